@@ -1,0 +1,130 @@
+//! The builder's tables of samples: merging rows, and keeping their sums exact.
+
+use foldhash::HashMap;
+
+use crate::graph::CallGraph;
+use crate::{Builder, Error, Metric, Nanos, Sample, Samples, TableId, Topic, Weights, limits};
+
+const SECOND: Nanos = 1_000_000_000;
+
+#[derive(Default)]
+pub(super) struct TableState {
+    /// The rows that later samples can be added to.
+    rows: HashMap<Sample, u32>,
+}
+
+fn overflow(metric: &Metric) -> Error {
+    Error::limit(format!("the weights of `{}` overflow: they add up to more than 2^64", metric.name))
+        .with_help("check the file for a damaged number, or scale its weights down")
+}
+
+impl Builder {
+    /// Starts a table for one kind of event. The first metric of the first table is the file's default.
+    pub fn table(&mut self, metrics: impl IntoIterator<Item = Metric>) -> TableId {
+        let weights = metrics.into_iter().map(|metric| Weights { metric, decimals: 0, values: Vec::new() }).collect();
+        self.tables.push(TableState::default());
+        self.profile.tables.push(Samples { rows: Vec::new(), weights, graph: None })
+    }
+
+    pub fn set_default_metric(&mut self, name: &str) {
+        self.default_metric = Some(name.to_owned());
+    }
+
+    /// Marks a table's stacks as estimated from this graph.
+    pub fn set_graph(&mut self, table: TableId, graph: CallGraph) {
+        self.profile.tables[table].graph = Some(graph);
+    }
+
+    /// Adds a sample, with one weight for each of the table's metrics. Samples without a time merge as they arrive,
+    /// so memory follows the distinct stacks.
+    pub fn sample(&mut self, table: TableId, mut sample: Sample, weights: &[u64]) {
+        if let Some(time) = &mut sample.time {
+            self.timed_samples += 1;
+            if self.timed_samples <= limits::TIMED_SAMPLES {
+                return self.push_row(table, sample, weights);
+            }
+            *time -= *time % SECOND;
+            if self.timed_samples == limits::TIMED_SAMPLES + 1 {
+                let limit = limits::TIMED_SAMPLES;
+                self.note(Topic::Stacks, format!("samples after the first {limit} keep their time only to the second"));
+            }
+        }
+        let samples = &mut self.profile.tables[table];
+        let row = *self.tables[table].rows.entry(sample).or_insert(samples.rows.len() as u32) as usize;
+        if row == samples.rows.len() {
+            return self.push_row(table, sample, weights);
+        }
+        for (column, &weight) in samples.weights.iter_mut().zip(weights) {
+            match column.values[row].checked_add(weight) {
+                Some(sum) => column.values[row] = sum,
+                None => self.refusal = Some(overflow(&column.metric)),
+            }
+        }
+    }
+
+    fn push_row(&mut self, table: TableId, sample: Sample, weights: &[u64]) {
+        let samples = &mut self.profile.tables[table];
+        assert_eq!(samples.weights.len(), weights.len(), "a sample has one weight for each metric");
+        samples.rows.push(sample);
+        for (column, &weight) in samples.weights.iter_mut().zip(weights) {
+            column.values.push(weight);
+        }
+    }
+
+    /// Scales a weight that has `decimals` places to suit a table's column, widening the column if it has fewer.
+    pub fn scaled(&mut self, table: TableId, column: usize, weight: u64, decimals: u8) -> u64 {
+        let column = &mut self.profile.tables[table].weights[column];
+        let scaled = widen(column, decimals).and_then(|()| weight.checked_mul(ten_to(column.decimals - decimals)));
+        scaled.unwrap_or_else(|| {
+            self.refusal = Some(overflow(&column.metric));
+            0
+        })
+    }
+
+    /// Gives each metric one scale in all tables, checks that its sum fits, and lists a new source's metrics.
+    pub(super) fn align_metrics(&mut self) {
+        let mut metrics: Vec<(Metric, u8, u64)> = Vec::new();
+        for column in self.profile.tables.values().flat_map(|table| &table.weights) {
+            match metrics.iter_mut().find(|(metric, ..)| metric.adds_to(&column.metric)) {
+                Some((_, decimals, _)) => *decimals = column.decimals.max(*decimals),
+                None => metrics.push((column.metric.clone(), column.decimals, 0)),
+            }
+            if metrics.len() > limits::METRICS {
+                let message = format!("more than {} metrics, which is the limit", limits::METRICS);
+                self.refusal = Some(Error::limit(message).with_help("record fewer kinds of event"));
+                return;
+            }
+        }
+        for column in self.profile.tables.values_mut().flat_map(|table| &mut table.weights) {
+            let known = metrics.iter_mut().find(|(metric, ..)| metric.adds_to(&column.metric));
+            let (metric, decimals, sum) = known.expect("every metric was listed above");
+            let widened = widen(column, *decimals);
+            match widened.and_then(|()| column.values.iter().try_fold(*sum, |sum, &value| sum.checked_add(value))) {
+                Some(total) => *sum = total,
+                None => self.refusal = Some(overflow(metric)),
+            }
+        }
+        if let [source] = self.profile.sources.as_mut_slice()
+            && source.metrics.is_empty()
+        {
+            source.metrics = metrics.into_iter().map(|(metric, ..)| metric).collect();
+            source.metrics.sort_by_key(|metric| Some(&metric.name) != self.default_metric.as_ref());
+        }
+    }
+}
+
+fn ten_to(power: u8) -> u64 {
+    10u64.pow(power.into())
+}
+
+/// `None` if a value overflows.
+fn widen(column: &mut Weights, decimals: u8) -> Option<()> {
+    if decimals > column.decimals {
+        let factor = ten_to(decimals - column.decimals);
+        column.decimals = decimals;
+        for value in &mut column.values {
+            *value = value.checked_mul(factor)?;
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,34 @@
+//! Listings of machine code, with a count on each instruction.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{FunctionId, Renumber, Renumbering, StrId, TierId};
+
+/// One code object. Several may belong to one function.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Code {
+    pub function: FunctionId,
+    pub tier: Option<TierId>,
+    /// The address at which it was listed.
+    pub start: u64,
+    pub instructions: Vec<Instruction>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Instruction {
+    pub offset: u32,
+    pub text: StrId,
+    /// The code comments above it, one a line.
+    pub comments: Option<StrId>,
+    pub count: u64,
+}
+
+impl Renumber for Code {
+    fn renumber(mut self, ids: &Renumbering) -> Option<Self> {
+        ids.update(&mut self.function).and(ids.update(&mut self.tier))?;
+        for instruction in &mut self.instructions {
+            ids.update(&mut instruction.text).and(ids.update(&mut instruction.comments))?;
+        }
+        Some(self)
+    }
+}

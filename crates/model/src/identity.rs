@@ -1,0 +1,1 @@
+//! Matches a function across files that spell it differently.
