@@ -1,1 +1,19 @@
-//! x
+//! Turns bytes into a [`Profile`](jitlens_model::Profile): unpack, decode, tidy, recognise, import, join.
+
+mod blocks;
+mod call_graph;
+mod files;
+mod foreign;
+mod formats;
+mod importer;
+mod input;
+mod json;
+mod lines;
+mod numbers;
+mod ordered;
+mod text_stacks;
+
+pub use files::{Opener, Reader, expand_folders, open_file, read_files};
+pub use formats::IMPORTERS;
+pub use importer::{Confidence, Importer, Options, read};
+pub use input::Input;

@@ -1,0 +1,1 @@
+//! Estimates stacks from a call graph.

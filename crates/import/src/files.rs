@@ -1,0 +1,84 @@
+//! Reads many files and folders into one profile.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use jitlens_model::{Builder, Error, ErrorKind, Profile, Result, same_process};
+
+use crate::{Options, ordered, read};
+
+pub type Reader = Box<dyn Read + Send>;
+
+/// Gives the bytes for a path. The command line has its own, for standard input, `perf.data` and progress.
+pub type Opener<'a> = &'a (dyn Fn(&Path) -> Result<Reader> + Sync);
+
+pub fn open_file(path: &Path) -> Result<Reader> {
+    Ok(Box::new(File::open(path)?))
+}
+
+/// Each file to read, and whether it was found in a folder and not named by the user.
+/// A folder stands for all files in and below it, in order of name, but for hidden ones.
+pub fn expand_folders(paths: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>> {
+    let mut files = Vec::new();
+    let mut pending: Vec<_> = paths.iter().rev().map(|path| (path.clone(), false)).collect();
+    while let Some((path, is_found)) = pending.pop() {
+        if !path.is_dir() {
+            // A socket or a pipe that lies in a folder would never end.
+            files.extend((!is_found || path.is_file()).then_some((path, is_found)));
+        } else if !(is_found && path.is_symlink()) {
+            let list = || fs::read_dir(&path)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>();
+            let mut entries = list().map_err(|error| error.in_file(path.display()))?;
+            entries.retain(|entry| entry.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
+            entries.sort();
+            pending.extend(entries.into_iter().rev().map(|entry| (entry, true)));
+        }
+    }
+    Ok(files)
+}
+
+/// Files in a folder that are in no known format are passed over, with a note.
+pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Result<Profile> {
+    let read_one = |path: &Path, options: &Options| {
+        let name = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
+        read(&name, open(path).map_err(|error| error.in_file(&name))?, options)
+    };
+    let files = expand_folders(paths)?;
+    if let [(only, _)] = files.as_slice() {
+        return read_one(only, options);
+    }
+
+    let threads = options.thread_count();
+    let options = Options { threads: threads.div_ceil(files.len().max(1)), ..options.clone() };
+    let (mut joined, mut skipped) = (Builder::default(), Vec::new());
+    let mut queue = files.iter();
+    ordered::run(
+        || threads,
+        |(file, _): &mut (Option<&(PathBuf, bool)>, Option<Result<Profile>>)| {
+            *file = queue.next();
+            Ok(file.is_some())
+        },
+        |(file, profile)| *profile = file.map(|(path, _)| read_one(path, &options)),
+        |(file, profile)| match file.zip(profile.take()).expect("a file is read before it is merged") {
+            ((path, true), Err(error)) if error.kind() == ErrorKind::Unrecognised => {
+                skipped.push(path.display().to_string());
+                Ok(())
+            }
+            (_, profile) => joined.absorb(profile?),
+        },
+    )?;
+
+    let mut profile = joined.finish()?;
+    if profile.sources.is_empty() {
+        let error = Error::new(ErrorKind::Unrecognised, "there is no profile, JIT log or trace here")
+            .with_help("`jitlens record -- COMMAND` records a folder of them");
+        return Err(paths.iter().fold(error, |error, path| error.in_file(path.display())));
+    }
+    if !skipped.is_empty() {
+        let more = if skipped.len() > 3 { format!(" and {} more", skipped.len() - 3) } else { String::new() };
+        skipped.truncate(3);
+        profile.selection.push(format!("passed over as empty or in no known format: {}{more}", skipped.join(", ")));
+    }
+    same_process::merge_repeated_events(&mut profile);
+    Ok(profile)
+}

@@ -1,0 +1,262 @@
+//! Folded (collapsed) stacks, from `stackcollapse-*.pl`, inferno, async-profiler, py-spy and many more.
+//!
+//! ```text
+//! main;parse;read_line 12
+//! ```
+//!
+//! The weight is the last word, so a frame may end in a number. A file is differential (`STACK BEFORE AFTER`) only if
+//! every line ends in two numbers.
+
+use bstr::ByteSlice;
+use indexmap::IndexMap;
+use jitlens_model::{Basis, Builder, Error, FrameId, LossKind, Metric, Place, Result, Sample, Topic, Unit};
+use memchr::memchr_iter;
+
+use crate::blocks::{Block, Position, after_last_line, read_blocks, read_lines};
+use crate::input::is_text;
+use crate::lines::{Line, last_word, lines};
+use crate::numbers::{Decimal, integer};
+use crate::text_stacks::{LocalFrame, TextStacks};
+use crate::{Confidence, Importer, Input};
+
+pub(crate) struct Folded;
+
+impl Importer for Folded {
+    fn name(&self) -> &'static str {
+        "folded"
+    }
+
+    fn title(&self) -> &'static str {
+        "folded stacks"
+    }
+
+    fn sniff(&self, head: &[u8]) -> Confidence {
+        if !is_text(head) {
+            return Confidence::No;
+        }
+        let (mut total, mut stacks, mut nested) = (0, 0, 0);
+        for line in whole_lines(head).take(1000) {
+            let (stack, weight) = last_word(line);
+            let is_stack = is_number(weight) && !stack.is_empty();
+            let has_callers = stack.find_byte(b';').is_some();
+            total += usize::from(!(is_number(weight) && stack.is_empty()));
+            stacks += usize::from(is_stack);
+            nested += usize::from(is_stack && has_callers);
+        }
+        // A stack can be longer than all that is looked at.
+        let is_one_long_stack = total == 0 && memchr_iter(b';', head).nth(100).is_some();
+        match () {
+            () if nested > 0 && stacks * 2 >= total => Confidence::Plausible,
+            () => Confidence::Maybe.when(stacks * 2 > total || is_one_long_stack),
+        }
+    }
+
+    fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
+        let head = input.head(0)?;
+        let commas = Commas::used_in(&head);
+        let may_be_differential = whole_lines(&head).all(|line| match last_word(line) {
+            (rest, after) if is_number(after) => split_before(rest, commas).is_some(),
+            _ => true,
+        });
+        if may_be_differential { read_two_columns(input, out, commas) } else { read_one_column(input, out, commas) }?;
+        if out.profile().stacks.is_empty() {
+            return Err(Error::invalid("there are no stacks in it")
+                .with_help("each line of folded stacks is `root;caller;leaf WEIGHT`"));
+        }
+        Ok(())
+    }
+}
+
+fn is_data(line: &[u8]) -> bool {
+    !(line.trim_ascii().is_empty() || line.starts_with(b"# ") || line == b"#")
+}
+
+/// The data lines of a head, less a last one that is only cut by the head's end.
+fn whole_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_whole = |line: &Line<'_>| line.is_ended || is_number(last_word(line.text).1);
+    lines(head).filter(is_whole).map(|line| line.text).filter(|line| is_data(line))
+}
+
+fn is_number(word: &[u8]) -> bool {
+    Decimal::parse(word).is_some() || is_grouped(word)
+}
+
+/// Whether a word could be a whole number with commas between its thousands.
+fn is_grouped(word: &[u8]) -> bool {
+    let mut groups = word.split(|&byte| byte == b',');
+    let first = groups.next().unwrap_or_default();
+    word.contains(&b',')
+        && matches!(first, [b'1'..=b'9', ..])
+        && first.len() <= 3
+        && integer(first).is_some()
+        && groups.all(|group| group.len() == 3 && integer(group).is_some())
+}
+
+/// What a comma in a weight means. `1,234` alone does not tell.
+#[derive(Clone, Copy, PartialEq)]
+enum Commas {
+    Decimal,
+    Thousands,
+    Unknown,
+}
+
+type Weight = (u64, u8);
+
+enum Fault {
+    NoWeight,
+    Overflow,
+    AmbiguousComma,
+}
+
+impl Commas {
+    fn used_in(head: &[u8]) -> Self {
+        let telling = |word: &[u8]| match (word.contains(&b','), Decimal::parse(word).is_some(), is_grouped(word)) {
+            (true, true, false) => Some(Self::Decimal),
+            (true, false, true) => Some(Self::Thousands),
+            _ => None,
+        };
+        whole_lines(head).find_map(|line| telling(last_word(line).1)).unwrap_or(Self::Unknown)
+    }
+
+    fn weight(self, word: &[u8]) -> Result<Weight, Fault> {
+        if let Some(whole) = integer(word) {
+            return Ok((whole, 0));
+        }
+        match (self, is_grouped(word)) {
+            (Self::Unknown, true) => Err(Fault::AmbiguousComma),
+            (Self::Thousands, true) => integer(&word.replace(",", "")).map(|whole| (whole, 0)).ok_or(Fault::Overflow),
+            _ => Decimal::parse(word).ok_or(Fault::NoWeight)?.weight().ok_or(Fault::Overflow),
+        }
+    }
+}
+
+impl Fault {
+    fn report(&self, is_ended: bool, place: Position<'_>, out: &mut Builder) -> Result<()> {
+        match self {
+            Self::NoWeight if is_ended => {
+                out.lose(LossKind::Malformed, "skipped a line with no weight, or with a negative one", place);
+            }
+            Self::NoWeight => out.lose(LossKind::Cut, "the last line has no weight, and was skipped", place),
+            Self::Overflow => {
+                let error = Error::limit("a weight overflows: the limit is 2^64").with_help("scale the weights down");
+                return Err(error.at(place));
+            }
+            Self::AmbiguousComma => {
+                let error = Error::invalid("the comma in this weight could be a decimal comma or separate thousands");
+                return Err(error.with_help("write weights as 1234 or 1.234").at(Place::from(place)));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn describe(text: &[u8], out: &mut Builder) -> FrameId {
+    out.spelled_frame(&text.to_str_lossy())
+}
+
+/// Splits stacks into frames, passing over what each shares with the one before.
+#[derive(Default)]
+struct Splitter {
+    stacks: TextStacks,
+    frames: Vec<LocalFrame>,
+    /// Where each of `frames` ends in the last stack's text.
+    ends: Vec<usize>,
+}
+
+impl Splitter {
+    fn push(&mut self, stack: &[u8], previous: &[u8]) {
+        let common = common_prefix(stack, previous);
+        let shared = self.ends.partition_point(|&end| end < common);
+        self.frames.truncate(shared);
+        self.ends.truncate(shared);
+        let from = self.ends.last().map_or(0, |end| end + 1);
+        let mut start = from;
+        let last_end = (!stack.is_empty()).then_some(stack.len());
+        for end in memchr_iter(b';', &stack[from..]).map(|at| from + at).chain(last_end) {
+            self.frames.push(self.stacks.frame(&stack[start..end]));
+            self.ends.push(end);
+            start = end + 1;
+        }
+        self.stacks.push(self.frames.iter().copied());
+    }
+}
+
+fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    const STRIDE: usize = 32;
+    let equal = a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks().0).take_while(|(a, b)| a == b).count() * STRIDE;
+    equal + a[equal..].iter().zip(&b[equal..]).take_while(|(a, b)| a == b).count()
+}
+
+#[derive(Default)]
+struct Parser {
+    splitter: Splitter,
+    weights: Vec<Weight>,
+    /// With the start of the line, and whether it had a line end.
+    faults: Vec<(Fault, usize, bool)>,
+}
+
+fn read_one_column(input: &mut Input<'_>, out: &mut Builder, commas: Commas) -> Result<()> {
+    let table = out.table([Metric::samples()]);
+    let parse = |parser: &mut Parser, block: &Block| {
+        let mut previous: &[u8] = &[];
+        for line in block.lines().filter(|line| is_data(line.text)) {
+            let (stack, word) = last_word(line.text);
+            match commas.weight(word) {
+                Ok(weight) => {
+                    parser.splitter.push(stack, previous);
+                    parser.weights.push(weight);
+                    previous = stack;
+                }
+                Err(fault) => parser.faults.push((fault, line.start, line.is_ended)),
+            }
+        }
+    };
+    read_blocks(input, out, after_last_line, parse, |parser, block, out| {
+        for (fault, start, is_ended) in parser.faults.drain(..) {
+            fault.report(is_ended, block.at(start), out)?;
+        }
+        let stacks = parser.splitter.stacks.replay(out, describe)?;
+        for (stack, (weight, decimals)) in stacks.into_iter().zip(parser.weights.drain(..)) {
+            let weight = out.scaled(table, 0, weight, decimals);
+            out.sample(table, Sample::of(stack), &[weight]);
+        }
+        Ok(())
+    })
+}
+
+/// Splits `STACK BEFORE`.
+fn split_before(text: &[u8], commas: Commas) -> Option<(&[u8], Weight)> {
+    let (stack, word) = last_word(text);
+    commas.weight(word).ok().filter(|_| !stack.is_empty()).map(|before| (stack, before))
+}
+
+/// Keeps each distinct line until the end of the file has shown which kind it is.
+fn read_two_columns(input: &mut Input<'_>, out: &mut Builder, commas: Commas) -> Result<()> {
+    let mut repeats = IndexMap::<(Vec<u8>, Weight), u64, foldhash::fast::RandomState>::default();
+    read_lines(input, out, |line, place, out| {
+        if is_data(line.text) {
+            let (text, word) = last_word(line.text);
+            match commas.weight(word) {
+                Ok(weight) => *repeats.entry((text.to_vec(), weight)).or_default() += 1,
+                Err(fault) => fault.report(line.is_ended, place, out)?,
+            }
+        }
+        Ok(())
+    })?;
+
+    let is_differential = repeats.keys().all(|(text, _)| split_before(text, commas).is_some());
+    let names: &[&str] = if is_differential { &["after", "before", "samples"] } else { &["samples"] };
+    let table = out.table(names.iter().map(|&name| Metric::new(name, Unit::Count, Basis::Sampled)));
+    if is_differential {
+        out.note(Topic::Stacks, "every line ends in two numbers, so they are read as the metrics `before` and `after`");
+    }
+    for ((text, last), count) in &repeats {
+        let (text, before) = split_before(text, commas).filter(|_| is_differential).unwrap_or((text, *last));
+        let frames: Vec<_> = text.split_str(";").filter(|_| !text.is_empty()).map(|text| describe(text, out)).collect();
+        let sample = Sample::of(out.stack_of(frames));
+        let scale = |(column, &(weight, decimals)): (usize, &Weight)| out.scaled(table, column, weight, decimals);
+        let weights: Vec<_> = [*last, before, *last][..names.len()].iter().enumerate().map(scale).collect();
+        (0..*count).for_each(|_| out.sample(table, sample, &weights));
+    }
+    Ok(())
+}

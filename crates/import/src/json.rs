@@ -1,0 +1,1 @@
+//! Pulls tokens from JSON of any size.
