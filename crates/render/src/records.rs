@@ -1,0 +1,43 @@
+//! Tables as CSV.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+pub struct Records {
+    rows: Vec<Vec<Field>>,
+}
+
+pub struct Field(String);
+
+impl Field {
+    /// Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    pub fn text(text: &str) -> Self {
+        let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        Self(format!("{guard}{}", crate::page::printable(text)))
+    }
+
+    pub fn number(value: impl Display) -> Self {
+        Self(value.to_string())
+    }
+
+    /// Empty where the value is unknown.
+    pub fn optional(value: Option<impl Display>) -> Self {
+        Self(value.map(|value| value.to_string()).unwrap_or_default())
+    }
+}
+
+impl Records {
+    pub fn new<'a>(headings: impl IntoIterator<Item = &'a str>, rows: impl IntoIterator<Item = Vec<Field>>) -> Self {
+        let headings = headings.into_iter().map(Field::text).collect();
+        Self { rows: std::iter::once(headings).chain(rows).collect() }
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        for row in &self.rows {
+            csv.write_record(row.iter().map(|field| &field.0))?;
+        }
+        // Through memory, so that a closed pipe keeps its kind of error.
+        out.write_all(&csv.into_inner().map_err(csv::IntoInnerError::into_error)?)
+    }
+}

@@ -1,0 +1,69 @@
+//! The command line: its definition, and the way from an error to an exit status.
+
+mod commands;
+mod context;
+mod flags;
+mod inputs;
+mod interrupt;
+mod output;
+mod values;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, ValueHint};
+use jitlens_render::page::{Page, Tone};
+
+use commands::Command;
+use context::Context;
+use flags::Flags;
+
+const ERROR_STATUS: u8 = 2;
+
+/// Where does the time go, how much of it is the VM's, what did the JIT do, and what should I fix?
+///
+/// Give jitlens a profile, a flame graph, a JIT log or a simulator trace. It tells the format from the content, and
+/// reads gzip and zstd as they are. With no command it prints a summary.
+#[derive(Parser)]
+#[command(
+    version,
+    arg_required_else_help = true,
+    max_term_width = 110,
+    override_usage = "jitlens [OPTIONS] <FILE>...\n       jitlens <COMMAND> [OPTIONS] <FILE>...",
+    after_help = "Examples:
+  jitlens app.jfr                      what is this, and what should I look at first?
+  jitlens record -- node app.js        run a program with the right flags, then summarise
+  perf script | jitlens split -        how much is my program, and how much is the VM?
+  jitlens report app.jfr -o app.html   all of it on one page
+
+Exit status: 0 done, 1 a `check` limit was passed, 2 an error."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    /// Files or folders to summarise; `-` is standard input
+    #[arg(value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    flags: Flags,
+}
+
+pub(crate) fn main() -> ExitCode {
+    let Cli { command, files, flags } = Cli::parse();
+    let mut context = Context::new(flags);
+    let outcome = match command {
+        Some(command) => command.run(&mut context),
+        None => commands::summary::run(&files, &mut context),
+    };
+    outcome.unwrap_or_else(|error| {
+        let mut page = Page::default();
+        page.labelled("error", Tone::Bad, error.to_string());
+        if let Some(help) = error.help() {
+            page.labelled(" help", Tone::Good, help);
+        }
+        output::to_stderr(&page);
+        ExitCode::from(ERROR_STATUS)
+    })
+}

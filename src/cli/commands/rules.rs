@@ -1,0 +1,17 @@
+//! `jitlens rules`.
+
+use std::process::ExitCode;
+
+use jitlens_model::{Error, Result};
+
+use crate::cli::Context;
+
+/// Print the built-in rules of `split`
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+impl Args {
+    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
+        Err(Error::usage("this command is not written yet"))
+    }
+}

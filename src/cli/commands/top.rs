@@ -1,0 +1,52 @@
+//! `jitlens top`.
+
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+use jitlens_analysis::groups::By;
+use jitlens_analysis::top::top;
+use jitlens_model::Result;
+
+use crate::cli::Context;
+use crate::cli::flags::Files;
+
+/// Which functions are hot?
+///
+/// Self is the weight of the samples in which a function was running, and total of those in which it was anywhere on
+/// the stack. A recursive function counts once a stack.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jitlens top app.cpuprofile
+  jitlens top perf.data --by module
+  jitlens top app.jfr --metric alloc --focus '^com\\.shop' -n 40")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+
+    /// What each row is
+    #[arg(long, value_enum, default_value = "function")]
+    by: Rows,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Rows {
+    Function,
+    Line,
+    File,
+    Module,
+    Thread,
+}
+
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        let by = match self.by {
+            Rows::Function => By::Function,
+            Rows::Line => By::Line,
+            Rows::File => By::File,
+            Rows::Module => By::Module,
+            Rows::Thread => By::Thread,
+        };
+        let profile = context.open(&self.files.paths)?;
+        context.show(top(profile, by, context.flags.rows(20))?)
+    }
+}

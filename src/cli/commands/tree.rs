@@ -1,0 +1,17 @@
+//! `jitlens tree`.
+
+use std::process::ExitCode;
+
+use jitlens_model::{Error, Result};
+
+use crate::cli::Context;
+
+/// Who calls them?
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+impl Args {
+    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
+        Err(Error::usage("this command is not written yet"))
+    }
+}

@@ -1,0 +1,125 @@
+//! The flags that every command takes.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::{Args, ValueHint};
+use jitlens_analysis::select::Selection;
+use jitlens_import::IMPORTERS;
+use jitlens_model::Nanos;
+
+use super::values;
+
+const OUTPUT: &str = "Output";
+const SELECTION: &str = "Selection";
+const READING: &str = "Reading";
+
+#[derive(Args)]
+pub(crate) struct Flags {
+    /// Print one JSON object
+    #[arg(long, global = true, help_heading = OUTPUT, conflicts_with_all = ["csv", "markdown"])]
+    pub(crate) json: bool,
+
+    /// Print the main table as CSV
+    #[arg(long, global = true, help_heading = OUTPUT, conflicts_with = "markdown")]
+    pub(crate) csv: bool,
+
+    /// Print Markdown, for a pull request
+    #[arg(long, global = true, help_heading = OUTPUT)]
+    pub(crate) markdown: bool,
+
+    /// Write to this file, which is replaced only once the new one is whole
+    #[arg(short, long, global = true, help_heading = OUTPUT, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub(crate) output: Option<PathBuf>,
+
+    /// Show at most N rows, or all for 0 [default: a screenful of text, and all of JSON and CSV]
+    #[arg(short = 'n', long, global = true, help_heading = OUTPUT, value_name = "N")]
+    pub(crate) limit: Option<usize>,
+
+    /// Weigh stacks by this metric of the file, such as `samples` or `alloc`
+    #[arg(long, global = true, help_heading = SELECTION, value_name = "NAME")]
+    metric: Option<String>,
+
+    /// Keep only stacks with a frame that matches
+    #[arg(long, global = true, help_heading = SELECTION, value_name = "REGEX")]
+    focus: Vec<String>,
+
+    /// Drop stacks with a frame that matches
+    #[arg(long, global = true, help_heading = SELECTION, value_name = "REGEX")]
+    ignore: Vec<String>,
+
+    /// Remove frames that match, giving their weight to their callers
+    #[arg(long, global = true, help_heading = SELECTION, value_name = "REGEX")]
+    hide: Vec<String>,
+
+    /// Keep only threads whose name matches, or that have this id
+    #[arg(long, global = true, help_heading = SELECTION, value_name = "REGEX")]
+    thread: Vec<String>,
+
+    /// Show each thread as a frame at the root
+    #[arg(long, global = true, help_heading = SELECTION)]
+    threads: bool,
+
+    /// Start this long after the recording's start, such as `1.5s`
+    #[arg(long, global = true, help_heading = SELECTION, value_name = "TIME", value_parser = values::duration)]
+    since: Option<Nanos>,
+
+    /// Stop this long after the recording's start
+    #[arg(long, global = true, help_heading = SELECTION, value_name = "TIME", value_parser = values::duration)]
+    until: Option<Nanos>,
+
+    /// Start where the JIT's work settled, as `warmup` finds it
+    #[arg(long, global = true, help_heading = SELECTION, conflicts_with = "since")]
+    pub(crate) after_warmup: bool,
+
+    /// Read the input as this format; `jitlens formats` lists them
+    #[arg(long, global = true, help_heading = READING, value_name = "FORMAT", value_parser = formats())]
+    #[arg(ignore_case = true, hide_possible_values = true)]
+    from: Option<String>,
+
+    /// Read with this many threads [default: one for each core]
+    #[arg(short, long, global = true, help_heading = READING, value_name = "N", env = "JITLENS_JOBS")]
+    #[arg(hide_env_values = true, value_parser = clap::value_parser!(u8).range(1..))]
+    jobs: Option<u8>,
+}
+
+fn formats() -> PossibleValuesParser {
+    IMPORTERS.iter().map(|importer| PossibleValue::new(importer.name())).collect::<Vec<_>>().into()
+}
+
+impl Flags {
+    pub(crate) fn reading(&self) -> jitlens_import::Options {
+        let threads = self.jobs.map_or(0, usize::from);
+        jitlens_import::Options { format: self.from.clone(), threads, ..Default::default() }
+    }
+
+    pub(crate) fn selection(&self) -> Selection {
+        Selection {
+            metric: self.metric.clone(),
+            focus: self.focus.clone(),
+            ignore: self.ignore.clone(),
+            hide: self.hide.clone(),
+            threads: self.thread.clone(),
+            thread_frames: self.threads,
+            since: self.since,
+            until: self.until,
+        }
+    }
+
+    pub(crate) fn wants_data(&self) -> bool {
+        self.json || self.csv
+    }
+
+    /// How many rows to work out: the user's limit, else `screenful` for text and all for data.
+    pub(crate) fn rows(&self, screenful: usize) -> Option<usize> {
+        self.limit.or((!self.wants_data()).then_some(screenful)).filter(|&rows| rows > 0)
+    }
+}
+
+/// The inputs of a command that reads one profile.
+#[derive(Args)]
+pub(crate) struct Files {
+    /// Files or folders, merged into one profile; `-` is standard input
+    #[arg(value_name = "FILE", required = true, value_hint = ValueHint::AnyPath)]
+    pub(crate) paths: Vec<PathBuf>,
+}
