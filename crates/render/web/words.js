@@ -1,0 +1,44 @@
+// Numbers as people read them, spelled as the command line spells them.
+
+/** @typedef {"count" | "nanoseconds" | "bytes"} Unit */
+
+const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 9 });
+
+/** @param {number} value */
+export const count = (value) => grouped.format(value);
+
+/** @param {number} value @param {string} noun */
+export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+/** Only nothing prints as 0.0%, and only everything as 100.0%. @param {number} share */
+export function percent(share) {
+  const value = share * 100 || 0;
+  if (value > 0 && value < 0.05) return "<0.1%";
+  return value >= 99.95 && value < 100 ? ">99.9%" : `${value.toFixed(1)}%`;
+}
+
+/** @param {number} value @param {number} step @param {string[]} units */
+function scaled(value, step, units) {
+  let unit = 0;
+  for (; Math.abs(value) >= step - 0.5 && unit + 1 < units.length; unit++) value /= step;
+  const size = Math.abs(value);
+  return `${value.toFixed(unit === 0 || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2)} ${units[unit]}`;
+}
+
+/** @param {number} nanos */
+export const duration = (nanos) => scaled(nanos, 1000, ["ns", "µs", "ms", "s"]);
+
+/** @param {number} size */
+export const bytes = (size) => scaled(size, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+
+/** @param {number} value @param {Unit} unit */
+export const amount = (value, unit) => ({ count, nanoseconds: duration, bytes })[unit](value);
+
+/** `1,200 samples`, `2.50 s of cpu-clock`. @param {number} value @param {{name: string, unit: Unit}} metric */
+export const measured = (value, { name, unit }) => `${amount(value, unit)}${unit === "count" ? " " : " of "}${name}`;
+
+/** @param {number} value @param {(size: number) => string} spell */
+export const signed = (value, spell) => (value > 0 ? "+" : value < 0 ? "−" : "") + spell(Math.abs(value));
+
+/** @param {string} path */
+export const baseName = (path) => path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);

@@ -1,0 +1,56 @@
+// Starts Chromium, runs jitlens in a scratch folder, and watches each page for errors and requests.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+export const fixture = (name) => join(root, "tests/fixtures", name);
+
+const binary = resolve(process.env.JITLENS ?? join(root, "target/debug/jitlens"));
+const scratch = mkdtempSync(join(tmpdir(), "jitlens-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+/** The path of `name` in the scratch folder, written first if there is `content`. */
+export function file(name, content) {
+  if (content !== undefined) writeFileSync(join(scratch, name), content);
+  return join(scratch, name);
+}
+
+/** The standard output of a run in the scratch folder, which must succeed. */
+export function jitlens(...words) {
+  return execFileSync(binary, words, { cwd: scratch, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 30 });
+}
+
+export function launch() {
+  const places = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = places.find(existsSync);
+  assert.ok(executablePath, "`chromium` is not on PATH");
+  // Chromium refuses to start as root with its sandbox on.
+  return chromium.launch({ executablePath, chromiumSandbox: process.getuid?.() !== 0, args: ["--disable-quic"] });
+}
+
+/** Opens a file, which may end in a fragment, for `drive`. Fails if the page logs an error or asks for anything. */
+export async function visit(browser, path, drive, options = {}) {
+  const [name, fragment] = path.split("#");
+  const url = pathToFileURL(name).href;
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
+  const faults = [];
+  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("dialog", (dialog) => dialog.dismiss().then(() => faults.push("a dialog opened")));
+  page.on("request", (request) => {
+    if (request.url().split("#")[0] !== url && !request.url().startsWith("data:")) faults.push(request.url());
+  });
+  try {
+    await page.goto(fragment ? `${url}#${fragment}` : url);
+    await drive(page);
+  } finally {
+    await page.close();
+    assert.deepEqual(faults, []);
+  }
+}
