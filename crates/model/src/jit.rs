@@ -1,5 +1,8 @@
 //! What a JIT did, in terms that fit every VM.
 
+pub mod hotspot;
+pub mod v8;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{FunctionId, Nanos, Renumber, Renumbering, StrId, TierId};

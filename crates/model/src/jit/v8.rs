@@ -1,0 +1,29 @@
+//! What V8's words mean, in its trace and in its tick log.
+
+/// Whether a deoptimisation of this kind (`deopt-eager`, `soft`, `deopt-lazy`, `dependency-change`) counts against
+/// the function. Lazy ones are caused elsewhere, and those about OSR are steps from one tier to the next.
+pub fn deopt_is_own_fault(kind: &str, reason: &str) -> bool {
+    let is_step_between_tiers = reason.contains("on stack replacement") || reason.contains("OSR");
+    (kind.ends_with("eager") || kind.ends_with("soft")) && !is_step_between_tiers
+}
+
+/// Whether a compilation that was aborted for this reason would be aborted again. A later success still undoes it.
+pub fn failure_is_lasting(reason: &str) -> bool {
+    const PASSING: [&str; 6] =
+        ["dependency", "concurrent map deprecation", "being debugged", "higher tier", "cancelled", "detached"];
+    let lower = reason.to_ascii_lowercase();
+    !PASSING.iter().any(|passing| lower.contains(passing))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_wrong_guess_counts_against_a_function() {
+        assert!(deopt_is_own_fault("deopt-eager", "wrong map"));
+        assert!(deopt_is_own_fault("soft", "Insufficient type feedback for call"));
+        assert!(!deopt_is_own_fault("deopt-lazy", "(unknown)"));
+        assert!(!deopt_is_own_fault("deopt-eager", "exit from OSR'd inner loop"));
+    }
+}
