@@ -1,0 +1,85 @@
+//! Colours that stay apart under the common kinds of colour blindness.
+//!
+//! Kinds of thing take Okabe and Ito's hues. Ordered things take a ramp that darkens steadily, so they also read in grey.
+
+use std::fmt;
+
+use jitlens_model::{Activity, TierClass};
+
+/// `0xRRGGBB`. It prints as CSS.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Colour(pub u32);
+
+pub const INK: Colour = Colour(0x1a1a1a);
+pub const FAINT_INK: Colour = Colour(0x595959);
+pub const GRID: Colour = Colour(0xe3e3e3);
+pub const WHITE: Colour = Colour(0xffffff);
+
+pub const BLUE: Colour = Colour(0x0072b2);
+pub const ORANGE: Colour = Colour(0xe69f00);
+pub const GREEN: Colour = Colour(0x009e73);
+pub const PINK: Colour = Colour(0xcc79a7);
+pub const SKY: Colour = Colour(0x56b4e9);
+/// For trouble: failures, deoptimisations, regressions.
+pub const RED: Colour = Colour(0xd55e00);
+pub const YELLOW: Colour = Colour(0xf0e442);
+pub const GREY: Colour = Colour(0x8c8c8c);
+pub const LIGHT_GREY: Colour = Colour(0xd4d4d4);
+
+impl Colour {
+    /// `share` of the way from this colour to another.
+    pub fn towards(self, other: Self, share: f64) -> Self {
+        let channel = |shift: u32| {
+            let [from, to] = [self, other].map(|colour| f64::from((colour.0 >> shift) & 0xff));
+            ((from + (to - from) * share.clamp(0.0, 1.0)).round() as u32) << shift
+        };
+        Self(channel(16) | channel(8) | channel(0))
+    }
+}
+
+impl fmt::Display for Colour {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "#{:06x}", self.0)
+    }
+}
+
+pub fn activity(activity: Activity) -> Colour {
+    match activity {
+        Activity::Application => SKY,
+        Activity::Compile => ORANGE,
+        Activity::Gc => GREEN,
+        Activity::Load => YELLOW,
+        Activity::Runtime => PINK,
+        Activity::Idle => LIGHT_GREY,
+        Activity::Unattributed => GREY,
+    }
+}
+
+/// The colour of the `index`th of `count` tiers, or other ordered things: light for the lowest, dark for the highest.
+pub fn ramp(index: usize, count: usize) -> Colour {
+    // Points on the viridis scale.
+    const STOPS: [u32; 6] = [0xf4e04d, 0x7ad151, 0x22a884, 0x2a788e, 0x414487, 0x440154];
+    let share = if count < 2 { 0.6 } else { index.min(count - 1) as f64 / (count - 1) as f64 };
+    let position = share * (STOPS.len() - 1) as f64;
+    let below = (position as usize).min(STOPS.len() - 2);
+    Colour(STOPS[below]).towards(Colour(STOPS[below + 1]), position - below as f64)
+}
+
+pub fn tier_class(class: TierClass) -> Colour {
+    match class {
+        TierClass::Interpreted => ramp(0, 6),
+        TierClass::Baseline => ramp(1, 6),
+        TierClass::Compiled => ramp(2, 6),
+        TierClass::Optimised => ramp(3, 6),
+        TierClass::Native => PINK,
+    }
+}
+
+const DISTINCT: [Colour; 7] = [BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW];
+/// How many colours [`distinct`] gives before it repeats.
+pub const DISTINCT_COUNT: usize = DISTINCT.len();
+
+/// The colour of the `index`th of some unordered things.
+pub fn distinct(index: usize) -> Colour {
+    DISTINCT[index % DISTINCT_COUNT]
+}
