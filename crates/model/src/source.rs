@@ -27,6 +27,8 @@ pub struct Source {
     pub notes: Vec<Note>,
     /// Present when the file is a record of a JIT's work, even if nothing was compiled.
     pub jit: Option<JitCoverage>,
+    /// Activities that this format's samples never show, so that a share of 0 means unknown.
+    pub unseen: Vec<Activity>,
     pub unsampled: Vec<Unsampled>,
 }
 
