@@ -1,0 +1,174 @@
+//! One chunk: its header, and an index of its records and constant pools.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use jitlens_model::{Error, LossKind, Nanos, Result};
+
+use super::Fault;
+use super::bytes::Bytes;
+use super::metadata::Types;
+use super::value::Value;
+
+pub(super) const MAGIC: &[u8] = b"FLR\0";
+pub(super) const HEADER_BYTES: usize = 68;
+const METADATA: u64 = 0;
+const CHECKPOINT: u64 = 1;
+
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub(super) size: u64,
+    metadata: u64,
+    /// Since 1970.
+    pub(super) start: Nanos,
+    pub(super) duration: Nanos,
+    start_ticks: i64,
+    ticks_a_second: i64,
+    pub(super) is_finished: bool,
+}
+
+impl Header {
+    pub(super) fn read(bytes: &[u8]) -> Result<Self> {
+        let again = "record again with `jitlens record -- java …`";
+        if !bytes.starts_with(MAGIC) {
+            return Err(Error::invalid("it does not start as a Flight Recorder file does").with_help(again));
+        }
+        let Some(bytes) = bytes.first_chunk::<HEADER_BYTES>() else {
+            return Err(Error::invalid("the file is cut inside its header").with_help(again));
+        };
+        let [major, minor] = [4, 6].map(|at| u16::from_be_bytes([bytes[at], bytes[at + 1]]));
+        if !matches!(major, 1 | 2) {
+            return Err(Error::invalid(format!("it is in version {major}.{minor} of the format; 1 and 2 are read"))
+                .with_help("Oracle JDK 7 and 8 write 0.9: record with OpenJDK 8u262 or later"));
+        }
+        let number = |at: usize| i64::from_be_bytes(std::array::from_fn(|index| bytes[at + index]));
+        let header = Self {
+            size: number(8) as u64,
+            metadata: number(24) as u64,
+            start: number(32),
+            duration: number(40).max(0),
+            start_ticks: number(48),
+            ticks_a_second: number(56),
+            is_finished: bytes[64] == 0,
+        };
+        if header.ticks_a_second <= 0 {
+            return Err(Error::invalid("its header is damaged: the clock has no rate").with_help(again));
+        }
+        Ok(header)
+    }
+
+    pub(super) fn span(&self, ticks: i64) -> Nanos {
+        let nanos = i128::from(ticks) * 1_000_000_000 / i128::from(self.ticks_a_second);
+        nanos.clamp(Nanos::MIN.into(), Nanos::MAX.into()) as Nanos
+    }
+
+    /// Since 1970.
+    pub(super) fn moment(&self, ticks: i64) -> Nanos {
+        self.start.saturating_add(self.span(ticks.saturating_sub(self.start_ticks)))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Chunk {
+    pub(super) bytes: Vec<u8>,
+    /// Where it starts in the file.
+    pub(super) offset: u64,
+    pub(super) header: Option<Header>,
+    pub(super) is_cut: bool,
+    pub(super) faults: Vec<Fault>,
+    pub(super) types: Types,
+    /// For each class, where the value of each key starts.
+    pools: Vec<HashMap<u64, usize>>,
+}
+
+struct Record {
+    start: usize,
+    kind: u64,
+    body: Range<usize>,
+}
+
+impl Chunk {
+    pub(super) fn reset(&mut self, offset: u64) {
+        self.bytes.clear();
+        *self = Self { bytes: std::mem::take(&mut self.bytes), offset, ..Self::default() };
+    }
+
+    fn record_at(&self, start: usize) -> Option<Record> {
+        let mut bytes = Bytes(self.bytes.get(start..)?);
+        let end = start.checked_add(bytes.varint()?.try_into().ok()?)?;
+        let kind = bytes.varint()?;
+        let body = self.bytes.len() - bytes.0.len()..end;
+        self.bytes.get(body.clone()).map(|_| Record { start, kind, body })
+    }
+
+    fn records(&self) -> impl Iterator<Item = Record> {
+        std::iter::successors(self.record_at(HEADER_BYTES), |record| self.record_at(record.body.end))
+    }
+
+    /// Reads the metadata and finds every pool entry. If that cannot be done, the chunk is left with no types.
+    pub(super) fn index(&mut self) {
+        let Some(header) = self.header else { return };
+        let (mut checkpoints, mut last_metadata, mut end) = (Vec::new(), None, HEADER_BYTES);
+        for record in self.records() {
+            end = record.body.end;
+            match record.kind {
+                METADATA => last_metadata = Some(record),
+                CHECKPOINT => checkpoints.push(record),
+                _ => {}
+            }
+        }
+        // What is wrong with a cut chunk has been said.
+        let mut faults = Vec::new();
+        if end < self.bytes.len() && !self.is_cut {
+            faults.push((LossKind::Malformed, "skipped the rest of a chunk, after a record of impossible size", end));
+        }
+        let named = usize::try_from(header.metadata).ok().filter(|&at| at >= HEADER_BYTES);
+        let named = named.and_then(|at| self.record_at(at)).filter(|record| record.kind == METADATA);
+        match named.or(last_metadata).and_then(|record| Types::read(Bytes(&self.bytes[record.body]))) {
+            Some(types) => self.types = types,
+            None if self.is_cut || !header.is_finished => checkpoints.clear(),
+            None => {
+                faults.push((LossKind::Malformed, "skipped a chunk whose metadata cannot be read", 0));
+                checkpoints.clear();
+            }
+        }
+        self.pools = vec![HashMap::default(); self.types.classes.len()];
+        for record in checkpoints {
+            if self.index_pools(record.body).is_none() {
+                let message = "a table of names or stacks is damaged, so some are missing";
+                faults.push((LossKind::Malformed, message, record.start));
+            }
+        }
+        self.faults = faults;
+    }
+
+    /// A pool has no length, so the values of all must be walked.
+    fn index_pools(&mut self, body: Range<usize>) -> Option<()> {
+        let mut bytes = Bytes(&self.bytes[body.clone()]);
+        bytes.skip_varints(3)?;
+        bytes.byte()?;
+        for _ in 0..bytes.count()? {
+            let class = self.types.index_of(bytes.varint()?)?;
+            for _ in 0..bytes.count()? {
+                let key = bytes.varint()?;
+                let start = body.end - bytes.0.len();
+                self.types.skip_value(class, &mut bytes)?;
+                self.pools[class].insert(key, start);
+            }
+        }
+        Some(())
+    }
+
+    /// Each event of a known type, with its place in the chunk.
+    pub(super) fn events(&self) -> impl Iterator<Item = (Value<'_>, usize)> {
+        self.records().filter(|record| record.kind > CHECKPOINT).filter_map(|record| {
+            let class = self.types.index_of(record.kind)?;
+            Some((Value { chunk: self, class, bytes: Bytes(&self.bytes[record.body]) }, record.start))
+        })
+    }
+
+    pub(super) fn pooled(&self, class: usize, key: u64) -> Option<Value<'_>> {
+        let start = *self.pools[class].get(&key)?;
+        Some(Value { chunk: self, class, bytes: Bytes(&self.bytes[start..]) })
+    }
+}
