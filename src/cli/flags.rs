@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, ValueHint};
+use jitlens_analysis::rules::Rules;
 use jitlens_analysis::select::Selection;
 use jitlens_import::IMPORTERS;
-use jitlens_model::Nanos;
+use jitlens_model::{Error, Nanos, Result};
 
 use super::values;
 
@@ -122,4 +123,33 @@ pub(crate) struct Files {
     /// Files or folders, merged into one profile; `-` is standard input
     #[arg(value_name = "FILE", required = true, value_hint = ValueHint::AnyPath)]
     pub(crate) paths: Vec<PathBuf>,
+}
+
+/// How a command that divides stacks into activities is told to.
+#[derive(Args)]
+pub(crate) struct RuleFlags {
+    /// Count stacks with a frame that matches for this activity, in place of the built-in rules
+    #[arg(long, value_name = "ACTIVITY=REGEX", conflicts_with = "rules")]
+    rule: Vec<String>,
+
+    /// Add the rules in this TOML file before the built-in ones; `jitlens rules` shows the format
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    rules: Vec<PathBuf>,
+}
+
+impl RuleFlags {
+    pub(crate) fn load(&self) -> Result<Rules> {
+        let mut rules = Rules::default();
+        for rule in &self.rule {
+            let (activity, pattern) = rule.split_once('=').ok_or_else(|| {
+                Error::usage(format!("`--rule {rule}` names no activity"))
+                    .with_help("write it as `--rule compile='^llvm::'`")
+            })?;
+            rules.replace_with(activity, pattern)?;
+        }
+        for path in &self.rules {
+            rules.add_toml(&path.to_string_lossy(), &jitlens_import::read_text(path)?)?;
+        }
+        Ok(rules)
+    }
 }

@@ -88,7 +88,8 @@ impl Scratch {
     /// Each function's self and total weight.
     pub(crate) fn weights(&self, words: &str) -> BTreeMap<String, (u64, u64)> {
         let number = |row: &Value, field: &str| row[field].as_u64().unwrap();
-        let entry = |row: &Value| (row["name"].as_str().unwrap().to_owned(), (number(row, "self"), number(row, "total")));
+        let entry =
+            |row: &Value| (row["name"].as_str().unwrap().to_owned(), (number(row, "self"), number(row, "total")));
         self.json(&format!("top {words}"))["functions"].as_array().unwrap().iter().map(entry).collect()
     }
 

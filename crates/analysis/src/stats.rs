@@ -1,1 +1,125 @@
-//! Not written yet.
+//! Sampling error. It comes from the number of samples, never from their weights.
+
+mod significance;
+
+use jitlens_model::{Basis, Metric, Sample, Samples, Unit, Weights};
+
+use crate::measure::Measure;
+use crate::words;
+pub(crate) use significance::{holm, normal_p_value, student_p_value, wilson_interval};
+
+/// The run is cut into this many slices of time, to see how much neighbouring samples resemble each other.
+const SLICES: usize = 20;
+
+pub(crate) struct Sampling {
+    /// The number of equal samples that would give the same error: `(Σw)² / Σw²`.
+    pub(crate) samples: f64,
+    /// What one sample was taken to weigh, where the file does not say.
+    guessed_period: Option<u64>,
+}
+
+impl Sampling {
+    /// `None` unless the metric is sampled and has weight.
+    pub(crate) fn of(measure: &Measure<'_>) -> Option<Self> {
+        if measure.metric.basis != Basis::Sampled || measure.total == 0 {
+            return None;
+        }
+        let (mut squares, mut guessed_period) = (0.0, None);
+        for &(table, column) in &measure.columns {
+            let counts = count_column(table).filter(|counts| !std::ptr::eq(*counts, column));
+            let is_timed = table.rows.first().is_some_and(|row| row.time.is_some());
+            let is_count = column.metric == Metric::samples();
+            let period = (counts.is_none() && (is_count || !is_timed)).then(|| period(column));
+            guessed_period = guessed_period.or(period.filter(|&period| period > 10u64.pow(column.decimals.into())));
+            for (row, &weight) in column.values.iter().enumerate() {
+                let each = match (counts, period) {
+                    (Some(counts), _) => weight as f64 / counts.amount(counts.values[row]).as_f64().max(1.0),
+                    (None, Some(period)) => weight.min(period) as f64,
+                    (None, None) => weight as f64,
+                };
+                squares += weight as f64 * each;
+            }
+        }
+        Some(Self { samples: (measure.total as f64).powi(2) / squares, guessed_period })
+    }
+
+    pub(crate) fn note(&self) -> Option<String> {
+        self.guessed_period.map(|_| {
+            let samples = words::count(self.samples.round() as u64);
+            format!("the weights are not counts of samples; going by the smallest of them, statistics assume {samples} samples")
+        })
+    }
+
+    /// For each of `keys` keys, how many times the variance of its share exceeds that of independent samples: at least
+    /// 1, and 1 without times. It compares successive slices, so that a slow trend is not taken for noise.
+    pub(crate) fn dispersion(
+        measure: &Measure<'_>,
+        keys: usize,
+        key_of: impl Fn(&Sample) -> Option<usize>,
+    ) -> Vec<f64> {
+        let timed =
+            || measure.samples().filter_map(|(sample, weight)| Some((sample, sample.time? as f64, weight as f64)));
+        let (start, end) =
+            timed().fold((f64::MAX, f64::MIN), |(start, end), (_, time, _)| (start.min(time), end.max(time)));
+        let Some(sampling) = Self::of(measure).filter(|_| start < end) else { return vec![1.0; keys] };
+
+        let mut totals = [0.0; SLICES];
+        let mut by_key = vec![[0.0; SLICES]; keys];
+        for (sample, time, weight) in timed() {
+            let slice = (((time - start) / (end - start) * SLICES as f64) as usize).min(SLICES - 1);
+            totals[slice] += weight;
+            if let Some(key) = key_of(sample) {
+                by_key[key][slice] += weight;
+            }
+        }
+        let filled: Vec<usize> = (0..SLICES).filter(|&slice| totals[slice] > 0.0).collect();
+        let weight_each = measure.total as f64 / sampling.samples;
+        let dispersion = |weights: &[f64; SLICES]| {
+            let share = weights.iter().sum::<f64>() / totals.iter().sum::<f64>();
+            let ratio = |pair: &[usize]| {
+                let step = weights[pair[1]] / totals[pair[1]] - weights[pair[0]] / totals[pair[0]];
+                step * step / (share * (1.0 - share) * weight_each * (1.0 / totals[pair[0]] + 1.0 / totals[pair[1]]))
+            };
+            // A share of 0 or 1 gives NaN, which `max` drops.
+            (filled.windows(2).map(ratio).sum::<f64>() / (filled.len() - 1) as f64).max(1.0)
+        };
+        by_key.iter().map(dispersion).collect()
+    }
+}
+
+/// The column that counts a table's samples. In a differential folded file `samples` only repeats `after`.
+fn count_column(table: &Samples) -> Option<&Weights> {
+    let is_differential = table.weights.iter().any(|column| column.metric.name == "before");
+    table.weights.iter().find(|column| column.metric == Metric::samples() && !is_differential)
+}
+
+/// What one sample weighs. Folded stacks and flame graphs call their weights samples even when they are cycles or
+/// microseconds, and then a large common divisor, or a large smallest weight, gives that away.
+fn period(column: &Weights) -> u64 {
+    /// No stack is sampled this often without many others being sampled far less.
+    const SURELY_A_PERIOD: u64 = 100_000;
+    /// Round numbers are weaker evidence, and need several different weights behind them.
+    const LIKELY_A_PERIOD: (u64, usize) = (1_000, 5);
+
+    let one = 10u64.pow(column.decimals.into());
+    let mut weights: Vec<u64> = column.values.iter().copied().filter(|&weight| weight > 0).collect();
+    weights.sort_unstable();
+    // Not the very smallest: perf starts with periods of 1.
+    let small = weights.get(weights.len() / 10).copied().unwrap_or(one);
+    weights.dedup();
+    let divisor = weights.iter().fold(0, |divisor, &weight| gcd(divisor, weight));
+    if divisor / one >= SURELY_A_PERIOD || divisor / one >= LIKELY_A_PERIOD.0 && weights.len() >= LIKELY_A_PERIOD.1 {
+        divisor
+    } else if small / one >= SURELY_A_PERIOD || column.metric.unit != Unit::Count {
+        small
+    } else {
+        one
+    }
+}
+
+fn gcd(mut a: u64, mut b: u64) -> u64 {
+    while b > 0 {
+        (a, b) = (b, a % b);
+    }
+    a
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jitlens_model::{Builder, Error, ErrorKind, Profile, Result, same_process};
 
-use crate::{Options, ordered, read};
+use crate::{Input, Options, ordered, read};
 
 pub type Reader = Box<dyn Read + Send>;
 
@@ -15,6 +15,12 @@ pub type Opener<'a> = &'a (dyn Fn(&Path) -> Result<Reader> + Sync);
 
 pub fn open_file(path: &Path) -> Result<Reader> {
     Ok(Box::new(File::open(path)?))
+}
+
+/// A small text file that is not a profile, such as rules, however its editor saved it.
+pub fn read_text(path: &Path) -> Result<String> {
+    let read = || Input::new(open_file(path)?, &Options::default())?.read_whole();
+    Ok(String::from_utf8_lossy(&read().map_err(|error| error.in_file(path.display()))?).into_owned())
 }
 
 /// Each file to read, and whether it was found in a folder and not named by the user.

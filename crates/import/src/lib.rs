@@ -13,7 +13,7 @@ mod numbers;
 mod ordered;
 mod text_stacks;
 
-pub use files::{Opener, Reader, expand_folders, open_file, read_files};
+pub use files::{Opener, Reader, expand_folders, open_file, read_files, read_text};
 pub use formats::IMPORTERS;
 pub use importer::{Confidence, Importer, Options, read};
 pub use input::Input;

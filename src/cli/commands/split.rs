@@ -2,16 +2,33 @@
 
 use std::process::ExitCode;
 
-use jitlens_model::{Error, Result};
+use jitlens_analysis::split::split;
+use jitlens_model::Result;
 
 use crate::cli::Context;
+use crate::cli::flags::{Files, RuleFlags};
 
 /// How much is my program, and how much is the VM?
+///
+/// It recognises the VM and divides the samples into application, compile, gc, load, runtime, idle and unattributed.
+/// Each stack counts once, for the matching frame nearest its leaf.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:
+  jitlens split perf.data
+  jitlens split graph.svg --rule compile='^llvm::'
+  jitlens split app.jfr --rules team.toml --csv")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+
+    #[command(flatten)]
+    rules: RuleFlags,
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
-        Err(Error::usage("this command is not written yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        let rules = self.rules.load()?;
+        let profile = context.open(&self.files.paths)?;
+        context.show(split(profile, &rules)?)
     }
 }

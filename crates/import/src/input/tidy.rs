@@ -22,12 +22,13 @@ pub(super) fn plan(head: &[u8]) -> Option<Plan> {
         return None;
     }
     let line_end = if memchr(b'\n', head).is_none() && memchr(b'\r', head).is_some() { b'\r' } else { b'\n' };
-    let lines = head.split(|&byte| byte == line_end).filter(|line| !line.trim_ascii().is_empty()).take(40).map(|line| {
-        let mut line = line[..line.len().min(512)].to_vec();
-        let length = strip_colours(&mut line);
-        line.truncate(length);
-        line
-    });
+    let lines =
+        head.split(|&byte| byte == line_end).filter(|line| !line.trim_ascii().is_empty()).take(40).map(|line| {
+            let mut line = line[..line.len().min(512)].to_vec();
+            let length = strip_colours(&mut line);
+            line.truncate(length);
+            line
+        });
     let prefixes = Prefixes::shared_by(lines.collect());
     // Line formats shed their colours block by block. This is for coloured JSON, which starts with one.
     let is_coloured = head.starts_with(&[ESCAPE]);
