@@ -1,0 +1,187 @@
+//! From rectangles to stacks: which row is the root's, which frame stands on which, and what each weighs by itself.
+
+use foldhash::HashMap;
+use jitlens_model::{Builder, Error, FrameId, FunctionKind, LossKind, Place, Result, Sample, StackId, TableId, Topic};
+
+use super::label::{Label, unescape};
+use super::markup::Shape;
+use super::{OMITTED, add_omitted, metric_of, note_narrow_frames};
+
+struct Frame<'a> {
+    place: Place,
+    name: &'a [u8],
+    left: f64,
+    width: f64,
+    /// 0 for a root.
+    depth: usize,
+    weight: u64,
+}
+
+/// A frame that later ones may stand on.
+struct Open {
+    place: Place,
+    left: f64,
+    right: f64,
+    depth: usize,
+    /// `None` for a root, which is no frame of the program.
+    stack: Option<StackId>,
+    weight: u64,
+    children: u64,
+    weight_of_children: u64,
+}
+
+pub(super) fn read_stacks(mut shapes: Vec<Shape<'_>>, out: &mut Builder) -> Result<()> {
+    let labelled = || shapes.iter().filter_map(|shape| Some((shape, shape.label?)));
+    let widest = || labelled().max_by(|a, b| a.0.width.total_cmp(&b.0.width));
+    let Some((model, label)) = labelled().find(|(_, label)| label.is_root()).or_else(widest) else { return Ok(()) };
+    let (model_y, model_width, height) = (model.y, model.width, model.height);
+    let decimals = labelled().filter(|(_, label)| label.has_fraction()).filter_map(|(_, label)| label.weight());
+    let decimals = decimals.map(|(_, decimals)| decimals).max().unwrap_or(0);
+    if labelled().any(|(_, label)| label.is_differential()) {
+        out.note(Topic::Stacks, "this is a differential flame graph; only its second profile can be read from it");
+    }
+    if label.unit.windows(3).any(|text| matches!(text, [b',', b' ', b'0'..=b'9'])) {
+        return Err(Error::invalid("the frames of this picture have several counts each, so their weight is unclear")
+            .with_help("read the stacks that it was drawn from"));
+    }
+    // The picture's own title, or a button's, is no frame.
+    shapes.retain(|shape| shape.label.is_some() || shape.height == height);
+
+    let (root_y, has_root) = if label.is_root() { (model_y, true) } else { guess_root(&shapes) };
+    if !has_root {
+        out.lose_many(LossKind::Malformed, "the picture has no root frame, so its total may be too low", 1);
+    }
+    let mut rows: Vec<f64> = shapes.iter().map(|shape| (shape.y - root_y).abs()).collect();
+    rows.sort_unstable_by(f64::total_cmp);
+    rows.dedup();
+
+    let (metric, factor) = metric_of(&unescape(label.unit));
+    let table = out.table([metric]);
+    out.scaled(table, 0, 0, decimals);
+    let weigh = |label: Label<'_>| {
+        let (count, places) = label.weight()?;
+        count.checked_mul(factor)?.checked_mul(10u64.pow((decimals - places).into()))
+    };
+    let mut frames = Vec::with_capacity(shapes.len());
+    for shape in &shapes {
+        let place = Place::Byte(shape.start as u64);
+        let weight = match shape.label.filter(|own| own.unit == label.unit) {
+            Some(own) => weigh(own),
+            None => {
+                out.lose(LossKind::Malformed, "a frame's label has no count, so it is weighed by its width", place);
+                weigh(label).map(|weight| (weight as f64 * (shape.width / model_width).min(1.0)).round() as u64)
+            }
+        };
+        let weight = weight.ok_or_else(|| overflow().at(place))?;
+        let name = shape.label.map_or(shape.title, |label| label.name);
+        let depth = rows.partition_point(|&row| row < (shape.y - root_y).abs()) + usize::from(!has_root);
+        frames.extend((weight > 0).then_some(Frame {
+            place,
+            name,
+            left: shape.left,
+            width: shape.width,
+            depth,
+            weight,
+        }));
+    }
+    note_narrow_frames(frames.iter().map(|frame| frame.weight / factor).min().unwrap_or(0), out);
+    let rounding = if decimals == 0 { factor } else { 1 };
+    Nesting { table, rounding, open: Vec::new(), ids: HashMap::default(), out }.run(frames)
+}
+
+fn overflow() -> Error {
+    Error::limit("a weight overflows: the limit is 2^64").with_help("draw the graph again with a smaller `--factor`")
+}
+
+/// The base row of a picture in which no label says `100%`, and whether that row is a root all the same, as in
+/// async-profiler's. Of the two outer rows, the base is the fuller.
+fn guess_root(shapes: &[Shape<'_>]) -> (f64, bool) {
+    let ys = || shapes.iter().map(|shape| shape.y);
+    let [top, bottom] = [ys().fold(f64::MAX, f64::min), ys().fold(f64::MIN, f64::max)].map(|y| {
+        let row = || shapes.iter().filter(move |shape| shape.y == y);
+        let is_root = row().all(|shape| shape.label.is_some_and(|label| label.name == b"all"));
+        (row().map(|shape| shape.width).sum::<f64>(), is_root, y)
+    });
+    let (_, is_root, y) = if top > bottom { top } else { bottom };
+    (y, is_root)
+}
+
+/// Sweeps from left to right, keeping the frames that are open at that point.
+struct Nesting<'a, 'b> {
+    table: TableId,
+    /// How far rounding can have moved one frame's weight.
+    rounding: u64,
+    open: Vec<Open>,
+    ids: HashMap<&'a [u8], FrameId>,
+    out: &'b mut Builder,
+}
+
+impl<'a> Nesting<'a, '_> {
+    fn run(mut self, mut frames: Vec<Frame<'a>>) -> Result<()> {
+        frames.sort_by(|a, b| a.left.total_cmp(&b.left).then(a.depth.cmp(&b.depth)).then(a.width.total_cmp(&b.width)));
+        for frame in frames {
+            // Edges are rounded, so only the middle tells.
+            let middle = frame.left + frame.width / 2.0;
+            while self.open.last().is_some_and(|open| open.depth >= frame.depth || open.right < middle) {
+                self.close();
+            }
+            self.enter(&frame)?;
+        }
+        while !self.open.is_empty() {
+            self.close();
+        }
+        Ok(())
+    }
+
+    fn enter(&mut self, frame: &Frame<'a>) -> Result<()> {
+        /// Less than any picture's precision, and more than a float's.
+        const HAIR: f64 = 1e-6;
+        let Frame { place, left, width, depth, weight, .. } = *frame;
+        let parent = self.open.last_mut();
+        let is_on_parent = depth <= parent.as_ref().map_or(0, |parent| parent.depth) + 1;
+        let is_inside = |parent: &&mut Open| parent.left + HAIR < left && left < parent.right - HAIR;
+        if width <= 0.0 && !(is_on_parent && parent.as_ref().is_some_and(is_inside)) {
+            let message = "a frame is too narrow to tell which is its caller, so its weight stays with that caller";
+            self.out.lose(LossKind::Malformed, message, place);
+            return Ok(());
+        }
+        let mut stack = None;
+        if let Some(parent) = parent {
+            parent.children += 1;
+            parent.weight_of_children = parent.weight_of_children.checked_add(weight).ok_or_else(overflow)?;
+            stack = parent.stack;
+        }
+        if !is_on_parent {
+            self.out.lose(LossKind::Malformed, "a frame has no caller under it; `[omitted]` stands for that", place);
+            let gap = self.out.named_frame(OMITTED, FunctionKind::Label);
+            stack = Some(self.out.stack(stack, gap));
+        }
+        if depth > 0 {
+            let id = *self.ids.entry(frame.name).or_insert_with(|| self.out.spelled_frame(&unescape(frame.name)));
+            stack = Some(self.out.stack(stack, id));
+        }
+        let right = left + width;
+        self.open.push(Open { place, left, right, depth, stack, weight, children: 0, weight_of_children: 0 });
+        if width <= 0.0 {
+            self.close();
+        }
+        Ok(())
+    }
+
+    fn close(&mut self) {
+        let Some(frame) = self.open.pop() else { return };
+        match (frame.weight.checked_sub(frame.weight_of_children), frame.stack) {
+            (Some(0), _) => {}
+            (Some(own), Some(stack)) => self.out.sample(self.table, Sample::of(stack), &[own]),
+            (Some(own), None) => add_omitted(self.table, own, self.out),
+            (None, _)
+                if frame.weight_of_children - frame.weight
+                    <= self.rounding.saturating_mul(frame.children.div_ceil(2)) =>
+            {
+                let text = "the picture rounds each frame's weight, so the total is a little above its own";
+                self.out.note(Topic::Stacks, text);
+            }
+            (None, _) => self.out.lose(LossKind::Malformed, "a frame weighs less than the frames on it", frame.place),
+        }
+    }
+}
