@@ -1,6 +1,7 @@
 //! What a JIT did, in terms that fit every VM.
 
 pub mod hotspot;
+pub mod jvm;
 pub mod v8;
 
 use serde::{Deserialize, Serialize};
@@ -78,6 +79,22 @@ pub enum JitKind {
     Phase {
         name: StrId,
     },
+}
+
+impl JitKind {
+    /// The tier that the event is about, if it names one.
+    pub fn tier(&self) -> Option<TierId> {
+        match *self {
+            Self::Compiled(compilation) => Some(compilation.tier),
+            Self::Queued { tier }
+            | Self::Failed { tier, .. }
+            | Self::Deopt { tier, .. }
+            | Self::Discarded { tier, .. }
+            | Self::Excluded { tier, .. }
+            | Self::Inlining { tier, .. } => tier,
+            Self::CodeCacheFull | Self::CodeCacheUse { .. } | Self::GcPause { .. } | Self::Phase { .. } => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,8 @@
 //! What V8's words mean, in its trace and in its tick log.
 
+/// In place of `(unknown)`, which is all that V8 gives as the reason for a lazy deoptimisation.
+pub const LAZY: &str = "lazy: something that the code relied on changed";
+
 /// Whether a deoptimisation of this kind (`deopt-eager`, `soft`, `deopt-lazy`, `dependency-change`) counts against
 /// the function. Lazy ones are caused elsewhere, and those about OSR are steps from one tier to the next.
 pub fn deopt_is_own_fault(kind: &str, reason: &str) -> bool {
