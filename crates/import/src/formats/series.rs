@@ -1,8 +1,30 @@
-//! Not written yet.
+//! A benchmark's iteration times, in order: one a line, or a table of them.
+//!
+//! ```text
+//! fork;iteration;time (ms)
+//! 1;1;41,2
+//! 1;2;12,9
+//! ```
+//!
+//! `1,250` can be two columns, a decimal comma or a thousand and more. The rest of the file usually tells; where it does
+//! not, a note says how it was read, or the file is refused if the verdict depends on it.
 
-use jitlens_model::{Builder, Error, Result};
+mod columns;
+mod layout;
+mod number;
 
+use indexmap::IndexMap;
+use jitlens_model::{Builder, Error, LossKind, Result, Topic, series};
+
+use crate::blocks::read_lines;
+use crate::input::is_text;
 use crate::{Confidence, Importer, Input};
+use columns::Columns;
+use layout::{Layout, is_data};
+
+const MOST_VALUES: usize = 20_000_000;
+const MOST_SERIES: usize = 100_000;
+const SHAPE: &str = "write one iteration's time on each line, or CSV with a column called `time`";
 
 pub(crate) struct Series;
 
@@ -15,11 +37,140 @@ impl Importer for Series {
         "a series of iteration times"
     }
 
-    fn sniff(&self, _head: &[u8]) -> Confidence {
-        Confidence::No
+    fn sniff(&self, head: &[u8]) -> Confidence {
+        /// Enough to tell, and quick.
+        const LINES: usize = 60;
+        match is_text(head).then(|| Layout::of(head, LINES)).flatten() {
+            Some(layout) if layout.rows.len() < 3 => Confidence::No,
+            // `1; 41,2` is a line of folded stacks too.
+            Some(layout) if layout.is_all_numbers() && layout.delimiter == Some(b';') => Confidence::Likely,
+            Some(layout) => Confidence::Plausible.when(layout.is_all_numbers() || columns::names_a_time(&layout)),
+            None => Confidence::No,
+        }
     }
 
-    fn read(&self, _input: &mut Input<'_>, _out: &mut Builder) -> Result<()> {
-        Err(Error::invalid("this importer is not written yet"))
+    fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
+        let no_series = || Error::invalid("there is no column of numbers in it").with_help(SHAPE);
+        let head = input.head(0)?.into_owned();
+        let layout = Layout::of(&head, usize::MAX).ok_or_else(no_series)?;
+        let mut table = Table::new(Columns::of(&layout, out)?);
+        let mut title_lines = layout.title_lines;
+        read_lines(input, out, |line, place, out| {
+            if !is_data(line.text) {
+                return Ok(());
+            }
+            if title_lines > 0 {
+                title_lines -= 1;
+                return Ok(());
+            }
+            let fields = layout.split(line.text);
+            if Some(&fields) == layout.header.as_ref() {
+                table.run += 1;
+            } else if !table.add(&fields, layout.width).map_err(|error| error.at(place))? {
+                out.lose(LossKind::Malformed, "skipped a line that has no time", place);
+            }
+            Ok(())
+        })?;
+        table.write(out);
+        if out.profile().series.is_empty() { Err(no_series()) } else { Ok(()) }
+    }
+}
+
+/// Keeps a file within the limits.
+#[derive(Default)]
+pub(super) struct Count {
+    series: usize,
+    values: usize,
+}
+
+impl Count {
+    pub(super) fn add_series(&mut self) -> Result<()> {
+        Self::add(&mut self.series, MOST_SERIES, "series")
+    }
+
+    pub(super) fn add_value(&mut self) -> Result<()> {
+        Self::add(&mut self.values, MOST_VALUES, "iterations")
+    }
+
+    fn add(count: &mut usize, limit: usize, what: &str) -> Result<()> {
+        *count += 1;
+        if *count <= limit {
+            return Ok(());
+        }
+        Err(Error::limit(format!("more than {limit} {what}, which is the limit")).with_help("read a part of the file"))
+    }
+}
+
+/// The unit of an inverted throughput: `ops/ms` gives `ms/op`.
+pub(super) fn per_operation(unit: &str) -> Option<String> {
+    unit.rsplit_once('/').map(|(_, time)| format!("{}/op", time.trim_end_matches([')', ']'])))
+}
+
+/// The rows of one process.
+#[derive(Default)]
+struct Group {
+    last_iteration: Option<f64>,
+    /// For each time that the iterations started again, the values of each column.
+    runs: Vec<Vec<Vec<f64>>>,
+}
+
+struct Table {
+    columns: Columns,
+    /// How often the header has come again, as in files that were joined end to end.
+    run: usize,
+    groups: IndexMap<(usize, String), Group, foldhash::fast::RandomState>,
+    count: Count,
+}
+
+impl Table {
+    fn new(columns: Columns) -> Self {
+        Self { columns, run: 0, groups: IndexMap::default(), count: Count::default() }
+    }
+
+    /// Returns false if the row, or a time in it, cannot be read.
+    fn add(&mut self, fields: &[&[u8]], width: usize) -> Result<bool> {
+        let field = |index: usize| fields.get(index).copied().unwrap_or_default();
+        let times: Vec<_> = self.columns.times.iter().map(|column| column.read(field(column.index))).collect();
+        if fields.len() > width || times.iter().all(Option::is_none) {
+            return Ok(false);
+        }
+        let group = self.groups.entry((self.run, self.columns.key(field))).or_default();
+        let iteration = self.columns.counter.and_then(|index| number::plain(field(index)));
+        let has_restarted = iteration.zip(group.last_iteration).is_some_and(|(now, last)| now < last);
+        group.last_iteration = iteration;
+        if group.runs.is_empty() || has_restarted {
+            times.iter().try_for_each(|_| self.count.add_series())?;
+            group.runs.push(vec![Vec::new(); times.len()]);
+        }
+        for (values, time) in group.runs.last_mut().into_iter().flatten().zip(&times) {
+            values.extend(time);
+            self.count.add_value()?;
+        }
+        // Columns side by side can differ in length.
+        Ok(self.columns.times.iter().zip(&times).all(|(column, time)| time.is_some() || field(column.index).is_empty()))
+    }
+
+    fn write(self, out: &mut Builder) {
+        let path = out.source().path.clone();
+        for ((run, key), group) in self.groups {
+            let has_runs = self.run > 0 || group.runs.len() > 1;
+            for (number, columns) in (run + 1..).zip(group.runs) {
+                for (values, column) in columns.into_iter().zip(&self.columns.times) {
+                    let run = if has_runs { format!("run {number}") } else { String::new() };
+                    let heading = if self.columns.times.len() > 1 { &column.heading } else { "" };
+                    let parts: Vec<_> = [&key, heading, &run].into_iter().filter(|part| !part.is_empty()).collect();
+                    let name = if parts.is_empty() { path.clone() } else { parts.join(", ") };
+                    out.series(series::Series {
+                        name,
+                        unit: column.unit.clone(),
+                        values,
+                        are_durations: !column.is_rate,
+                    });
+                }
+            }
+        }
+        if self.columns.times.iter().any(|column| column.is_rate) {
+            out.note(Topic::Series, "throughput is shown as the time of one operation, so lower is better");
+        }
     }
 }
