@@ -66,13 +66,17 @@ impl GroupWeights {
     pub fn new(measure: &Measure<'_>, groups: &Groups<'_>) -> Self {
         let profile = measure.profile;
         let group_of = |stack| groups.of_frame[profile.stacks[stack].frame] as usize;
-        let mut own = vec![0; groups.count()];
-        for (sample, weight) in measure.samples() {
-            own[group_of(sample.stack)] += weight;
-        }
         let totals = measure.total_by_stack();
         let total = Children::new(profile, &totals).once_a_stack(&totals, groups.count(), |id| Some(group_of(id)));
-        Self { own, total }
+        Self { own: Self::own(measure, groups), total }
+    }
+
+    pub(crate) fn own(measure: &Measure<'_>, groups: &Groups<'_>) -> Vec<u64> {
+        let mut own = vec![0; groups.count()];
+        for (sample, weight) in measure.samples() {
+            own[groups.of_frame[measure.profile.stacks[sample.stack].frame] as usize] += weight;
+        }
+        own
     }
 
     /// As [`GroupWeights::new`] for functions, but with a call graph's own totals in place of estimated stacks'.

@@ -2,16 +2,28 @@
 
 use std::process::ExitCode;
 
-use jitlens_model::{Error, Result};
+use clap::CommandFactory;
+use clap_complete::Shell;
+use jitlens_model::Result;
 
-use crate::cli::Context;
+use crate::cli::{Cli, Context};
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:
+  jitlens completions bash -o ~/.local/share/bash-completion/completions/jitlens
+  jitlens completions fish -o ~/.config/fish/completions/jitlens.fish")]
+pub(crate) struct Args {
+    /// The shell
+    shell: Shell,
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
-        Err(Error::usage("this command is not written yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        // The generator panics if a write fails, so it writes to memory.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "jitlens", &mut script);
+        context.write(|out| Ok(out.write_all(&script)?))?;
+        Ok(ExitCode::SUCCESS)
     }
 }

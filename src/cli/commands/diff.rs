@@ -1,17 +1,72 @@
 //! `jitlens diff`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use jitlens_model::{Error, Result};
+use clap::ValueHint;
+use jitlens_analysis::diff::{Options, diff};
+use jitlens_model::{Profile, Result};
 
-use crate::cli::Context;
+use crate::cli::flags::RuleFlags;
+use crate::cli::{Context, values};
 
 /// What changed, beyond noise?
+///
+/// It matches functions across runs and formats, and compares their own weights, the split and the JIT's counts. Each
+/// file or folder is one run. With -o x.svg, x.png or x.html it draws the differential flame graph.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(
+    override_usage = "jitlens diff [OPTIONS] <BEFORE> <AFTER>\n       jitlens diff [OPTIONS] --before <RUN>... --after <RUN>...",
+    after_help = "Examples:
+  jitlens diff old.cpuprofile new.cpuprofile
+  jitlens diff --before main/*.jfr --after branch/*.jfr --markdown
+  jitlens diff old.perf new.perf -o change.svg"
+)]
+pub(crate) struct Args {
+    /// The run before and the run after
+    #[arg(value_names = ["BEFORE", "AFTER"], num_args = 2, value_hint = ValueHint::AnyPath, action = clap::ArgAction::Set)]
+    #[arg(required_unless_present = "before", conflicts_with_all = ["before", "after"])]
+    pair: Vec<PathBuf>,
+
+    /// Several runs before the change
+    #[arg(long, value_name = "RUN", num_args = 1.., requires = "after", value_hint = ValueHint::AnyPath)]
+    before: Vec<PathBuf>,
+
+    /// Several runs after it
+    #[arg(long, value_name = "RUN", num_args = 1.., requires = "before", value_hint = ValueHint::AnyPath)]
+    after: Vec<PathBuf>,
+
+    #[command(flatten)]
+    comparison: Comparison,
+}
+
+/// The flags of any command that compares runs.
+#[derive(clap::Args)]
+pub(crate) struct Comparison {
+    /// How much a function's weight varies between two runs [default: measured from several runs a side, else 10%]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
+    noise: Option<f64>,
+
+    #[command(flatten)]
+    rules: RuleFlags,
+}
+
+impl Comparison {
+    pub(crate) fn options(&self) -> Result<Options> {
+        Ok(Options { allowance: self.noise, rules: self.rules.load()? })
+    }
+}
+
+/// Opens each path as a run of its own.
+pub(crate) fn open_runs(paths: &[PathBuf], context: &mut Context) -> Result<Vec<&'static Profile>> {
+    paths.iter().map(|path| context.open(std::slice::from_ref(path))).collect()
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
-        Err(Error::usage("this command is not written yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        let options = self.comparison.options()?;
+        let (before, after) = if self.pair.is_empty() { (&*self.before, &*self.after) } else { self.pair.split_at(1) };
+        let (before, after) = (open_runs(before, context)?, open_runs(after, context)?);
+        context.show(diff(&before, &after, &options)?)
     }
 }

@@ -2,16 +2,40 @@
 
 use std::process::ExitCode;
 
+use clap::CommandFactory;
+use clap_mangen::Man;
 use jitlens_model::{Error, Result};
 
-use crate::cli::Context;
+use crate::cli::{Cli, Context, output};
 
-/// Print or install the man pages
+/// Print a man page, or write them all into a folder
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:
+  jitlens man split | man -l -
+  jitlens man -o ~/.local/share/man/man1")]
+pub(crate) struct Args {
+    /// The command whose page to print [default: jitlens itself, or all if -o is a folder]
+    command: Option<String>,
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
-        Err(Error::usage("this command is not written yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        let mut root = Cli::command().disable_help_subcommand(true);
+        root.build();
+        let command = match &self.command {
+            Some(name) => root.find_subcommand(name).ok_or_else(|| {
+                Error::usage(format!("there is no command `{name}`")).with_help("`jitlens --help` lists the commands")
+            })?,
+            None => &root,
+        };
+        match context.output().filter(|path| path.is_dir()) {
+            Some(folder) => {
+                for page in [command].into_iter().chain(command.get_subcommands()).cloned().map(Man::new) {
+                    output::write(Some(&folder.join(page.get_filename())), |out| Ok(page.render(out)?))?;
+                }
+            }
+            None => context.write(|out| Ok(Man::new(command.clone()).render(out)?))?,
+        }
+        Ok(ExitCode::SUCCESS)
     }
 }

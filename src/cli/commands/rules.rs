@@ -2,16 +2,51 @@
 
 use std::process::ExitCode;
 
-use jitlens_model::{Error, Result};
+use clap::builder::PossibleValuesParser;
+use jitlens_analysis::rules::BUILT_IN;
+use jitlens_model::Result;
+use jitlens_render::write_json;
+use serde_json::json;
 
 use crate::cli::Context;
 
-/// Print the built-in rules of `split`
+const PREAMBLE: &str = "\
+# Rules for `jitlens split --rules FILE`. Yours come before the built-in ones, and the simplest is:
+#
+#   [[rule]]
+#   activity = \"database\"      # a built-in activity, or a name of your own
+#   frame = '^org\\.h2\\.'       # a regular expression or a list of them; or `module`, or `thread`
+#
+# A [[vm]] holds rules that apply only once one of them, or one of its modules, has been seen.
+";
+
+/// Print the built-in rules of `split`, to copy and extend
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:
+  jitlens rules hotspot
+  jitlens rules v8 -o mine.toml")]
+pub(crate) struct Args {
+    /// Only the rules of these VMs
+    #[arg(value_name = "VM", ignore_case = true, value_parser = names())]
+    vms: Vec<String>,
+}
+
+fn names() -> PossibleValuesParser {
+    PossibleValuesParser::new(BUILT_IN.iter().map(|&(name, _)| name))
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
-        Err(Error::usage("this command is not written yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        let is_wanted = |name: &str| self.vms.is_empty() || self.vms.iter().any(|vm| vm.eq_ignore_ascii_case(name));
+        let mut files = BUILT_IN.iter().filter(|(name, _)| is_wanted(name));
+        context.write(|out| {
+            if context.flags.json {
+                let files: Vec<_> = files.map(|(name, toml)| json!({ "name": name, "toml": toml })).collect();
+                return Ok(write_json(&json!({ "rules": files }), &[], out)?);
+            }
+            out.write_all(PREAMBLE.as_bytes())?;
+            Ok(files.try_for_each(|(_, toml)| write!(out, "\n{toml}"))?)
+        })?;
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -50,7 +50,9 @@ impl Importer for PerfScript {
                 header.tid.is_some() && header.event.is_some()
                     || FrameLine::parse(header.rest).is_some_and(|f| f.is_placed())
             };
-            if FrameLine::is_indented_by_perf(line) {
+            // Copies have spaces where perf has a tab.
+            let is_copy = || line[0] == b' ' && FrameLine::parse(line).is_some_and(|f| headers > 0 || f.is_placed());
+            if FrameLine::is_indented_by_perf(line) || is_copy() {
                 frames += 1;
             } else if Layout::Timed.header(line).or_else(|| Layout::WithEvent.header(line)).is_some_and(is_sample) {
                 headers += 1;
