@@ -14,8 +14,10 @@
 //! A value that is not asked for is skipped. So is one of another type than was asked for, which gives `None`.
 //! Producers' slips are accepted: a comma before a closing bracket, `NaN` and `Infinity`, and a key with no value.
 
+pub(crate) mod columns;
 mod scanner;
 mod sniff;
+pub(crate) mod weights;
 
 use std::io::Read;
 
@@ -23,7 +25,8 @@ use jitlens_model::{Builder, Error, LossKind, Place, Result, limits};
 
 use crate::numbers::{Decimal, integer};
 use scanner::{Fault, Scanner};
-pub(crate) use sniff::has_path;
+pub(crate) use sniff::{has_path, may_go_on};
+use weights::Fixed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -184,9 +187,14 @@ impl<'a> Json<'a> {
         Ok(size.and_then(|size| i64::try_from(size).ok()).map(|size| sign * size))
     }
 
+    /// A weight, or a time whose unit is not known yet.
+    pub(crate) fn fixed(&mut self) -> Result<Option<Fixed>> {
+        self.scalar()?.map_or(Ok(None), Fixed::parse).map_err(|error| error.at(self.place()))
+    }
+
     /// A finite number.
     pub(crate) fn float(&mut self) -> Result<Option<f64>> {
-        let parse = |text| str::from_utf8(text).ok()?.parse::<f64>().ok();
+        let parse = |text| integer(text).map(|whole| whole as f64).or_else(|| str::from_utf8(text).ok()?.parse().ok());
         Ok(self.scalar()?.and_then(parse).filter(|number| number.is_finite()))
     }
 

@@ -23,7 +23,14 @@ pub(super) fn document_start(head: &[u8]) -> Option<usize> {
 /// `[{"a": [{"b": 1}]}]` has the path `a`, `b`.
 pub(crate) fn has_path(head: &[u8], path: &[&str]) -> bool {
     let Some(start) = document_start(head) else { return false };
-    Json::new(&mut &head[start..]).and_then(|mut json| finds(&mut json, path)).unwrap_or(false)
+    // Searching is many times quicker than parsing, and settles it for most files of other formats.
+    path.iter().all(|key| memchr::memmem::find(head, key.as_bytes()).is_some())
+        && Json::new(&mut &head[start..]).and_then(|mut json| finds(&mut json, path)).unwrap_or(false)
+}
+
+/// Whether `head` is so long that a key which it lacks may yet come.
+pub(crate) fn may_go_on(head: &[u8]) -> bool {
+    head.len() >= TITLE_BYTES
 }
 
 /// It recurses over `path`, and not over the document.

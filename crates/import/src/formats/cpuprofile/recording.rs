@@ -1,0 +1,98 @@
+//! Gives V8's samples their times and weights.
+
+use std::iter::repeat;
+
+use jitlens_model::{
+    Activity, Basis, Builder, LossKind, Metric, Nanos, Result, Sample, TableId, ThreadId, Topic, Unit,
+};
+
+use super::part::Part;
+use super::tree::Tree;
+
+/// One thread's profile.
+#[derive(Default)]
+pub(crate) struct Recording {
+    pub(crate) thread: Option<ThreadId>,
+    /// On the clock that the file's recordings share, which in Chrome is not that of `startTime`.
+    pub(crate) start: Option<Nanos>,
+    pub(crate) parts: Vec<Part>,
+}
+
+/// Time 0 is the earliest start.
+pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Result<()> {
+    let parts = || recordings.iter().flat_map(|recording| &recording.parts);
+    let is_mismatched = |part: &&Part| part.samples.len() != part.deltas.len();
+    let has_deltas = parts().any(|part| part.deltas.len() > 0);
+    let is_timed = has_deltas && !parts().any(|part| is_mismatched(&part));
+    if has_deltas && !is_timed {
+        let message = "`samples` and `timeDeltas` differ in length, so the samples have no times";
+        out.lose_many(LossKind::Malformed, message, parts().filter(is_mismatched).count() as u64);
+    }
+    let time = Metric::new("time", Unit::Nanoseconds, Basis::Sampled);
+    let table = out.table([Metric::samples()].into_iter().chain(is_timed.then_some(time)));
+    let zero = recordings.iter().filter_map(|recording| recording.start).min().unwrap_or(0);
+    for recording in recordings {
+        let mut tree = Tree::new(&recording.parts, out);
+        if recording.parts.iter().any(Part::has_samples) {
+            recording.add_samples(&mut tree, is_timed.then_some(zero), table, out);
+        } else if !is_timed {
+            for node in recording.parts.iter().flat_map(|part| &part.nodes).filter(|node| node.hits > 0) {
+                let sample = recording.sample(&mut tree, node.id, 0, out);
+                out.sample(table, sample, &[node.hits]);
+            }
+        }
+        out.check()?;
+    }
+    out.source().vm = Some("V8".to_owned());
+    out.source().unseen = vec![Activity::Compile, Activity::Load];
+    out.note(
+        Topic::Split,
+        "a V8 CPU profile has no tiers, charges parsing and compiling to the JavaScript that caused them, and misses \
+         the compiler's and collector's own threads: record `node --perf-basic-prof` under `perf record -g` to see them",
+    );
+    Ok(())
+}
+
+impl Recording {
+    fn sample(&self, tree: &mut Tree, id: i64, line: i64, out: &mut Builder) -> Sample {
+        let (stack, activity) = tree.next_sample(id, line.try_into().unwrap_or(0), out);
+        Sample { stack, thread: self.thread, time: None, activity }
+    }
+
+    /// A sample's `time` weight is the gap to the next one, and the last one's is the rest of the recording.
+    fn add_samples(&self, tree: &mut Tree, zero: Option<Nanos>, table: TableId, out: &mut Builder) {
+        let samples = self.parts.iter().flat_map(|part| part.samples.iter().zip(part.lines.iter().chain(repeat(0))));
+        let Some(zero) = zero else {
+            for (id, line) in samples {
+                let sample = self.sample(tree, id, line, out);
+                out.sample(table, sample, &[1]);
+            }
+            return;
+        };
+        let start = self.start.map_or(0, |start| start.saturating_sub(zero));
+        let mut clock = start;
+        // A sample that arrived late is put at the time of the one before it.
+        let mut latest = start;
+        let mut times = self.parts.iter().flat_map(|part| part.deltas.iter()).map(|delta| {
+            clock = clock.saturating_add(delta);
+            latest = latest.max(clock);
+            latest
+        });
+        let first = times.next().unwrap_or(start);
+        let mut time = first;
+        for (before, (id, line)) in (0..).zip(samples) {
+            let next = times.next().unwrap_or_else(|| match self.length() {
+                Some(length) => start.saturating_add(length).max(time),
+                None => time.saturating_add((time - first) / before.max(1)),
+            });
+            let sample = Sample { time: Some(time), ..self.sample(tree, id, line, out) };
+            out.sample(table, sample, &[1, next.abs_diff(time)]);
+            time = next;
+        }
+    }
+
+    fn length(&self) -> Option<Nanos> {
+        let end = self.parts.iter().rev().find_map(|part| part.end)?;
+        end.checked_sub(self.parts.iter().find_map(|part| part.start)?)
+    }
+}

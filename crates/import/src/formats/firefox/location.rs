@@ -1,0 +1,76 @@
+//! Gecko gives a frame as one text.
+
+use jitlens_model::labels::{ANONYMOUS, Label};
+use jitlens_model::{FunctionKind, Symbol};
+
+/// Reads `f (a.js:12:3)[5]` and `f(int) (in libxul.so) + 12`. Other text is a name as it stands.
+pub(super) fn label_of(text: &str) -> Label<'_> {
+    let mut label = Label::of_symbol(text, None);
+    if let Some((name, module)) = native(text) {
+        label = Label::of_symbol(name, Some(module));
+    } else if let Some(symbol) = javascript(text) {
+        label.symbol = symbol;
+    } else if let Some((file, line)) = placed(text).filter(|(file, _)| file.contains(['.', '/']))
+        && label.symbol.kind == FunctionKind::Native
+    {
+        label.symbol = Symbol { file: Some(file), line: Some(line), ..Symbol::new(text, FunctionKind::Managed) };
+    }
+    label
+}
+
+fn native(text: &str) -> Option<(&str, &str)> {
+    let (name, rest) = text.rsplit_once(" (in ")?;
+    let end = rest.find(") + ").or_else(|| rest.find(") (")).or_else(|| rest.strip_suffix(')').map(str::len))?;
+    Some((name, &rest[..end]))
+}
+
+fn javascript(text: &str) -> Option<Symbol<'_>> {
+    let source_id = text.strip_suffix(']').and_then(|text| text.rsplit_once('['));
+    let text = source_id.filter(|(_, id)| id.parse::<u64>().is_ok()).map_or(text, |(rest, _)| rest);
+    let (rest, line) = placed(text.strip_suffix(')')?)?;
+    // A path can hold brackets, as in `Program Files (x86)`.
+    let mut depth = 0;
+    let opens = |character| {
+        depth += i64::from(character == ')') - i64::from(character == '(');
+        depth < 0
+    };
+    let bracket = rest.rfind(opens).filter(|&at| rest[..at].ends_with(' ')).or_else(|| Some(rest.rfind(" (")? + 1))?;
+    let name = Some(&rest[..bracket - 1]).filter(|name| !name.is_empty()).unwrap_or(ANONYMOUS);
+    // A loader's own URL comes before the arrow.
+    let file = rest[bracket + 1..].rsplit(" -> ").next();
+    Some(Symbol { file, line: Some(line), ..Symbol::new(name, FunctionKind::Managed) })
+}
+
+/// Splits `URL:LINE` or `URL:LINE:COLUMN`.
+fn placed(text: &str) -> Option<(&str, u32)> {
+    fn number_off(text: &str) -> Option<(&str, u32)> {
+        text.rsplit_once(':').and_then(|(rest, number)| Some((rest, number.parse().ok()?)))
+    }
+    let (rest, last) = number_off(text)?;
+    Some(number_off(rest).unwrap_or((rest, last)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parts(text: &str) -> (&str, Option<&str>, Option<u32>) {
+        let symbol = label_of(text).symbol;
+        (symbol.name, symbol.file.or(symbol.module), symbol.line)
+    }
+
+    #[test]
+    fn a_name_loses_its_script_or_library() {
+        assert_eq!(parts("f (https://h:80/a.js:12:3)[5]"), ("f", Some("https://h:80/a.js"), Some(12)));
+        assert_eq!(parts("get n (l.js -> C:/P (x86)/a.js:7)"), ("get n", Some("C:/P (x86)/a.js"), Some(7)));
+        assert_eq!(parts("f(int) (in libxul.so) + 12"), ("f(int)", Some("libxul.so"), None));
+        assert_eq!(parts("f(int) (in libxul.so) (a.cpp:12)"), ("f(int)", Some("libxul.so"), None));
+    }
+
+    #[test]
+    fn other_text_stays() {
+        assert_eq!(parts("a.js:30:11"), ("a.js:30:11", Some("a.js"), Some(30)));
+        assert_eq!(parts("js::RunScript"), ("js::RunScript", None, None));
+        assert_eq!(parts("Paint (async)"), ("Paint (async)", None, None));
+    }
+}
