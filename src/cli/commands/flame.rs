@@ -2,16 +2,101 @@
 
 use std::process::ExitCode;
 
-use jitlens_model::{Error, Result};
+use clap::ValueEnum;
+use jitlens_model::labels::base_name;
+use jitlens_model::{Profile, Result};
+use jitlens_render::flame::{ColourBy, Layout, Options, flame};
+use jitlens_render::page::Page;
+use jitlens_render::picture::Format;
 
-use crate::cli::Context;
+use crate::cli::flags::{Files, RuleFlags};
+use crate::cli::{Context, output};
 
 /// Draw the flame graph
+///
+/// The name given with `-o` picks the kind: `.svg` has hover, zoom and search, and jitlens reads it back; `.png` is a
+/// plain picture; `.html` is the report, opened on its flame graph. Without `-o`, SVG goes to a pipe.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:
+  jitlens flame perf.data -o flame.svg
+  jitlens flame app.jfr --colour tier --inverted -o flame.png
+  jitlens flame app.cpuprofile --reverse --focus '^parse' > callers.svg")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+
+    /// What a frame's colour shows
+    #[arg(long, alias = "color", value_enum, default_value = "activity", value_name = "BY")]
+    colour: Colouring,
+
+    /// Put the root at the top
+    #[arg(long)]
+    inverted: bool,
+
+    /// Merge stacks from the leaf, so that each function carries its callers
+    #[arg(long)]
+    reverse: bool,
+
+    /// The picture's heading [default: the input's name]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+
+    /// The picture's width
+    #[arg(long, value_name = "PIXELS", default_value_t = Layout::DEFAULT_WIDTH)]
+    #[arg(value_parser = clap::value_parser!(u32).range(400..=16_000))]
+    width: u32,
+
+    #[command(flatten)]
+    rules: RuleFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Colouring {
+    Activity,
+    Tier,
+    Module,
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
-        Err(Error::usage("this command is not written yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        let rules = self.rules.load()?;
+        let format = context.output().map_or(Ok(Format::Svg), Format::of)?;
+        let is_described = context.flags.wants_data() || context.flags.markdown;
+        if !is_described {
+            output::refuse_terminal(context.output(), "flame.svg")?;
+        }
+        let profile = context.open(&self.files.paths)?;
+        let colour_by = match self.colour {
+            Colouring::Activity => ColourBy::Activity,
+            Colouring::Tier => ColourBy::Tier,
+            Colouring::Module => ColourBy::Module,
+        };
+        let layout = Layout {
+            title: self.title.unwrap_or_else(|| name_of(profile)),
+            width: self.width,
+            inverted: self.inverted,
+            is_interactive: format == Format::Svg,
+        };
+        let graph = flame(profile, &rules, &Options { layout, reverse: self.reverse, colour_by })?;
+        // Standard output takes the picture or its description, never both.
+        if context.output().is_some() || !is_described {
+            context.write(|out| format.write(&graph.svg, out))?;
+        }
+        if is_described {
+            return context.show_beside_output(graph);
+        }
+        let mut notes = Page::default();
+        notes.notes(&graph.notes);
+        output::to_stderr(&notes);
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Without its folder, since pictures are passed around.
+fn name_of(profile: &Profile) -> String {
+    match profile.sources.as_slice() {
+        [] => String::new(),
+        [only] => base_name(&only.path).to_owned(),
+        [first, rest @ ..] => format!("{} with {} more", base_name(&first.path), rest.len()),
     }
 }

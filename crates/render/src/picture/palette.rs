@@ -35,6 +35,12 @@ impl Colour {
         };
         Self(channel(16) | channel(8) | channel(0))
     }
+
+    /// The colour of text on this one.
+    pub fn ink(self) -> Self {
+        let [_, red, green, blue] = self.0.to_be_bytes().map(u32::from);
+        if 3 * red + 6 * green + blue < 1150 { WHITE } else { INK }
+    }
 }
 
 impl fmt::Display for Colour {
