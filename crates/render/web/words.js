@@ -42,3 +42,10 @@ export const signed = (value, spell) => (value > 0 ? "+" : value < 0 ? "−" : "
 
 /** @param {string} path */
 export const baseName = (path) => path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+
+/** A point on an axis, with the digits that tell it from one `step` away. @param {number} nanos @param {number} step */
+export function moment(nanos, step) {
+  const power = [9, 6, 3].find((its) => Math.max(Math.abs(nanos), step * 10) >= 10 ** its) ?? 0;
+  const decimals = Math.max(0, power - Math.floor(Math.log10(step)));
+  return nanos ? `${(nanos / 10 ** power).toFixed(Math.min(decimals, 9))} ${["ns", "µs", "ms", "s"][power / 3]}` : "0";
+}

@@ -3,15 +3,67 @@
 use std::process::ExitCode;
 
 use jitlens_model::{Error, Result};
+use jitlens_render::report::Report;
 
-use crate::cli::Context;
+use crate::cli::flags::{Files, RuleFlags};
+use crate::cli::{Context, output};
 
 /// Put all of it on one page that opens offline
+///
+/// The page has the split, the findings, a flame graph, call trees, the JIT's timeline and each function's history, as
+/// far as the input supports them. It makes no request, and jitlens reads it back as the input that it was made from.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:
+  jitlens report app.jfr compile.xml -o app.html --open
+  jitlens report after.cpuprofile --baseline before.cpuprofile -o change.html")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+
+    /// Show the page in the default browser
+    #[arg(long)]
+    open: bool,
+
+    #[command(flatten)]
+    rules: RuleFlags,
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
-        Err(Error::usage("this command is not written yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        check_output(context, self.open)?;
+        let rules = self.rules.load()?;
+        let profile = context.open(&self.files.paths)?;
+        write(context, Report { profile, rules: &rules, start: "" }, self.open)
     }
+}
+
+/// Refuses, before any input is read, what could not be done after it.
+fn check_output(context: &Context, open: bool) -> Result<()> {
+    if context.flags.csv || context.flags.markdown {
+        return Err(
+            Error::usage("a report is HTML").with_help("`jitlens FILE --markdown` and `jitlens top --csv` give text")
+        );
+    }
+    if context.output().is_none() && (open || context.flags.json) {
+        let flag = if open { "--open" } else { "--json" };
+        return Err(Error::usage(format!("`{flag}` needs the page to be in a file")).with_help("add `-o report.html`"));
+    }
+    output::refuse_terminal(context.output(), "report.html")
+}
+
+/// Writes the page to the output, says so, and shows it if asked to.
+pub(crate) fn write(context: &Context, report: Report<'_>, open: bool) -> Result<ExitCode> {
+    let mut written = None;
+    context.write(|out| report.write(context.output(), out).map(|outcome| written = Some(outcome)))?;
+    let Some((path, written)) = context.output().zip(written) else { return Ok(ExitCode::SUCCESS) };
+    context.show_beside_output(written)?;
+    if open {
+        // An absolute path cannot be taken for a flag or a URL.
+        open::that_detached(std::path::absolute(path)?).map_err(|error| {
+            Error::from(std::io::Error::other(format!("was written, but no browser could be started: {error}")))
+                .with_help("open it from a browser")
+                .in_file(path.display())
+        })?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

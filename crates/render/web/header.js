@@ -1,0 +1,83 @@
+// The top of the page: what was read, the tabs and the search box.
+
+import { el, remembered } from "#web/dom";
+import { showKeys } from "#web/keys";
+import { sum } from "#web/model/samples";
+import { switchTheme } from "#web/theme";
+import { currentView, viewsOf } from "#web/views";
+import { baseName, percent, plural } from "#web/words";
+
+/** @import { App } from "#web/app" */
+/** @import { Source } from "#web/model/data" */
+/** @import { Matches } from "#web/model/search" */
+/** @import { Slice } from "#web/model/slice" */
+
+/** @param {Source[]} sources */
+function namesOf(sources) {
+  const names = sources.map(({ path }) => baseName(path));
+  return names.length > 3 ? `${names[0]} and ${names.length - 1} more` : names.join(", ");
+}
+
+/** @param {App} app */
+export function header(app) {
+  const { sources, baseline } = app.report;
+  const title = (baseline ? `${namesOf(baseline.saved.sources)} → ` : "") + namesOf(sources);
+  document.title = `${title} · jitlens`;
+
+  const views = viewsOf(app);
+  const tabs = views.map(({ id, title }) => el("button", { role: "tab", onclick: () => app.set({ view: id }) }, title));
+  /** @param {KeyboardEvent} event */
+  const onkeydown = ({ key, target, altKey }) => {
+    const step = { ArrowLeft: tabs.length - 1, ArrowRight: 1 }[key];
+    if (!step || altKey) return;
+    const next = tabs[(tabs.findIndex((tab) => tab === target) + step) % tabs.length];
+    next.click();
+    next.focus();
+  };
+
+  const search = el("input", {
+    type: "search",
+    placeholder: "Search by regular expression  /",
+    "aria-label": "Search",
+    spellcheck: "false",
+  });
+  // Back undoes a whole search, and not each letter.
+  search.addEventListener("input", () => app.set({ search: search.value }, !app.state.search || !search.value));
+  const found = el("output", "faint");
+  const describe = remembered((/** @type {Matches | undefined} */ matches, /** @type {Slice | undefined} */ slice) => {
+    if (!matches) return "";
+    const share = slice && `${percent(slice.share(sum(slice.stacks.through(slice.self, matches.rows))))} matched`;
+    return [share, plural(matches.count, "function"), matches.isLiteral && "as plain text"].filter(Boolean).join(" · ");
+  });
+
+  const icon = (/** @type {string} */ label, /** @type {string} */ style, /** @type {() => void} */ onclick) =>
+    el("button", { class: `icon ${style}`, title: label, "aria-label": label, onclick });
+  const element = el(
+    "header",
+    "top",
+    el(
+      "div",
+      "title",
+      el("span", "brand", "jitlens"),
+      el("h1", { title }, title),
+      icon("Switch between light and dark (d)", "theme", switchTheme),
+      icon("Keys (?)", "help", showKeys),
+    ),
+    el(
+      "div",
+      "tabs",
+      el("nav", { role: "tablist", onkeydown }, tabs),
+      app.report.names.length > 0 && el("div", "search", found, search),
+    ),
+  );
+
+  function update() {
+    const current = currentView(app).id;
+    views.forEach(({ id }, index) =>
+      Object.assign(tabs[index], { ariaSelected: `${id === current}`, tabIndex: id === current ? 0 : -1 }),
+    );
+    if (search.value !== app.state.search) search.value = app.state.search;
+    found.textContent = describe(app.matches, app.slice);
+  }
+  return { element, update, search };
+}

@@ -1,0 +1,62 @@
+// The samples of one metric, as columns.
+
+/** @import { Metric, Side } from "#web/model/data" */
+
+export class Samples {
+  /** @param {Side} side @param {Metric} metric @param {Int32Array} stackNumbers */
+  constructor({ saved, links }, metric, stackNumbers) {
+    const tables = saved.tables.flatMap((table, index) => {
+      const column = table.weights.find((its) => its.metric.name === metric.name && its.metric.unit === metric.unit);
+      return column ? [{ table, column, activities: links.sample_activities[index] }] : [];
+    });
+    this.metric = metric;
+    this.count = tables.reduce((sum, { table }) => sum + table.stacks.length, 0);
+    this.stack = new Int32Array(this.count);
+    this.weight = new Float64Array(this.count);
+    /** NaN where the file gives none. */
+    this.time = new Float64Array(this.count);
+    this.activity = new Uint16Array(this.count);
+    /** An index into `threads`, or -1. */
+    this.thread = new Int32Array(this.count);
+    /** The calls that a file with no stacks recorded, if all the weight is from such files. */
+    this.calls = tables.every(({ table }) => table.graph?.totals.length)
+      ? tables.flatMap(({ table }) => table.graph?.calls ?? [])
+      : undefined;
+    /** What a whole saved weight stands for. */
+    this.step = 10 ** -(tables[0]?.column.decimals ?? 0);
+
+    // Threads with one name count as one, as in `top --by thread`.
+    const names = saved.threads.map((thread) => saved.strings[thread.name - 1] || "[no name]");
+    this.threads = [...new Set(names)].map((name) => ({ name, weight: 0 }));
+    const numbers = new Map(this.threads.map(({ name }, number) => [name, number]));
+    const threadOf = [-1, ...names.map((name) => numbers.get(name) ?? -1)];
+
+    let sample = 0;
+    for (const { table, column, activities } of tables) {
+      for (let row = 0; row < table.stacks.length; row++, sample++) {
+        this.stack[sample] = stackNumbers[table.stacks[row] - 1];
+        this.weight[sample] = column.values[row] * this.step;
+        this.time[sample] = table.times[row] ?? NaN;
+        this.activity[sample] = activities[row];
+        this.thread[sample] = threadOf[table.threads[row] ?? 0];
+        if (this.thread[sample] >= 0) this.threads[this.thread[sample]].weight += this.weight[sample];
+      }
+    }
+    this.sum = sum(this.weight);
+    this.hasTimes = this.time.some((time) => !Number.isNaN(time));
+  }
+
+  /** The weight that ends at each stack. @param {number} stackCount */
+  selfByStack(stackCount) {
+    const self = new Float64Array(stackCount);
+    this.stack.forEach((stack, sample) => (self[stack] += this.weight[sample]));
+    return self;
+  }
+}
+
+/** @param {Iterable<number>} values */
+export function sum(values) {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}

@@ -1,0 +1,137 @@
+// The samples that pass the user's filters, summed by stack, by activity and by function.
+
+/** @import { Samples } from "#web/model/samples" */
+/** @import { Stacks } from "#web/model/stacks" */
+
+/** @typedef {{since: number, until: number}} Range */
+
+const [NONE, MIXED] = [-1, -2];
+
+export class Slice {
+  /** @type {{self: Float64Array, total: Float64Array} | undefined} */
+  #functions;
+
+  /**
+   * @param {Stacks} stacks
+   * @param {Samples} samples
+   * @param {number} rowCount
+   * @param {{activities: number, thread: number, range?: Range, exactTotals?: number[] | null}} options `thread` is -1 for all.
+   */
+  constructor(stacks, samples, rowCount, { activities, thread, range, exactTotals }) {
+    this.stacks = stacks;
+    this.samples = samples;
+    this.metric = samples.metric;
+    this.rowCount = rowCount;
+    this.exactTotals = exactTotals;
+    const timed = samples.hasTimes ? range : undefined;
+    this.isWhole = thread < 0 && !timed;
+    this.sum = 0;
+    this.self = new Float64Array(stacks.count);
+    this.byActivity = new Float64Array(activities);
+    /** For each stack, the one activity of all samples at or under it. */
+    this.soleActivity = new Int32Array(stacks.count).fill(NONE);
+    const vote = (/** @type {number} */ stack, /** @type {number} */ activity) => {
+      const known = this.soleActivity[stack];
+      if (activity !== NONE && known !== activity) this.soleActivity[stack] = known === NONE ? activity : MIXED;
+    };
+
+    for (let sample = 0; sample < samples.count; sample++) {
+      const weight = samples.weight[sample];
+      if (!weight || (thread >= 0 && samples.thread[sample] !== thread)) continue;
+      if (timed && !(samples.time[sample] >= timed.since && samples.time[sample] < timed.until)) continue;
+      this.sum += weight;
+      this.self[samples.stack[sample]] += weight;
+      this.byActivity[samples.activity[sample]] += weight;
+      vote(samples.stack[sample], samples.activity[sample]);
+    }
+    for (let stack = stacks.count - 1; stack > 0; stack--) {
+      if (stacks.parent[stack] >= 0) vote(stacks.parent[stack], this.soleActivity[stack]);
+    }
+    this.total = stacks.totals(this.self);
+  }
+
+  /** @param {number} weight */
+  share(weight) {
+    return this.sum ? weight / this.sum : 0;
+  }
+
+  /** What all samples under a stack were doing, if they agree; else what its own frames say. @param {number} stack */
+  activityOf(stack) {
+    return this.soleActivity[stack] >= 0 ? this.soleActivity[stack] : this.stacks.activity[stack];
+  }
+
+  /** Each row's weights. Recursion counts once in `total`. */
+  get functions() {
+    if (this.#functions) return this.#functions;
+    const { count, row, end } = this.stacks;
+    const [self, total] = [new Float64Array(this.rowCount), new Float64Array(this.rowCount)];
+    const countedUntil = new Int32Array(this.rowCount);
+    for (let stack = 0; stack < count; stack++) {
+      self[row[stack]] += this.self[stack];
+      if (stack < countedUntil[row[stack]]) continue;
+      total[row[stack]] += this.total[stack];
+      countedUntil[row[stack]] = end[stack];
+    }
+    if (this.exactTotals && this.isWhole) total.set(this.exactTotals);
+    return (this.#functions = { self, total });
+  }
+
+  /** The rows that have weight, by their own. */
+  hottest() {
+    const { self, total } = this.functions;
+    const rows = [];
+    for (let row = 0; row < this.rowCount; row++) if (total[row] > 0) rows.push(row);
+    return rows.sort((a, b) => self[b] - self[a] || total[b] - total[a] || a - b);
+  }
+
+  /**
+   * The weight that passes between a function and each of its callers and callees, once a stack, and its own by tier.
+   * @param {number} chosen
+   * @param {number[]} functionRows
+   */
+  around(chosen, functionRows) {
+    const { count, row, parent, end, tier } = this.stacks;
+    const [callers, callees, tiers] = [new Tally(), new Tally(), new Tally()];
+    const calls = this.isWhole ? this.samples.calls : undefined;
+    for (let stack = 0; stack < count; stack++) {
+      if (row[stack] === chosen) tiers.add(tier[stack], this.self[stack]);
+      if (calls || parent[stack] < 0) continue;
+      if (row[stack] === chosen) callers.addOnce(row[parent[stack]], this.total[stack], stack, end[stack]);
+      if (row[parent[stack]] === chosen) callees.addOnce(row[stack], this.total[stack], stack, end[stack]);
+    }
+    for (const call of calls ?? []) {
+      const [caller, callee] = [functionRows[call.caller - 1], functionRows[call.callee - 1]];
+      if (callee === chosen) callers.add(caller, call.cost * this.samples.step);
+      if (caller === chosen) callees.add(callee, call.cost * this.samples.step);
+    }
+    return { callers: callers.sorted(), callees: callees.sorted(), tiers: tiers.sorted() };
+  }
+}
+
+/** Sums by key. @template {number | string} [Key=number] */
+export class Tally {
+  /** @type {Map<Key, number>} */
+  #weights = new Map();
+  /** @type {Map<Key, number>} */
+  #countedUntil = new Map();
+
+  /** @param {Key} key @param {number} weight */
+  add(key, weight) {
+    if (weight) this.#weights.set(key, (this.#weights.get(key) ?? 0) + weight);
+  }
+
+  /**
+   * Adds unless a stack above this one has counted for the key.
+   * @param {Key} key @param {number} weight @param {number} stack @param {number} end
+   */
+  addOnce(key, weight, stack, end) {
+    if (stack < (this.#countedUntil.get(key) ?? 0)) return;
+    this.#countedUntil.set(key, end);
+    this.add(key, weight);
+  }
+
+  /** Heaviest first. */
+  sorted() {
+    return [...this.#weights].sort(([a, first], [b, second]) => second - first || (a < b ? -1 : 1));
+  }
+}

@@ -1,0 +1,137 @@
+// The flame graph, with its controls.
+
+import { fillOf } from "#web/colours";
+import { el, fill, remembered } from "#web/dom";
+import { Tally } from "#web/model/slice";
+import { Tree } from "#web/model/tree";
+import { colouring, colouringsOf } from "#web/views/colourings";
+import { FlameGraph } from "#web/widgets/flame_graph";
+import { button, choice, legend, notice, swatch, table } from "#web/widgets/parts";
+import { amount, measured, percent } from "#web/words";
+
+/** @import { App, Part } from "#web/app" */
+/** @import { Child } from "#web/dom" */
+/** @import { Slice } from "#web/model/slice" */
+/** @import { CallNode } from "#web/model/tree" */
+/** @import { Colouring } from "#web/views/colourings" */
+
+/** The choice that the flame graphs and the call tree share. @param {App} app */
+export const directionChoice = (app) =>
+  choice(
+    "Direction",
+    [
+      ["", "Top down"],
+      ["up", "Bottom up"],
+    ],
+    (calls) => app.set({ calls, zoom: "" }),
+  );
+
+/** What a view of stacks must say before it is believed. @param {App} app @param {Slice} slice */
+export function caveatOf(app, slice) {
+  if (!slice.sum)
+    return notice(app.isFiltered ? "There are no samples in this selection." : "Every weight of this metric is 0.");
+  const isEstimated = app.report.answers.measures[app.metric].is_estimated;
+  return (
+    isEstimated &&
+    notice("The file has callers and callees but no stacks, so these paths are estimates. Self weights are exact.")
+  );
+}
+
+/** @param {App} app @returns {Part} */
+export function flameView(app) {
+  const { names, answers, stacks } = app.report;
+  const treeOf = remembered(
+    (/** @type {Slice} */ slice, /** @type {boolean} */ isBottomUp) => new Tree(stacks, slice.self, isBottomUp),
+  );
+  const zoomOf = remembered((/** @type {Tree} */ tree, /** @type {string} */ address) => tree.find(address));
+  const colouringOf = remembered((/** @type {Slice} */ slice, /** @type {string} */ name) =>
+    colouring(app.report, slice, name),
+  );
+  /** A box is divided when its function ran at several tiers, or for several activities. */
+  const partsOf = remembered((/** @type {Tree} */ tree, /** @type {Colouring} */ { keyOf }) => {
+    /** @type {Map<CallNode, [number, number][]>} */
+    const known = new Map();
+    return (/** @type {CallNode} */ node) => {
+      let parts = known.get(node);
+      if (!parts) {
+        const weights = new Tally();
+        node.members.forEach((member, index) => weights.add(keyOf(member), tree.weights[node.origins[index]]));
+        known.set(node, (parts = weights.sorted()));
+      }
+      return parts;
+    };
+  });
+
+  const colourings = colouringsOf(app.report);
+  const direction = directionChoice(app);
+  const growth = choice(
+    "Shape",
+    [
+      ["", "Icicle"],
+      ["bottom", "Flame"],
+    ],
+    (root) => app.set({ root }),
+  );
+  const colour = choice("Colour", colourings, (name) => app.set({ colour: name }));
+  const reset = button("Reset zoom", () => app.set({ zoom: "" }));
+  const [key, caveat] = [el("footer"), el("div")];
+  const graph = new FlameGraph((node, tree, zooms) => {
+    app.set({ fn: node.parent ? `${node.row}` : "", zoom: zooms ? tree.addressOf(node) : app.state.zoom });
+  });
+  const toolbar = el(
+    "div",
+    "toolbar",
+    direction.element,
+    growth.element,
+    colourings.length > 1 && colour.element,
+    reset,
+  );
+
+  function update() {
+    const { slice, state } = app;
+    if (!slice) return;
+    const colourName = colourings.some(([name]) => name === state.colour) ? state.colour : "";
+    const [tree, colours] = [treeOf(slice, state.calls === "up"), colouringOf(slice, colourName)];
+    const [zoomed, parts] = [zoomOf(tree, state.zoom), partsOf(tree, colours)];
+    direction.show(tree.isBottomUp ? "up" : "");
+    growth.show(state.root);
+    colour.show(colourName);
+    reset.hidden = !zoomed.parent;
+    fill(caveat, caveatOf(app, slice));
+    fill(key, legend(colours.legend), el("span", "faint", "Click to zoom, Shift-click to select, Esc to go back"));
+
+    const name = (/** @type {CallNode} */ node) => names[node.row] ?? `all · ${measured(node.total, slice.metric)}`;
+    const line = (/** @type {Child[]} */ label, /** @type {number} */ weight) => [
+      label,
+      percent(slice.share(weight)),
+      amount(weight, slice.metric.unit),
+    ];
+    /** @param {CallNode} node */
+    const describe = (node) => {
+      const isInlined = node.members.length > 0 && node.members.every((member) => stacks.inlined[member]);
+      const rows = [line([tree.isBottomUp ? "Self, by this path" : "Total"], node.total)];
+      if (!tree.isBottomUp) rows.push(line(["Self"], tree.sumOf(node, slice.self)));
+      for (const [its, weight] of parts(node)) {
+        const { label, colour } = colours.entryOf(its);
+        rows.push(line([swatch(fillOf(colour)), label], weight));
+      }
+      const place = [answers.rows.places[node.row], isInlined && "inlined"].filter(Boolean).join(" · ");
+      return [
+        el("strong", "", name(node).slice(0, 600)),
+        el("p", "faint", place),
+        table([":", ":number", ":number faint"], rows),
+      ];
+    };
+    graph.show({
+      tree,
+      zoomed,
+      growsUp: state.root === "bottom",
+      selectedRow: app.selected,
+      matches: app.matches?.rows,
+      name,
+      colours: (node) => parts(node).map(([its, weight]) => [fillOf(colours.entryOf(its).colour, node.row), weight]),
+      describe,
+    });
+  }
+  return { element: el("div", "view", toolbar, caveat, graph.element, key), update };
+}

@@ -1,0 +1,130 @@
+// Small pieces that the views share.
+
+import { el } from "#web/dom";
+import { count } from "#web/words";
+
+/** @import { Child } from "#web/dom" */
+
+/** @param {string} title @param {Child} aside @param {(Child | Child[])[]} content */
+export const card = (title, aside, ...content) =>
+  el(
+    "section",
+    { class: "card", "aria-label": title },
+    el("header", "", el("h2", "", title), aside && el("span", "faint", aside)),
+    ...content,
+  );
+
+/**
+ * A sentence from the command line, where backticks mark what to type.
+ * @param {string} text
+ * @param {boolean} mayCapitalise False where the first word could be a name.
+ */
+export function prose(text, mayCapitalise = true) {
+  const sentence = mayCapitalise
+    ? text.replace(/^[a-z]+(?=[ ,:])/, (word) => word[0].toUpperCase() + word.slice(1))
+    : text;
+  return sentence.split(/`([^`]*)`/).map((part, index) => (index % 2 ? el("code", "", part) : part));
+}
+
+/** @param {string} text */
+export const notice = (text) => el("p", "notice", prose(text));
+
+/** @param {string[]} texts */
+export const notes = (texts, mayCapitalise = true) =>
+  texts.length > 0 &&
+  el(
+    "ul",
+    "notes",
+    texts.map((text) => el("li", "", prose(text, mayCapitalise))),
+  );
+
+/** @param {string} colour */
+export function swatch(colour) {
+  const element = el("i", "swatch");
+  element.style.background = colour;
+  return element;
+}
+
+/** @param {{label: string, colour: string}[]} entries */
+export const legend = (entries) =>
+  el(
+    "div",
+    "legend",
+    entries.map(({ label, colour }) => el("span", "", swatch(colour), label)),
+  );
+
+/** Parts of a whole, side by side. @param {{share: number, colour?: string, label?: string}[]} parts */
+export function bar(parts, style = "") {
+  const segments = parts
+    .filter(({ share }) => share > 0)
+    .map(({ share, colour, label = "" }) => {
+      const segment = el("i", { title: label });
+      Object.assign(segment.style, { width: `${share * 100}%`, background: colour });
+      return segment;
+    });
+  return el("span", `bar ${style}`, segments);
+}
+
+/** @param {string} label @param {string} value @param {string} [detail] */
+export const figure = (label, value, detail) =>
+  el("div", "figure", el("span", "faint", label), el("strong", "", value), detail && el("span", "faint", detail));
+
+/** @param {string} text @param {() => void} onclick */
+export const button = (text, onclick, style = "button") =>
+  el("button", { class: style, type: "button", onclick }, text);
+
+/**
+ * A short table. Each heading is its title, a colon, and the class of its column.
+ * @param {string[]} headings
+ * @param {(Child | Child[])[][]} rows
+ */
+export function table(headings, rows) {
+  const columns = headings.map((heading) => heading.split(":"));
+  const head = el(
+    "tr",
+    "",
+    columns.map(([title, style]) => el("th", style, title)),
+  );
+  const body = rows.map((cells) =>
+    el(
+      "tr",
+      "",
+      cells.map((cell, index) => el("td", columns[index][1], cell)),
+    ),
+  );
+  return el("table", "", columns.some(([title]) => title) && el("thead", "", head), el("tbody", "", body));
+}
+
+/**
+ * Shows the first of many items, with a button for more.
+ * @template T
+ * @param {T[]} items
+ * @param {number} shown
+ * @param {(items: T[]) => Child | Child[]} render
+ * @returns {HTMLElement}
+ */
+export function firstOf(items, shown, render) {
+  const showMore = () => {
+    const longer = firstOf(items, shown + 200, render);
+    element.replaceWith(longer);
+    longer.focus({ preventScroll: true });
+  };
+  const more = items.length > shown && button(`Show more (${count(items.length - shown)} left)`, showMore, "link more");
+  const element = el("div", { tabindex: "-1" }, render(items.slice(0, shown)), more);
+  return element;
+}
+
+/**
+ * A row of buttons of which one is pressed.
+ * @param {string} label
+ * @param {[value: string, text: string][]} options
+ * @param {(value: string) => void} choose
+ */
+export function choice(label, options, choose) {
+  const buttons = options.map(([value, text]) => button(text, () => choose(value), ""));
+  return {
+    element: el("div", { class: "choice", role: "group", "aria-label": label }, buttons),
+    show: (/** @type {string} */ chosen) =>
+      buttons.forEach((its, index) => (its.ariaPressed = String(options[index][0] === chosen))),
+  };
+}
