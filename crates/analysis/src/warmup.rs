@@ -1,1 +1,105 @@
-//! Not written yet.
+//! When did the VM settle, if ever? `docs/warmup.md` gives the methods and their sources.
+
+mod changepoints;
+mod iterations;
+mod jit;
+
+use jitlens_model::{Error, Nanos, Profile, Result, Topic};
+use serde::Serialize;
+
+use crate::words;
+pub use iterations::{Segment, SeriesWarmup};
+pub use jit::{Evidence, JitWarmup};
+
+/// What counts as a change.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Iteration times within this fraction of the last ones are the same.
+    pub tolerance: f64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { tolerance: 0.05 }
+    }
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// Steady from the start.
+    Flat,
+    /// Steady after a slower start.
+    Warmup,
+    /// Steady in the end, but slower than it had been.
+    Slowdown,
+    /// Still changing in the last quarter.
+    NoSteadyState,
+}
+
+impl Verdict {
+    /// As the JSON spells it.
+    pub fn name(self) -> &'static str {
+        ["flat", "warmup", "slowdown", "no-steady-state"][self as usize]
+    }
+}
+
+/// What `steady_from` counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Clock {
+    /// Iterations, from 0.
+    Iterations,
+    /// Time since the recording's start.
+    Nanoseconds,
+}
+
+/// Whether and when a run settled: by its iteration times if there are any, else by the JIT's work.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Warmup {
+    /// The worst of all series.
+    pub verdict: Verdict,
+    /// The latest of all series. `None` if any never settled.
+    pub steady_from: Option<u64>,
+    /// What `steady_from` counts.
+    pub unit: Clock,
+    /// One for each process.
+    pub series: Vec<SeriesWarmup>,
+    /// When the JIT's work settled, if the input shows it.
+    pub jit: Option<JitWarmup>,
+    /// The limits of this answer.
+    pub notes: Vec<String>,
+}
+
+/// Fails if the input has no series that is long enough, and shows nothing of a JIT's work over time.
+pub fn warmup(profile: &Profile, options: &Options) -> Result<Warmup> {
+    let mut notes = profile.notes(&[Topic::Series]);
+    if profile.series.is_empty() {
+        let jit = jit::settling(profile, jit::Need::AnyClock, &mut notes)?;
+        let steady_from = jit.steady_from_ns.map(|time| time.max(0) as u64);
+        let (verdict, unit) = (jit.verdict, Clock::Nanoseconds);
+        return Ok(Warmup { verdict, steady_from, unit, series: Vec::new(), jit: Some(jit), notes });
+    }
+    let series = iterations::judge_all(profile, options, &mut notes)?;
+    Ok(Warmup {
+        verdict: series.iter().map(|series| series.verdict).max().unwrap_or(Verdict::Flat),
+        steady_from: series.iter().try_fold(0, |latest, series| Some(latest.max(series.steady_from? as u64))),
+        unit: Clock::Iterations,
+        series,
+        jit: jit::settling(profile, jit::Need::AnyClock, &mut notes).ok(),
+        notes,
+    })
+}
+
+/// Where the steady part starts, on the clock of the samples if there are any.
+pub fn steady_since(profile: &Profile) -> Result<Nanos> {
+    let jit = jit::settling(profile, jit::Need::SamplesClock, &mut Vec::new())?;
+    jit.steady_from_ns.ok_or_else(|| {
+        let length = words::duration(jit.end_ns);
+        Error::missing(format!("there is no steady part: the JIT was still at work near the end of these {length}"))
+            .with_help("record a longer run, or pick a time with `--since`; `jitlens warmup` shows the JIT's work")
+    })
+}

@@ -2,21 +2,48 @@
 
 use std::process::ExitCode;
 
-use jitlens_model::{Error, Result};
+pub(crate) use jitlens_analysis::warmup::steady_since;
+use jitlens_analysis::warmup::{Options, warmup};
+use jitlens_model::Result;
+use jitlens_render::picture::Format;
+use jitlens_render::views::warmup::chart;
 
-use crate::cli::Context;
+use crate::cli::flags::Files;
+use crate::cli::{Context, values};
 
 /// When did the VM settle, if ever?
+///
+/// Iteration times (one a line, CSV, or JMH's JSON) get a verdict for each process: flat, warmup, slowdown or
+/// no-steady-state. A JIT log, or a profile with timestamps, shows when the JIT's work died down. `-o` with a name that
+/// ends in .svg or .png draws the chart.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:
+  jitlens warmup times.txt
+  jitlens warmup jmh-result.json -o warmup.svg
+  jitlens warmup jit.log
+  jitlens top app.jfr --after-warmup")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
 
-impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
-        Err(Error::usage("this command is not written yet"))
-    }
+    /// Iteration times this close to the last ones count as the same [default: 5%]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
+    tolerance: Option<f64>,
 }
 
-/// The time from which `--after-warmup` keeps samples.
-pub(crate) fn steady_since(_profile: &jitlens_model::Profile) -> Result<jitlens_model::Nanos> {
-    Err(Error::usage("`--after-warmup` is not written yet"))
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        let is_text = context.flags.wants_data() || context.flags.markdown;
+        let extension = context.output_extension();
+        let is_picture =
+            matches!(extension.as_deref(), Some("svg" | "png")) || !is_text && extension.as_deref() != Some("txt");
+        let format = context.output().filter(|_| is_picture).map(Format::of).transpose()?;
+
+        let mut options = Options::default();
+        options.tolerance = self.tolerance.unwrap_or(options.tolerance);
+        let warmup = warmup(context.open(&self.files.paths)?, &options)?;
+        let Some(format) = format else { return context.show(warmup) };
+        context.write(|out| format.write(&chart(&warmup, context.flags.limit).svg(), out))?;
+        context.show_beside_output(warmup)
+    }
 }

@@ -1,0 +1,258 @@
+//! When a JIT's work died down, from its compilations or else from what the samples show of it.
+
+use jitlens_model::jit::{JitEvent, JitKind};
+use jitlens_model::{Activity, Column, Error, Nanos, Profile, Result, Source, StackId, TierClass};
+use serde::Serialize;
+
+use super::Verdict;
+use crate::measure::Measure;
+use crate::rules::Rules;
+use crate::split::Classifier;
+use crate::stats::Sampling;
+use crate::words;
+
+const SLICES: usize = 40;
+/// Work from this slice on means that the run did not settle.
+const TAIL: usize = SLICES - SLICES / 4;
+/// Work from this slice on is taken for the program's way out, which runs code of its own for the first time.
+const EXIT: usize = SLICES - 2;
+
+/// A slice is busy with more than this share of the busiest one's compilations,
+const BUSY_SHARE_OF_PEAK: f64 = 0.05;
+/// and with more than one in this time.
+const BUSY_INTERVAL: f64 = 1e9;
+/// A slice is busy if its share of cold samples is this much above the tail's, beyond sampling error.
+const BUSY_EXCESS: f64 = 0.05;
+/// A tail with more of its samples than this in the compiler has not settled, however level it is.
+const MOST_COMPILING: f64 = 0.1;
+const FEWEST_SAMPLES: f64 = 200.0;
+/// A recording that leaves out quicker compilations than this has too few to judge by.
+const HIGHEST_THRESHOLD: Nanos = 1_000_000;
+
+const RECORD: &str = "`jitlens record -- COMMAND` records samples and the JIT's work on one clock";
+
+/// What shows the JIT's work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Evidence {
+    /// A slice's value is its number of compilations.
+    Compilations,
+    /// A slice's value is the share of its samples that compile, load code, or run code that is not optimised.
+    Samples,
+}
+
+/// The JIT's work in equal slices of the recording.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct JitWarmup {
+    /// What the slices measure.
+    pub evidence: Evidence,
+    /// Never `slowdown`, which only iteration times can show.
+    pub verdict: Verdict,
+    /// When the last busy slice's work ended.
+    pub steady_from_ns: Option<Nanos>,
+    /// The first sample or event.
+    pub start_ns: Nanos,
+    /// The last sample or event.
+    pub end_ns: Nanos,
+    /// In order of time.
+    pub slices: Vec<f64>,
+    /// A slice above this is busy.
+    pub busy_above: f64,
+    /// The compilations from `steady_from_ns` on, if they are the evidence.
+    pub later_compilations: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Need {
+    AnyClock,
+    /// The answer will be used to cut the samples.
+    SamplesClock,
+}
+
+#[derive(Clone, Copy)]
+struct Span {
+    start: Nanos,
+    end: Nanos,
+}
+
+impl Span {
+    fn of(times: impl Iterator<Item = Nanos>) -> Option<Self> {
+        let widen = |a: Self, b: Self| Self { start: a.start.min(b.start), end: a.end.max(b.end) };
+        times.map(|time| Self { start: time, end: time }).reduce(widen)
+    }
+
+    fn step(self) -> f64 {
+        (self.end as f64 - self.start as f64) / SLICES as f64
+    }
+
+    fn slice(self, time: Nanos) -> usize {
+        if time >= self.end {
+            SLICES - 1
+        } else {
+            (((time as f64 - self.start as f64) / self.step()) as usize).min(SLICES - 1)
+        }
+    }
+
+    fn end_of(self, slice: usize) -> Nanos {
+        self.start.saturating_add((self.step() * (slice + 1) as f64) as Nanos)
+    }
+
+    /// `end_of_work` says when the work in a slice ended.
+    fn judge(
+        self,
+        evidence: Evidence,
+        slices: Vec<f64>,
+        busy_above: f64,
+        end_of_work: impl Fn(usize) -> Nanos,
+    ) -> JitWarmup {
+        let (verdict, steady_from_ns) = match slices[..EXIT].iter().rposition(|&work| work > busy_above) {
+            None => (Verdict::Flat, Some(0)),
+            Some(last) if last < TAIL => (Verdict::Warmup, Some(end_of_work(last))),
+            Some(_) => (Verdict::NoSteadyState, None),
+        };
+        let (start_ns, end_ns) = (self.start, self.end);
+        JitWarmup { evidence, verdict, steady_from_ns, start_ns, end_ns, slices, busy_above, later_compilations: None }
+    }
+}
+
+impl JitWarmup {
+    fn overrule_as_unsettled(&mut self) {
+        (self.verdict, self.steady_from_ns) = (Verdict::NoSteadyState, None);
+    }
+}
+
+fn shares_clock(a: &Source, b: &Source) -> bool {
+    let agree = |a: Option<Nanos>, b| a.is_some() && a == b;
+    std::ptr::eq(a, b)
+        || a.pid.zip(b.pid).is_none_or(|(a, b)| a == b)
+            && (agree(a.uptime_at_zero, b.uptime_at_zero) || agree(a.epoch_at_zero, b.epoch_at_zero))
+}
+
+pub(super) fn settling(profile: &Profile, need: Need, notes: &mut Vec<String>) -> Result<JitWarmup> {
+    let sample_times = || profile.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
+    let sampled: Vec<_> = profile.sources.iter().filter(|source| !source.metrics.is_empty()).collect();
+    if need == Need::SamplesClock && !sampled.is_empty() && sample_times().next().is_none() {
+        return Err(unknown(profile, "its samples have no timestamps"));
+    }
+    let is_aligned =
+        Vec::from_iter(profile.sources.iter().map(|log| sampled.iter().all(|file| shares_clock(log, file))));
+    let is_whole =
+        |source: &Source| source.jit.is_some_and(|jit| jit.threshold.is_none_or(|least| least <= HIGHEST_THRESHOLD));
+    let is_usable = |index: usize| is_whole(&profile.sources[index]) && (is_aligned[index] || need == Need::AnyClock);
+    let events = profile.jit.iter().filter(|event| event.time.is_some() && is_usable(event.source as usize));
+    let events: Vec<_> = events.collect();
+
+    if events.iter().any(|event| matches!(event.kind, JitKind::Compiled(_))) {
+        let uses_samples = events.iter().all(|event| is_aligned[event.source as usize]);
+        let times = events.iter().filter_map(|event| event.time).chain(sample_times().filter(|_| uses_samples));
+        let jit = from_compilations(&events, Span::of(times).expect("an event has a time"), notes);
+        if jit.verdict == Verdict::NoSteadyState && !(uses_samples && sample_times().next().is_some()) {
+            notes.push(format!(
+                "a log ends with its last event, so if the program ran on, the JIT was quiet from {}; {RECORD}",
+                words::duration(jit.end_ns)
+            ));
+        }
+        return Ok(jit);
+    }
+    let has_compiled = profile.jit.iter().any(|event| matches!(event.kind, JitKind::Compiled(_)));
+    let about_events = match () {
+        () if !profile.has_jit() => "it has no iteration times or JIT events",
+        () if !profile.sources.iter().any(is_whole) => "it records only slow compilations",
+        () if !has_compiled => "it has no compilations",
+        () if profile.jit.iter().all(|event| event.time.is_none()) => "its JIT events have no times",
+        () => "its JIT events are not on the samples' clock",
+    };
+    let jit = from_samples(profile).map_err(|reason| unknown(profile, &format!("{about_events}, and {reason}")))?;
+    notes.push(format!("this is judged from samples, which miss a JIT's small changes: {about_events}; {RECORD}"));
+    Ok(jit)
+}
+
+fn unknown(profile: &Profile, reason: &str) -> Error {
+    Error::missing(format!("{} does not show when the VM settled: {reason}", profile.describe_sources()))
+        .with_help(RECORD)
+}
+
+fn from_compilations(events: &[&JitEvent], span: Span, notes: &mut Vec<String>) -> JitWarmup {
+    let compiled = events.iter().filter(|event| matches!(event.kind, JitKind::Compiled(_)));
+    let times: Vec<_> = compiled.filter_map(|event| event.time).collect();
+    let mut slices = vec![0.0; SLICES];
+    times.iter().for_each(|&time| slices[span.slice(time)] += 1.0);
+    let peak = slices[..EXIT].iter().copied().fold(0.0, f64::max);
+    let busy_above = (peak * BUSY_SHARE_OF_PEAK).max(span.step() / BUSY_INTERVAL);
+    let at_exit: f64 = slices[EXIT..].iter().sum();
+
+    let after_last = |slice| times.iter().filter(|&&time| span.slice(time) == slice).max().map_or(0, |last| last + 1);
+    let mut jit = span.judge(Evidence::Compilations, slices, busy_above, after_last);
+    if at_exit > busy_above && at_exit * 2.0 >= times.len() as f64 {
+        jit.overrule_as_unsettled();
+    } else if at_exit > 2.0 * busy_above && jit.steady_from_ns.is_some() {
+        let burst = words::plural(at_exit as u64, "compilation");
+        notes.push(format!("the last 5% of the recording has {burst}, taken to be the program's exit"));
+    }
+    jit.later_compilations = jit.steady_from_ns.map(|from| times.iter().filter(|&&time| time >= from).count() as u64);
+    jit
+}
+
+#[derive(Clone, Copy, Default)]
+struct Weights {
+    all: f64,
+    cold: f64,
+    compiling: f64,
+}
+
+/// The error says why the samples do not tell.
+fn from_samples(profile: &Profile) -> Result<JitWarmup, &'static str> {
+    let measure = Measure::named(profile, None).map_err(|_| "no samples")?;
+    let timed = || measure.samples().filter_map(|(sample, weight)| Some((sample, sample.time?, weight as f64)));
+    let span = Span::of(timed().map(|(_, time, _)| time)).ok_or("no samples with timestamps")?;
+    let samples = Sampling::of(&measure).map_or(timed().count() as f64, |sampling| sampling.samples);
+    if samples < FEWEST_SAMPLES {
+        return Err("too few samples");
+    }
+
+    let rules = Rules::default();
+    let (classifier, tiers) = (Classifier::new(profile, &rules), nearest_tiers(profile));
+    let mut slices = [Weights::default(); SLICES];
+    let mut shows_jit = false;
+    for (sample, time, weight) in timed() {
+        let is = |activity: Activity| classifier.of_sample(sample) == activity as usize;
+        let is_slow_tier = matches!(tiers[sample.stack], Some(TierClass::Interpreted | TierClass::Baseline));
+        shows_jit |= is(Activity::Compile) || tiers[sample.stack].is_some();
+        let slice = &mut slices[span.slice(time)];
+        let weight_if = |condition| if condition { weight } else { 0.0 };
+        slice.all += weight_if(!is(Activity::Idle));
+        slice.compiling += weight_if(is(Activity::Compile));
+        slice.cold +=
+            weight_if(is(Activity::Compile) || is(Activity::Load) || is(Activity::Application) && is_slow_tier);
+    }
+    if !shows_jit {
+        return Err("its samples show neither tiers nor a compiler");
+    }
+
+    let tail = |part: fn(&Weights) -> f64| slices[TAIL..EXIT].iter().map(part).sum::<f64>();
+    if tail(|slice| slice.all) == 0.0 {
+        return Err("no samples in its last quarter");
+    }
+    // A slice with next to no samples says nothing, so it is pulled towards the tail's level.
+    let (level, one_sample) = (tail(|slice| slice.cold) / tail(|slice| slice.all), measure.total as f64 / samples);
+    let shares = slices.iter().map(|slice| (slice.cold + 5.0 * one_sample * level) / (slice.all + 5.0 * one_sample));
+    let error = (level.clamp(0.02, 0.98) * (1.0 - level.clamp(0.02, 0.98)) * SLICES as f64 / samples).sqrt();
+    let busy_above = level + BUSY_EXCESS + 3.0 * error;
+    let mut jit = span.judge(Evidence::Samples, shares.collect(), busy_above, |slice| span.end_of(slice));
+    if tail(|slice| slice.compiling) > MOST_COMPILING * tail(|slice| slice.all) {
+        jit.overrule_as_unsettled();
+    }
+    Ok(jit)
+}
+
+/// For each stack, the tier of the frame nearest the leaf that has one.
+fn nearest_tiers(profile: &Profile) -> Column<StackId, Option<TierClass>> {
+    let mut tiers = Column::<StackId, Option<TierClass>>::default();
+    for stack in profile.stacks.values() {
+        let own = profile.frames[stack.frame].tier.map(|tier| profile.tiers[tier].class);
+        tiers.push(own.filter(|&class| class != TierClass::Native).or_else(|| tiers[stack.parent?]));
+    }
+    tiers
+}
