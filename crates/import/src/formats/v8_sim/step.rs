@@ -1,0 +1,196 @@
+//! One trace line, in the shape of any CPU.
+//!
+//! ```text
+//! 00141  b6c980610a  07f7           bcr 0xf,r7        s390 and ppc
+//!   0x4150a09c  e12fff35       blx r5                 arm, mips and loong64
+//!   0x7f3a10004058      00008067       ret            riscv
+//! 0x00007fa4dff1f9c4  d65f03c0        ret             arm64
+//! ```
+//!
+//! A file has millions of them, so words are read eight bytes at a time.
+
+/// One executed instruction.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub(super) pc: u64,
+    pub(super) encoding: u64,
+    pub(super) mnemonic: Mnemonic,
+}
+
+impl Step {
+    /// Whether it is the instruction that stands for a call into V8's C++, given that no listing holds it.
+    pub(super) fn is_host_trap(&self) -> bool {
+        const ARM64_TRAP: u64 = 0xd459_4220;
+        let name = self.mnemonic.0.to_le_bytes();
+        let name = name.split(|&byte| byte == 0).next().unwrap_or_default();
+        matches!(name, b"trap4" | b"call" | b"svc" | b"break" | b"break," | b"ebreak")
+            || name == b"hlt" && self.encoding == ARM64_TRAP
+    }
+}
+
+/// The first word of an instruction, up to eight bytes of it. Operands differ between a listing and a trace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Mnemonic(u64);
+
+impl Mnemonic {
+    #[inline]
+    pub(super) fn of(text: &[u8]) -> Self {
+        let bytes = eight_bytes(text);
+        let blanks = within(bytes, 0, b' ');
+        let before_first_blank = ((blanks & blanks.wrapping_neg()) >> 7).wrapping_sub(1);
+        Self(bytes & before_first_blank)
+    }
+
+    /// An opcode that the disassembler lacks has no text, and agrees with any.
+    #[inline]
+    pub(super) fn agrees_with(self, listed: Self) -> bool {
+        self == listed || self == Self::default()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// s390 and ppc. The number's decimal digits are kept as if they were hexadecimal.
+    Numbered(u64),
+    Riscv,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct TraceLine<'a> {
+    pub(super) step: Step,
+    pub(super) shape: Shape,
+    size: u8,
+    /// From the mnemonic on, past the line's end.
+    pub(super) text: &'a [u8],
+}
+
+impl<'a> TraceLine<'a> {
+    /// Reads the line at the start of `text`.
+    #[inline]
+    pub(super) fn parse(text: &'a [u8]) -> Option<Self> {
+        const RISCV_GAP: usize = 6;
+        let text = after_blanks(text);
+        let (number, text) = match text.strip_prefix(b"0x") {
+            Some(text) => (None, text),
+            None => {
+                let (number, digits) = hex_word(text);
+                (Some(number), after_gap(&text[digits..]).filter(|_| digits >= 5)?)
+            }
+        };
+        let (pc, digits) = hex_word(text);
+        let rest = after_gap(&text[digits..]).filter(|_| digits >= 8)?;
+        let shape = match number {
+            Some(number) => Shape::Numbered(number),
+            None if text.len() - digits - rest.len() == RISCV_GAP => Shape::Riscv,
+            None => Shape::Other,
+        };
+        let (encoding, digits) = hex_word(rest);
+        let rest = &rest[digits..];
+        let size = match (shape, digits) {
+            // A compressed instruction can be padded to eight digits.
+            (Shape::Riscv, 4 | 8) if encoding & 3 != 3 => 2,
+            // At the file's end, these digits may be the first of twelve.
+            (Shape::Numbered(_), 4 | 8) if rest.is_empty() => return None,
+            (Shape::Numbered(_), 4 | 12) | (_, 8) => digits as u8 / 2,
+            _ => return None,
+        };
+        if rest.first().is_some_and(|&byte| byte > b' ') {
+            return None;
+        }
+        let text = after_blanks(rest);
+        Some(Self { step: Step { pc, encoding, mnemonic: Mnemonic::of(text) }, shape, size, text })
+    }
+
+    /// The address after it.
+    #[inline]
+    pub(super) fn end(&self) -> u64 {
+        self.step.pc.wrapping_add(self.size.into())
+    }
+}
+
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+
+/// The first byte is the lowest. Past the end, they are 0.
+#[inline]
+fn eight_bytes(text: &[u8]) -> u64 {
+    match text.first_chunk() {
+        Some(&bytes) => u64::from_le_bytes(bytes),
+        None => text.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)),
+    }
+}
+
+/// The top bit of each byte that is between two ASCII characters, inclusive.
+#[inline]
+fn within(bytes: u64, low: u8, high: u8) -> u64 {
+    let ascii = bytes & (ONES * 0x7f);
+    let at_least = |floor: u8| ascii + ONES * u64::from(0x80 - floor);
+    at_least(low) & !at_least(high + 1) & !bytes & (ONES * 0x80)
+}
+
+/// How many of the first bytes have their top bit set.
+#[inline]
+fn leading(marks: u64) -> usize {
+    (!marks & (ONES * 0x80)).trailing_zeros() as usize / 8
+}
+
+/// The value and the number of the hexadecimal digits at the start of `text`, up to 16.
+#[inline]
+pub(super) fn hex_word(text: &[u8]) -> (u64, usize) {
+    #[inline]
+    fn eight_digits(text: &[u8]) -> (u64, usize) {
+        let bytes = eight_bytes(text);
+        let letters = within(bytes | (ONES * 0x20), b'a', b'f');
+        let digits = leading(within(bytes, b'0', b'9') | letters);
+        let mut value = ((bytes & (ONES * 0x0f)) + (letters >> 7) * 9).swap_bytes();
+        value = (value | value >> 4) & 0x00ff_00ff_00ff_00ff;
+        value = (value | value >> 8) & 0x0000_ffff_0000_ffff;
+        value = (value | value >> 16) & 0xffff_ffff;
+        (value >> (32 - 4 * digits), digits)
+    }
+
+    let (high, high_digits) = eight_digits(text);
+    if high_digits < 8 {
+        return (high, high_digits);
+    }
+    let (low, low_digits) = eight_digits(&text[8..]);
+    (high << (4 * low_digits) | low, 8 + low_digits)
+}
+
+#[inline]
+fn after_blanks(mut text: &[u8]) -> &[u8] {
+    while let [b' ' | b'\t', rest @ ..] = text {
+        text = rest;
+    }
+    text
+}
+
+/// Columns are two blanks apart or more.
+#[inline]
+fn after_gap(text: &[u8]) -> Option<&[u8]> {
+    Some(after_blanks(text)).filter(|rest| rest.len() + 2 <= text.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hexadecimal_words_of_every_length_are_read() {
+        let digits = "fEdcba9876543210";
+        for length in 1..=16 {
+            let value = u64::from_str_radix(&digits[..length], 16).unwrap();
+            for after in ["", " 12", "g", "\u{e9}0", ":", "`"] {
+                assert_eq!(hex_word(format!("{}{after}", &digits[..length]).as_bytes()), (value, length));
+            }
+        }
+        assert_eq!(hex_word(b"x1"), (0, 0));
+    }
+
+    #[test]
+    fn a_mnemonic_is_the_first_word() {
+        assert_eq!(Mnemonic::of(b"lay\tsp,-64(sp)"), Mnemonic::of(b"lay"));
+        assert_ne!(Mnemonic::of(b"la r1"), Mnemonic::of(b"lay r1"));
+        assert_eq!(Mnemonic::of(b"\r\n00002"), Mnemonic::default());
+    }
+}
