@@ -2,16 +2,33 @@
 
 use std::process::ExitCode;
 
-use jitlens_model::{Error, Result};
+use jitlens_analysis::doctor::doctor;
+use jitlens_model::Result;
 
 use crate::cli::Context;
+use crate::cli::flags::{Files, RuleFlags};
 
 /// What is wrong, and what do I do about it?
+///
+/// Give it a profile and a JIT log of one process, or either alone. Findings are ranked by the share of the samples
+/// that they touch, and each has its evidence and a remedy. It also says which checks the input cannot support.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:
+  jitlens doctor app.jfr jit.xml
+  jitlens doctor jitlens-1            a folder from `jitlens record`
+  jitlens doctor v8.log --json")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+
+    #[command(flatten)]
+    rules: RuleFlags,
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
-        Err(Error::usage("this command is not written yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        let rules = self.rules.load()?;
+        let profile = context.open(&self.files.paths)?;
+        context.show(doctor(profile, &rules)?)
     }
 }

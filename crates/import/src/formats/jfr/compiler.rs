@@ -1,11 +1,11 @@
 //! The compilers' events. Most name a compilation only by its id, and may come before it or in another chunk.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use jitlens_model::jit::{Compilation, JitEvent, JitKind, hotspot};
 use jitlens_model::labels::KnownTier;
-use jitlens_model::{Builder, FunctionId, Nanos, StrId, TierId};
+use jitlens_model::{Builder, FunctionId, Nanos, StrId, TierClass, TierId};
 
 use super::events::Event;
 use super::symbols::function;
@@ -166,5 +166,20 @@ impl Compiler {
                 out.event(JitEvent { compile_id: Some(id), ..JitEvent::new(Some(time), None, kind) });
             }
         }
+    }
+}
+
+/// No log mentions a method that is too large to compile, but a frame's position in the bytecode gives it away.
+pub(super) fn exclude_huge(mut methods: BTreeSet<FunctionId>, out: &mut Builder) {
+    let profile = out.profile();
+    // An option lifts the limit, and then there are signs of compiled code.
+    let is_interpreted = |tier: TierId| profile.tiers[tier].class == TierClass::Interpreted;
+    let compiled = profile.frames.values().filter(|frame| !frame.tier.is_some_and(is_interpreted));
+    for function in compiled.map(|frame| frame.function).chain(profile.jit.iter().filter_map(|event| event.function)) {
+        methods.remove(&function);
+    }
+    for function in methods {
+        let reason = Some(out.text("huge method: the samples show more than 8,000 bytes of bytecode"));
+        out.event(JitEvent::new(None, Some(function), JitKind::Excluded { tier: None, reason }));
     }
 }

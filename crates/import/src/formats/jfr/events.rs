@@ -1,7 +1,9 @@
 //! Deals a chunk's events to their readers, and reads the samples.
 
+use std::collections::BTreeSet;
+
 use jitlens_model::{
-    Basis, Builder, Error, LossKind, Metric, NO_STACK, Nanos, Place, Result, Sample, TableId, Topic, Unit,
+    Basis, Builder, Error, FunctionId, LossKind, Metric, NO_STACK, Nanos, Place, Result, Sample, TableId, Topic, Unit,
 };
 
 use super::chunk::Chunk;
@@ -61,6 +63,7 @@ pub(super) struct Recording {
     tables: Vec<(&'static str, TableId)>,
     samples: u64,
     truncated: u64,
+    huge_methods: BTreeSet<FunctionId>,
     compiler: Compiler,
     vm: Vm,
 }
@@ -97,6 +100,7 @@ impl Recording {
             }
             out.check()?;
         }
+        self.huge_methods.extend(symbols.huge_methods);
         self.vm.end_chunk(out);
         Ok(())
     }
@@ -136,6 +140,7 @@ impl Recording {
                 .with_help("copy the file again, or let the VM run for a few seconds and end by itself"));
         };
         self.compiler.settle(out);
+        compiler::exclude_huge(std::mem::take(&mut self.huge_methods), out);
         out.shift_times(zero.saturating_sub(earliest));
         let has = |metric: &str| self.tables.iter().any(|(name, _)| *name == metric);
         if let Some(metric) = ["samples", "cpu-time", "wall-samples"].into_iter().find(|name| has(name)) {

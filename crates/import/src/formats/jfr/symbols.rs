@@ -9,11 +9,16 @@ use super::value::{Key, Value};
 
 const NATIVE: KnownTier = KnownTier { label: "native", rank: 0, class: TierClass::Native };
 
+/// HotSpot does not compile a method with more bytecode than this.
+const HUGE_METHOD_BYTES: i32 = 8_000;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct RawFrame {
     method: u64,
     line: u32,
     kind: u32,
+    /// It was running past the size of a huge method.
+    is_huge: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -32,12 +37,22 @@ pub(super) struct Symbols<'a> {
     /// The last trace, root first, with the stack that ends at each frame. The next mostly starts the same.
     path: Vec<(RawFrame, StackId)>,
     decoded: Vec<RawFrame>,
+    pub(super) huge_methods: Vec<FunctionId>,
 }
 
 impl<'a> Symbols<'a> {
     pub(super) fn new(chunk: &'a Chunk) -> Self {
         let (methods, threads, traces, frames) = Default::default();
-        Self { chunk, methods, threads, traces, frames, path: Vec::new(), decoded: Vec::new() }
+        Self {
+            chunk,
+            methods,
+            threads,
+            traces,
+            frames,
+            path: Vec::new(),
+            decoded: Vec::new(),
+            huge_methods: Vec::new(),
+        }
     }
 
     pub(super) fn method(&mut self, key: Key, out: &mut Builder) -> Option<FunctionId> {
@@ -95,6 +110,7 @@ impl<'a> Symbols<'a> {
         let class = &self.chunk.types.classes[frames.class];
         let position = |name: &str| class.fields.iter().position(|field| field.name == name);
         let (method, line, kind) = (position("method")?, position("lineNumber")?, position("type")?);
+        let bci = position("bytecodeIndex");
         let mut numbers = vec![0; class.varints?];
         self.decoded.clear();
         for _ in 0..bytes.count()? {
@@ -105,6 +121,7 @@ impl<'a> Symbols<'a> {
                 method: numbers[method],
                 line: numbers[line] as u32,
                 kind: numbers[kind] as u32,
+                is_huge: bci.is_some_and(|bci| numbers[bci] as i32 > HUGE_METHOD_BYTES),
             });
         }
         Some((class.fields[method].class, class.fields[kind].class))
@@ -117,6 +134,7 @@ impl<'a> Symbols<'a> {
     fn new_frame(&mut self, raw: RawFrame, (methods, kinds): (usize, usize), out: &mut Builder) -> FrameId {
         let function = self.method((methods, raw.method), out);
         let function = function.unwrap_or_else(|| out.function(Symbol::new(UNKNOWN, FunctionKind::Unknown)));
+        self.huge_methods.extend(raw.is_huge.then_some(function));
         let kind = self.kind(kinds, raw.kind);
         let tier = match kind.as_deref() {
             _ if out.profile().functions[function].kind != FunctionKind::Managed => None,

@@ -214,6 +214,7 @@ impl Vm {
     }
 
     fn describe_unsampled(&mut self, out: &mut Builder) {
+        out.source().unseen = vec![Activity::Compile, Activity::Gc];
         out.note(
             Topic::Split,
             "JFR samples only threads that run Java code, never the compiler, the collector or the rest of the VM, \

@@ -34,6 +34,7 @@ pub(super) struct Log {
     ticks: u64,
     deep_ticks: u64,
     native_ticks: u64,
+    unknown_ticks: u64,
 }
 
 impl Log {
@@ -176,6 +177,7 @@ impl Log {
             stack = Some(out.stack(stack, frame));
         }
         let code = self.code.find(tick.leaf);
+        self.unknown_ticks += u64::from(code.is_none());
         let is_native = code.as_ref().is_some_and(|code| matches!(code.name, Name::Library(_)));
         let leaf = code.map(|code| code.frame(out)).unwrap_or_else(|| out.named_frame(UNKNOWN, FunctionKind::Unknown));
 
@@ -222,6 +224,14 @@ impl Log {
         if self.native_ticks * 20 > self.ticks {
             let note =
                 "a tick log has no names for C++ functions, which show as their library; `perf record` names them";
+            out.note(Topic::Stacks, note);
+        }
+        if self.unknown_ticks * 20 > self.ticks {
+            let note = format!(
+                "{} of {} ticks are at addresses that the log does not name, most likely V8's copy of its builtins; \
+                 record with `node --no-short-builtin-calls` to name them",
+                self.unknown_ticks, self.ticks
+            );
             out.note(Topic::Stacks, note);
         }
         if self.deep_ticks > 0 {
