@@ -140,7 +140,7 @@ impl Log {
         let tier = frame.and_then(|frame| frame.tier);
         let own_fault = v8::deopt_is_own_fault(&kind, &reason)
             && code.is_none_or(|code| !std::mem::replace(&mut code.was_deoptimised, true));
-        let reason = (reason != "(unknown)").then(|| out.text(&reason));
+        let reason = Some(out.text(if reason == "(unknown)" && kind.ends_with("lazy") { v8::LAZY } else { &reason }));
         // If invalid code was running, a lazy deoptimisation follows, and that is the one that counts.
         let kind = if kind == "dependency-change" {
             JitKind::Discarded { tier, reason }
