@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use jitlens_analysis::compiles::compiles;
+use jitlens_analysis::history::history;
 use jitlens_model::Result;
 
 use crate::cli::Context;
@@ -14,15 +15,23 @@ use crate::cli::flags::Files;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens compiles jit.xml
+  jitlens compiles jit.xml --function Cart::total
   jitlens compiles jit.vlog --since 30s -n 20")]
 pub(crate) struct Args {
     #[command(flatten)]
     files: Files,
+
+    /// Show this function's life in order; a part of its name is enough, with `.`, `::` or `/`
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let profile = context.open(&self.files.paths)?;
-        context.show(compiles(profile)?)
+        match self.function {
+            Some(name) => context.show(history(profile, &name)?),
+            None => context.show(compiles(profile)?),
+        }
     }
 }

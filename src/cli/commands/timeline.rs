@@ -2,16 +2,73 @@
 
 use std::process::ExitCode;
 
-use jitlens_model::{Error, Result};
+use clap::ValueEnum;
+use jitlens_analysis::timeline::{Options, Quantity, timeline};
+use jitlens_model::{Nanos, Result};
+use jitlens_render::picture::Format;
+use jitlens_render::views::timeline::chart;
 
-use crate::cli::Context;
+use crate::cli::flags::{Files, RuleFlags};
+use crate::cli::{Context, values};
+
+/// A picture has room for more intervals than a screen of text.
+const BARS: usize = 150;
 
 /// What did the JIT compile, when, at which level?
+///
+/// Also shows failures, deoptimisations, GC pauses and the code cache where the input has them, and the split of
+/// timed samples. With `-o` and a name that ends in .svg or .png, it draws a chart.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:
+  jitlens timeline jit.vlog --interval 10s
+  jitlens timeline jit.xml --measure time -o compile-time.svg
+  jitlens timeline app.jfr --interval 500ms --csv")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+
+    /// The length of each interval, such as `10s` [default: a round one that suits the recording]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    interval: Option<Nanos>,
+
+    /// What to show of the compilations in each interval
+    #[arg(long, value_enum, default_value = "count")]
+    measure: Measure,
+
+    #[command(flatten)]
+    rules: RuleFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Measure {
+    /// How many there were
+    Count,
+    /// How long they took
+    Time,
+    /// How much machine code they made
+    Size,
+    /// The most requests that waited at once
+    Queue,
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<ExitCode> {
-        Err(Error::usage("this command is not written yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+        let measure = match self.measure {
+            Measure::Count => Quantity::Count,
+            Measure::Time => Quantity::Time,
+            Measure::Size => Quantity::Size,
+            Measure::Queue => Quantity::Queue,
+        };
+        let extension = context.output_extension().unwrap_or_default();
+        let is_picture = ["svg", "png", "jpg", "jpeg", "gif", "pdf", "html"].contains(&extension.as_str());
+        let format = context.output().filter(|_| is_picture).map(Format::of).transpose()?;
+        let rules = self.rules.load()?;
+        let profile = context.open(&self.files.paths)?;
+        let options = Options { interval: self.interval, measure, ..Options::default() };
+        let Some(format) = format else { return context.show(timeline(profile, &rules, &options)?) };
+
+        let timeline = timeline(profile, &rules, &Options { buckets: BARS, ..options })?;
+        context.write(|out| format.write(&chart(&timeline, profile.describe_sources()).svg(), out))?;
+        if context.flags.wants_data() { context.show_beside_output(timeline) } else { Ok(ExitCode::SUCCESS) }
     }
 }
