@@ -55,6 +55,14 @@ impl Context {
         Ok(Box::leak(Box::new(select(profile, &selection)?)))
     }
 
+    /// One of the inputs by itself, whose losses have been reported already.
+    pub(crate) fn reopen(&mut self, path: &Path) -> Result<&'static Profile> {
+        let reported = self.losses.len();
+        let profile = self.open_quietly(&[path.to_owned()]);
+        self.losses.truncate(reported);
+        profile
+    }
+
     /// The path given with `-o`. `-` stands for standard output.
     pub(crate) fn output(&self) -> Option<&Path> {
         self.flags.output.as_deref().filter(|&path| path != Path::new("-"))

@@ -70,9 +70,13 @@ pub fn select(mut profile: Profile, selection: &Selection) -> Result<Profile> {
     Ok(profile)
 }
 
-/// Whether each function's name matches any pattern, as the file spells it or demangled.
-fn matching_functions(profile: &Profile, patterns: &[String], flag: &str) -> Result<Column<FunctionId, bool>> {
+fn functions_for_flag(profile: &Profile, patterns: &[String], flag: &str) -> Result<Column<FunctionId, bool>> {
     let patterns = patterns.iter().map(|text| pattern(text, flag)).collect::<Result<Vec<_>>>()?;
+    Ok(functions_matching(profile, &patterns))
+}
+
+/// Whether each function's name matches any pattern, as the file spells it or demangled.
+pub(crate) fn functions_matching(profile: &Profile, patterns: &[Regex]) -> Column<FunctionId, bool> {
     let matches = |name: &str| patterns.iter().any(|pattern| pattern.is_match(name));
     let mut functions = profile.functions.map(|function| {
         let name = &profile.strings[function.name];
@@ -81,10 +85,11 @@ fn matching_functions(profile: &Profile, patterns: &[String], flag: &str) -> Res
     for frame in profile.frames.values() {
         functions[frame.function] |= profile.text(frame.spelling).is_some_and(matches);
     }
-    Ok(functions)
+    functions
 }
 
-fn stacks_with(profile: &Profile, functions: &Column<FunctionId, bool>) -> Column<StackId, bool> {
+/// Whether each stack has one of these functions anywhere.
+pub(crate) fn stacks_with(profile: &Profile, functions: &Column<FunctionId, bool>) -> Column<StackId, bool> {
     let mut stacks = Column::<StackId, bool>::default();
     for stack in profile.stacks.values() {
         stacks.push(functions[profile.frames[stack.frame].function] || stack.parent.is_some_and(|id| stacks[id]));
@@ -120,8 +125,8 @@ fn filter(profile: &mut Profile, selection: &Selection) -> Result<()> {
     }
     let range = selection.since.unwrap_or(Nanos::MIN)..selection.until.unwrap_or(Nanos::MAX);
     let is_in_range = |time: Option<Nanos>| !is_timed || time.is_some_and(|time| range.contains(&time));
-    let focused = matching_functions(profile, &selection.focus, "--focus")?;
-    let ignored = matching_functions(profile, &selection.ignore, "--ignore")?;
+    let focused = functions_for_flag(profile, &selection.focus, "--focus")?;
+    let ignored = functions_for_flag(profile, &selection.ignore, "--ignore")?;
     let (focused_stacks, ignored_stacks) = (stacks_with(profile, &focused), stacks_with(profile, &ignored));
     let threads = matching_threads(profile, &selection.threads)?;
     let is_kept = |sample: &Sample| {
@@ -181,7 +186,7 @@ fn check_times(profile: &mut Profile, selection: &Selection) -> Result<()> {
 
 /// Hides frames and adds threads as frames.
 fn reshape(mut profile: Profile, selection: &Selection) -> Result<Profile> {
-    let hidden = matching_functions(&profile, &selection.hide, "--hide")?;
+    let hidden = functions_for_flag(&profile, &selection.hide, "--hide")?;
     if !selection.hide.is_empty() {
         profile.selection.push(format!("frames that match `{}` are hidden", selection.hide.join("` or `")));
     }

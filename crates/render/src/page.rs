@@ -167,6 +167,11 @@ pub fn bar(share: f64, width: usize) -> Cell {
     Tone::Faint.on("█".repeat(eighths / 8) + tip)
 }
 
+/// A share's interval, if it has one: `21.0–30.4%`.
+pub fn interval(interval: Option<[f64; 2]>) -> Cell {
+    Tone::Faint.on(interval.map(|[low, high]| format!("{:.1}–{:.1}%", low * 100.0, high * 100.0)).unwrap_or_default())
+}
+
 /// A total with its metric: `1,200 samples`, `2.50 s of cpu-clock`.
 pub fn total_in_words(total: Amount, metric: &Metric) -> String {
     let joint = if metric.unit == Unit::Count { " " } else { " of " };

@@ -1,28 +1,33 @@
 //! `jitlens FILE`.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use jitlens_model::Result;
-use jitlens_render::View;
-use jitlens_render::page::Page;
+use jitlens_analysis::summary::{Summary, summary};
+use jitlens_model::{Error, Result};
 
 use crate::cli::Context;
 
-#[derive(serde::Serialize)]
-struct Sources<'a> {
-    sources: &'a [jitlens_model::Source],
-}
-
-impl View for Sources<'_> {
-    fn page(&self, _rows: Option<usize>) -> Page {
-        let mut page = Page::default();
-        self.sources.iter().for_each(|source| page.line(format!("{source:?}")));
-        page
-    }
-}
+const ROWS: usize = 6;
+/// More paths than this would bury the suggested commands.
+const PATHS_SHOWN: usize = 3;
 
 pub(crate) fn run(paths: &[PathBuf], context: &mut Context) -> Result<ExitCode> {
-    let profile = context.open(paths)?;
-    context.show(Sources { sources: &profile.sources })
+    if paths.is_empty() {
+        return Err(Error::usage("no input was named").with_help("name a file or a folder, or `-` for standard input"));
+    }
+    let summary = of(paths, context)?;
+    context.show(summary)
+}
+
+pub(crate) fn of(paths: &[PathBuf], context: &mut Context) -> Result<Summary> {
+    // The summary lists the losses, so a warning would say them twice on one screen.
+    let is_on_screen = std::io::stdout().is_terminal() && !context.flags.wants_data() && context.output().is_none();
+    let profile = if is_on_screen { context.open_quietly(paths) } else { context.open(paths) }?;
+    let names: Vec<String> = match paths.len() {
+        ..=PATHS_SHOWN => paths.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
+        _ => vec!["FILES".to_owned()],
+    };
+    summary(profile, &names, Some(context.flags.limit.unwrap_or(ROWS)).filter(|&rows| rows > 0))
 }

@@ -3,7 +3,7 @@
 use jitlens_analysis::split::{ActivityShare, Part, RuleShare, Split};
 use jitlens_analysis::words::{amount, duration, percent};
 
-use crate::page::{Cell, Column, Page, Tone, bar, total_in_words};
+use crate::page::{Cell, Column, Page, Tone, bar, interval, total_in_words};
 use crate::{Field, Records, View};
 
 const RULES_SHOWN: usize = 8;
@@ -48,11 +48,10 @@ pub(crate) fn overview(split: &Split, page: &mut Page) {
     page.heading(format!("Where {} went{vms}", total_in_words(split.total, &split.metric)));
     let mut rows = Vec::new();
     for activity in split.activities.iter().filter(|activity| activity.share > 0.0) {
-        let interval = activity.interval.map(|[low, high]| format!("{:.1}–{:.1}%", low * 100.0, high * 100.0));
         rows.push(vec![
             activity.name.as_str().into(),
             Tone::Strong.on(percent(activity.share)),
-            Tone::Faint.on(interval.unwrap_or_default()),
+            interval(activity.interval),
             amount(activity.value, split.metric.unit).into(),
             bar(activity.share, 24),
         ]);

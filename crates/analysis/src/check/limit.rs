@@ -1,0 +1,85 @@
+//! A limit as the user writes it: `gc=20%`, `total:^parse=5%`, `deopts=10`.
+
+use std::str::FromStr;
+
+use jitlens_model::{Error, Result};
+use regex::Regex;
+
+use crate::doctor::Kind;
+use crate::select::pattern;
+
+#[derive(Clone, Debug)]
+pub struct Limit {
+    /// What stands before the `=`.
+    pub(super) name: String,
+    pub(super) subject: Subject,
+    /// A fraction or a count.
+    pub(super) max: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Subject {
+    Activity(String),
+    /// The samples in which a matching function is running.
+    Own(Regex),
+    /// The samples in which one is on the stack.
+    Total(Regex),
+    Deopts,
+    Failures,
+    /// Of one kind, or of any.
+    Findings(Option<Kind>),
+    Regressions,
+    /// Of the total, against the baseline.
+    Growth,
+}
+
+impl Subject {
+    pub(super) fn is_share(&self) -> bool {
+        matches!(self, Self::Activity(_) | Self::Own(_) | Self::Total(_) | Self::Growth)
+    }
+}
+
+impl Limit {
+    pub(super) fn no_regression() -> Self {
+        Self { name: "regressions".to_owned(), subject: Subject::Regressions, max: 0.0 }
+    }
+}
+
+impl FromStr for Limit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let wrong = |why: &str| {
+            Error::usage(format!("`--max {text}` {why}")).with_help(
+                "write a limit such as gc=20%, self:REGEX=5%, total:REGEX=30%, deopts=10, failed=0, findings=0 or growth=10%",
+            )
+        };
+        let (name, value) = text.rsplit_once('=').ok_or_else(|| wrong("has no `=`"))?;
+        let (name, value) = (name.trim(), value.trim());
+        let (word, function) = name.split_once(':').map_or((name, None), |(word, rest)| (word, Some(rest)));
+        let subject = match (word.to_lowercase().as_str(), function) {
+            ("self", Some(function)) => Subject::Own(pattern(function, "--max")?),
+            ("total", Some(function)) => Subject::Total(pattern(function, "--max")?),
+            ("deopts", None) => Subject::Deopts,
+            ("failed" | "failures", None) => Subject::Failures,
+            ("findings", None) => Subject::Findings(None),
+            ("regressions", None) => Subject::Regressions,
+            ("growth", None) => Subject::Growth,
+            (word, _) => match Kind::ALL.iter().find(|kind| kind.name() == word) {
+                Some(&kind) => Subject::Findings(Some(kind)),
+                None => Subject::Activity(name.to_owned()),
+            },
+        };
+        let max = if subject.is_share() {
+            // Without the sign, 0.2 could be a fifth or a fifth of a percent.
+            let percent = value.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+            let is_possible = |percent: &f64| {
+                (0.0..=100.0).contains(percent) || matches!(subject, Subject::Growth) && percent.is_finite()
+            };
+            percent.filter(is_possible).ok_or_else(|| wrong("needs a share from 0% to 100%, with the sign"))? / 100.0
+        } else {
+            value.parse::<u32>().map_err(|_| wrong("needs a whole number"))?.into()
+        };
+        Ok(Self { name: name.to_owned(), subject, max })
+    }
+}
