@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use jitlens_model::graph::{Call, CallGraph};
-use jitlens_model::{Builder, Error, FrameId, Metric, Result, Sample, StackId, ThreadId, Topic};
+use jitlens_model::{Builder, Error, FrameId, FunctionKind, Metric, Profile, Result, Sample, StackId, ThreadId, Topic};
 
 use order::{Calls, Cycles};
 
@@ -21,10 +21,36 @@ const PATHS: u128 = 100_000;
 const ESTIMATED: &str = "the file records callers and callees, not stacks: self costs are exact, but stacks are \
                          estimated, and a total within a cycle of calls can be too high";
 
-/// A function of the graph: an index into the frames given to [`Costs::write`].
+/// A function of the graph: an index into the frames given to [`Functions::new`].
 pub(crate) type Node = usize;
 
 type Sums<K> = IndexMap<K, u64, foldhash::fast::RandomState>;
+
+/// The functions of a graph, which all its metrics share.
+pub(crate) struct Functions {
+    frames: Vec<FrameId>,
+    /// For each, the first function that results show in the same row.
+    first_namesakes: Vec<Node>,
+}
+
+impl Functions {
+    pub(crate) fn new(frames: Vec<FrameId>, profile: &Profile) -> Self {
+        let mut firsts = HashMap::default();
+        let first_namesake = |(node, &frame): (Node, &FrameId)| {
+            let function = &profile.functions[profile.frames[frame].function];
+            let module = function.module.filter(|_| function.kind == FunctionKind::Unknown);
+            *firsts.entry((function.name, module)).or_insert(node)
+        };
+        Self { first_namesakes: frames.iter().enumerate().map(first_namesake).collect(), frames }
+    }
+}
+
+/// A graph with each function's inclusive cost, and with no call that costs more than either of its ends.
+struct Solved {
+    calls: Calls,
+    cycles: Cycles,
+    totals: Vec<u64>,
+}
 
 /// The costs of one metric.
 pub(crate) struct Costs {
@@ -70,8 +96,41 @@ impl Costs {
     }
 
     /// Adds a table of estimated stacks, with the graph behind it.
-    pub(crate) fn write(self, frames: &[FrameId], thread: Option<ThreadId>, out: &mut Builder) {
-        let mut calls: Calls = vec![Vec::new(); frames.len()];
+    pub(crate) fn write(self, functions: &Functions, thread: Option<ThreadId>, out: &mut Builder) {
+        let frames = &functions.frames;
+        let solved = self.solve(frames.len());
+        let table = out.table([self.metric.clone()]);
+        self.estimate(frames, &solved, out, |stack, cost, out| {
+            out.sample(table, Sample { thread, ..Sample::of(stack) }, &[cost]);
+        });
+        if !self.calls.is_empty() {
+            out.note(Topic::Stacks, ESTIMATED);
+        }
+
+        // Namesakes share a row in results. One may call another, so their totals cannot just be added.
+        let has_namesakes = functions.first_namesakes.iter().enumerate().any(|(node, &first)| node != first);
+        let Solved { calls, totals, .. } =
+            if has_namesakes { self.merged(&functions.first_namesakes).solve(frames.len()) } else { solved };
+        let function = |node: Node| out.profile().frames[frames[node]].function;
+        let mut graph = CallGraph::default();
+        for (node, calls) in calls.iter().enumerate().filter(|&(node, _)| totals[node] > 0) {
+            graph.totals.push((function(node), totals[node]));
+            let call = |&(callee, cost): &(Node, u64)| Call { caller: function(node), callee: function(callee), cost };
+            graph.calls.extend(calls.iter().map(call));
+        }
+        out.set_graph(table, graph);
+    }
+
+    fn merged(&self, into: &[Node]) -> Self {
+        let mut merged = Self { total: self.total, ..Self::new(self.metric.clone()) };
+        self.own.iter().for_each(|(&(node, leaf), cost)| *merged.own.entry((into[node], leaf)).or_default() += cost);
+        self.calls.iter().for_each(|(&(caller, callee), &cost)| merged.add_call(into[caller], into[callee], cost));
+        self.bounds.iter().for_each(|(&node, &cost)| merged.add_bound(into[node], cost));
+        merged
+    }
+
+    fn solve(&self, functions: usize) -> Solved {
+        let mut calls: Calls = vec![Vec::new(); functions];
         for (&(caller, callee), &cost) in &self.calls {
             calls[caller].push((callee, cost));
         }
@@ -81,25 +140,7 @@ impl Costs {
             calls.iter_mut().for_each(|(callee, cost)| *cost = totals[caller].min(totals[*callee]).min(*cost));
             calls.retain(|&(_, cost)| cost > 0);
         }
-
-        let table = out.table([self.metric.clone()]);
-        self.estimate(frames, &calls, &cycles, &totals, out, |stack, cost, out| {
-            out.sample(table, Sample { thread, ..Sample::of(stack) }, &[cost]);
-        });
-        let function = |node: Node| out.profile().frames[frames[node]].function;
-        let call =
-            |caller, &(callee, cost): &(Node, u64)| Call { caller: function(caller), callee: function(callee), cost };
-        let graph = CallGraph {
-            totals: (0..frames.len())
-                .filter(|&node| totals[node] > 0)
-                .map(|node| (function(node), totals[node]))
-                .collect(),
-            calls: (0..frames.len()).flat_map(|node| calls[node].iter().map(move |edge| call(node, edge))).collect(),
-        };
-        out.set_graph(table, graph);
-        if !self.calls.is_empty() {
-            out.note(Topic::Stacks, ESTIMATED);
-        }
+        Solved { calls, cycles, totals }
     }
 
     /// Self cost plus calls, within the cost of the function's cycle, its own bound and the total.
@@ -127,9 +168,7 @@ impl Costs {
     fn estimate(
         &self,
         frames: &[FrameId],
-        calls: &Calls,
-        cycles: &Cycles,
-        totals: &[u64],
+        Solved { calls, cycles, totals }: &Solved,
         out: &mut Builder,
         mut sample: impl FnMut(StackId, u64, &mut Builder),
     ) {

@@ -1,7 +1,9 @@
 //! When a JIT's work died down, from its compilations or else from what the samples show of it.
 
+use std::collections::BTreeMap;
+
 use jitlens_model::jit::{JitEvent, JitKind};
-use jitlens_model::{Activity, Column, Error, Nanos, Profile, Result, Source, StackId, TierClass};
+use jitlens_model::{Activity, Column, Error, FunctionId, Nanos, Profile, Result, Source, StackId, TierClass};
 use serde::Serialize;
 
 use super::Verdict;
@@ -25,6 +27,8 @@ const BUSY_INTERVAL: f64 = 1e9;
 const BUSY_EXCESS: f64 = 0.05;
 /// A tail with more of its samples than this in the compiler has not settled, however level it is.
 const MOST_COMPILING: f64 = 0.1;
+const LOOP_TURNS: usize = 5;
+const FEWEST_COMPILATIONS: usize = 10;
 const FEWEST_SAMPLES: f64 = 200.0;
 /// A recording that leaves out quicker compilations than this has too few to judge by.
 const HIGHEST_THRESHOLD: Nanos = 1_000_000;
@@ -107,10 +111,14 @@ impl Span {
         busy_above: f64,
         end_of_work: impl Fn(usize) -> Nanos,
     ) -> JitWarmup {
-        let (verdict, steady_from_ns) = match slices[..EXIT].iter().rposition(|&work| work > busy_above) {
+        let is_busy = |work: f64| work > busy_above;
+        // A JIT never stops altogether, so the tail is judged as a whole, unless earlier work runs on into it.
+        let is_tail_busy = is_busy(slices[TAIL..EXIT].iter().sum::<f64>() / (EXIT - TAIL) as f64)
+            || is_busy(slices[TAIL - 1].min(slices[TAIL]));
+        let (verdict, steady_from_ns) = match slices[..TAIL].iter().rposition(|&work| is_busy(work)) {
+            _ if is_tail_busy => (Verdict::NoSteadyState, None),
+            Some(last) => (Verdict::Warmup, Some(end_of_work(last))),
             None => (Verdict::Flat, Some(0)),
-            Some(last) if last < TAIL => (Verdict::Warmup, Some(end_of_work(last))),
-            Some(_) => (Verdict::NoSteadyState, None),
         };
         let (start_ns, end_ns) = (self.start, self.end);
         JitWarmup { evidence, verdict, steady_from_ns, start_ns, end_ns, slices, busy_above, later_compilations: None }
@@ -119,7 +127,7 @@ impl Span {
 
 impl JitWarmup {
     fn overrule_as_unsettled(&mut self) {
-        (self.verdict, self.steady_from_ns) = (Verdict::NoSteadyState, None);
+        (self.verdict, self.steady_from_ns, self.later_compilations) = (Verdict::NoSteadyState, None, None);
     }
 }
 
@@ -144,23 +152,31 @@ pub(super) fn settling(profile: &Profile, need: Need, notes: &mut Vec<String>) -
     let events = profile.jit.iter().filter(|event| event.time.is_some() && is_usable(event.source as usize));
     let events: Vec<_> = events.collect();
 
-    if events.iter().any(|event| matches!(event.kind, JitKind::Compiled(_))) {
-        let uses_samples = events.iter().all(|event| is_aligned[event.source as usize]);
-        let times = events.iter().filter_map(|event| event.time).chain(sample_times().filter(|_| uses_samples));
-        let jit = from_compilations(&events, Span::of(times).expect("an event has a time"), notes);
-        if jit.verdict == Verdict::NoSteadyState && !(uses_samples && sample_times().next().is_some()) {
+    let is_compiled = |event: &JitEvent| matches!(event.kind, JitKind::Compiled(_));
+    let compilations = events.iter().filter(|event| is_compiled(event)).count();
+    // Only samples show how long the run went on after the JIT's last event.
+    let knows_end = events.iter().all(|event| is_aligned[event.source as usize]) && sample_times().next().is_some();
+    if compilations >= if knows_end { 1 } else { FEWEST_COMPILATIONS } {
+        let times = events.iter().filter_map(|event| event.time).chain(sample_times().filter(|_| knows_end));
+        let span = Span::of(times).expect("an event has a time");
+        let mut jit = from_compilations(&events, span, notes);
+        if let Some(function) = still_deoptimising(&events, span) {
+            let name = profile.name(function);
+            notes.push(format!("`{name}` is deoptimised again and again, to the end; `jitlens doctor` says why"));
+            jit.overrule_as_unsettled();
+        } else if jit.verdict == Verdict::NoSteadyState && !knows_end {
+            let end = words::duration(jit.end_ns);
             notes.push(format!(
-                "a log ends with its last event, so if the program ran on, the JIT was quiet from {}; {RECORD}",
-                words::duration(jit.end_ns)
+                "a log ends with its last event, so if the program ran on, the JIT was quiet from {end}; {RECORD}"
             ));
         }
         return Ok(jit);
     }
-    let has_compiled = profile.jit.iter().any(|event| matches!(event.kind, JitKind::Compiled(_)));
     let about_events = match () {
         () if !profile.has_jit() => "it has no iteration times or JIT events",
         () if !profile.sources.iter().any(is_whole) => "it records only slow compilations",
-        () if !has_compiled => "it has no compilations",
+        () if !profile.jit.iter().any(is_compiled) => "it has no compilations",
+        () if compilations > 0 => "it has too few compilations",
         () if profile.jit.iter().all(|event| event.time.is_none()) => "its JIT events have no times",
         () => "its JIT events are not on the samples' clock",
     };
@@ -183,7 +199,8 @@ fn from_compilations(events: &[&JitEvent], span: Span, notes: &mut Vec<String>) 
     let busy_above = (peak * BUSY_SHARE_OF_PEAK).max(span.step() / BUSY_INTERVAL);
     let at_exit: f64 = slices[EXIT..].iter().sum();
 
-    let after_last = |slice| times.iter().filter(|&&time| span.slice(time) == slice).max().map_or(0, |last| last + 1);
+    let after_last =
+        |slice| times.iter().filter(|&&time| span.slice(time) == slice).max().map_or(0, |last| last.saturating_add(1));
     let mut jit = span.judge(Evidence::Compilations, slices, busy_above, after_last);
     if at_exit > busy_above && at_exit * 2.0 >= times.len() as f64 {
         jit.overrule_as_unsettled();
@@ -193,6 +210,19 @@ fn from_compilations(events: &[&JitEvent], span: Span, notes: &mut Vec<String>) 
     }
     jit.later_compilations = jit.steady_from_ns.map(|from| times.iter().filter(|&&time| time >= from).count() as u64);
     jit
+}
+
+/// A function in a loop of deoptimisations that reaches the tail. One such loop is too little work to look busy.
+fn still_deoptimising(events: &[&JitEvent], span: Span) -> Option<FunctionId> {
+    let mut counts = BTreeMap::<FunctionId, (usize, usize)>::new();
+    for event in events.iter().filter(|event| matches!(event.kind, JitKind::Deopt { own_fault: true, .. })) {
+        if let Some((function, time)) = event.function.zip(event.time) {
+            let (all, in_tail) = counts.entry(function).or_default();
+            (*all, *in_tail) = (*all + 1, *in_tail + usize::from(span.slice(time) >= TAIL));
+        }
+    }
+    let looping = counts.into_iter().filter(|&(_, (all, in_tail))| all >= LOOP_TURNS && in_tail >= 2);
+    looping.max_by_key(|&(_, counts)| counts).map(|(function, _)| function)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -232,11 +262,12 @@ fn from_samples(profile: &Profile) -> Result<JitWarmup, &'static str> {
     }
 
     let tail = |part: fn(&Weights) -> f64| slices[TAIL..EXIT].iter().map(part).sum::<f64>();
-    if tail(|slice| slice.all) == 0.0 {
-        return Err("no samples in its last quarter");
-    }
+    let filled = slices[TAIL..EXIT].iter().filter(|slice| slice.all > 0.0);
+    let mut levels: Vec<_> = filled.map(|slice| slice.cold / slice.all).collect();
+    levels.sort_by(f64::total_cmp);
+    let level = *levels.get(levels.len().saturating_sub(1) / 2).ok_or("no samples in its last quarter")?;
     // A slice with next to no samples says nothing, so it is pulled towards the tail's level.
-    let (level, one_sample) = (tail(|slice| slice.cold) / tail(|slice| slice.all), measure.total as f64 / samples);
+    let one_sample = measure.total as f64 / samples;
     let shares = slices.iter().map(|slice| (slice.cold + 5.0 * one_sample * level) / (slice.all + 5.0 * one_sample));
     let error = (level.clamp(0.02, 0.98) * (1.0 - level.clamp(0.02, 0.98)) * SLICES as f64 / samples).sqrt();
     let busy_above = level + BUSY_EXCESS + 3.0 * error;

@@ -22,7 +22,7 @@ use jitlens_model::{Builder, Error, Frame, FrameId, FunctionId, FunctionKind, Lo
 
 use super::hprof::line_starts;
 use crate::blocks::{Position, read_lines};
-use crate::call_graph::Node;
+use crate::call_graph::{Functions, Node};
 use crate::lines::Line;
 use crate::numbers::{hex, integer};
 use crate::{Confidence, Importer, Input};
@@ -81,8 +81,7 @@ struct Reader {
     function_names: Names,
     file_names: Names,
     object_names: Names,
-    /// Each function's number, by name, and by object if it has no symbol. Producers disagree on how a call gives its
-    /// callee's file and object, so those cannot tell namesakes apart.
+    /// Each function's number, by its name and what [`Producer::home`] adds.
     nodes: HashMap<(StrId, Option<StrId>), Node>,
     /// Each function's frame, once it has had a block of its own.
     frames: Vec<Option<FrameId>>,
@@ -97,6 +96,7 @@ struct Reader {
     current: Option<Current>,
     callee: Option<StrId>,
     callee_object: Option<StrId>,
+    callee_file: Option<StrId>,
     next: Next,
     costs: Vec<u64>,
     /// Whether the part has had the line with which its producer ends one.
@@ -174,7 +174,8 @@ impl Reader {
                 self.callee = self.function_names.resolve(value, out);
                 self.callee?;
             }
-            b"cfi" | b"cfl" | b"jfi" => _ = self.file_names.resolve(value, out)?,
+            b"cfi" | b"cfl" => self.callee_file = Some(self.file_names.resolve(value, out)?),
+            b"jfi" => _ = self.file_names.resolve(value, out)?,
             b"jfn" | b"frfn" => _ = self.function_names.resolve(value, out)?,
             b"calls" => self.next = Next::Call,
             _ => {}
@@ -185,7 +186,7 @@ impl Reader {
     fn enter(&mut self, spelling: StrId, out: &mut Builder) {
         let (name, is_nested) = self.producer.plain_name(spelling, out);
         let function = self.function(name, self.object, self.file, out);
-        let node = self.node(name, self.object, out);
+        let node = self.node(name, self.object, self.file);
         self.frames[node].get_or_insert_with(|| out.frame(Frame::of(function)));
         (self.current, self.next) = (Some(Current { node, function, name, is_nested }), Next::Own);
     }
@@ -197,9 +198,8 @@ impl Reader {
         out.function(Symbol { module: module.as_deref(), file: file.as_deref(), ..symbol })
     }
 
-    fn node(&mut self, name: StrId, object: Option<StrId>, out: &Builder) -> Node {
-        let has_symbol = self.producer.kind_of(&out.profile().strings[name]) != FunctionKind::Unknown;
-        let node = *self.nodes.entry((name, object.filter(|_| !has_symbol))).or_insert(self.frames.len());
+    fn node(&mut self, name: StrId, object: Option<StrId>, file: Option<StrId>) -> Node {
+        let node = *self.nodes.entry((name, self.producer.home(object, file))).or_insert(self.frames.len());
         self.frames.resize(self.nodes.len(), None);
         node
     }
@@ -211,7 +211,8 @@ impl Reader {
         if next == Next::Call {
             let Some(spelling) = self.callee else { return Ok(false) };
             let (name, object) = (self.producer.plain_name(spelling, out).0, self.callee_object.take().or(self.object));
-            let callee = self.node(name, object, out);
+            let file = self.callee_file.take().or(self.file);
+            let callee = self.node(name, object, file);
             self.has_calls = true;
             self.events.each(&self.costs, |costs, cost| {
                 costs.add_call(current.node, callee, cost);
@@ -283,7 +284,8 @@ impl Reader {
         // A callee with no block has no cost, so it is on no stack.
         let absent = |out: &mut Builder| out.named_frame("???", FunctionKind::Unknown);
         let frames: Vec<_> = self.frames.iter().map(|frame| frame.unwrap_or_else(|| absent(out))).collect();
-        self.events.into_costs().for_each(|costs| costs.write(&frames, thread, out));
+        let functions = Functions::new(frames, out.profile());
+        self.events.into_costs().for_each(|costs| costs.write(&functions, thread, out));
         Ok(())
     }
 }

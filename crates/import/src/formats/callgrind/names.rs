@@ -59,6 +59,16 @@ impl Producer {
         }
     }
 
+    /// What tells namesakes apart. It must be what this producer gives alike for a function and for a call to it: pprof
+    /// gives a call no object, and Valgrind's files change with inlining.
+    pub(super) fn home(self, object: Option<StrId>, file: Option<StrId>) -> Option<StrId> {
+        match self {
+            Self::Callgrind => object,
+            Self::Scripting => file,
+            _ => None,
+        }
+    }
+
     pub(super) fn kind_of(self, name: &str) -> FunctionKind {
         match self {
             _ if name == "???" || name.starts_with("0x") => FunctionKind::Unknown,

@@ -13,6 +13,8 @@ use super::records::{Field, Records, Slot, check_nesting};
 use crate::lines::lines;
 
 const CELL_ELEMENT: &[u8] = b"<cell-element>";
+/// The code for numbers that are stored as doubles.
+const DOUBLE: u8 = 7;
 /// More than the lines that start a struct take.
 const HEADER_BYTES: usize = 256;
 
@@ -199,11 +201,15 @@ impl<'a> Binary<'a> {
     }
 
     fn numbers(&mut self, count: usize) -> Result<Value<'a>, Stop> {
-        let storage = match self.0.unsigned(1)? {
+        // `save -float-binary` gives an empty matrix no code.
+        if count == 0 && !self.0.rest().starts_with(&[DOUBLE]) {
+            return Ok(Value::Other);
+        }
+        let storage = match self.0.unsigned(1)? as u8 {
             code @ 0..=2 => Storage::Unsigned(1 << code),
             code @ 3..=5 => Storage::Signed(1 << (code - 3)),
             6 => Storage::Single,
-            7 => Storage::Double,
+            DOUBLE => Storage::Double,
             _ => return Err(self.malformed()),
         };
         let data = self.0.take(count.saturating_mul(storage.size()))?;

@@ -1,13 +1,12 @@
 //! Turns a profile's records into stacks: Octave's tree as it is, and MATLAB's call graph by estimate.
 
-use foldhash::HashMap;
 use jitlens_model::{
     Activity, Basis, Builder, Frame, FrameId, FunctionKind, LossKind, Metric, Result, Sample, StackId, Symbol, Topic,
     Unit,
 };
 
 use super::records::{Field, Record, Records};
-use crate::call_graph::Costs;
+use crate::call_graph::{Costs, Functions};
 
 const BAD_INDEX: &str = "a call names a function that is not in the table";
 
@@ -84,29 +83,21 @@ fn tree(records: &Records, functions: &[(usize, &Record)], is_whole: bool, out: 
 }
 
 fn graph(records: &Records, functions: &[(usize, &Record)], out: &mut Builder) -> Result<()> {
-    // Entries that share a name are one function.
-    let (mut frames, mut by_name) = (Vec::new(), HashMap::default());
-    let mut node_of = |&(_, function): &(usize, &Record)| {
-        *by_name.entry(function.name.clone()).or_insert_with(|| {
-            frames.push(frame(function, out));
-            frames.len() - 1
-        })
-    };
-    let nodes: Vec<_> = functions.iter().map(&mut node_of).collect();
+    let frames: Vec<_> = functions.iter().map(|(_, function)| frame(function, out)).collect();
     let mut own: Vec<_> = functions.iter().map(|(_, function)| function.total_ns).collect();
     let mut costs = Costs::new(time());
     for call in records.rows.iter().filter(|row| row.slot.field == Field::Children) {
         let Ok(caller) = functions.binary_search_by_key(&call.slot.record, |&(row, _)| Some(row)) else { continue };
         own[caller] = own[caller].saturating_sub(call.total_ns);
-        match call.index.checked_sub(1).and_then(|callee| nodes.get(callee)) {
-            Some(&callee) => costs.add_call(nodes[caller], callee, call.total_ns),
+        match call.index.checked_sub(1).filter(|&callee| callee < frames.len()) {
+            Some(callee) => costs.add_call(caller, callee, call.total_ns),
             None => out.lose_many(LossKind::Malformed, BAD_INDEX, 1),
         }
     }
-    for ((&node, own), (_, function)) in nodes.iter().zip(own).zip(functions) {
-        costs.add_own(node, frames[node], own)?;
+    for (node, (_, function)) in functions.iter().enumerate() {
+        costs.add_own(node, frames[node], own[node])?;
         costs.add_bound(node, function.total_ns);
     }
-    costs.write(&frames, None, out);
+    costs.write(&Functions::new(frames, out.profile()), None, out);
     Ok(())
 }
