@@ -5,11 +5,14 @@
 
 mod answers;
 mod assets;
+mod colours;
+mod comparison;
 mod rows;
 
 use std::io::Write;
 use std::path::Path;
 
+use jitlens_analysis::groups::{By, Groups};
 use jitlens_analysis::rules::Rules;
 use jitlens_analysis::words;
 use jitlens_model::{Profile, Result, saved};
@@ -18,51 +21,84 @@ use serde::Serialize;
 use crate::View;
 use crate::page::Page;
 use answers::Answers;
+use comparison::Comparison;
+pub use comparison::Runs;
+use rows::Rows;
 
 /// What a report shows.
 #[derive(Clone, Copy)]
 pub struct Report<'a> {
-    pub profile: &'a Profile,
-    pub rules: &'a Rules,
-    /// The fragment of the URL that the page starts from when it is given none, such as `view=flame`.
-    pub start: &'a str,
+    profile: &'a Profile,
+    rules: &'a Rules,
+    start: &'a str,
+    runs: Option<Runs<'a>>,
 }
 
 /// What `report` wrote.
 #[derive(Debug, Serialize)]
 pub struct Written {
-    /// `None` for standard output.
-    pub path: Option<String>,
+    /// `-` for standard output.
+    pub path: String,
     pub bytes: u64,
     /// The views that the data supports, by their names in the page's URL.
     pub views: Vec<&'static str>,
 }
 
-impl Report<'_> {
+/// The blocks of data beside the profile, packed, and the views that they support.
+struct Packed {
+    blocks: Vec<(&'static str, String)>,
+    views: Vec<&'static str>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(profile: &'a Profile, rules: &'a Rules) -> Self {
+        Self { profile, rules, start: "", runs: None }
+    }
+
+    /// Sets the fragment that stands for a URL with none, such as `view=flame`. `web/state.js` has the keys.
+    pub fn starting_at(self, start: &'a str) -> Self {
+        Self { start, ..self }
+    }
+
+    /// Opens on a view of changes. The other views still show the report's own profile.
+    pub fn comparing(self, runs: Runs<'a>) -> Self {
+        Self { runs: Some(runs), ..self }
+    }
+
     /// `path` is where `out` leads.
     pub fn write(self, path: Option<&Path>, out: &mut dyn Write) -> Result<Written> {
-        let (answers, profile) = std::thread::scope(|scope| {
+        let (packed, profile) = std::thread::scope(|scope| {
             let profile = scope.spawn(|| saved::encode(self.profile));
-            let answers = Answers::of(self).map(|answers| {
-                let mut packed = String::new();
-                saved::pack(&answers, &mut packed);
-                (answers.views, packed)
-            });
-            (answers, profile.join().expect("encoding does not panic"))
+            (self.pack(), profile.join().expect("encoding does not panic"))
         });
-        let (views, answers) = answers?;
-        // The importer takes the first saved profile in the file.
-        let html = assets::page(&[("profile", &profile), ("answers", &answers)]);
+        let Packed { mut blocks, views } = packed?;
+        blocks.insert(0, ("profile", profile));
+        let html = assets::page(&blocks);
         out.write_all(html.as_bytes())?;
-        Ok(Written { path: path.map(|path| path.display().to_string()), bytes: html.len() as u64, views })
+        let path = path.unwrap_or(Path::new("-")).display().to_string();
+        Ok(Written { path, bytes: html.len() as u64, views })
+    }
+
+    fn pack(self) -> Result<Packed> {
+        fn block(id: &'static str, data: &impl Serialize) -> (&'static str, String) {
+            let mut text = String::new();
+            saved::pack(data, &mut text);
+            (id, text)
+        }
+        let groups = Groups::new(self.profile, By::Function);
+        let mut rows = Rows::of(self.profile, &groups);
+        let comparison = self.runs.map(|runs| Comparison::of(runs, &groups, &mut rows)).transpose()?;
+        let answers = Answers::of(self, &groups, rows)?;
+        let mut blocks = vec![block("answers", &answers)];
+        blocks.extend(comparison.map(|comparison| block("baseline", &comparison)));
+        Ok(Packed { blocks, views: answers.views })
     }
 }
 
 impl View for Written {
     fn page(&self, _rows: Option<usize>) -> Page {
         let mut page = Page::default();
-        let path = self.path.as_deref().unwrap_or("the report");
-        page.line(format!("Wrote {path} ({}): {}", words::bytes(self.bytes), self.views.join(", ")));
+        page.line(format!("Wrote {} ({}): {}", self.path, words::bytes(self.bytes), self.views.join(", ")));
         page
     }
 }

@@ -4,6 +4,7 @@ import { el, remembered } from "#web/dom";
 import { search } from "#web/model/search";
 import { Slice } from "#web/model/slice";
 import { numberIn, readState, writeState } from "#web/state";
+import { scoped } from "#web/widgets/parts";
 
 /** @import { Report } from "#web/model/report" */
 /** @import { Range } from "#web/model/slice" */
@@ -110,6 +111,10 @@ export class App {
   /** A function's name, which selects it. @param {number} row */
   link(row) {
     const name = this.report.names[row];
-    return el("button", { class: "link name", type: "button", title: name, onclick: () => this.select(row) }, name);
+    return el(
+      "button",
+      { class: "link name", type: "button", title: name, onclick: () => this.select(row) },
+      scoped(name),
+    );
   }
 }

@@ -1,14 +1,20 @@
-// The palette's colours, as boxes and bars need them in each theme.
+// The palette's colours, as boxes and bars need them in both themes.
+
+/** @param {string} colour `#rrggbb`. */
+const channelsOf = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+/** @param {number[]} channels */
+const colourOf = (channels) => `#${channels.map((value) => Math.round(value).toString(16).padStart(2, "0")).join("")}`;
 
 /** @param {string} from @param {string} to @param {number} share */
 export function mix(from, to, share) {
-  const channel = (/** @type {number} */ at) => {
-    const [a, b] = [from, to].map((colour) => parseInt(colour.slice(at, at + 2), 16));
-    return Math.round(a + (b - a) * share)
-      .toString(16)
-      .padStart(2, "0");
-  };
-  return `#${channel(1)}${channel(3)}${channel(5)}`;
+  const ends = channelsOf(to);
+  return colourOf(channelsOf(from).map((start, index) => start + (ends[index] - start) * share));
+}
+
+/** The same hue, with its strongest channel at least `least`: mixing in white would turn it grey. @param {string} colour */
+export function lifted(colour, least = 190) {
+  const channels = channelsOf(colour);
+  return colourOf(channels.map((value) => value * Math.max(1, least / Math.max(1, ...channels))));
 }
 
 /** @type {Map<string, string>} */
@@ -21,9 +27,6 @@ const fills = new Map();
 export function fillOf(colour, shade = 1) {
   const key = `${colour}${shade % 4}`;
   let fill = fills.get(key);
-  if (!fill) {
-    const isDark = parseInt(colour.slice(3, 5), 16) < 0x80;
-    fills.set(key, (fill = mix(colour, "#ffffff", (isDark ? 0.38 : 0.2) + (shade % 4) * 0.05)));
-  }
+  if (!fill) fills.set(key, (fill = mix(lifted(colour, 200), "#ffffff", 0.22 + (shade % 4) * 0.05)));
   return fill;
 }

@@ -1,7 +1,8 @@
 // The panel beside every view: all that is known about the selected function.
 
 import { el, fill, remembered } from "#web/dom";
-import { historyOf } from "#web/history";
+import { callsTo, historyOf } from "#web/history";
+import { effectOf } from "#web/views/changes";
 import { findingOf } from "#web/views/findings";
 import { kindOf, listing } from "#web/widgets/listing";
 import { bar, figure, firstOf, legend, table } from "#web/widgets/parts";
@@ -20,7 +21,7 @@ function weights(app, slice, row) {
   const [self, total] = [slice.functions.self[row], slice.functions.total[row]];
   if (!total)
     return [el("p", "faint", app.isFiltered ? "It is in no sample of this selection." : "It is in no sample.")];
-  const { callers, callees, tiers } = slice.around(row, report.side.links.function_rows);
+  const { callers, callees, tiers } = slice.around(row, report.answers.rows.of_function);
   const spelled = (/** @type {number} */ weight) => amount(weight, slice.metric.unit);
   const neighbours = (/** @type {[number, number][]} */ some) =>
     table(
@@ -45,6 +46,17 @@ function weights(app, slice, row) {
 }
 
 /** @param {App} app @param {number} row */
+function changeOf({ report: { comparison } }, row) {
+  const change = comparison?.functions[comparison.rows.indexOf(row)];
+  if (!change) return undefined;
+  const shares = `${percent(change.before_share)} before, ${percent(change.after_share)} after: `;
+  return section(
+    "Change in self weight",
+    el("p", "", shares, effectOf(change), !change.significant && ", within noise"),
+  );
+}
+
+/** @param {App} app @param {number} row */
 function sections(app, row) {
   const { slice, eventRange: range, report } = app;
   const { rows, doctor, compiles, code } = report.answers;
@@ -54,8 +66,9 @@ function sections(app, row) {
     title: "Close (Esc)",
     onclick: () => app.select(-1),
   });
-  const findings = doctor?.findings.filter((finding) => finding.row === row) ?? [];
+  const findings = doctor?.findings.filter((_, index) => doctor.rows[index] === row) ?? [];
   const listings = code?.listings.filter((its) => its.row === row && its.instructions.length) ?? [];
+  const calls = callsTo(app, row);
   const noHistory = el("p", "faint", `The log has no event of it${range ? " in this range" : ""}.`);
   const annotated = (/** @type {typeof listings} */ some) =>
     some.flatMap((its) => [el("p", "faint", `${count(its.count)} executed · ${kindOf(its)}`), listing(its)]);
@@ -72,12 +85,14 @@ function sections(app, row) {
       close,
     ),
     ...(slice ? weights(app, slice, row) : []),
+    changeOf(app, row),
     findings.length > 0 &&
       section(
         "Findings",
-        findings.map((finding) => findingOf(app, finding, true)),
+        findings.map((finding) => findingOf(finding)),
       ),
     compiles && section("Compile history", historyOf(app, row) ?? noHistory),
+    calls && section("Inlining of calls to it", calls),
     listings.length > 0 && section("Instructions", firstOf(listings, 2, annotated)),
   ];
 }

@@ -8,20 +8,19 @@ import { currentView, viewsOf } from "#web/views";
 import { baseName, percent, plural } from "#web/words";
 
 /** @import { App } from "#web/app" */
-/** @import { Source } from "#web/model/data" */
 /** @import { Matches } from "#web/model/search" */
 /** @import { Slice } from "#web/model/slice" */
 
-/** @param {Source[]} sources */
-function namesOf(sources) {
-  const names = sources.map(({ path }) => baseName(path));
+/** @param {string[]} paths */
+function namesOf(paths) {
+  const names = paths.map(baseName);
   return names.length > 3 ? `${names[0]} and ${names.length - 1} more` : names.join(", ");
 }
 
 /** @param {App} app */
 export function header(app) {
-  const { sources, baseline } = app.report;
-  const title = (baseline ? `${namesOf(baseline.saved.sources)} → ` : "") + namesOf(sources);
+  const { sources, comparison } = app.report;
+  const title = (comparison ? `${namesOf(comparison.paths_before)} → ` : "") + namesOf(sources.map(({ path }) => path));
   document.title = `${title} · jitlens`;
 
   const views = viewsOf(app);

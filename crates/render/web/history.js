@@ -2,8 +2,9 @@
 
 import { el } from "#web/dom";
 import { isIn } from "#web/model/events";
-import { firstOf, swatch } from "#web/widgets/parts";
-import { bytes, count, duration } from "#web/words";
+import { Tally } from "#web/model/slice";
+import { firstOf, swatch, table } from "#web/widgets/parts";
+import { bytes, count, duration, scopedParts } from "#web/words";
 
 /** @import { App } from "#web/app" */
 /** @import { JitEvent } from "#web/model/events" */
@@ -18,28 +19,57 @@ const VERBS = {
   excluded: "Excluded",
 };
 
-/** @param {App} app @param {JitEvent[]} decisions */
+/** @param {App} app @param {number | null | undefined} id A function, as the saved data numbers them. */
+const rowOf = ({ report }, id) => report.answers.rows.of_function[(id ?? 0) - 1];
+
+/** @param {App} app @param {JitEvent} event */
+const verdictOf = ({ report }, { details }) =>
+  `${details.inlined ? "inlined" : "refused"}: ${report.text(details.reason)}`;
+
+/** One compilation's decisions, refusals first. @param {App} app @param {JitEvent[]} decisions */
 function inlining(app, decisions) {
-  const { report } = app;
-  const inlined = decisions.filter(({ details }) => details.inlined).length;
-  const item = (/** @type {JitEvent} */ { details }) => {
-    const row = report.side.links.function_rows[(details.callee ?? 0) - 1];
-    const verdict = el(
-      "span",
-      details.inlined ? "faint" : "bad",
-      `${details.inlined ? "inlined" : "refused"}: ${report.text(details.reason)}`,
+  /** @param {JitEvent} event */
+  function item(event) {
+    const [caller, callee] = [rowOf(app, event.details.caller), rowOf(app, event.details.callee)];
+    const site = caller === event.row ? "" : `, in ${scopedParts(app.report.names[caller])[1]}`;
+    return el(
+      "div",
+      "decision",
+      app.link(callee),
+      el("span", event.details.inlined ? "faint" : "bad", verdictOf(app, event) + site),
     );
-    return el("div", "decision", app.link(row), verdict);
-  };
-  const refusedFirst = decisions.toSorted((a, b) => Number(a.details.inlined) - Number(b.details.inlined));
+  }
+  const sorted = () => decisions.toSorted((a, b) => Number(a.details.inlined) - Number(b.details.inlined));
   const ontoggle = () =>
-    element.childElementCount === 1 && element.append(firstOf(refusedFirst, 30, (some) => some.map(item)));
+    element.childElementCount === 1 && element.append(firstOf(sorted(), 30, (some) => some.map(item)));
+  const inlined = decisions.filter(({ details }) => details.inlined).length;
   const element = el(
     "details",
     { ontoggle },
     el("summary", "", `${count(inlined)} inlined, ${count(decisions.length - inlined)} refused`),
   );
   return element;
+}
+
+/** What compilers decided about calls to a function, if the log tells. @param {App} app @param {number} row */
+export function callsTo(app, row) {
+  const isAbout = (/** @type {JitEvent} */ event) =>
+    event.kind === "inlining" && rowOf(app, event.details.callee) === row;
+  const decisions = app.report.events.filter((event) => isAbout(event) && isIn(event, app.eventRange));
+  /** @type {Tally<string>} */
+  const verdicts = new Tally();
+  for (const event of decisions) {
+    verdicts.add(
+      [app.report.tiers[(event.details.tier ?? 0) - 1]?.label, verdictOf(app, event)].filter(Boolean).join(", "),
+      1,
+    );
+  }
+  const rows = (/** @type {[string, number][]} */ some) =>
+    table(
+      [":text", ":number"],
+      some.map(([verdict, times]) => [verdict, count(times)]),
+    );
+  return decisions.length ? firstOf(verdicts.sorted(), 4, rows) : undefined;
 }
 
 /** Nothing if the function has no events in the chosen range. @param {App} app @param {number} row */

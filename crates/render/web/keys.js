@@ -2,13 +2,13 @@
 
 import { el } from "#web/dom";
 import { switchTheme } from "#web/theme";
-import { viewsOf } from "#web/views";
+import { currentView, viewsOf } from "#web/views";
 import { button, table } from "#web/widgets/parts";
 
 /** @import { App } from "#web/app" */
 
 const KEYS = [
-  ["1 … 8", "Go to a view"],
+  ["1 … 7", "Go to a view"],
   ["/", "Search"],
   ["i", "Invert: top down or bottom up"],
   ["d", "Light or dark"],
@@ -37,8 +37,12 @@ export function showKeys() {
 
 /** @param {App} app */
 function stepOut(app) {
-  const { zoom, fn, search } = app.state;
-  app.set(zoom ? { zoom: "" } : fn ? { fn: "" } : search ? { search: "" } : { since: "", until: "", thread: "" });
+  const { fn, search } = app.state;
+  const zoom = /** @type {Record<string, "zoom" | "changed">} */ ({ flame: "zoom", changes: "changed" })[
+    currentView(app).id
+  ];
+  if (app.state[zoom]) return app.set({ [zoom]: "" });
+  app.set(fn ? { fn: "" } : search ? { search: "" } : { since: "", until: "", thread: "" });
 }
 
 /** @param {App} app @param {HTMLElement} stage @param {HTMLInputElement} search */
@@ -52,7 +56,7 @@ export function listenToKeys(app, stage, search) {
     "/": () => search.select(),
     "?": showKeys,
     d: switchTheme,
-    i: () => app.set({ calls: app.state.calls ? "" : "up", zoom: "" }),
+    i: () => app.set({ calls: app.state.calls ? "" : "up", zoom: "", changed: "" }),
     Escape: () => stepOut(app),
   };
   viewsOf(app).forEach(({ id }, index) => {

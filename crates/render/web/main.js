@@ -40,8 +40,8 @@ function start(app, page) {
 followSystemTheme();
 const page = /** @type {HTMLElement} */ (document.getElementById("page"));
 try {
-  const { answers, side, baseline } = await load();
-  start(new App(new Report(answers, side, baseline)), page);
+  const { answers, saved, comparison } = await load();
+  start(new App(new Report(answers, saved, comparison)), page);
 } catch (error) {
   const advice =
     "The file may be cut or damaged, or this browser older than 2023. `jitlens FILE` reads it in a terminal.";

@@ -15,7 +15,9 @@ const DEFAULTS = {
   /** `bottom` for a flame graph that grows upwards. */
   root: "",
   colour: "",
+  /** The address of the box that the flame graph is zoomed to, and the same for the differential one. */
   zoom: "",
+  changed: "",
   /** The index of the listing that is open. */
   code: "",
   /** A column's key, after a `-` to reverse its usual order. */

@@ -98,7 +98,11 @@ export function tracksOf(app, bins, isDetailed) {
     const gc = palette.activities.find(({ label }) => label === "gc")?.colour ?? "";
     const pauses = seriesOf("paused", gc, ({ kind, details }) => kind === "gc_pause" && details.took);
     const queue = seriesOf("longest queue", palette.plain, ({ details }) => details.queue, true);
-    const cache = seriesOf("most in use", palette.plain, ({ details }) => details.used, true);
+    const cache = seriesOf("at the last reading", palette.plain, ({ details }) => details.used, true);
+    let level =
+      report.events.findLast(({ time, details }) => details.used && time !== null && time < (range?.since ?? 0))
+        ?.details.used ?? 0;
+    cache[0]?.values.forEach((value, bin, values) => (values[bin] = level = value || level));
     tracks.push(
       { title: "Compile time", height: 44, series: byTier("compiled", ({ details }) => details.took), spell: duration },
       { title: "Compile queue", height: 44, series: queue, spell: count },

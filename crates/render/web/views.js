@@ -1,5 +1,6 @@
 // The views. The answers say which of them the data supports.
 
+import { changesView } from "#web/views/changes";
 import { codeView } from "#web/views/code";
 import { flameView } from "#web/views/flame";
 import { functionsView } from "#web/views/functions";
@@ -12,6 +13,7 @@ import { treeView } from "#web/views/tree";
 /** @param {App} app */
 export function viewsOf({ report }) {
   return [
+    { id: "changes", title: "Changes", make: changesView },
     { id: "overview", title: "Overview", make: overviewView },
     { id: "flame", title: "Flame graph", make: flameView },
     { id: "tree", title: "Call tree", make: treeView },

@@ -49,3 +49,14 @@ export function moment(nanos, step) {
   const decimals = Math.max(0, power - Math.floor(Math.log10(step)));
   return nanos ? `${(nanos / 10 ** power).toFixed(Math.min(decimals, 9))} ${["ns", "µs", "ms", "s"][power / 3]}` : "0";
 }
+
+/** @param {number} before @param {number} after */
+export const relative = (before, after) =>
+  before > 0 || after === 0 ? signed(after / before - 1 || 0, percent) : "new";
+
+/** A name's outer scopes, and its end, which says most: `java.util.` and `Map.get`. @param {string} name */
+export function scopedParts(name) {
+  const scopes = /^(?:[\w$]+(?:\.|\/|::))+/.exec(name.slice(0, 300))?.[0] ?? "";
+  const outer = scopes.replace(/[\w$]+(?:\.|\/|::)$/, "");
+  return [outer, name.slice(outer.length)];
+}

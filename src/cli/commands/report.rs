@@ -1,11 +1,14 @@
 //! `jitlens report`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use jitlens_model::{Error, Result};
-use jitlens_render::report::Report;
+use clap::ValueHint;
+use jitlens_model::{Builder, Error, Profile, Result};
+use jitlens_render::report::{Report, Runs};
 
-use crate::cli::flags::{Files, RuleFlags};
+use super::diff::Comparison;
+use crate::cli::flags::Files;
 use crate::cli::{Context, output};
 
 /// Put all of it on one page that opens offline
@@ -20,25 +23,33 @@ pub(crate) struct Args {
     #[command(flatten)]
     files: Files,
 
+    /// Open on a comparison with this earlier run, whose files are merged likewise
+    #[arg(long, value_name = "FILE", num_args = 1.., value_hint = ValueHint::AnyPath)]
+    baseline: Vec<PathBuf>,
+
     /// Show the page in the default browser
     #[arg(long)]
     open: bool,
 
     #[command(flatten)]
-    rules: RuleFlags,
+    comparison: Comparison,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         check_output(context, self.open)?;
-        let rules = self.rules.load()?;
+        let options = self.comparison.options()?;
         let profile = context.open(&self.files.paths)?;
-        write(context, Report { profile, rules: &rules, start: "" }, self.open)
+        if self.baseline.is_empty() {
+            return write(context, Report::new(profile, &options.rules), self.open);
+        }
+        let baseline = context.open(&self.baseline)?;
+        write_diff(context, Runs { before: &[baseline], after: &[profile], options: &options }, self.open)
     }
 }
 
 /// Refuses, before any input is read, what could not be done after it.
-fn check_output(context: &Context, open: bool) -> Result<()> {
+pub(crate) fn check_output(context: &Context, open: bool) -> Result<()> {
     if context.flags.csv || context.flags.markdown {
         return Err(
             Error::usage("a report is HTML").with_help("`jitlens FILE --markdown` and `jitlens top --csv` give text")
@@ -49,6 +60,18 @@ fn check_output(context: &Context, open: bool) -> Result<()> {
         return Err(Error::usage(format!("`{flag}` needs the page to be in a file")).with_help("add `-o report.html`"));
     }
     output::refuse_terminal(context.output(), "report.html")
+}
+
+/// Writes a page that opens on the comparison. Its other views show the runs after, merged.
+pub(crate) fn write_diff(context: &Context, runs: Runs<'_>, open: bool) -> Result<ExitCode> {
+    let write_with =
+        |profile: &Profile| write(context, Report::new(profile, &runs.options.rules).comparing(runs), open);
+    if let [only] = runs.after {
+        return write_with(only);
+    }
+    let mut merged = Builder::default();
+    runs.after.iter().try_for_each(|&run| merged.absorb(run.clone()))?;
+    write_with(&merged.finish()?)
 }
 
 /// Writes the page to the output, says so, and shows it if asked to.

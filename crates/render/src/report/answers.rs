@@ -2,16 +2,22 @@
 
 use foldhash::HashMap;
 use jitlens_analysis::annotate::{self, annotate};
-use jitlens_analysis::groups::{By, Groups};
+use jitlens_analysis::compiles::compiles;
+use jitlens_analysis::doctor::{Doctor, Finding, doctor};
+use jitlens_analysis::groups::Groups;
 use jitlens_analysis::measure::Measure;
+use jitlens_analysis::rules::Rules;
 use jitlens_analysis::split::{Classifier, Split, split};
 use jitlens_analysis::top::GroupWeights;
-use jitlens_model::{Activity, Amount, Column, FrameId, FunctionId, Nanos, Profile, Result, Topic};
+use jitlens_analysis::warmup::{self, Warmup, warmup};
+use jitlens_model::code::Code;
+use jitlens_model::demangle::demangle;
+use jitlens_model::{Amount, Column, FrameId, Nanos, Profile, Result, Sample, Source, Topic};
 use serde::Serialize;
 
 use super::Report;
+use super::colours::Palette;
 use super::rows::Rows;
-use crate::picture::palette;
 
 /// Each metric costs a split. `--metric` reaches the others.
 const MOST_METRICS: usize = 24;
@@ -21,14 +27,16 @@ pub(super) struct Answers<'a> {
     pub(super) views: Vec<&'static str>,
     start: &'a str,
     rows: Rows,
-    links: Links,
+    links: Links<'a>,
     palette: Palette,
     /// The first and the last time of a sample or an event.
     span: Option<(Nanos, Nanos)>,
     /// The metric that the user picked is first.
     measures: Vec<MetricAnswers>,
+    doctor: Option<Diagnosis>,
     compiles: Option<Coverage>,
     code: Option<Listings>,
+    warmup: Option<Settling>,
     losses: Vec<String>,
     /// The limits that no other answer states.
     notes: Vec<String>,
@@ -37,29 +45,11 @@ pub(super) struct Answers<'a> {
 
 /// What the rows of the saved tables mean to the page.
 #[derive(Serialize)]
-struct Links {
-    frame_rows: Column<FrameId, u32>,
-    function_rows: Column<FunctionId, u32>,
+struct Links<'a> {
+    frame_rows: &'a Column<FrameId, u32>,
     stack_activities: Vec<usize>,
     /// For each table.
     sample_activities: Vec<Vec<usize>>,
-}
-
-#[derive(Serialize)]
-struct Palette {
-    activities: Vec<Labelled>,
-    /// For each of the profile's tiers.
-    tiers: Vec<String>,
-    distinct: Vec<String>,
-    plain: String,
-    better: String,
-    worse: String,
-}
-
-#[derive(Serialize)]
-struct Labelled {
-    label: String,
-    colour: String,
 }
 
 #[derive(Serialize)]
@@ -72,9 +62,18 @@ struct MetricAnswers {
 }
 
 #[derive(Serialize)]
+struct Diagnosis {
+    #[serde(flatten)]
+    doctor: Doctor,
+    /// For each finding, its function's.
+    rows: Vec<Option<u32>>,
+}
+
+#[derive(Serialize)]
 struct Coverage {
-    knows_deopts: bool,
-    knows_failures: bool,
+    failed_known: bool,
+    deopts_known: bool,
+    threshold_ns: Option<Nanos>,
 }
 
 #[derive(Serialize)]
@@ -93,45 +92,56 @@ struct Listing {
     stretches: Vec<(usize, bool)>,
 }
 
+#[derive(Serialize)]
+struct Settling {
+    #[serde(flatten)]
+    warmup: Warmup,
+    /// For each series that was judged.
+    values: Vec<Vec<f64>>,
+    /// Where the steady part starts, if that is known on the clock of the samples.
+    steady_since: Option<Nanos>,
+}
+
 impl<'a> Answers<'a> {
-    pub(super) fn of(Report { profile, rules, start }: Report<'a>) -> Result<Self> {
-        let groups = Groups::new(profile, By::Function);
-        let (rows, function_rows) = Rows::of(profile, &groups);
+    pub(super) fn of(report: Report<'a>, groups: &'a Groups<'_>, rows: Rows) -> Result<Self> {
+        let Report { profile, rules, start, .. } = report;
         let classifier = Classifier::new(profile, rules);
         let mut notes = profile.notes(&[Topic::Stacks, Topic::Series]);
-        let measures = measures(profile, &groups, rules, &mut notes)?;
-        let samples = profile.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
-        let first = samples.chain(profile.jit.iter().filter_map(|event| event.time)).min();
-        let coverage = || profile.sources.iter().filter_map(|source| source.jit);
+        let compiles = compiles(profile).ok();
+        let mut timeline_notes = compiles.as_ref().map(|compiles| compiles.notes.clone()).unwrap_or_default();
+        timeline_notes.extend(note_on_clocks(profile));
         let mut answers = Self {
             views: Vec::new(),
             start,
-            palette: Palette::of(profile, &classifier),
-            // A run that `--since` has cut starts where it was cut.
-            span: first.map(|first| if profile.selection.is_empty() { first.min(0) } else { first }).zip(profile.end()),
-            measures,
-            compiles: profile.has_jit().then(|| Coverage {
-                knows_deopts: coverage().any(|known| known.deopts),
-                knows_failures: coverage().any(|known| known.failures),
+            links: Links::new(profile, groups, &classifier),
+            palette: Palette::of(profile, &classifier.activities()),
+            span: span(profile),
+            measures: measures(profile, groups, rules, &mut notes)?,
+            doctor: doctor(profile, rules).ok().map(|doctor| Diagnosis::new(doctor, profile, &rows)),
+            compiles: compiles.map(|its| Coverage {
+                failed_known: its.failed_known,
+                deopts_known: its.deopts_known,
+                threshold_ns: its.threshold_ns,
             }),
-            code: listings(profile, &function_rows),
-            links: Links::new(profile, &classifier, groups.of_frame, function_rows),
+            code: listings(profile, &rows),
+            warmup: settling(profile, &mut notes),
             rows,
             losses: profile.losses.iter().map(ToString::to_string).collect(),
             notes,
-            timeline_notes: profile.notes(&[Topic::Jit]),
+            timeline_notes,
         };
-        answers.views = answers.possible_views(profile);
+        answers.views = answers.possible_views(report);
         Ok(answers)
     }
 
-    fn possible_views(&self, profile: &Profile) -> Vec<&'static str> {
+    fn possible_views(&self, report: Report<'_>) -> Vec<&'static str> {
         let has_stacks = !self.measures.is_empty();
         let views = [
+            ("changes", report.runs.is_some()),
             ("overview", true),
             ("flame", has_stacks),
             ("tree", has_stacks),
-            ("functions", has_stacks || profile.jit.iter().any(|event| event.function.is_some())),
+            ("functions", has_stacks || report.profile.jit.iter().any(|event| event.function.is_some())),
             ("timeline", self.span.is_some() || self.compiles.is_some()),
             ("code", self.code.is_some()),
         ];
@@ -139,66 +149,69 @@ impl<'a> Answers<'a> {
     }
 }
 
-impl Links {
-    fn new(
-        profile: &Profile,
-        classifier: &Classifier<'_>,
-        frame_rows: Column<FrameId, u32>,
-        function_rows: Column<FunctionId, u32>,
-    ) -> Self {
-        let tables = profile.tables.values();
+impl<'a> Links<'a> {
+    fn new(profile: &Profile, groups: &'a Groups<'_>, classifier: &Classifier<'_>) -> Self {
+        let activities = |rows: &[Sample]| rows.iter().map(|sample| classifier.of_sample(sample)).collect();
         Self {
-            frame_rows,
-            function_rows,
+            frame_rows: &groups.of_frame,
             stack_activities: profile.stacks.iter().map(|(stack, _)| classifier.of_stack(stack)).collect(),
-            sample_activities: tables
-                .map(|its| its.rows.iter().map(|row| classifier.of_sample(row)).collect())
-                .collect(),
+            sample_activities: profile.tables.values().map(|table| activities(&table.rows)).collect(),
         }
     }
 }
 
-impl Palette {
-    fn of(profile: &Profile, classifier: &Classifier<'_>) -> Self {
-        let activity = |(index, label): (usize, &str)| {
-            let of_user = || [palette::BLUE, palette::RED, palette::ramp(4, 6), palette::ramp(1, 6)][(index + 1) % 4];
-            let colour = Activity::ALL.get(index).map_or_else(of_user, |&known| palette::activity(known));
-            Labelled { label: label.to_owned(), colour: colour.to_string() }
-        };
-        let place = |(id, tier): (_, &jitlens_model::Tier)| (tier.rank, profile.tier_label(id));
-        let mut order: Vec<_> = profile.tiers.iter().map(place).collect();
-        order.sort_unstable();
-        // The ramp's darkest colour would be lost on a dark page.
-        let tier = |tier| palette::ramp(order.partition_point(|&other| other < place(tier)), order.len().max(3) + 1);
-        Self {
-            activities: classifier.activities().into_iter().enumerate().map(activity).collect(),
-            tiers: profile.tiers.iter().map(|its| tier(its).to_string()).collect(),
-            distinct: (0..palette::DISTINCT_COUNT).map(|index| palette::distinct(index).to_string()).collect(),
-            plain: palette::GREY.to_string(),
-            better: palette::BLUE.to_string(),
-            worse: palette::RED.to_string(),
+impl Diagnosis {
+    fn new(doctor: Doctor, profile: &Profile, rows: &Rows) -> Self {
+        let mut named = HashMap::<_, Vec<_>>::default();
+        named.extend(doctor.findings.iter().filter_map(|finding| Some((finding.function.as_deref()?, Vec::new()))));
+        for (id, function) in profile.functions.iter().filter(|_| !doctor.findings.is_empty()) {
+            let name = profile.name(id);
+            let known = named.get_key_value(name).or_else(|| named.get_key_value(&*demangle(name)));
+            if let Some((&name, _)) = known {
+                named.entry(name).or_default().push((function.line, rows.of_function[id]));
+            }
         }
+        let row = |finding: &Finding| {
+            let candidates = named.get(finding.function.as_deref()?)?;
+            candidates.iter().find(|&&(line, _)| finding.line.is_none() || line == finding.line).map(|&(_, row)| row)
+        };
+        Self { rows: doctor.findings.iter().map(row).collect(), doctor }
     }
+}
+
+fn span(profile: &Profile) -> Option<(Nanos, Nanos)> {
+    let samples = profile.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
+    let first = samples.chain(profile.jit.iter().filter_map(|event| event.time)).min()?;
+    // A run that `--since` has cut starts where it was cut.
+    Some((if profile.selection.is_empty() { first.min(0) } else { first }, profile.end()?))
+}
+
+fn note_on_clocks(profile: &Profile) -> Option<String> {
+    let all_have = |zero: fn(&Source) -> Option<Nanos>| {
+        profile.sources.iter().all(|source| zero(source).is_some() && zero(source) == zero(&profile.sources[0]))
+    };
+    let is_shared = all_have(|source| source.uptime_at_zero) || all_have(|source| source.epoch_at_zero);
+    let note = "the files may not share a clock: one that does not say when it began is drawn from its own start";
+    (profile.sources.len() > 1 && profile.end().is_some() && !is_shared).then(|| note.to_owned())
 }
 
 fn measures(
     profile: &Profile,
     groups: &Groups<'_>,
-    rules: &jitlens_analysis::rules::Rules,
+    rules: &Rules,
     notes: &mut Vec<String>,
 ) -> Result<Vec<MetricAnswers>> {
     if !profile.has_stacks() {
         return Ok(Vec::new());
     }
-    let answer = |profile: &Profile| {
+    let answer = |profile: &Profile| -> Result<_> {
         let measure = Measure::of(profile)?;
         let exact_totals = measure.is_estimated().then(|| {
             GroupWeights::of_functions(&measure, groups).total.into_iter().map(|total| measure.amount(total)).collect()
         });
         Ok(MetricAnswers { split: split(profile, rules)?, is_estimated: measure.is_estimated(), exact_totals })
     };
-    let first: Result<_> = answer(profile);
-    let mut answers = vec![first?];
+    let mut answers = vec![answer(profile)?];
     let mut others = profile.metrics();
     others.retain(|metric| metric.name != answers[0].split.metric.name);
     if others.len() >= MOST_METRICS {
@@ -214,19 +227,23 @@ fn measures(
     Ok(answers)
 }
 
-fn listings(profile: &Profile, function_rows: &Column<FunctionId, u32>) -> Option<Listings> {
+fn listings(profile: &Profile, rows: &Rows) -> Option<Listings> {
     let annotated = annotate(profile, &annotate::Options::default()).ok()?;
-    let place =
-        |code: &jitlens_model::code::Code| ((profile.name(code.function), code.start), function_rows[code.function]);
+    let place = |code: &Code| ((profile.name(code.function), code.start), rows.of_function[code.function]);
     let rows: HashMap<_, _> = profile.code.iter().map(place).collect();
     let listing = |code: annotate::Code| Listing {
         row: rows.get(&(code.name.as_str(), code.address)).copied(),
         stretches: code.stretches().map(|stretch| (stretch.instructions.len(), stretch.is_cold)).collect(),
         code,
     };
-    Some(Listings {
-        total: annotated.total,
-        listings: annotated.code.into_iter().map(listing).collect(),
-        notes: annotated.notes,
-    })
+    let listings = annotated.code.into_iter().map(listing).collect();
+    Some(Listings { total: annotated.total, listings, notes: annotated.notes })
+}
+
+fn settling(profile: &Profile, notes: &mut Vec<String>) -> Option<Settling> {
+    let mut warmup = warmup(profile, &warmup::Options::default())
+        .inspect_err(|error| notes.extend((!profile.series.is_empty()).then(|| error.to_string())))
+        .ok()?;
+    let values = warmup.series.iter_mut().map(|series| std::mem::take(&mut series.values)).collect();
+    Some(Settling { warmup, values, steady_since: warmup::steady_since(profile).ok() })
 }

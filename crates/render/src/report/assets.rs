@@ -41,6 +41,8 @@ const MODULES: &[(&str, &str)] = modules![
     "theme",
     "tracks",
     "views",
+    "views/change_graph",
+    "views/changes",
     "views/code",
     "views/colourings",
     "views/columns",
@@ -52,6 +54,7 @@ const MODULES: &[(&str, &str)] = modules![
     "views/split_card",
     "views/timeline",
     "views/tree",
+    "views/warmup_cards",
     "widgets/canvas",
     "widgets/flame_graph",
     "widgets/grid",
@@ -64,7 +67,7 @@ const MODULES: &[(&str, &str)] = modules![
 ];
 
 /// `data` is the id and the text of each block. No text of the user's is in the markup, so nothing needs escaping.
-pub(super) fn page(data: &[(&str, &str)]) -> String {
+pub(super) fn page(data: &[(&str, String)]) -> String {
     // Modules import each other as `#web/NAME`, because a relative path does not resolve from a `data:` URL.
     let entry = |&(name, source): &(&str, &str)| {
         let named = format!("{source}//# sourceURL=web/{name}.js");

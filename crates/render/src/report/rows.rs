@@ -11,23 +11,23 @@ use crate::page::location;
 /// The groups of `top` come first, under their own numbers.
 #[derive(Default, Serialize)]
 pub(super) struct Rows {
-    pub(super) names: Vec<String>,
+    names: Vec<String>,
     places: Vec<String>,
     modules: Vec<String>,
+    pub(super) of_function: Column<FunctionId, u32>,
     /// A sampled function, and a logged one that may be it or one of its namesakes.
     namesakes: Vec<(u32, u32)>,
 }
 
 impl Rows {
-    /// With the row of each of the profile's functions.
-    pub(super) fn of(profile: &Profile, groups: &Groups<'_>) -> (Self, Column<FunctionId, u32>) {
+    pub(super) fn of(profile: &Profile, groups: &Groups<'_>) -> Self {
         let mut rows = Self::default();
         (0..groups.count() as u32).for_each(|group| _ = rows.push(&groups.name(group)));
         let mut of_function = groups.of_functions();
         if of_function.values().any(Option::is_none) {
             rows.join_unsampled(profile, &mut of_function);
         }
-        (rows, of_function.map(|row| row.expect("every function has been given a row")))
+        Self { of_function: of_function.map(|row| row.expect("every function has been given a row")), ..rows }
     }
 
     pub(super) fn push(&mut self, name: &Name) -> u32 {

@@ -42,12 +42,11 @@
  * @property {{name: Id}[]} threads
  * @property {Table[]} tables
  * @property {SavedEvent[]} jit
- * @property {{name: string, unit: string | null, values: number[]}[]} series
  * @property {Source[]} sources
  */
 
-/** @typedef {{frame_rows: number[], function_rows: number[], stack_activities: number[], sample_activities: number[][]}} Links */
-/** One run. @typedef {{saved: Saved, links: Links}} Side */
+/** @typedef {{frame_rows: number[], stack_activities: number[], sample_activities: number[][]}} Links */
+/** @typedef {{saved: Saved, links: Links}} Side */
 
 /** @typedef {{name: string, value: number, share: number}} Portion */
 /**
@@ -78,7 +77,42 @@
  * @property {[length: number, isCold: boolean][]} stretches
  */
 
-/** @typedef {{kind: string, row: number | null, share: number | null, headline: string, evidence: string[], remedy: string}} Finding */
+/** @typedef {{kind: string, share: number | null, headline: string, evidence: string[], remedy: string}} Finding */
+
+/**
+ * @typedef {object} SeriesWarmup
+ * @property {string} name
+ * @property {string | null} unit
+ * @property {"flat" | "warmup" | "slowdown" | "no-steady-state"} verdict
+ * @property {number | null} steady_from
+ * @property {number | null} steady_mean
+ * @property {{start: number, end: number, mean: number}[]} segments
+ */
+
+/**
+ * @typedef {object} Warmup
+ * @property {SeriesWarmup[]} series
+ * @property {number[][]} values
+ * @property {{verdict: string, steady_from_ns: number | null} | null} jit
+ * @property {number | null} steady_since
+ * @property {string[]} notes
+ */
+
+/** @typedef {Record<"before" | "after" | "before_share" | "after_share" | "effect", number> & {significant: boolean}} Change */
+/**
+ * @typedef {object} Comparison
+ * @property {[number, number]} runs
+ * @property {Metric | null} metric
+ * @property {Change | null} total
+ * @property {number} scale
+ * @property {(Change & {members: number})[]} functions
+ * @property {number[]} rows
+ * @property {(Change & {name: string})[]} activities
+ * @property {{name: string, before: number | null, after: number | null}[]} jit
+ * @property {Record<"depths" | "rows" | "before" | "after", number[]>} tree
+ * @property {string[]} paths_before
+ * @property {string[]} notes
+ */
 
 /**
  * @typedef {object} Palette
@@ -94,14 +128,15 @@
  * @typedef {object} Answers
  * @property {string[]} views
  * @property {string} start
- * @property {{names: string[], places: string[], modules: string[], namesakes: [number, number][]}} rows
+ * @property {{names: string[], places: string[], modules: string[], of_function: number[], namesakes: [number, number][]}} rows
  * @property {Links} links
  * @property {Palette} palette
  * @property {[number, number] | null} span
  * @property {Measure[]} measures
- * @property {{findings: Finding[], unchecked: {kind: string, reason: string}[], notes: string[]} | null} doctor
- * @property {{knows_deopts: boolean, knows_failures: boolean} | null} compiles
+ * @property {{findings: Finding[], rows: (number | null)[], unchecked: {kind: string, reason: string}[], notes: string[]} | null} doctor
+ * @property {{deopts_known: boolean, failed_known: boolean, threshold_ns: number | null} | null} compiles
  * @property {{total: number, listings: Listing[], notes: string[]} | null} code
+ * @property {Warmup | null} warmup
  * @property {string[]} losses
  * @property {string[]} notes
  * @property {string[]} timeline_notes
@@ -116,8 +151,9 @@ function unpack(id) {
   return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-/** @returns {Promise<{answers: Answers, side: Side, baseline?: Side}>} */
+/** @returns {Promise<{answers: Answers, saved: Saved, comparison?: Comparison}>} */
 export async function load() {
-  const [answers, saved] = await Promise.all([unpack("answers"), unpack("profile")]);
-  return { answers, side: { saved, links: answers.links } };
+  const baseline = document.getElementById("baseline") ? unpack("baseline") : undefined;
+  const [answers, saved, comparison] = await Promise.all([unpack("answers"), unpack("profile"), baseline]);
+  return { answers, saved, comparison };
 }

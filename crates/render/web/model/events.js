@@ -2,7 +2,7 @@
 
 import { Tally } from "#web/model/slice";
 
-/** @import { EventDetails, Side } from "#web/model/data" */
+/** @import { EventDetails, Saved } from "#web/model/data" */
 /** @import { Range } from "#web/model/slice" */
 
 /**
@@ -16,12 +16,12 @@ import { Tally } from "#web/model/slice";
  * @property {EventDetails} details
  */
 
-/** In order of time; events with none keep their place in the file. @param {Side} side @returns {JitEvent[]} */
-export function eventsOf({ saved, links }) {
+/** In order of time; events with none keep their place in the file. @param {Saved} saved @param {number[]} rows @returns {JitEvent[]} */
+export function eventsOf(saved, rows) {
   let lastTime = 0;
   const events = saved.jit.map(({ kind, time, function: about, compile_id: id, source }) => {
     const [name, details] = typeof kind === "string" ? [kind, {}] : Object.entries(kind)[0];
-    const row = about ? links.function_rows[about - 1] : -1;
+    const row = about ? rows[about - 1] : -1;
     const signature = about && saved.functions[about - 1].signature;
     return { kind: name, time, row, id, source, signature, details, order: (lastTime = time ?? lastTime) };
   });

@@ -1,29 +1,31 @@
 // All that the page knows, with what follows from it whatever the user does.
 
+import { lifted } from "#web/colours";
 import { eventsOf } from "#web/model/events";
 import { Samples } from "#web/model/samples";
 import { Stacks } from "#web/model/stacks";
 
-/** @import { Answers, Side } from "#web/model/data" */
+/** @import { Answers, Comparison, Saved } from "#web/model/data" */
 
 export class Report {
   /** @type {Samples[]} */
   #samples = [];
 
-  /** @param {Answers} answers @param {Side} side @param {Side | undefined} baseline */
-  constructor(answers, side, baseline) {
+  /** @param {Answers} answers @param {Saved} saved @param {Comparison | undefined} comparison */
+  constructor(answers, saved, comparison) {
+    const side = { saved, links: answers.links };
     this.answers = answers;
     this.side = side;
-    this.baseline = baseline;
+    this.comparison = comparison;
     this.names = answers.rows.names;
     this.sources = side.saved.sources;
-    this.stacks = new Stacks([side]);
-    this.events = eventsOf(side);
+    this.stacks = new Stacks(side);
+    this.events = eventsOf(saved, answers.rows.of_function);
     this.hasTimedEvents = this.events.some((event) => event.time !== null);
     this.tiers = side.saved.tiers.map((tier, index) => ({
       label: side.saved.strings[tier.label - 1],
       rank: tier.rank,
-      colour: answers.palette.tiers[index],
+      colour: lifted(answers.palette.tiers[index]),
     }));
     /** The whole recording, if anything in it has a time. */
     this.axis = answers.span ? { since: answers.span[0], until: answers.span[1] + 1 } : undefined;
@@ -34,7 +36,7 @@ export class Report {
     return (this.#samples[metric] ??= new Samples(
       this.side,
       this.answers.measures[metric].metric,
-      this.stacks.numbers[0],
+      this.stacks.numbers,
     ));
   }
 

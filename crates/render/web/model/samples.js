@@ -45,13 +45,6 @@ export class Samples {
     this.sum = sum(this.weight);
     this.hasTimes = this.time.some((time) => !Number.isNaN(time));
   }
-
-  /** The weight that ends at each stack. @param {number} stackCount */
-  selfByStack(stackCount) {
-    const self = new Float64Array(stackCount);
-    this.stack.forEach((stack, sample) => (self[stack] += this.weight[sample]));
-    return self;
-  }
 }
 
 /** @param {Iterable<number>} values */

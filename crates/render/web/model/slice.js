@@ -1,5 +1,7 @@
 // The samples that pass the user's filters, summed by stack, by activity and by function.
 
+import { totalsOf } from "#web/model/stacks";
+
 /** @import { Samples } from "#web/model/samples" */
 /** @import { Stacks } from "#web/model/stacks" */
 
@@ -47,7 +49,7 @@ export class Slice {
     for (let stack = stacks.count - 1; stack > 0; stack--) {
       if (stacks.parent[stack] >= 0) vote(stacks.parent[stack], this.soleActivity[stack]);
     }
-    this.total = stacks.totals(this.self);
+    this.total = totalsOf(stacks, this.self);
   }
 
   /** @param {number} weight */
@@ -104,7 +106,9 @@ export class Slice {
       if (callee === chosen) callers.add(caller, call.cost * this.samples.step);
       if (caller === chosen) callees.add(callee, call.cost * this.samples.step);
     }
-    return { callers: callers.sorted(), callees: callees.sorted(), tiers: tiers.sorted() };
+    /** Calls inside a cycle count the same cost again and again. @param {Tally} tally @returns {[number, number][]} */
+    const capped = (tally) => tally.sorted().map(([other, weight]) => [other, Math.min(weight, this.sum)]);
+    return { callers: capped(callers), callees: capped(callees), tiers: tiers.sorted() };
   }
 }
 

@@ -1,7 +1,9 @@
 // A call tree, from the roots or from the leaves. A node gets its children only when they are asked for, because a
 // whole bottom-up tree has as many nodes as all stacks have frames.
 
-/** @import { Stacks } from "#web/model/stacks" */
+import { totalsOf } from "#web/model/stacks";
+
+/** @import { Links } from "#web/model/stacks" */
 
 export class CallNode {
   /** @param {CallNode | null} parent @param {number} row @param {boolean} isBottomUp */
@@ -24,13 +26,13 @@ export class CallNode {
 }
 
 export class Tree {
-  /** @param {Stacks} stacks @param {Float64Array} self @param {boolean} isBottomUp */
+  /** @param {Links} stacks @param {Float64Array} self @param {boolean} isBottomUp */
   constructor(stacks, self, isBottomUp) {
     this.stacks = stacks;
     this.self = self;
     this.isBottomUp = isBottomUp;
     /** By origin. */
-    this.weights = isBottomUp ? self : stacks.totals(self);
+    this.weights = isBottomUp ? self : totalsOf(stacks, self);
     this.root = new CallNode(null, -1, isBottomUp);
     this.root.total = self.reduce((sum, weight) => sum + weight, 0);
   }

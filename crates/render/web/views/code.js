@@ -4,7 +4,7 @@ import { el, fill, remembered } from "#web/dom";
 import { numberIn } from "#web/state";
 import { Grid } from "#web/widgets/grid";
 import { kindOf, listing } from "#web/widgets/listing";
-import { bar, notes, notice } from "#web/widgets/parts";
+import { bar, notes, notice, scoped } from "#web/widgets/parts";
 import { count, percent } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
@@ -29,7 +29,7 @@ export function codeView(app) {
         title: "Code",
         width: "minmax(0, 1fr)",
         cell: (code) => [
-          el("span", { class: "name", title: code.name }, code.name),
+          el("span", { class: "name", title: code.name }, scoped(code.name)),
           el("span", "place", code.tier ?? code.kind),
         ],
       },

@@ -1,12 +1,16 @@
 // Columns that several tables have.
 
 import { el } from "#web/dom";
-import { bar } from "#web/widgets/parts";
+import { bar, scoped } from "#web/widgets/parts";
 import { amount, percent } from "#web/words";
 
 /** @import { App } from "#web/app" */
 
-/** A weight, and its share with a bar. @template T @param {App} app @param {string} title @param {(item: T) => number} value @param {string} [key] */
+/**
+ * A weight, and its share with a bar.
+ * @template T
+ * @param {App} app @param {string} title @param {(item: T) => number} value @param {string} [key]
+ */
 export function weightColumn(app, title, value, key) {
   const cell = (/** @type {T} */ item) => {
     const { slice } = app;
@@ -25,7 +29,7 @@ export function weightColumn(app, title, value, key) {
 export function nameCell({ report, matches }, row) {
   const name = report.names[row];
   return [
-    el(matches?.rows[row] ? "mark" : "span", { class: "name", title: name }, name),
+    el(matches?.rows[row] ? "mark" : "span", { class: "name", title: name }, scoped(name)),
     el("span", "place", report.answers.rows.places[row]),
   ];
 }

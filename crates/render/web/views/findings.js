@@ -7,9 +7,8 @@ import { percent, plural } from "#web/words";
 /** @import { App } from "#web/app" */
 /** @import { Finding } from "#web/model/data" */
 
-/** @param {App} app @param {Finding} finding @param {boolean} isBeside Whether it stands in its function's own panel. */
-export function findingOf(app, { kind, row, share, headline, evidence, remedy }, isBeside) {
-  const link = row !== null && !isBeside && app.link(row);
+/** @param {Finding} finding @param {HTMLElement} [link] To its function. */
+export function findingOf({ kind, share, headline, evidence, remedy }, link) {
   return el(
     "article",
     "finding",
@@ -17,8 +16,8 @@ export function findingOf(app, { kind, row, share, headline, evidence, remedy },
       "header",
       "",
       el("span", "badge bad", kind),
-      link,
       share !== null && el("span", "faint", `touches ${percent(share)}`),
+      link,
     ),
     el("p", "", el("b", "", prose(headline, false))),
     notes(evidence, false),
@@ -30,7 +29,8 @@ export function findingOf(app, { kind, row, share, headline, evidence, remedy },
 export function findingsCard(app) {
   const { doctor } = app.report.answers;
   if (!doctor) return undefined;
-  const { findings, unchecked } = doctor;
+  const { findings, rows, unchecked } = doctor;
+  const linkTo = (/** @type {number | null} */ row) => (row === null ? undefined : app.link(row));
   const skipped = unchecked.map(({ kind, reason }) => `\`${kind}\`: ${reason}`);
   return card(
     "What to fix",
@@ -38,7 +38,7 @@ export function findingsCard(app) {
       ? "for the whole run, whatever the filters"
       : findings.length > 0 && plural(findings.length, "finding"),
     findings.length > 0
-      ? firstOf(findings, 3, (some) => some.map((finding) => findingOf(app, finding, false)))
+      ? firstOf(findings, 3, (some) => some.map((finding, index) => findingOf(finding, linkTo(rows[index]))))
       : el("p", "headline", skipped.length ? "Nothing found in what could be checked." : "Nothing found."),
     skipped.length > 0 &&
       el(

@@ -23,7 +23,7 @@ export const directionChoice = (app) =>
       ["", "Top down"],
       ["up", "Bottom up"],
     ],
-    (calls) => app.set({ calls, zoom: "" }),
+    (calls) => app.set({ calls, zoom: "", changed: "" }),
   );
 
 /** What a view of stacks must say before it is believed. @param {App} app @param {Slice} slice */
@@ -111,9 +111,11 @@ export function flameView(app) {
       const isInlined = node.members.length > 0 && node.members.every((member) => stacks.inlined[member]);
       const rows = [line([tree.isBottomUp ? "Self, by this path" : "Total"], node.total)];
       if (!tree.isBottomUp) rows.push(line(["Self"], tree.sumOf(node, slice.self)));
+      // The weight under a frame is not all of that frame's own activity, so only tiers are given weights.
       for (const [its, weight] of parts(node)) {
         const { label, colour } = colours.entryOf(its);
-        rows.push(line([swatch(fillOf(colour)), label], weight));
+        const named = [swatch(fillOf(colour)), label];
+        rows.push(colourName === "tier" ? line(named, weight) : [named]);
       }
       const place = [answers.rows.places[node.row], isInlined && "inlined"].filter(Boolean).join(" · ");
       return [

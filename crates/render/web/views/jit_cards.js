@@ -2,24 +2,43 @@
 
 import { el } from "#web/dom";
 import { countEvents, isIn } from "#web/model/events";
-import { bar, card, figure, firstOf, swatch, table } from "#web/widgets/parts";
+import { bar, button, card, figure, firstOf, swatch, table } from "#web/widgets/parts";
 import { count, duration, plural } from "#web/words";
 
 /** @import { App } from "#web/app" */
 
 const SHOWN = 6;
 
+/** @param {App} app */
+function settling(app) {
+  const { answers, axis } = app.report;
+  const { jit, steady_since: since } = answers.warmup ?? {};
+  if (!jit) return undefined;
+  if (jit.steady_from_ns === null) return el("p", "", "The JIT was still at work near the end of the run.");
+  if (jit.verdict === "flat") return el("p", "", "The JIT's work was steady from the start.");
+  const cut =
+    since && axis
+      ? button("Show only the steady part", () => app.setRange({ since, until: axis.until }), "link")
+      : undefined;
+  return el("p", "", `The JIT's work settled at ${duration(jit.steady_from_ns)}. `, cut);
+}
+
 /** The totals, and the compilations of each tier. @param {App} app */
-export function jitCard({ report, eventRange: range, thread }) {
+export function jitCard(app) {
+  const { report, eventRange: range, thread } = app;
   const known = report.answers.compiles;
   if (!known) return undefined;
   const totals = countEvents(report.events, range, report.side.saved.strings);
   const counted = (/** @type {string} */ label, /** @type {number} */ value, /** @type {boolean} */ isKnown) =>
-    value || isKnown ? figure(label, count(value)) : figure(label, "–", "not recorded");
+    isKnown
+      ? figure(label, count(value))
+      : value
+        ? figure(label, count(value), "or more")
+        : figure(label, "–", "not recorded");
   const figures = [
     figure("Compilations", count(totals.compiled), totals.took ? `in ${duration(totals.took)}` : undefined),
-    counted("Deopts", totals.deopts, known.knows_deopts),
-    counted("Failures", totals.failed, known.knows_failures),
+    counted("Deopts", totals.deopts, known.deopts_known),
+    counted("Failures", totals.failed, known.failed_known),
     totals.pauses > 0 && figure("GC pauses", count(totals.pauses), `in ${duration(totals.paused)}`),
   ];
   const rows = report.byRank(totals.tiers).map(([index, compiles]) => {
@@ -31,6 +50,10 @@ export function jitCard({ report, eventRange: range, thread }) {
     thread >= 0 && "on all threads",
     el("div", "figures", figures),
     table([":", ":fill", ":number"], rows),
+    known.threshold_ns
+      ? el("p", "faint", `Compilations quicker than ${duration(known.threshold_ns)} were not recorded.`)
+      : undefined,
+    settling(app),
   );
 }
 

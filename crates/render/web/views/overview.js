@@ -4,6 +4,7 @@ import { el, fill, remembered } from "#web/dom";
 import { findingsCard } from "#web/views/findings";
 import { jitCard } from "#web/views/jit_cards";
 import { splitCard } from "#web/views/split_card";
+import { warmupCards } from "#web/views/warmup_cards";
 import { bar, button, card, firstOf, notes, table } from "#web/widgets/parts";
 import { percent } from "#web/words";
 
@@ -26,7 +27,8 @@ function hottestCard(app, slice) {
     const place = el("span", "place", app.report.answers.rows.places[row]);
     return [
       [app.link(row), place],
-      el("span", "share", bar([{ share }]), percent(share)),
+      el("span", "meter", bar([{ share: self[row] / self[hottest[0]] }])),
+      percent(share),
       percent(slice.share(total[row])),
     ];
   });
@@ -34,7 +36,7 @@ function hottestCard(app, slice) {
   return card(
     matches ? "Hottest functions that match" : "Hottest functions",
     all,
-    table(["Function:name", "Self:number", "Total:number faint"], rows),
+    table(["Function:name", ":", "Self:number", "Total:number faint"], rows),
   );
 }
 
@@ -57,6 +59,7 @@ function inputsCard(sources) {
 /** @param {App} app @returns {Part} */
 export function overviewView(app) {
   const { answers, sources } = app.report;
+  const series = answers.warmup && warmupCards(answers.warmup, answers.palette);
   const element = el("div", { class: "view sheet", tabindex: "-1" });
   const draw = remembered((/** @type {Slice | undefined} */ slice, /** @type {unknown[]} */ ..._changes) => {
     const losses =
@@ -72,12 +75,14 @@ export function overviewView(app) {
       answers.measures[app.metric]?.notes ?? [],
       answers.timeline_notes,
       answers.doctor?.notes ?? [],
+      answers.warmup?.series.length ? answers.warmup.notes : [],
     ];
     const limits = notes([...new Set(all.flat())]);
     const cards = [slice && splitCard(app, slice), findingsCard(app), slice && hottestCard(app, slice), jitCard(app)];
     fill(
       element,
       losses,
+      series,
       el("div", "cards", cards),
       limits && card("What this cannot show", undefined, limits),
       inputsCard(sources),

@@ -49,11 +49,13 @@ export function splitCard(app, slice) {
       (split.vms.length
         ? `These samples cannot show ${unseen.join(" or ")}.`
         : split.activities.length - unseen.length < 2 && "No VM was recognised."),
-    ...split.unsampled.map(
-      ({ activity, time_ns: time, share, origin }) =>
-        `Outside the samples, ${activity} took ${duration(time)}${share === null ? "" : `, or ${percent(share)}`}${ofRun} (${origin}).`,
-    ),
   ];
+  const unsampled = split.unsampled.map(({ activity, time_ns: time, share, origin }) => [
+    [swatch(palette.activities.find(({ label }) => label === activity)?.colour ?? ""), activity],
+    origin,
+    share !== null && el("b", "", percent(share)),
+    duration(time),
+  ]);
   const rules = (/** @type {typeof split.rules} */ some) =>
     table(
       [":number", ":", ":text"],
@@ -69,6 +71,10 @@ export function splitCard(app, slice) {
         rows,
       ),
     remarks.map((remark) => remark && el("p", "faint", remark)),
+    unsampled.length > 0 && [
+      el("h3", "", `Outside the samples${ofRun}`),
+      table([":", ":text faint", ":number", ":number"], unsampled),
+    ],
     el("details", "", el("summary", "", `Which rule claimed how much${ofRun}`), firstOf(split.rules, 10, rules)),
   );
 }

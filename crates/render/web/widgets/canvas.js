@@ -2,7 +2,7 @@
 
 import { el } from "#web/dom";
 
-export const FONT = '12px system-ui, -apple-system, "Segoe UI", Roboto, sans-serif';
+const FONT = "12px Inter, system-ui, sans-serif";
 
 /** A colour of the style sheet, such as `text`. @param {string} name */
 export const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);

@@ -1,7 +1,7 @@
 // Small pieces that the views share.
 
 import { el } from "#web/dom";
-import { count } from "#web/words";
+import { count, scopedParts } from "#web/words";
 
 /** @import { Child } from "#web/dom" */
 
@@ -37,6 +37,10 @@ export const notes = (texts, mayCapitalise = true) =>
     "notes",
     texts.map((text) => el("li", "", prose(text, mayCapitalise))),
   );
+
+/** A function's name, whose outer scopes give way first when there is too little room. @param {string} name */
+export const scoped = (name) =>
+  scopedParts(name).map((part, index) => part && el("span", index ? "end" : "scope", part));
 
 /** @param {string} colour */
 export function swatch(colour) {
