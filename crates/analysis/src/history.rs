@@ -113,7 +113,7 @@ pub fn history(profile: &Profile, name: &str) -> Result<Histories> {
     let mut functions = collect(profile, |function| wanted[function]);
     functions.sort_by(|a, b| (b.events.len(), &a.function).cmp(&(a.events.len(), &b.function)));
     let mut notes = coverage.notes;
-    if !coverage.inlining && vm(profile) == Some("HotSpot") {
+    if !coverage.inlining && vm(profile) == Some("HotSpot") && !notes.iter().any(|note| note.contains("nlining")) {
         let flags = "`-XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation`";
         notes.push(format!("inlining is not recorded; {flags} records it, as the VM exits"));
     }

@@ -215,9 +215,13 @@ fn keep_fullest<I: Iterator<Item = usize>>(profile: &Profile, indices: impl Fn()
 /// What one file of a process records, all of them together do. A note on a gap that another file fills goes.
 fn share_coverage(profile: &mut Profile, sources: &[usize]) {
     let all = || sources.iter().filter_map(|&at| profile.sources[at].jit);
+    // JFR starts late, and knows nothing of the failures among a log's earlier compilations.
+    let has_all_failures = |source: &Source| {
+        source.jit.is_some_and(|coverage| coverage.failures && (coverage.every_compilation || source.format != "jfr"))
+    };
     let merged = JitCoverage {
         every_compilation: all().any(|coverage| coverage.every_compilation),
-        failures: all().any(|coverage| coverage.failures),
+        failures: sources.iter().any(|&at| has_all_failures(&profile.sources[at])),
         deopts: all().any(|coverage| coverage.deopts),
         inlining: all().any(|coverage| coverage.inlining),
         threshold: all().map(|coverage| coverage.threshold).min().flatten(),

@@ -42,7 +42,7 @@ pub(crate) fn how_to_time(profile: &Profile) -> &'static str {
     match vm(profile) {
         Some("OpenJ9") => "`-Xjit:verbose={compilePerformance}` records them",
         Some("V8") => "`node --trace-opt` records them",
-        _ => "`-XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation` records them",
+        _ => "`-XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation` records them, as the VM exits",
     }
 }
 

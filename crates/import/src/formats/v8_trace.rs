@@ -24,6 +24,8 @@ use crate::lines::Line;
 use crate::{Confidence, Importer, Input};
 use line::{Entry, Record, Subject};
 
+const DAMAGED: &str = "a line of the trace is torn or damaged";
+
 pub(crate) struct V8Trace;
 
 impl Importer for V8Trace {
@@ -83,13 +85,16 @@ impl Trace {
         let mut starts = line::starts(text).peekable();
         if starts.peek().is_none() {
             self.is_cut = !line.is_ended && line::could_start(text);
+            if line::has_lost_its_opening(text) {
+                out.lose(LossKind::Malformed, DAMAGED, place);
+            }
             self.other(text, out);
         }
         while let Some(start) = starts.next() {
             let text = &text[start..starts.peek().copied().unwrap_or(text.len())];
             match Record::parse(text).filter(|_| line.is_ended || text.contains(&b']')) {
                 Some(record) => self.record(&record, out),
-                None if line.is_ended => out.lose(LossKind::Malformed, "a line of the trace is torn or damaged", place),
+                None if line.is_ended => out.lose(LossKind::Malformed, DAMAGED, place),
                 None => self.is_cut = true,
             }
         }

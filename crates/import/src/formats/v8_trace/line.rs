@@ -65,6 +65,11 @@ pub(super) fn could_start(text: &[u8]) -> bool {
     !text.is_empty() && OPENINGS.iter().any(|opening| opening.as_bytes().starts_with(text))
 }
 
+/// Whether a line with no opening is the rest of a compilation or a deoptimisation.
+pub(super) fn has_lost_its_opening(text: &[u8]) -> bool {
+    text.contains_str("<JSFunction") && (text.contains_str("begin.") || text.contains_str(" - took "))
+}
+
 impl<'a> Record<'a> {
     pub(super) fn parse(text: &'a [u8]) -> Option<Self> {
         let text = &text[..text.rfind_byte(b']').unwrap_or(text.len())];
