@@ -55,7 +55,8 @@ fn v8s_trace_lends_its_times_to_the_tick_log() {
 fn the_closest_matches_of_a_name_are_taken() {
     let methods = ["shop/Cart.total()J", "shop/Cart.total(I)J", "shop/Cart.subtotal()J", "shop/Bill.total()J"];
     let scratch = Scratch::with(methods.map(|method| format!("+ (warm) {method} @ 00-10 OrdinaryMethod\n")).concat());
-    let count = |name: &str| scratch.json(&format!("compiles in --function {name}"))["functions"].as_array().unwrap().len();
+    let count =
+        |name: &str| scratch.json(&format!("compiles in --function {name}"))["functions"].as_array().unwrap().len();
     let names = ["shop.Cart::total", "shop/Cart.total(I)", "Lshop/Cart;::total", "cart#TOTAL", "total", "otal"];
     assert_eq!(names.map(count), [2, 1, 2, 2, 3, 4]);
     assert_has(&scratch.text("compiles in --function otal"), "matches 4 functions");

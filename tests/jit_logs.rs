@@ -20,7 +20,8 @@ fn events(text: &str, function: &str) -> Value {
 mod openj9 {
     use super::*;
 
-    const SUCCESS: &str = "+ (warm) a/B.c(I)V @ 00007F00-00007F40 OrdinaryMethod - Q_SZ=3 bcsz=9 time=840us compThreadID=0\n";
+    const SUCCESS: &str =
+        "+ (warm) a/B.c(I)V @ 00007F00-00007F40 OrdinaryMethod - Q_SZ=3 bcsz=9 time=840us compThreadID=0\n";
 
     #[test]
     fn a_level_never_seen_before_is_counted() {
@@ -40,7 +41,8 @@ mod openj9 {
             SUCCESS.replace("time", "JNI time")
         ));
         assert_eq!((&result["failed"], &result["native"]), (&json!(3), &json!(1)));
-        let reasons = ["<TRANSLATION FAILURE: AOT x=1>", "compilationAotClassReloFailure", "compilationHeapLimitExceeded"];
+        let reasons =
+            ["<TRANSLATION FAILURE: AOT x=1>", "compilationAotClassReloFailure", "compilationHeapLimitExceeded"];
         assert_eq!(column(&result["failures"], "reason"), reasons);
         assert_eq!([0, 1, 2].map(|row| result["failures"][row]["lasting"] == true), [false, false, true]);
     }
@@ -60,7 +62,8 @@ mod openj9 {
 
     #[test]
     fn other_keys_that_end_in_t_are_not_the_time() {
-        let log = format!(" (warm) Compiling a/B.c(I)V  j9m=01 t= 250 memLimit=262144 KB\n#PERF:  count=9000 x\n{SUCCESS}");
+        let log =
+            format!(" (warm) Compiling a/B.c(I)V  j9m=01 t= 250 memLimit=262144 KB\n#PERF:  count=9000 x\n{SUCCESS}");
         assert_eq!(events(&log, "c")[0]["at_ns"], 250_000_000);
     }
 
@@ -161,7 +164,8 @@ mod print_compilation {
 mod log_compilation {
     use super::*;
 
-    const START: &str = "<?xml version='1.0' encoding='UTF-8'?>\n<hotspot_log version='160 1' process='7' time_ms='1'>\n";
+    const START: &str =
+        "<?xml version='1.0' encoding='UTF-8'?>\n<hotspot_log version='160 1' process='7' time_ms='1'>\n";
     const TTY: &str = "<tty>
 <task_queued compile_id='1' method='a/B &lt;init&gt; ()V' stamp='0.100'/>
 <nmethod compile_id='1' size='896' method='a/B &lt;init&gt; ()V' bytes='60' stamp='0.130'/>
@@ -258,13 +262,17 @@ mod log_compilation {
 
     #[test]
     fn entities_are_refused() {
-        let xml = whole().replace("<hotspot_log ", "<!DOCTYPE x [<!ENTITY a 'aa'><!ENTITY b '&a;&a;'>]>\n<hotspot_log ");
+        let xml =
+            whole().replace("<hotspot_log ", "<!DOCTYPE x [<!ENTITY a 'aa'><!ENTITY b '&a;&a;'>]>\n<hotspot_log ");
         assert_has(&Scratch::with(xml).error("compiles in"), "declares entities");
     }
 
     #[test]
     fn nesting_past_the_limit_is_refused() {
-        assert_has(&Scratch::with(START.to_owned() + &"<a>".repeat(1_000_000)).error("compiles in"), "nested more than");
+        assert_has(
+            &Scratch::with(START.to_owned() + &"<a>".repeat(1_000_000)).error("compiles in"),
+            "nested more than",
+        );
     }
 
     #[test]
@@ -345,6 +353,9 @@ mod v8_trace {
     fn an_aborted_compilation_is_a_failure() {
         let line = "[aborted optimizing 0x1 <JSFunction f (sfi = 0x2)> (target TURBOFAN) because: Too big - took 0.1, 0.0, 0.0 ms]\n";
         let result = compiles(line);
-        assert_eq!((&result["compiled"], column(&result["failures"], "reason")), (&json!(0), vec!["Too big".to_owned()]));
+        assert_eq!(
+            (&result["compiled"], column(&result["failures"], "reason")),
+            (&json!(0), vec!["Too big".to_owned()])
+        );
     }
 }

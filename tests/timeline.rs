@@ -36,7 +36,8 @@ fn intervals_do_not_drift_and_empty_ones_are_listed() {
 #[test]
 fn times_and_sizes_add_up_and_queues_do_not() {
     let scratch = log(&[1, 2, 3]);
-    let measured = ["time", "size", "queue"].map(|measure| warm(&scratch, &format!("--interval 1s --measure {measure}")));
+    let measured =
+        ["time", "size", "queue"].map(|measure| warm(&scratch, &format!("--interval 1s --measure {measure}")));
     assert_eq!(measured, [[6_000_000], [48], [2]]);
 }
 
@@ -79,7 +80,10 @@ CodeCache: size=4Kb used=3Kb max_used=3Kb free=1Kb
 ",
     );
     let result = scratch.json("timeline in --interval 1s");
-    assert_eq!([&result["buckets"][0]["gc_pause_ns"], &result["buckets"][1]["gc_pause_ns"]], [&json!(20_000_000), &Value::Null]);
+    assert_eq!(
+        [&result["buckets"][0]["gc_pause_ns"], &result["buckets"][1]["gc_pause_ns"]],
+        [&json!(20_000_000), &Value::Null]
+    );
     assert_eq!(result["buckets"][1]["code_cache_bytes"], 3 * 1024);
     assert_eq!(result["marks"], json!([{"at_ns": 1_600_000_000, "name": "code cache full"}]));
 }

@@ -10,23 +10,21 @@
 //! changed order and number often, so they are found by key.
 
 mod line;
+mod methods;
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use jitlens_model::jit::jvm::push_dotted;
 use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind};
-use jitlens_model::{
-    Builder, Error, FunctionId, FunctionKind, LossKind, Nanos, Result, Symbol, TierClass, TierId, Topic,
-};
-use memchr::memrchr;
+use jitlens_model::{Builder, Error, FunctionKind, LossKind, Nanos, Result, Symbol, TierClass, TierId, Topic};
 
 use crate::blocks::{Block, after_last_line, read_blocks};
 use crate::input::is_text;
 use crate::lines::lines;
 use crate::{Confidence, Importer, Input};
 use line::{Entry, Parser, Success};
+use methods::{Memory, Method};
 
 pub(crate) struct OpenJ9;
 
@@ -80,30 +78,28 @@ type Text = Range<usize>;
 #[derive(Default)]
 struct Parsed {
     records: Vec<(Option<Nanos>, Record)>,
+    methods: Vec<Method>,
     text: Vec<u8>,
     last_time: Option<Nanos>,
     has_timed_starts: bool,
     has_log_lines: bool,
 }
 
+/// `method` is an index into [`Parsed::methods`].
 enum Record {
-    Compiled { level: Text, method: Method, success: Success },
-    Failed { level: Option<Text>, method: Method, reason: Text },
-    Excluded { method: Method, reason: &'static str },
+    Compiled { level: Text, method: usize, success: Success },
+    Failed { level: Option<Text>, method: usize, reason: Text },
+    Excluded { method: usize, reason: &'static str },
     CachesFull,
     EndOfStartUp,
     Fact(&'static str, Text),
     Damaged { offset: usize, is_ended: bool },
 }
 
-struct Method {
-    name: Text,
-    signature: Text,
-}
-
 impl Parsed {
     fn fill(&mut self, parser: &Parser, block: &Block) {
         self.records.clear();
+        self.methods.clear();
         self.text.clear();
         self.last_time = None;
         for line in block.lines() {
@@ -139,17 +135,17 @@ impl Parsed {
         self.text.len() - text.len()..self.text.len()
     }
 
-    fn keep_method(&mut self, method: &[u8]) -> Method {
-        let (name, signature) = method.split_at(memrchr(b'(', method).unwrap_or(method.len()));
-        push_dotted(&mut self.text, name);
-        Method { name: self.text.len() - name.len()..self.text.len(), signature: self.keep(signature) }
+    fn keep_method(&mut self, method: &[u8]) -> usize {
+        self.methods.push(Method::keep(method, &mut self.text));
+        self.methods.len() - 1
     }
 }
 
 #[derive(Default)]
 struct Log {
     now: Option<Nanos>,
-    tiers: HashMap<String, TierId>,
+    memory: Memory,
+    tiers: Tiers,
     has_timed_starts: bool,
     has_log_lines: bool,
     is_cut: bool,
@@ -163,9 +159,16 @@ impl Log {
             Some(text) => text.into(),
             None => parsed.text[range.clone()].to_str_lossy(),
         };
-        let function = |method: &Method, out: &mut Builder| -> Option<FunctionId> {
-            let (name, signature) = (text(&method.name), text(&method.signature));
-            Some(out.function(Symbol { signature: Some(&signature), ..Symbol::new(&name, FunctionKind::Managed) }))
+        let remembered = self.memory.recall(&parsed.methods, &parsed.text, out.profile());
+        let mut function = |&index: &usize, out: &mut Builder| {
+            remembered[index].or_else(|| {
+                let method = &parsed.methods[index];
+                let (name, signature) = (text(&method.name), text(&method.signature));
+                let function =
+                    out.function(Symbol { signature: Some(&signature), ..Symbol::new(&name, FunctionKind::Managed) });
+                self.memory.remember(method, function);
+                Some(function)
+            })
         };
         for (time, record) in &parsed.records {
             let time = time.or(self.now);
@@ -176,10 +179,10 @@ impl Log {
                         let reason = Some(out.text("invalidated"));
                         out.event(JitEvent::new(time, function, JitKind::Discarded { tier: None, reason }));
                     }
-                    (function, JitKind::Compiled(compilation(self.tier(&text(level), out), success)))
+                    (function, JitKind::Compiled(compilation(self.tiers.of(&text(level), out), success)))
                 }
                 Record::Failed { level, method, reason } => {
-                    let (tier, reason) = (level.as_ref().map(|level| self.tier(&text(level), out)), text(reason));
+                    let (tier, reason) = (level.as_ref().map(|level| self.tiers.of(&text(level), out)), text(reason));
                     let kind = JitKind::Failed { tier, reason: out.text(&reason), lasting: is_lasting(&reason) };
                     (function(method, out), kind)
                 }
@@ -208,14 +211,6 @@ impl Log {
         self.has_log_lines |= parsed.has_log_lines;
     }
 
-    fn tier(&mut self, level: &str, out: &mut Builder) -> TierId {
-        if let Some(&tier) = self.tiers.get(level) {
-            return tier;
-        }
-        let (rank, class) = rank(level);
-        *self.tiers.entry(level.to_owned()).or_insert(out.tier(level, rank, class))
-    }
-
     fn finish(self, out: &mut Builder) -> Result<()> {
         const TIMES: &str = "`-Xjit:verbose={compilePerformance},vlog=jit.vlog` records them";
         if !self.has_log_lines {
@@ -236,6 +231,18 @@ impl Log {
         source.uptime_at_zero = self.now.and(Some(0));
         source.jit = Some(JitCoverage { every_compilation: !self.is_cut, failures: true, ..JitCoverage::default() });
         Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Tiers(HashMap<String, TierId>);
+
+impl Tiers {
+    fn of(&mut self, level: &str, out: &mut Builder) -> TierId {
+        self.0.get(level).copied().unwrap_or_else(|| {
+            let (rank, class) = rank(level);
+            *self.0.entry(level.to_owned()).or_insert(out.tier(level, rank, class))
+        })
     }
 }
 

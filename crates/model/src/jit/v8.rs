@@ -13,7 +13,7 @@ pub fn deopt_is_own_fault(kind: &str, reason: &str) -> bool {
 /// Whether a compilation that was aborted for this reason would be aborted again. A later success still undoes it.
 pub fn failure_is_lasting(reason: &str) -> bool {
     const PASSING: [&str; 6] =
-        ["dependency", "concurrent map deprecation", "being debugged", "higher tier", "cancelled", "detached"];
+        ["dependency", "became deprecated", "being debugged", "higher tier", "cancelled", "detached"];
     let lower = reason.to_ascii_lowercase();
     !PASSING.iter().any(|passing| lower.contains(passing))
 }

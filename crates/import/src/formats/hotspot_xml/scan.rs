@@ -229,7 +229,7 @@ impl Scanned {
     fn header(&mut self, tag: &Tag<'_>) -> Option<Header> {
         let [id, method, kind, level, bytes, size, time] =
             tag.values(["compile_id", "method", "compile_kind", "level", "bytes", "size", "stamp"]);
-        let is_native = kind == Some(b"c2n");
+        let is_native = kind == Some(b"c2n") || level == Some(b"0");
         Some(Header {
             id: number(id)?,
             method: self.names.keep_method(method)?,
