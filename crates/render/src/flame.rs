@@ -1,6 +1,7 @@
 //! Flame graphs, as SVG that can be zoomed and searched, and that jitlens reads back.
 
 mod canvas;
+mod differential;
 mod embedded;
 mod paint;
 
@@ -18,6 +19,7 @@ use crate::picture::palette;
 use crate::{Field, Records, View};
 pub use canvas::Layout;
 use canvas::{Canvas, Frame, MOST_ROWS};
+pub use differential::differential;
 pub use paint::ColourBy;
 use paint::Painter;
 
@@ -110,8 +112,9 @@ fn draw(measure: &Measure<'_>, rules: &Rules, options: &Options) -> Result<Flame
     };
     let total = measure.amount(measure.total);
     let order = if options.reverse { ", running functions first, then their callers" } else { "" };
-    let in_legend = |key: &paint::Key| {
-        (format!("{} {}", key.name, words::percent(measure.share(key.weight))), paint::tint(key.colour))
+    let in_legend = |key: &paint::Key| match key.weight {
+        0 => (key.name.clone(), paint::tint(key.colour)),
+        weight => (format!("{} {}", key.name, words::percent(measure.share(weight))), paint::tint(key.colour)),
     };
     let canvas = Canvas {
         layout: &options.layout,
@@ -129,7 +132,7 @@ fn draw(measure: &Measure<'_>, rules: &Rules, options: &Options) -> Result<Flame
         frames: nodes.len(),
         depth: nodes.iter().map(|node| node.depth as usize + 1).max().unwrap_or(0),
         shortened: measure.amount(shortened),
-        legend: used().map(key).collect(),
+        legend: used().filter(|key| key.weight > 0).map(key).collect(),
         notes,
     })
 }

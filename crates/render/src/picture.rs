@@ -74,6 +74,9 @@ pub fn escape(text: &str) -> impl fmt::Display {
 
 fn legible(text: &str) -> Cow<'_, str> {
     const NOT_XML: [char; 2] = ['\u{fffe}', '\u{ffff}'];
+    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
     let text = printable(text);
     if text.contains(NOT_XML) { text.replace(NOT_XML, "\u{fffd}").into() } else { text }
 }
@@ -89,8 +92,15 @@ pub(crate) fn text_width(text: &str) -> f64 {
 
 /// As much of the start of `text` as fits in `width` pixels; nothing if that is too little to read.
 pub(crate) fn fit(text: &str, width: f64) -> Cow<'_, str> {
-    let text = legible(text);
     let room = (width / CHAR_WIDTH) as usize;
+    if room == 0 {
+        return "".into();
+    }
+    let text = legible(text);
+    // No character takes more cells than bytes.
+    if text.len() <= room {
+        return text;
+    }
     let end_of = |room: usize| {
         let mut used = 0;
         text.char_indices().find_map(|(at, character)| {

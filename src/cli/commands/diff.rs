@@ -4,9 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueHint;
-use jitlens_analysis::diff::{Options, diff};
+use jitlens_analysis::diff::{Options, diff, tree};
 use jitlens_model::{Profile, Result};
+use jitlens_render::flame::{Layout, differential};
+use jitlens_render::picture::Format;
 
+use super::flame::name_of;
 use crate::cli::flags::RuleFlags;
 use crate::cli::{Context, values};
 
@@ -65,8 +68,21 @@ pub(crate) fn open_runs(paths: &[PathBuf], context: &mut Context) -> Result<Vec<
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let options = self.comparison.options()?;
+        let extension = context.output_extension();
+        let picture = context.output().filter(|_| matches!(extension.as_deref(), Some("svg" | "png")));
+        let format = picture.map(Format::of).transpose()?;
         let (before, after) = if self.pair.is_empty() { (&*self.before, &*self.after) } else { self.pair.split_at(1) };
         let (before, after) = (open_runs(before, context)?, open_runs(after, context)?);
-        context.show(diff(&before, &after, &options)?)
+        let diff = diff(&before, &after, &options)?;
+        let Some(format) = format else { return context.show(diff) };
+        let layout = Layout {
+            title: format!("{} → {}", name_of(&before), name_of(&after)),
+            width: Layout::DEFAULT_WIDTH,
+            inverted: false,
+            is_interactive: format == Format::Svg,
+        };
+        let svg = differential(&tree(&before, &after, &options)?, &layout);
+        context.write(|out| format.write(&svg, out))?;
+        context.show_beside_output(diff)
     }
 }

@@ -72,7 +72,7 @@ impl Args {
             Colouring::Module => ColourBy::Module,
         };
         let layout = Layout {
-            title: self.title.unwrap_or_else(|| name_of(profile)),
+            title: self.title.unwrap_or_else(|| name_of(&[profile])),
             width: self.width,
             inverted: self.inverted,
             is_interactive: format == Format::Svg,
@@ -92,11 +92,12 @@ impl Args {
     }
 }
 
-/// Without its folder, since pictures are passed around.
-fn name_of(profile: &Profile) -> String {
-    match profile.sources.as_slice() {
-        [] => String::new(),
-        [only] => base_name(&only.path).to_owned(),
-        [first, rest @ ..] => format!("{} with {} more", base_name(&first.path), rest.len()),
+/// The inputs, for a heading. Pictures are passed around, so it has no folders.
+pub(super) fn name_of(profiles: &[&Profile]) -> String {
+    let mut sources = profiles.iter().flat_map(|profile| &profile.sources);
+    let first = sources.next().map_or("", |source| base_name(&source.path));
+    match sources.count() {
+        0 => first.to_owned(),
+        more => format!("{first} with {more} more"),
     }
 }

@@ -14,7 +14,7 @@ mod tree;
 use bstr::ByteSlice;
 use jitlens_model::{Builder, Error, LossKind, Place, Result, Topic};
 
-use super::flame_svg::{from_first_tag, note_narrow_frames};
+use super::flame_svg::{DIFFERENTIAL, from_first_tag, note_narrow_frames};
 use crate::blocks::read_lines;
 use crate::{Confidence, Importer, Input};
 use calls::Calls;
@@ -130,7 +130,7 @@ impl Page {
         } else if let Some(unit) = between("const units = '", "';") {
             self.unit = Some(unit.to_str_lossy().into_owned());
         } else if between("const maxdiff = ", ";").is_some_and(|value| value.first().is_some_and(u8::is_ascii_digit)) {
-            out.note(Topic::Stacks, "this is a differential flame graph; only its second profile can be read from it");
+            out.note(Topic::Stacks, DIFFERENTIAL);
         } else if matches!(line, b"var reverse = true;" | b"let reverse = true;" | b"let inverted = true;") {
             let text = "the graph hangs from the top, as it does after `--reverse`; if so its stacks are leaf first, \
                         and self weights are wrong: draw it again without that";

@@ -7,21 +7,21 @@
 //! Frames come in any order, so they nest by geometry. Widths are rounded, so they weigh by the counts in their labels.
 //! jitlens's own pictures also hold the profile itself, narrow frames included, and that is read in their place.
 
+mod drawing;
 mod label;
 mod markup;
 mod nest;
 
-use bstr::ByteSlice;
-use jitlens_model::{
-    Basis, Builder, Error, LossKind, Metric, Place, Profile, Result, Sample, TableId, Topic, Unit, saved,
-};
+use jitlens_model::{Basis, Builder, Error, LossKind, Metric, Profile, Result, Sample, TableId, Topic, Unit, saved};
 
-use crate::input::strip_colours;
+use crate::blocks::read_blocks;
 use crate::{Confidence, Importer, Input};
-use markup::{Drawing, Tags};
+use drawing::Drawing;
+use markup::{Tags, before_last_tag};
 
 /// Stands for frames that have weight in a picture but are not in it.
 pub(super) const OMITTED: &str = "[omitted]";
+pub(super) const DIFFERENTIAL: &str = "this is a differential flame graph; only its second profile can be read from it";
 
 pub(crate) struct FlameSvg;
 
@@ -46,26 +46,25 @@ impl Importer for FlameSvg {
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
-        let mut text = input.read_whole()?;
-        let length = strip_colours(&mut text);
-        let drawing = Drawing::scan(&text[..length])?;
-        let fault = match drawing.saved.map(saved::decode) {
+        let mut drawing = Drawing::default();
+        read_blocks(input, out, before_last_tag, |(), _| (), |(): &mut (), block, _| drawing.read(block.text()))?;
+        let fault = match (!drawing.saved.is_empty()).then(|| saved::decode(&drawing.saved)) {
             Some(Ok(profile)) => return adopt(profile, out),
             Some(Err(fault)) => Some(fault),
             None => None,
         };
-        if !drawing.shapes.iter().any(|shape| shape.label.is_some()) {
-            return Err(fault.unwrap_or_else(|| no_frames(&text[..length], &drawing)));
+        if drawing.shapes.iter().all(|shape| shape.title.figures.is_none()) || drawing.is_comparison {
+            return Err(fault.unwrap_or_else(|| no_frames(&drawing)));
         }
         if !drawing.is_whole {
             out.lose_many(LossKind::Cut, "the picture ends early, so frames may be missing", 1);
         } else if let Some(fault) = fault {
             out.lose_many(LossKind::Malformed, &format!("only the frames that are drawn were read: {fault}"), 1);
         }
-        for &start in &drawing.unplaced {
-            out.lose(LossKind::Malformed, "skipped a frame whose position cannot be read", Place::Byte(start as u64));
+        for &place in &drawing.unplaced {
+            out.lose(LossKind::Malformed, "skipped a frame whose position cannot be read", place);
         }
-        nest::read_stacks(drawing.shapes, out)
+        nest::read_stacks(&drawing, out)
     }
 }
 
@@ -86,12 +85,12 @@ fn adopt(mut profile: Profile, out: &mut Builder) -> Result<()> {
     out.absorb(profile)
 }
 
-fn no_frames(text: &[u8], drawing: &Drawing<'_>) -> Error {
+fn no_frames(drawing: &Drawing) -> Error {
     let (message, help) = if !drawing.is_whole {
         ("this SVG ends before it has any frames", "copy or draw it again")
-    } else if text.contains_str(">ERROR: No valid input") {
+    } else if drawing.is_error_message {
         ("this flame graph has no frames: it was drawn from empty input", "check the stacks that it was drawn from")
-    } else if text.contains_str("data-jitlens=\"diff\"") {
+    } else if drawing.is_comparison {
         ("the frames of this picture compare two profiles", "read the two profiles themselves")
     } else {
         (
@@ -100,6 +99,10 @@ fn no_frames(text: &[u8], drawing: &Drawing<'_>) -> Error {
         )
     };
     Error::invalid(message).with_help(help)
+}
+
+pub(super) fn overflow() -> Error {
+    Error::limit("a weight overflows: the limit is 2^64").with_help("draw the graph again with smaller weights")
 }
 
 /// The metric that a picture's unit stands for, and what its counts are multiplied by.

@@ -1,5 +1,7 @@
 //! Lays out frames and writes them as SVG.
 
+use std::borrow::Cow;
+
 use jitlens_analysis::words;
 
 use crate::picture::palette::{self, Colour};
@@ -69,8 +71,36 @@ pub(super) fn notes(too_narrow: f64, too_deep: f64) -> Vec<String> {
 
 /// Adds a saved profile to a finished picture. It goes last, so that a browser draws the frames first.
 pub(super) fn embed(svg: &mut String, saved: &str) {
+    /// Readers of XML, jitlens among them, have limits on the text of one element.
+    const PIECE_BYTES: usize = 8 << 20;
     svg.truncate(svg.len() - END.len());
-    svg.extend(["<metadata>", saved, "</metadata>\n", END]);
+    for start in (0..saved.len()).step_by(PIECE_BYTES) {
+        svg.extend(["<metadata>", &saved[start..saved.len().min(start + PIECE_BYTES)], "</metadata>\n"]);
+    }
+    svg.push_str(END);
+}
+
+/// For each node of a depth-first list, given by its depth, the index of its parent.
+pub(super) fn parents(depths: impl Iterator<Item = u32>) -> Vec<Option<u32>> {
+    let mut path = Vec::new();
+    let parent = |(depth, index)| {
+        path.truncate(depth as usize);
+        let parent = path.last().copied();
+        path.push(index);
+        parent
+    };
+    depths.zip(0..).map(parent).collect()
+}
+
+/// What fits of a name. A Java package goes first, as it tells least. The script does the same.
+fn shorten(name: &str, width: f64) -> Cow<'_, str> {
+    if width < CHAR_WIDTH || picture::text_width(name) <= width {
+        return fit(name, width);
+    }
+    let is_in_package = |character: char| matches!(character, 'a'..='z' | '0'..='9' | '_' | '.' | '/');
+    let (package, rest) = name.split_at(name.find(|character| !is_in_package(character)).unwrap_or(0));
+    let is_class = package.ends_with(['.', '/']) && rest.starts_with(|first: char| first.is_ascii_uppercase());
+    fit(if is_class { rest } else { name }, width)
 }
 
 pub(super) struct Frame<'a> {
@@ -100,7 +130,7 @@ pub(super) struct Canvas<'a> {
 impl Canvas<'_> {
     pub(super) fn svg(&self) -> String {
         let width = f64::from(self.layout.width);
-        let mut body = String::new();
+        let mut body = String::with_capacity(self.frames.len() * 300 + 2 * SCRIPT.len());
         let title = fit(&self.layout.title, (width - 2.0 * MARGIN) * 12.0 / 16.0);
         put!(body, "<text x=\"{MARGIN}\" y=\"24\" font-size=\"16\">{}</text>\n", escape(&title));
         let mut top = 32.0;
@@ -114,7 +144,8 @@ impl Canvas<'_> {
             put!(body, "<script><![CDATA[\n{SCRIPT}]]></script>\n");
         }
         let partial = if self.is_partial { " data-partial=\"\"" } else { "" };
-        picture::open(width, top, &format!(" data-jitlens=\"{}\"{partial}", self.kind)) + &body + END
+        body.insert_str(0, &picture::open(width, top, &format!(" data-jitlens=\"{}\"{partial}", self.kind)));
+        body + END
     }
 
     fn draw_key(&self, mut svg: &mut String, top: f64) -> f64 {
@@ -146,20 +177,23 @@ impl Canvas<'_> {
             let y = (top + row as f64 * ROW_HEIGHT) as u64;
             let (left, right) = (hundredths(start), hundredths(start + weight));
             let (x, width) = (left as f64 / 100.0, (right - left) as f64 / 100.0);
+            svg.push_str("<g");
+            if frame.colour.ink() != palette::INK {
+                put!(svg, " fill=\"{}\"", frame.colour.ink());
+            }
             if self.layout.is_interactive {
                 let (remark, name) = (escape(&frame.remark), fit(frame.name, LONGEST_NAME * CHAR_WIDTH));
-                put!(svg, r#"<g data-span="{} {start} {weight}" data-remark="{remark}""#, frame.depth);
-                put!(svg, " fill=\"{}\"><title>", frame.colour.ink());
-                put!(svg, "{} ({})</title>", escape(&name), escape(&frame.figures));
+                put!(svg, r#" data-span="{} {start} {weight}" data-remark="{remark}">"#, frame.depth);
+                put!(svg, "<title>{} ({})</title>", escape(&name), escape(&frame.figures));
             } else {
-                put!(svg, "<g fill=\"{}\">", frame.colour.ink());
+                svg.push('>');
             }
             put!(svg, r#"<rect x="{x}" y="{y}" width="{width}" height="15" fill="{}""#, frame.colour);
             if width >= LEAST_OUTLINED {
                 put!(svg, " stroke=\"{}\"", palette::WHITE);
             }
             svg.push_str("/>");
-            let label = fit(frame.name, width - 2.0 * PADDING);
+            let label = shorten(frame.name, width - 2.0 * PADDING);
             if !label.is_empty() {
                 put!(svg, r#"<text x="{:.1}" y="{}.5">{}</text>"#, x + PADDING, y + 11, escape(&label));
             }

@@ -61,6 +61,15 @@
   }
 
   /**
+   * A Java package goes first, as it tells least.
+   * @param {string} name
+   * @param {number} pixels
+   */
+  function shorten(name, pixels) {
+    return fit(name, pixels) === name ? name : fit(name.replace(/^[a-z0-9_./]*[./](?=[A-Z])/, ""), pixels);
+  }
+
+  /**
    * @param {Frame} frame
    * @param {number} x
    * @param {number} pixels
@@ -70,7 +79,7 @@
     rect.setAttribute("width", `${pixels}`);
     rect.setAttribute("stroke", pixels < LEAST_OUTLINED ? "none" : "#fff");
     rect.nextElementSibling?.remove();
-    const label = fit(name, pixels - 2 * PADDING);
+    const label = shorten(name, pixels - 2 * PADDING);
     if (!label) return;
     const text = group.appendChild(document.createElementNS(SVG, "text"));
     text.setAttribute("x", `${x + PADDING}`);

@@ -11,6 +11,7 @@ use jitlens_analysis::split::Classifier;
 use jitlens_model::labels::base_name;
 use jitlens_model::{Activity, Column, FrameId, FunctionKind, StackId};
 
+use super::canvas::parents;
 use crate::picture::palette::{self, Colour};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,17 +105,10 @@ impl<'a> Painter<'a> {
     }
 
     /// A frame has the activity of the samples that pass through it. Where they differ it has that of its own stack,
-    /// so that `main` does not take the colour of the compiler that it calls; failing that, the heaviest.
+    /// so that `main` does not take the colour of the compiler that it calls; failing that, the one that
+    /// nearly all have, or the last key, which stands for a mix.
     fn activities_of(&self, nodes: &[Node], classifier: &Classifier<'_>, is_reversed: bool) -> Vec<usize> {
-        let mut path = Vec::new();
-        let parents: Vec<Option<u32>> = (nodes.iter().zip(0..))
-            .map(|(node, index)| {
-                path.truncate(node.depth as usize);
-                let parent = path.last().copied();
-                path.push(index);
-                parent
-            })
-            .collect();
+        let parents = parents(nodes.iter().map(|node| node.depth));
         let last_drawn = self.last_drawn(nodes, &parents, is_reversed);
         let count = self.keys.len();
         let mut weights = vec![0; nodes.len() * count];
@@ -130,7 +124,7 @@ impl<'a> Painter<'a> {
         }
         let choose = |(node, weights): (&Node, &[u64])| match classifier.of_stack(node.stack) {
             own if weights[own] > 0 && !is_reversed => own,
-            _ => (0..count).min_by_key(|&key| Reverse(weights[key])).unwrap_or(0),
+            _ => weights.iter().position(|&weight| weight >= node.total - node.total / 10).unwrap_or(count - 1),
         };
         nodes.iter().zip(weights.chunks(count)).map(choose).collect()
     }
@@ -163,7 +157,13 @@ fn activities(classifier: &Classifier<'_>) -> Vec<(String, Colour)> {
     /// The hues that the built-in activities leave free.
     const USERS: [Colour; 4] = [palette::RED, palette::BLUE, Colour(0x882255), Colour(0x999933)];
     let colours = Activity::ALL.map(palette::activity).into_iter().chain(USERS.into_iter().cycle());
-    classifier.activities().into_iter().map(str::to_owned).zip(colours).collect()
+    classifier
+        .activities()
+        .into_iter()
+        .map(str::to_owned)
+        .zip(colours)
+        .chain([("mixed".to_owned(), Colour(0xd6c7ae))])
+        .collect()
 }
 
 fn tiers(measure: &Measure<'_>) -> FrameKeys {

@@ -6,7 +6,7 @@ use jitlens_model::labels::{KnownTier, Label};
 use jitlens_model::{Builder, Error, Frame, FrameId, FunctionKind, Result, Sample, StackId, TableId, Topic, limits};
 
 use super::calls::Call;
-use crate::formats::flame_svg::{OMITTED, add_omitted, metric_of};
+use crate::formats::flame_svg::{OMITTED, add_omitted, metric_of, overflow};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Kind {
@@ -59,7 +59,7 @@ impl Tree {
     pub(super) fn add(&mut self, call: &Call<'_>, out: &mut Builder) -> Result<bool> {
         let Some(right) = call.left.checked_add(call.width).filter(|right| right.checked_mul(self.factor).is_some())
         else {
-            return Err(Error::limit("a weight overflows: the limit is 2^64").with_help("write the page again"));
+            return Err(overflow());
         };
         let mut frame = Open { left: call.left, right, own: call.width, stack: None, tiers: Vec::new() };
         if let Some(below) = call.level.checked_sub(1) {

@@ -24,27 +24,28 @@ impl<'a> Label<'a> {
         let open = text.windows(3).rposition(|start| matches!(start, [b' ', b'(', b'0'..=b'9']))?;
         let counted = &text[open + 2..];
         let (count, unit) = counted.split_at(counted.iter().position(|&byte| byte == b' ')?);
-        let is_number = count.iter().all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.'));
+        let mut others = count.iter().filter(|byte| !matches!(byte, b'0'..=b'9' | b','));
+        let is_number = matches!((others.next(), others.next()), (None | Some(b'.'), None));
         is_number.then_some(Self { name: &text[..open], count, unit: unit.trim_ascii(), share })
     }
 
-    /// The count and its decimal places; `None` if it overflows.
-    pub(super) fn weight(&self) -> Option<(u64, u8)> {
-        integer(self.count).map(|whole| (whole, 0)).or_else(|| Decimal::parse(&self.count.replace(",", ""))?.weight())
+    /// `None` if the count overflows.
+    pub(super) fn figures(&self) -> Option<Figures> {
+        let with_separators = || Decimal::parse(&self.count.replace(",", ""))?.weight();
+        let (count, decimals) = integer(self.count).map(|whole| (whole, 0)).or_else(with_separators)?;
+        // A function may be called `all` too, but its share has decimals.
+        let is_root = self.share == b"100" && matches!(self.name, b"all" | b"all samples");
+        Some(Figures { count, decimals, is_root, is_differential: self.share.contains(&b';') })
     }
+}
 
-    pub(super) fn has_fraction(&self) -> bool {
-        self.count.contains(&b'.')
-    }
-
-    /// A function may be called `all` too, but its share has decimals.
-    pub(super) fn is_root(&self) -> bool {
-        self.share == b"100" && matches!(self.name, b"all" | b"all samples")
-    }
-
-    pub(super) fn is_differential(&self) -> bool {
-        self.share.contains(&b';')
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Figures {
+    /// Scaled by its decimals.
+    pub(super) count: u64,
+    pub(super) decimals: u8,
+    pub(super) is_root: bool,
+    pub(super) is_differential: bool,
 }
 
 /// Decodes XML's own entities and character references, once. Anything else stays as it is written.

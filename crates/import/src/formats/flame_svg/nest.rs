@@ -1,15 +1,14 @@
 //! From rectangles to stacks: which row is the root's, which frame stands on which, and what each weighs by itself.
 
-use foldhash::HashMap;
 use jitlens_model::{Builder, Error, FrameId, FunctionKind, LossKind, Place, Result, Sample, StackId, TableId, Topic};
 
-use super::label::{Label, unescape};
-use super::markup::Shape;
-use super::{OMITTED, add_omitted, metric_of, note_narrow_frames};
+use super::drawing::{Drawing, Shape};
+use super::label::{Figures, unescape};
+use super::{DIFFERENTIAL, OMITTED, add_omitted, metric_of, note_narrow_frames, overflow};
 
-struct Frame<'a> {
-    place: Place,
-    name: &'a [u8],
+struct Frame {
+    byte: u64,
+    name: u32,
     left: f64,
     width: f64,
     /// 0 for a root.
@@ -30,24 +29,24 @@ struct Open {
     weight_of_children: u64,
 }
 
-pub(super) fn read_stacks(mut shapes: Vec<Shape<'_>>, out: &mut Builder) -> Result<()> {
-    let labelled = || shapes.iter().filter_map(|shape| Some((shape, shape.label?)));
+pub(super) fn read_stacks(drawing: &Drawing, out: &mut Builder) -> Result<()> {
+    let labelled = || drawing.shapes.iter().filter_map(|shape| Some((shape, shape.title.figures?)));
     let widest = || labelled().max_by(|a, b| a.0.width.total_cmp(&b.0.width));
-    let Some((model, label)) = labelled().find(|(_, label)| label.is_root()).or_else(widest) else { return Ok(()) };
-    let (model_y, model_width, height) = (model.y, model.width, model.height);
-    let decimals = labelled().filter(|(_, label)| label.has_fraction()).filter_map(|(_, label)| label.weight());
-    let decimals = decimals.map(|(_, decimals)| decimals).max().unwrap_or(0);
-    if labelled().any(|(_, label)| label.is_differential()) {
-        out.note(Topic::Stacks, "this is a differential flame graph; only its second profile can be read from it");
-    }
-    if label.unit.windows(3).any(|text| matches!(text, [b',', b' ', b'0'..=b'9'])) {
+    // The root, or else the widest frame, shows what a frame looks like.
+    let Some((model, figures)) = labelled().find(|(_, figures)| figures.is_root).or_else(widest) else { return Ok(()) };
+    let unit = drawing.text(model.title.unit);
+    if unit.windows(3).any(|text| matches!(text, [b',', b' ', b'0'..=b'9'])) {
         return Err(Error::invalid("the frames of this picture have several counts each, so their weight is unclear")
             .with_help("read the stacks that it was drawn from"));
     }
+    if labelled().any(|(_, figures)| figures.is_differential) {
+        out.note(Topic::Stacks, DIFFERENTIAL);
+    }
     // The picture's own title, or a button's, is no frame.
-    shapes.retain(|shape| shape.label.is_some() || shape.height == height);
+    let is_frame = |shape: &&Shape| shape.title.figures.is_some() || shape.height == model.height;
+    let shapes: Vec<&Shape> = drawing.shapes.iter().filter(is_frame).collect();
 
-    let (root_y, has_root) = if label.is_root() { (model_y, true) } else { guess_root(&shapes) };
+    let (root_y, has_root) = if figures.is_root { (model.y, true) } else { guess_root(&shapes, drawing) };
     if !has_root {
         out.lose_many(LossKind::Malformed, "the picture has no root frame, so its total may be too low", 1);
     }
@@ -55,51 +54,37 @@ pub(super) fn read_stacks(mut shapes: Vec<Shape<'_>>, out: &mut Builder) -> Resu
     rows.sort_unstable_by(f64::total_cmp);
     rows.dedup();
 
-    let (metric, factor) = metric_of(&unescape(label.unit));
+    let (metric, factor) = metric_of(&unescape(unit));
     let table = out.table([metric]);
+    let decimals = labelled().map(|(_, figures)| figures.decimals).max().unwrap_or(0);
     out.scaled(table, 0, 0, decimals);
-    let weigh = |label: Label<'_>| {
-        let (count, places) = label.weight()?;
-        count.checked_mul(factor)?.checked_mul(10u64.pow((decimals - places).into()))
-    };
+    let weigh = |own: Figures| own.count.checked_mul(factor)?.checked_mul(10u64.pow((decimals - own.decimals).into()));
     let mut frames = Vec::with_capacity(shapes.len());
-    for shape in &shapes {
-        let place = Place::Byte(shape.start as u64);
-        let weight = match shape.label.filter(|own| own.unit == label.unit) {
+    for &Shape { title, left, width, y, .. } in shapes {
+        let place = Place::Byte(title.byte);
+        let weight = match title.figures.filter(|_| title.unit == model.title.unit) {
             Some(own) => weigh(own),
             None => {
                 out.lose(LossKind::Malformed, "a frame's label has no count, so it is weighed by its width", place);
-                weigh(label).map(|weight| (weight as f64 * (shape.width / model_width).min(1.0)).round() as u64)
+                weigh(figures).map(|weight| (weight as f64 * (width / model.width).min(1.0)).round() as u64)
             }
         };
         let weight = weight.ok_or_else(|| overflow().at(place))?;
-        let name = shape.label.map_or(shape.title, |label| label.name);
-        let depth = rows.partition_point(|&row| row < (shape.y - root_y).abs()) + usize::from(!has_root);
-        frames.extend((weight > 0).then_some(Frame {
-            place,
-            name,
-            left: shape.left,
-            width: shape.width,
-            depth,
-            weight,
-        }));
+        let depth = rows.partition_point(|&row| row < (y - root_y).abs()) + usize::from(!has_root);
+        frames.extend((weight > 0).then_some(Frame { byte: title.byte, name: title.name, left, width, depth, weight }));
     }
     note_narrow_frames(frames.iter().map(|frame| frame.weight / factor).min().unwrap_or(0), out);
-    let rounding = if decimals == 0 { factor } else { 1 };
-    Nesting { table, rounding, open: Vec::new(), ids: HashMap::default(), out }.run(frames)
-}
-
-fn overflow() -> Error {
-    Error::limit("a weight overflows: the limit is 2^64").with_help("draw the graph again with a smaller `--factor`")
+    Nesting { drawing, table, rounding: factor, open: Vec::new(), ids: vec![None; drawing.texts.len()], out }
+        .run(frames)
 }
 
 /// The base row of a picture in which no label says `100%`, and whether that row is a root all the same, as in
 /// async-profiler's. Of the two outer rows, the base is the fuller.
-fn guess_root(shapes: &[Shape<'_>]) -> (f64, bool) {
+fn guess_root(shapes: &[&Shape], drawing: &Drawing) -> (f64, bool) {
     let ys = || shapes.iter().map(|shape| shape.y);
     let [top, bottom] = [ys().fold(f64::MAX, f64::min), ys().fold(f64::MIN, f64::max)].map(|y| {
         let row = || shapes.iter().filter(move |shape| shape.y == y);
-        let is_root = row().all(|shape| shape.label.is_some_and(|label| label.name == b"all"));
+        let is_root = row().all(|shape| drawing.text(shape.title.name) == b"all");
         (row().map(|shape| shape.width).sum::<f64>(), is_root, y)
     });
     let (_, is_root, y) = if top > bottom { top } else { bottom };
@@ -107,18 +92,21 @@ fn guess_root(shapes: &[Shape<'_>]) -> (f64, bool) {
 }
 
 /// Sweeps from left to right, keeping the frames that are open at that point.
-struct Nesting<'a, 'b> {
+struct Nesting<'a> {
+    drawing: &'a Drawing,
     table: TableId,
     /// How far rounding can have moved one frame's weight.
     rounding: u64,
     open: Vec<Open>,
-    ids: HashMap<&'a [u8], FrameId>,
-    out: &'b mut Builder,
+    ids: Vec<Option<FrameId>>,
+    out: &'a mut Builder,
 }
 
-impl<'a> Nesting<'a, '_> {
-    fn run(mut self, mut frames: Vec<Frame<'a>>) -> Result<()> {
-        frames.sort_by(|a, b| a.left.total_cmp(&b.left).then(a.depth.cmp(&b.depth)).then(a.width.total_cmp(&b.width)));
+impl Nesting<'_> {
+    fn run(mut self, mut frames: Vec<Frame>) -> Result<()> {
+        frames.sort_unstable_by(|a, b| {
+            a.left.total_cmp(&b.left).then(a.depth.cmp(&b.depth)).then(a.width.total_cmp(&b.width))
+        });
         for frame in frames {
             // Edges are rounded, so only the middle tells.
             let middle = frame.left + frame.width / 2.0;
@@ -133,10 +121,11 @@ impl<'a> Nesting<'a, '_> {
         Ok(())
     }
 
-    fn enter(&mut self, frame: &Frame<'a>) -> Result<()> {
+    fn enter(&mut self, frame: &Frame) -> Result<()> {
         /// Less than any picture's precision, and more than a float's.
         const HAIR: f64 = 1e-6;
-        let Frame { place, left, width, depth, weight, .. } = *frame;
+        let Frame { byte, name, left, width, depth, weight } = *frame;
+        let place = Place::Byte(byte);
         let parent = self.open.last_mut();
         let is_on_parent = depth <= parent.as_ref().map_or(0, |parent| parent.depth) + 1;
         let is_inside = |parent: &&mut Open| parent.left + HAIR < left && left < parent.right - HAIR;
@@ -157,7 +146,8 @@ impl<'a> Nesting<'a, '_> {
             stack = Some(self.out.stack(stack, gap));
         }
         if depth > 0 {
-            let id = *self.ids.entry(frame.name).or_insert_with(|| self.out.spelled_frame(&unescape(frame.name)));
+            let describe = || self.out.spelled_frame(&unescape(self.drawing.text(name)));
+            let id = *self.ids[name as usize].get_or_insert_with(describe);
             stack = Some(self.out.stack(stack, id));
         }
         let right = left + width;
