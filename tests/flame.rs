@@ -167,7 +167,7 @@ fn a_picture_that_lost_its_data_is_read_from_its_frames() {
 
 #[test]
 fn markup_and_control_characters_in_names_stay_text() {
-    let run = Scratch::with("</script><img onerror=x>;]]>\"\u{1}\u{ffff} 1\n");
+    let run = Scratch::with("</script><img onerror=x>;]]>\"\u{1}\u{ffff} 1\n".to_owned() + STACKS);
     let svg = run.text("flame in --title <b>");
     assert!(!svg.contains("<img") && !svg.contains("<b>") && !svg.contains(['\u{1}', '\u{ffff}']));
     assert_eq!(Scratch::with(svg).stacks("in"), run.stacks("in"));

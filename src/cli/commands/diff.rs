@@ -8,8 +8,10 @@ use jitlens_analysis::diff::{Options, diff, tree};
 use jitlens_model::{Profile, Result};
 use jitlens_render::flame::{Layout, differential};
 use jitlens_render::picture::Format;
+use jitlens_render::report::Runs;
 
-use super::flame::name_of;
+use super::flame::{asks_for_page, name_of};
+use super::report;
 use crate::cli::flags::RuleFlags;
 use crate::cli::{Context, values};
 
@@ -38,6 +40,10 @@ pub(crate) struct Args {
     /// Several runs after it
     #[arg(long, value_name = "RUN", num_args = 1.., requires = "before", value_hint = ValueHint::AnyPath)]
     after: Vec<PathBuf>,
+
+    /// Show the page of `-o x.html` in the default browser
+    #[arg(long)]
+    open: bool,
 
     #[command(flatten)]
     comparison: Comparison,
@@ -68,11 +74,15 @@ pub(crate) fn open_runs(paths: &[PathBuf], context: &mut Context) -> Result<Vec<
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let options = self.comparison.options()?;
+        let is_page = asks_for_page(context, self.open)?;
         let extension = context.output_extension();
         let picture = context.output().filter(|_| matches!(extension.as_deref(), Some("svg" | "png")));
         let format = picture.map(Format::of).transpose()?;
         let (before, after) = if self.pair.is_empty() { (&*self.before, &*self.after) } else { self.pair.split_at(1) };
         let (before, after) = (open_runs(before, context)?, open_runs(after, context)?);
+        if is_page {
+            return report::write_diff(context, Runs { before: &before, after: &after, options: &options }, self.open);
+        }
         let diff = diff(&before, &after, &options)?;
         let Some(format) = format else { return context.show(diff) };
         let layout = Layout {

@@ -3,12 +3,15 @@
 use std::process::ExitCode;
 
 use clap::ValueEnum;
+use jitlens_analysis::measure::Measure;
 use jitlens_model::labels::base_name;
-use jitlens_model::{Profile, Result};
+use jitlens_model::{Error, Profile, Result};
 use jitlens_render::flame::{ColourBy, Layout, Options, flame};
 use jitlens_render::page::Page;
 use jitlens_render::picture::Format;
+use jitlens_render::report::Report;
 
+use super::report;
 use crate::cli::flags::{Files, RuleFlags};
 use crate::cli::{Context, output};
 
@@ -46,6 +49,10 @@ pub(crate) struct Args {
     #[arg(value_parser = clap::value_parser!(u32).range(400..=16_000))]
     width: u32,
 
+    /// Show the page of `-o x.html` in the default browser
+    #[arg(long)]
+    open: bool,
+
     #[command(flatten)]
     rules: RuleFlags,
 }
@@ -60,7 +67,16 @@ enum Colouring {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let rules = self.rules.load()?;
-        let format = context.output().map_or(Ok(Format::Svg), Format::of)?;
+        if asks_for_page(context, self.open)? {
+            let start = self.start_of_page()?;
+            let profile = context.open(&self.files.paths)?;
+            // The report would make do with a JIT log, but a flame graph cannot.
+            Measure::of(profile)?;
+            return report::write(context, Report::new(profile, &rules).starting_at(&start), self.open);
+        }
+        // A name with no extension, such as /dev/stdout, takes what a pipe would.
+        let named = context.output().filter(|path| path.extension().is_some());
+        let format = named.map_or(Ok(Format::Svg), Format::of)?;
         let is_described = context.flags.wants_data() || context.flags.markdown;
         if !is_described {
             output::refuse_terminal(context.output(), "flame.svg")?;
@@ -90,6 +106,33 @@ impl Args {
         output::to_stderr(&notes);
         Ok(ExitCode::SUCCESS)
     }
+
+    /// The flags, as the report's URL has them.
+    fn start_of_page(&self) -> Result<String> {
+        if self.title.is_some() || self.width != Layout::DEFAULT_WIDTH {
+            return Err(Error::usage("`--title` and `--width` are for pictures, and a page sets its own")
+                .with_help("leave them out, or write an `.svg`"));
+        }
+        let root = if self.inverted { "" } else { "&root=bottom" };
+        let calls = if self.reverse { "&calls=up" } else { "" };
+        let colour = match self.colour {
+            Colouring::Activity => "",
+            Colouring::Tier => "&colour=tier",
+            Colouring::Module => "&colour=module",
+        };
+        Ok(format!("view=flame{root}{calls}{colour}"))
+    }
+}
+
+/// Whether the output is the HTML report. Refuses flags that do not go with the answer.
+pub(super) fn asks_for_page(context: &Context, open: bool) -> Result<bool> {
+    let is_page = matches!(context.output_extension().as_deref(), Some("html" | "htm"));
+    if is_page {
+        report::check_output(context, open)?;
+    } else if open {
+        return Err(Error::usage("`--open` shows an HTML page").with_help("write one with `-o flame.html`"));
+    }
+    Ok(is_page)
 }
 
 /// The inputs, for a heading. Pictures are passed around, so it has no folders.

@@ -8,6 +8,8 @@ use crate::picture::palette::{self, Colour};
 use crate::picture::{self, CHAR_WIDTH, LINE_HEIGHT, escape, fit, put};
 
 pub(super) const MOST_ROWS: usize = 600;
+/// With [`MOST_ROWS`], this keeps the tree inside its own limit.
+const MOST_IN_A_ROW: u32 = 12_000;
 /// Browsers crawl past this many.
 const MOST_FRAMES: usize = 100_000;
 /// In characters.
@@ -37,9 +39,10 @@ pub struct Layout {
 impl Layout {
     pub const DEFAULT_WIDTH: u32 = 1200;
 
-    /// Lighter frames are too narrow to draw. Zooming makes a tenth of a pixel worth having.
+    /// Lighter frames are too narrow to draw. Only zooming makes less than a pixel worth having.
     pub(super) fn least_weight(&self, total: u64) -> u64 {
-        total.div_ceil(u64::from(self.width.min(Self::DEFAULT_WIDTH)) * 10).max(1)
+        let most_in_a_row = self.width.saturating_mul(if self.is_interactive { 10 } else { 1 });
+        total.div_ceil(most_in_a_row.clamp(1, MOST_IN_A_ROW).into()).max(1)
     }
 }
 

@@ -15,6 +15,15 @@ const FULL_WIDTH: f64 = 1e12;
 
 const NEUTRAL: Colour = Colour(0xe6e6e6);
 
+/// How far a frame's change can be believed.
+#[derive(Clone, Copy)]
+enum Evidence {
+    Noise,
+    /// Most of it is the significant change of functions that it calls.
+    Callees,
+    Own,
+}
+
 /// What a node has with all that is under it.
 #[derive(Clone, Copy, Default)]
 struct Sums {
@@ -51,9 +60,9 @@ pub fn differential(tree: &DiffTree, layout: &Layout) -> String {
     }
     let frames = drawn.iter().map(|&(node, sums)| frame(tree, node, sums, &labels[&node.function]));
     let root = Frame { depth: 0, ..frame(tree, &all, sums_of_all, "all") };
-    let keys =
-        [("new", 1.0), ("grew", 0.3), ("shrank", -0.3), ("gone", -1.0)].map(|(name, by)| (name, colour(by, true)));
-    let keys = keys.into_iter().chain([("pale: within noise", NEUTRAL)]);
+    let keys = [("new", 1.0), ("grew", 0.3), ("shrank", -0.3), ("gone", -1.0)]
+        .map(|(name, by)| (name, colour(by, Evidence::Own)));
+    let keys = keys.into_iter().chain([("within noise", NEUTRAL)]);
     let canvas = Canvas {
         layout,
         kind: "diff",
@@ -71,13 +80,14 @@ fn width(tree: &DiffTree, all: &DiffNode, weights: [f64; 2]) -> u64 {
     (together(weights) / together(all.total) * FULL_WIDTH) as u64
 }
 
+fn own_significant(tree: &DiffTree, node: &DiffNode) -> f64 {
+    let is_significant = tree.functions.get(node.function as usize).is_some_and(|function| function.1);
+    if is_significant { node.own[1] - node.own[0] * tree.scale } else { 0.0 }
+}
+
 /// For each node, and for all of them.
 fn sums(tree: &DiffTree, all: &DiffNode) -> (Vec<Sums>, Sums) {
-    let own = |node: &DiffNode| {
-        let is_significant = tree.functions[node.function as usize].1;
-        let significant = if is_significant { node.own[1] - node.own[0] * tree.scale } else { 0.0 };
-        Sums { width: width(tree, all, node.own), significant }
-    };
+    let own = |node: &DiffNode| Sums { width: width(tree, all, node.own), significant: own_significant(tree, node) };
     let (mut sums, mut of_all) = (tree.nodes.iter().map(own).collect::<Vec<_>>(), Sums::default());
     for (node, parent) in canvas::parents(tree.nodes.iter().map(|node| node.depth)).into_iter().enumerate().rev() {
         let child = sums[node];
@@ -93,7 +103,12 @@ fn frame<'a>(tree: &DiffTree, node: &DiffNode, sums: Sums, name: &'a str) -> Fra
     let expected = before * tree.scale;
     let change = after - expected;
     // Significant functions must explain most of the change, or a caller would be blamed for noise.
-    let is_significant = change != 0.0 && sums.significant / change >= 0.5;
+    let explains = |part: f64| change != 0.0 && part / change >= 0.5;
+    let (evidence, verdict) = match () {
+        () if explains(own_significant(tree, node)) => (Evidence::Own, "significant"),
+        () if explains(sums.significant) => (Evidence::Callees, "through a significant change in what it calls"),
+        () => (Evidence::Noise, "within noise"),
+    };
     let what = match (before > 0.0, after > 0.0) {
         (true, true) => format!("{:+.1}%", change / expected * 100.0),
         (true, false) => "gone".to_owned(),
@@ -111,13 +126,17 @@ fn frame<'a>(tree: &DiffTree, node: &DiffNode, sums: Sums, name: &'a str) -> Fra
         weight: sums.width,
         name,
         figures: format!("{}: {} before, {} after", tree.metric.name, in_words(before), in_words(after)),
-        remark: format!("{what}, {}", if is_significant { "significant" } else { "within noise" }),
-        colour: colour(if change == 0.0 { 0.0 } else { change / after.max(expected) }, is_significant),
+        remark: format!("{what}, {verdict}"),
+        colour: colour(if change == 0.0 { 0.0 } else { change / after.max(expected) }, evidence),
     }
 }
 
 /// `change` runs from -1 for code that is gone to 1 for code that is new.
-fn colour(change: f64, is_significant: bool) -> Colour {
-    let strength = if is_significant { 0.35 + 0.65 * change.abs() } else { 0.2 * change.abs() };
+fn colour(change: f64, evidence: Evidence) -> Colour {
+    let strength = match evidence {
+        Evidence::Noise => 0.15 * change.abs(),
+        Evidence::Callees => 0.18 + 0.82 * change.abs(),
+        Evidence::Own => 0.45 + 0.55 * change.abs(),
+    };
     NEUTRAL.towards(if change > 0.0 { palette::RED } else { palette::BLUE }, strength)
 }

@@ -23,23 +23,38 @@
    * @property {Frame | undefined} parent
    */
 
-  const picture = /** @type {SVGSVGElement} */ (document.currentScript?.closest("svg"));
+  const picture = /** @type {SVGSVGElement} */ (
+    document.currentScript?.closest("svg")
+  );
   const layer = /** @type {SVGGElement} */ (picture.querySelector("#frames"));
   const { width, height } = picture.viewBox.baseVal;
   const frames = readFrames();
   const root = frames[0];
-  const frameOf = new Map(frames.map((frame) => [/** @type {Element} */ (frame.group), frame]));
+  const frameOf = new Map(
+    frames.map((frame) => [/** @type {Element} */ (frame.group), frame]),
+  );
 
   /** @returns {Frame[]} Depth first. */
   function readFrames() {
     /** @type {Frame[]} */
     const path = [];
     return Array.from(layer.querySelectorAll("g"), (group) => {
-      const [depth, start, weight] = (group.dataset.span ?? "").split(" ").map(Number);
+      const [depth, start, weight] = (group.dataset.span ?? "")
+        .split(" ")
+        .map(Number);
       const title = group.firstElementChild?.textContent ?? "";
       const rect = /** @type {SVGRectElement} */ (group.children[1]);
       const name = title.slice(0, title.lastIndexOf(" ("));
-      path[depth] = { group, rect, title, name, depth, start, weight, parent: path[depth - 1] };
+      path[depth] = {
+        group,
+        rect,
+        title,
+        name,
+        depth,
+        start,
+        weight,
+        parent: path[depth - 1],
+      };
       return path[depth];
     });
   }
@@ -66,7 +81,9 @@
    * @param {number} pixels
    */
   function shorten(name, pixels) {
-    return fit(name, pixels) === name ? name : fit(name.replace(/^[a-z0-9_./]*[./](?=[A-Z])/, ""), pixels);
+    return fit(name, pixels) === name
+      ? name
+      : fit(name.replace(/^[a-z0-9_./]*[./](?=[A-Z])/, ""), pixels);
   }
 
   /**
@@ -90,22 +107,32 @@
   /** @param {Frame} target */
   function zoom(target) {
     const room = width - 2 * MARGIN;
+    /** @type {Set<Frame>} */
     const callers = new Set();
-    for (let caller = target.parent; caller; caller = caller.parent) callers.add(caller);
+    for (let caller = target.parent; caller; caller = caller.parent)
+      callers.add(caller);
     const inside = new Set([target]);
     for (const frame of frames) {
       if (frame.parent && inside.has(frame.parent)) inside.add(frame);
-      frame.group.setAttribute("class", inside.has(frame) ? "" : callers.has(frame) ? "caller" : "outside");
+      frame.group.setAttribute(
+        "class",
+        inside.has(frame) ? "" : callers.has(frame) ? "caller" : "outside",
+      );
       if (callers.has(frame)) place(frame, MARGIN, room);
       if (!inside.has(frame)) continue;
       const scale = room / target.weight;
-      place(frame, MARGIN + (frame.start - target.start) * scale, frame.weight * scale);
+      place(
+        frame,
+        MARGIN + (frame.start - target.start) * scale,
+        frame.weight * scale,
+      );
     }
     reset.disabled = target === root;
   }
 
   /** Marks the frames that match, and says what share of the weight has one on its stack. */
   function search() {
+    /** @type {RegExp | undefined} */
     let pattern;
     try {
       pattern = query.value ? new RegExp(query.value) : undefined;
@@ -113,6 +140,7 @@
     } catch {
       matched.textContent = "not a regular expression";
     }
+    /** @type {Set<Frame | undefined>} */
     const covered = new Set();
     let weight = 0;
     for (const frame of frames) {
@@ -124,7 +152,7 @@
     layer.classList.toggle("searching", pattern !== undefined);
     if (!pattern) return;
     const bound = "partial" in picture.dataset ? "at least " : "";
-    matched.textContent = `Matched ${bound}${((100 * weight) / root.weight).toFixed(2)}%`;
+    matched.textContent = `Matched ${bound}${((100 * weight) / root.weight).toFixed(2)}% of all`;
   }
 
   const style = picture.appendChild(document.createElementNS(SVG, "style"));
@@ -142,19 +170,21 @@
     #name { overflow: hidden; text-overflow: ellipsis }
     #figures { flex: 1 0 auto }`;
 
-  const holder = picture.appendChild(document.createElementNS(SVG, "foreignObject"));
+  const holder = picture.appendChild(
+    document.createElementNS(SVG, "foreignObject"),
+  );
   holder.setAttribute("width", `${width}`);
   holder.setAttribute("height", `${TOOLBAR_HEIGHT}`);
 
   /**
-   * @template {keyof HTMLElementTagNameMap} Tag
    * @param {Element} parent
-   * @param {Tag} tag
-   * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+   * @param {string} tag
+   * @param {Partial<HTMLInputElement>} properties
    */
   function add(parent, tag, properties) {
-    const element = /** @type {HTMLElementTagNameMap[Tag]} */ (document.createElementNS(HTML, tag));
-    return parent.appendChild(Object.assign(element, properties));
+    return parent.appendChild(
+      Object.assign(document.createElementNS(HTML, tag), properties),
+    );
   }
 
   const HINT = "Click a frame to zoom";
@@ -162,23 +192,36 @@
   const name = add(toolbar, "span", { id: "name", textContent: HINT });
   const figures = add(toolbar, "span", { id: "figures" });
   const matched = add(toolbar, "span", { id: "matched", role: "status" });
-  const query = add(toolbar, "input", { id: "search", placeholder: "Search (regex)", ariaLabel: "Search" });
-  const reset = add(toolbar, "button", { id: "reset", textContent: "Reset zoom", disabled: true });
+  const query = add(toolbar, "input", {
+    id: "search",
+    placeholder: "Search (regex)",
+    ariaLabel: "Search",
+  });
+  const reset = add(toolbar, "button", {
+    id: "reset",
+    textContent: "Reset zoom",
+    disabled: true,
+  });
 
   /** Keeps the toolbar in sight on a picture that is taller than the window. */
   function followScroll() {
     const box = picture.getBoundingClientRect();
-    const bottom = ((visualViewport?.height ?? innerHeight) - box.top) * (height / box.height);
+    const bottom =
+      ((visualViewport?.height ?? innerHeight) - box.top) *
+      (height / box.height);
     holder.setAttribute("y", `${Math.min(height, bottom) - TOOLBAR_HEIGHT}`);
   }
 
   /** @param {Event} event */
-  const frameAt = (event) => frameOf.get(/** @type {Element} */ (event.target).closest("g") ?? layer);
+  const frameAt = (event) =>
+    frameOf.get(/** @type {Element} */ (event.target).closest("g") ?? layer);
 
   picture.addEventListener("mouseover", (event) => {
     const frame = frameAt(event);
     name.textContent = frame?.name ?? HINT;
-    figures.textContent = frame ? `${frame.title.slice(frame.name.length + 1)}  ${frame.group.dataset.remark}` : "";
+    figures.textContent = frame
+      ? `${frame.title.slice(frame.name.length + 1)}  ${frame.group.dataset.remark}`
+      : "";
   });
   layer.addEventListener("click", (event) => zoom(frameAt(event) ?? root));
   reset.addEventListener("click", () => zoom(root));
@@ -188,7 +231,11 @@
       query.value = "";
       search();
       zoom(root);
-    } else if (event.key === "f" ? event.ctrlKey || event.metaKey : event.key === "/" && event.target !== query) {
+    } else if (
+      event.key === "f"
+        ? event.ctrlKey || event.metaKey
+        : event.key === "/" && event.target !== query
+    ) {
       event.preventDefault();
       query.focus({ preventScroll: true });
     }
@@ -198,7 +245,8 @@
   // A tall graph is read from its root. A page that embeds the picture keeps its own place.
   addEventListener("load", () => {
     const isAlone = picture.parentNode === document && window === top;
-    if (isAlone && root.rect.getBoundingClientRect().bottom > innerHeight) scrollTo(0, height);
+    if (isAlone && root.rect.getBoundingClientRect().bottom > innerHeight)
+      scrollTo(0, height);
     followScroll();
   });
   followScroll();

@@ -39,7 +39,7 @@ impl Colour {
     /// The colour of text on this one.
     pub fn ink(self) -> Self {
         let [_, red, green, blue] = self.0.to_be_bytes().map(u32::from);
-        if 3 * red + 6 * green + blue < 1150 { WHITE } else { INK }
+        if 3 * red + 6 * green + blue < 1000 { WHITE } else { INK }
     }
 }
 
