@@ -81,8 +81,8 @@ fn has_trace_lines(head: &[u8]) -> bool {
 fn has_listing(head: &[u8]) -> bool {
     const HEADER_BYTES: usize = 2000;
     memmem::find_iter(head, "Instructions (size = ").take(10).any(|at| {
-        let header = &head[at.saturating_sub(HEADER_BYTES)..at];
-        lines(header).any(|line| line.text.trim_ascii_start().starts_with(b"kind = "))
+        let header = head[at.saturating_sub(HEADER_BYTES)..at].trim_end_with(|c| c == ' ');
+        header.ends_with(b"\n") && header.contains_str("kind = ")
     })
 }
 
@@ -104,7 +104,7 @@ impl Trace {
                     self.end_listing();
                     self.replay.add_run(run);
                 }
-                Piece::Text(ref range) => lines(&block.text()[range.clone()]).for_each(|line| self.read(line.text)),
+                Piece::Text(ref range) => self.read(&block.text()[range.clone()]),
                 Piece::Torn(at) => {
                     let message = "a listing is torn by trace lines, so its code counts as unlisted; \
                         `stdbuf -o0 d8 …` keeps them apart";

@@ -42,12 +42,12 @@ impl Calls {
         top.filter_map(|activation| Some((activation.object, activation.return_offset?)))
     }
 
-    /// Whether `pc` is where the caller of the running code expects it to return.
+    /// The caller of the running code, if `pc` is its return address.
     #[inline]
-    pub(super) fn is_return_address(&self, pc: u64, code: &CodeMap) -> Option<ObjectId> {
+    pub(super) fn caller_awaiting(&self, pc: u64, code: &CodeMap) -> Option<ObjectId> {
         let caller = self.activations.iter().nth_back(1)?;
         let object = &code.objects[caller.object];
-        (object.holds(pc) && caller.return_offset == Some(pc - object.base)).then_some(caller.object)
+        (object.holds(pc) && caller.return_offset == Some(pc.wrapping_sub(object.base))).then_some(caller.object)
     }
 
     #[inline]

@@ -1,7 +1,5 @@
 //! Tells calls and returns from other instructions, on every CPU.
 
-use memchr::memchr;
-
 use super::step::{Shape, TraceLine};
 use crate::lines::first_word;
 
@@ -28,10 +26,10 @@ const ARM_CONDITIONS: &[u8] = b"eqnecshscclomiplvsvchilsgeltgtle";
 
 impl Exit {
     pub(super) fn after(line: &TraceLine<'_>) -> Self {
-        let text = &line.text[..memchr(b'\n', line.text).unwrap_or(line.text.len())];
+        let text = line.text;
         let (mnemonic, operands) = first_word(text);
         let flow = match line.shape {
-            Shape::Numbered(_) => on_s390_or_ppc(mnemonic, operands),
+            Shape::Numbered => on_s390_or_ppc(mnemonic, operands),
             Shape::Riscv | Shape::Other => on_other_cpus(mnemonic, operands),
         };
         // Only mips pads its mnemonics to eight columns. Its compact branches, such as `balc`, have no slot.

@@ -32,7 +32,7 @@ pub(super) fn returns_to(pc: u64, calls: &Calls) -> impl Iterator<Item = Candida
 #[derive(Default)]
 pub(super) struct Moves {
     by_first_mnemonic: HashMap<Mnemonic, Vec<ObjectId>>,
-    /// Searches that moved nothing since the last listing, by address and encoding.
+    /// Searches that moved nothing since the last listing or collection, by address and encoding.
     verdicts: HashMap<(u64, u64), ObjectId>,
     /// How many times a caller has been found somewhere else. Any code may have moved with it.
     pub(super) collections: u64,
@@ -64,9 +64,8 @@ impl Moves {
         const MOST_VERDICTS: usize = 1 << 18;
         let step = ahead[0];
         let present = code.at(step.pc);
-        let is_doubted = present.is_some_and(|id| code.objects[id].checked_at != self.collections);
         let verdict = self.verdicts.get(&(step.pc, step.encoding)).copied();
-        if let Some(id) = verdict.filter(|&id| !is_doubted && (id == UNLISTED || Some(id) == present)) {
+        if let Some(id) = verdict.filter(|&id| id == UNLISTED || Some(id) == present) {
             return id;
         }
         let is_plausible = present.is_some_and(|id| is_midway || code.objects[id].agrees_with(&step));
@@ -94,7 +93,10 @@ impl Moves {
         let id = best.map_or(UNLISTED, |(id, _)| id);
         match best.filter(|&best| Some(best) != staying) {
             Some(moved) => {
-                self.collections += u64::from(returns.contains(&moved));
+                if returns.contains(&moved) {
+                    self.collections += 1;
+                    self.verdicts = HashMap::default();
+                }
                 code.place(id, moved.1, true);
             }
             None if self.verdicts.len() < MOST_VERDICTS => drop(self.verdicts.insert((step.pc, step.encoding), id)),

@@ -145,7 +145,7 @@ impl Machine {
 
     fn target_of_jump(&mut self, ahead: &[Step]) -> ObjectId {
         let (step, code) = (&ahead[0], &self.code);
-        let caller = self.calls.is_return_address(step.pc, code);
+        let caller = self.calls.caller_awaiting(step.pc, code);
         let running = self.calls.running().filter(|&id| code.objects[id].holds(step.pc));
         let listed = caller.or(running).or_else(|| code.at(step.pc)).filter(|&id| code.objects[id].agrees_with(step));
 

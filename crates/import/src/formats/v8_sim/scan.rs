@@ -4,11 +4,13 @@ use std::iter::successors;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use memchr::memchr;
+use memchr::memchr_iter;
 
 use super::flow::Exit;
 use super::step::{Mnemonic, Shape, Step, TraceLine};
 use crate::blocks::Block;
+use crate::lines::{Line, first_word};
+use crate::numbers::integer;
 
 /// Instructions that follow each other in memory. Where one run ends and the next begins must change no result.
 #[derive(Clone, Copy)]
@@ -20,6 +22,7 @@ pub(super) struct Run {
 /// Positions are in the block's text.
 pub(super) enum Piece {
     Run(Run),
+    /// A line that is not part of the trace.
     Text(Range<usize>),
     /// A trace line in the middle of a listing's line.
     Torn(usize),
@@ -39,31 +42,31 @@ impl Scan {
     pub(super) fn read(&mut self, block: &Block) {
         self.steps.clear();
         self.pieces.clear();
-        (self.numbering, self.steps_in_runs) = (Numbering::default(), 0);
+        self.steps_in_runs = 0;
 
-        let text = block.text();
-        let mut last: Option<TraceLine<'_>> = None;
-        let mut start = 0;
-        while start < text.len() {
-            let Some(mut line) = TraceLine::parse(&text[start..]) else {
-                start = self.read_other_line(text, start, &mut last);
-                continue;
-            };
-            match memchr(b'\n', line.text) {
-                Some(end) => start = text.len() - line.text.len() + end + 1,
-                // The file ends here, perhaps inside the mnemonic.
-                None => (start, line.step.mnemonic) = (text.len(), Mnemonic::default()),
+        let mut last = None;
+        // The first and the last numbered line, and how many there are.
+        let (mut first_numbered, mut last_numbered, mut numbered) = (None, None, 0);
+        for line in block.lines() {
+            let traced = TraceLine::parse(line.text).filter(|traced| line.is_ended || !traced.may_be_cut(line.text));
+            let Some(mut traced) = traced.or_else(|| self.read_other_line(line, &mut last)) else { continue };
+            if !line.is_ended {
+                // The file may end inside the mnemonic.
+                traced.step.mnemonic = Mnemonic::default();
             }
-            if let Some(last) = last.as_ref().filter(|last| last.end() != line.step.pc) {
+            if let Some(last) = last.as_ref().filter(|last| last.end() != traced.step.pc) {
                 self.end_run(last);
             }
-            if let Shape::Numbered(number) = line.shape {
-                self.numbering.append(Numbering { first: number, last: number, lines: 1 });
+            if traced.shape == Shape::Numbered {
+                last_numbered = Some(line.text);
+                (first_numbered, numbered) = (first_numbered.or(last_numbered), numbered + 1);
             }
-            self.steps.push(line.step);
-            last = Some(line);
+            self.steps.push(traced.step);
+            last = Some(traced);
         }
         last.inspect(|last| self.end_run(last));
+        let number = |line: Option<&[u8]>| integer(first_word(line?).0);
+        self.numbering = Numbering { first: number(first_numbered), last: number(last_numbered), lines: numbered };
     }
 
     fn end_run(&mut self, last: &TraceLine<'_>) {
@@ -71,30 +74,23 @@ impl Scan {
         self.steps_in_runs = self.steps.len();
     }
 
-    /// Returns where to go on, which is inside the line if something else was printed onto its end.
-    fn read_other_line(&mut self, text: &[u8], start: usize, last: &mut Option<TraceLine<'_>>) -> usize {
-        let end = memchr(b'\n', &text[start..]).map_or(text.len(), |length| start + length + 1);
-        let line = &text[start..end];
+    /// Returns the trace line that was printed onto this line's end, if any.
+    fn read_other_line<'a>(&mut self, line: Line<'a>, last: &mut Option<TraceLine<'a>>) -> Option<TraceLine<'a>> {
+        let text = successors(Some(line.text), |text| after_unended_message(text)).last()?;
         // arm64's registers and memory, which are most of its lines.
-        if line.starts_with(b"# ") {
-            return end;
-        }
-        if let Some(rest) = successors(after_unended_message(line), |rest| after_unended_message(rest)).last() {
-            return end - rest.len();
+        if text.starts_with(b"# ") {
+            return None;
         }
         last.take().inspect(|last| self.end_run(last));
-        if let Some(length) = before_trace_line(line) {
-            if line.starts_with(b"0x") {
-                self.pieces.push(Piece::Torn(start));
-            }
-            return start + length;
+        let traced = glued_trace_line(text);
+        let end = line.start + line.text.len();
+        match traced {
+            Some((1.., _)) if text.starts_with(b"0x") => self.pieces.push(Piece::Torn(line.start)),
+            Some(_) => {}
+            _ if !line.is_ended && may_begin_trace_line(text) => self.pieces.push(Piece::Cut(line.start)),
+            _ => self.pieces.push(Piece::Text(end - text.len()..end)),
         }
-        match self.pieces.last_mut() {
-            _ if !line.ends_with(b"\n") && may_begin_trace_line(line) => self.pieces.push(Piece::Cut(start)),
-            Some(Piece::Text(range)) if range.end == start => range.end = end,
-            _ => self.pieces.push(Piece::Text(start..end)),
-        }
-        end
+        traced.map(|(_, traced)| traced)
     }
 }
 
@@ -111,10 +107,10 @@ fn after_unended_message(line: &[u8]) -> Option<&[u8]> {
     Some(rest)
 }
 
-/// The length of what stands before a trace line: output with no line end, or a full buffer's worth of a listing.
-fn before_trace_line(line: &[u8]) -> Option<usize> {
-    let starts = memchr::memchr_iter(b'x', line).filter(|&at| at > 1).map(|at| at - 1);
-    starts.filter(|&at| line[at] == b'0').find(|&at| TraceLine::parse(&line[at..]).is_some())
+/// A trace line and where it starts, after output with no line end or a full buffer's worth of a listing.
+fn glued_trace_line(line: &[u8]) -> Option<(usize, TraceLine<'_>)> {
+    let starts = memchr_iter(b'x', line).filter_map(|at| at.checked_sub(1)).filter(|&at| line[at] == b'0');
+    starts.filter_map(|at| Some((at, TraceLine::parse(&line[at..])?))).next()
 }
 
 fn may_begin_trace_line(line: &[u8]) -> bool {
@@ -125,24 +121,19 @@ fn may_begin_trace_line(line: &[u8]) -> bool {
 /// s390 and ppc number their trace lines, which shows whether any are missing.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Numbering {
-    first: u64,
-    last: u64,
+    first: Option<u64>,
+    last: Option<u64>,
     lines: u64,
 }
 
 impl Numbering {
-    #[inline]
     pub(super) fn append(&mut self, next: Self) {
-        if self.lines == 0 {
-            *self = next;
-        } else if next.lines > 0 {
-            (self.last, self.lines) = (next.last, self.lines + next.lines);
-        }
+        *self =
+            Self { first: self.first.or(next.first), last: next.last.or(self.last), lines: self.lines + next.lines };
     }
 
     pub(super) fn missing(self) -> u64 {
-        let decimal = |digits: u64| format!("{digits:x}").parse::<u64>().ok();
-        let span = || decimal(self.last)?.checked_sub(decimal(self.first)?);
-        span().filter(|_| self.lines > 0).map_or(0, |span| (span + 1).saturating_sub(self.lines))
+        let span = self.first.zip(self.last).and_then(|(first, last)| last.checked_sub(first));
+        span.map_or(0, |span| span.saturating_add(1).saturating_sub(self.lines))
     }
 }

@@ -50,8 +50,8 @@ impl Mnemonic {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
-    /// s390 and ppc. The number's decimal digits are kept as if they were hexadecimal.
-    Numbered(u64),
+    /// s390 and ppc. They number their lines.
+    Numbered,
     Riscv,
     Other,
 }
@@ -61,45 +61,48 @@ pub(super) struct TraceLine<'a> {
     pub(super) step: Step,
     pub(super) shape: Shape,
     size: u8,
-    /// From the mnemonic on, past the line's end.
+    /// From the mnemonic on.
     pub(super) text: &'a [u8],
 }
 
 impl<'a> TraceLine<'a> {
-    /// Reads the line at the start of `text`.
-    #[inline]
-    pub(super) fn parse(text: &'a [u8]) -> Option<Self> {
+    #[inline(always)]
+    pub(super) fn parse(line: &'a [u8]) -> Option<Self> {
         const RISCV_GAP: usize = 6;
-        let text = after_blanks(text);
-        let (number, text) = match text.strip_prefix(b"0x") {
-            Some(text) => (None, text),
+        let line = after_blanks(line);
+        let (is_numbered, text) = match line.strip_prefix(b"0x") {
+            Some(text) => (false, text),
             None => {
-                let (number, digits) = hex_word(text);
-                (Some(number), after_gap(&text[digits..]).filter(|_| digits >= 5)?)
+                let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
+                (true, after_gap(&line[digits..]).filter(|_| digits >= 5)?)
             }
         };
         let (pc, digits) = hex_word(text);
         let rest = after_gap(&text[digits..]).filter(|_| digits >= 8)?;
-        let shape = match number {
-            Some(number) => Shape::Numbered(number),
-            None if text.len() - digits - rest.len() == RISCV_GAP => Shape::Riscv,
-            None => Shape::Other,
+        let shape = match text.len() - digits - rest.len() {
+            _ if is_numbered => Shape::Numbered,
+            RISCV_GAP => Shape::Riscv,
+            _ => Shape::Other,
         };
         let (encoding, digits) = hex_word(rest);
         let rest = &rest[digits..];
-        let size = match (shape, digits) {
-            // A compressed instruction can be padded to eight digits.
-            (Shape::Riscv, 4 | 8) if encoding & 3 != 3 => 2,
-            // At the file's end, these digits may be the first of twelve.
-            (Shape::Numbered(_), 4 | 8) if rest.is_empty() => return None,
-            (Shape::Numbered(_), 4 | 12) | (_, 8) => digits as u8 / 2,
-            _ => return None,
+        let is_whole = match shape {
+            Shape::Numbered => digits % 4 == 0 && (4..=12).contains(&digits),
+            Shape::Riscv => matches!(digits, 4 | 8),
+            Shape::Other => digits == 8,
         };
-        if rest.first().is_some_and(|&byte| byte > b' ') {
+        // A compressed riscv instruction can be padded to eight digits.
+        let size = if shape == Shape::Riscv && encoding & 3 != 3 { 2 } else { digits as u8 / 2 };
+        if !is_whole || rest.first().is_some_and(|&byte| byte > b' ') {
             return None;
         }
-        let text = after_blanks(rest);
+        let text = after_blanks(&rest[leading(within(eight_bytes(rest), b' ', b' '))..]);
         Some(Self { step: Step { pc, encoding, mnemonic: Mnemonic::of(text) }, shape, size, text })
+    }
+
+    /// Whether the file could have ended inside its encoding, so that it is not the instruction it seems to be.
+    pub(super) fn may_be_cut(&self, line: &[u8]) -> bool {
+        self.shape == Shape::Numbered && self.size < 6 && self.text.is_empty() && !line.ends_with(b" ")
     }
 
     /// The address after it.
@@ -135,9 +138,9 @@ fn leading(marks: u64) -> usize {
 }
 
 /// The value and the number of the hexadecimal digits at the start of `text`, up to 16.
-#[inline]
+#[inline(always)]
 pub(super) fn hex_word(text: &[u8]) -> (u64, usize) {
-    #[inline]
+    #[inline(always)]
     fn eight_digits(text: &[u8]) -> (u64, usize) {
         let bytes = eight_bytes(text);
         let letters = within(bytes | (ONES * 0x20), b'a', b'f');
@@ -150,11 +153,9 @@ pub(super) fn hex_word(text: &[u8]) -> (u64, usize) {
     }
 
     let (high, high_digits) = eight_digits(text);
-    if high_digits < 8 {
-        return (high, high_digits);
-    }
-    let (low, low_digits) = eight_digits(&text[8..]);
-    (high << (4 * low_digits) | low, 8 + low_digits)
+    // With no branch, since the lengths of s390's instructions follow no pattern.
+    let (low, low_digits) = eight_digits(&text[high_digits..]);
+    (high << (4 * low_digits) | low, high_digits + low_digits)
 }
 
 #[inline]
