@@ -69,6 +69,7 @@ fn tables_as_people_save_them_give_the_same_answer() {
     let texts = [
         "My run\n\ntime\n".to_owned() + &lines(&warming(), |_, time| format!("{time}\r")),
         lines(&warming(), |_, time| comma(time)),
+        "step, time\n-, ms\n".to_owned() + &lines(&warming(), |index, time| format!("{index}, {time}")),
         lines(&warming(), |index, time| format!("{index},{time}")),
         lines(&warming(), |index, time| format!("{index}; {}", comma(time))),
         lines(&warming(), |index, time| format!("  {index}  {time}")),
@@ -105,6 +106,7 @@ fn a_comma_that_would_decide_the_verdict_is_refused() {
 #[test]
 fn a_line_that_is_no_time_is_a_loss() {
     assert_eq!(Scratch::with("10\n".repeat(40) + "oops\n10\n").losses(), ["malformed"]);
+    assert_eq!(Scratch::with("run,time\n1,n/a\n".to_owned() + &"1,10\n".repeat(40)).losses(), ["malformed"]);
 }
 
 #[test]
@@ -152,6 +154,17 @@ fn a_log_that_is_busy_to_its_end_says_what_it_cannot_know() {
     assert_eq!(outcome(&scratch.json("warmup in")), ("no-steady-state", None));
     assert_has(&scratch.text("warmup in"), "if the program ran on");
     assert_has(&scratch.error("compiles in --after-warmup"), "no steady part");
+}
+
+#[test]
+fn a_deoptimisation_loop_is_no_steady_state_however_little_it_compiles() {
+    let turn = |id: u32| {
+        let code = format!("{id:4}       4       Cart::rate (9 bytes)");
+        format!("{:7} {code}\n{:7} {code}   made not entrant\n", (id - 1_000) * 200, (id - 1_000) * 200 + 50)
+    };
+    let scratch = Scratch::with(log(0..200) + &(1_001..=1_020).map(turn).collect::<String>());
+    assert_eq!(outcome(&scratch.json("warmup in")), ("no-steady-state", None));
+    assert_has(&scratch.text("warmup in"), "deoptimised again and again");
 }
 
 /// `perf script` text with a sample each millisecond, interpreted where `is_cold` says so.

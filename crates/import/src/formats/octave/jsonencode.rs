@@ -25,7 +25,9 @@ fn walk(json: &mut Json<'_>, records: &mut Records) -> Result<()> {
         match json.peek()? {
             Kind::Object if json.object()? => open.push(Open::Object(records.element(slot)?)),
             Kind::Array if json.array()? => open.push(Open::Array(slot)),
-            Kind::String => records.text(slot, json.string()?.unwrap_or_default()),
+            Kind::String if matches!(slot.field, Field::FunctionName | Field::FileName) => {
+                records.text(slot, json.string()?.unwrap_or_default())
+            }
             _ => match json.float()? {
                 Some(number) => records.number(slot, number),
                 // Octave 7 writes no value for an empty list.

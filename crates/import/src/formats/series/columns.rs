@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use jitlens_model::{Builder, Error, Result, Topic};
 
 use super::layout::Layout;
-use super::number::{TimeUnit, split_unit, with_mark};
+use super::number::{TimeUnit, plain, split_unit, with_mark};
 use super::{SHAPE, per_operation};
 
 const MOST_TIME_COLUMNS: usize = 100;
@@ -86,7 +86,7 @@ impl Columns {
             let fields: Vec<_> = layout.column(index).collect();
             let distinct = fields.iter().collect::<foldhash::HashSet<_>>().len();
             let repeats = distinct * 3 <= fields.len() && !fields.is_empty();
-            let is_whole = fields.iter().all(|field| field.iter().all(u8::is_ascii_digit));
+            let is_whole = fields.iter().all(|field| plain(field).is_some_and(|number| number.fract() == 0.0));
             if layout.width == 1 || is_numeric && heading.is_time() {
                 numeric.push(index);
             } else if counter.is_none() && (layout.is_counter(index) || is_whole && heading.has(COUNTER_WORDS)) {
@@ -101,7 +101,8 @@ impl Columns {
         }
         if numeric.is_empty() {
             // Times from a coarse clock can look like a key.
-            numeric.extend(keys.pop_if(|(index, _)| layout.is_numeric(*index)).map(|(index, _)| index));
+            let could_be_time = |index| layout.is_numeric(index) && !Heading::of(layout, index).has(KEY_WORDS);
+            numeric.extend(keys.pop_if(|(index, _)| could_be_time(*index)).map(|(index, _)| index));
         }
         let candidates = numeric.len();
         narrow(&mut numeric, |index| !is_rising(layout, index));

@@ -44,7 +44,10 @@ impl<'a> Layout<'a> {
                 let is_table = table.header.is_some() || table.is_counter(0);
                 Some(if is_table { table } else { single })
             }
-            (None, table) => with(Some(b' ')).filter(Self::is_all_numbers).or(table),
+            (None, table) => {
+                let follows_commas = |spaced: &Self| spaced.column(0).all(|field| field.ends_with(b","));
+                with(Some(b' ')).filter(|spaced| spaced.is_all_numbers() && !follows_commas(spaced)).or(table)
+            }
             (single, None) => single,
         }
     }
@@ -68,13 +71,24 @@ impl<'a> Layout<'a> {
         let words = |row: &Row<'_>| row.iter().filter(|field| !field.is_empty() && !is_number(field)).count();
         let fewest_words = rows.iter().filter(|row| row.len() == layout.width).map(words).min()?;
         let is_row = |row: &Row<'_>| row.len() >= layout.width && has_number(row) && words(row) <= fewest_words;
-        layout.title_lines = rows.iter().take(MOST_TITLE_LINES).position(is_row)?;
+        let first_row = rows.iter().take(MOST_TITLE_LINES).position(is_row)?;
+        // A row of units can follow the header, and the first rows can be damaged.
+        let is_heading = |row: &Row<'_>| row.len() >= layout.width && !has_number(row);
+        let last_heading = rows[..first_row].iter().rposition(is_heading).or(first_row.checked_sub(1));
+        layout.title_lines = last_heading.map_or(0, |line| line + 1);
         layout.rows = rows.split_off(layout.title_lines);
-        if layout.delimiter != Some(b',') || rows.last().is_some_and(|header| header.len() == layout.rows[0].len()) {
-            // Columns side by side can end at different rows.
-            layout.width = layout.rows[0].len();
+        while layout.width > 1 && matches!(&rows[..], [.., above, _] if is_heading(above)) {
+            rows.pop();
         }
-        layout.header = rows.pop().filter(|row| row.len() == layout.width);
+        layout.header = rows.pop().filter(|row| row.len() >= layout.width);
+        // Columns side by side can end at different rows.
+        let first_width = layout.rows[first_row - layout.title_lines].len();
+        if layout.delimiter != Some(b',') || layout.header.as_ref().is_some_and(|header| header.len() >= first_width) {
+            layout.width = first_width;
+        }
+        layout.header.take_if(|header| {
+            header.len() < layout.width || layout.delimiter == Some(b' ') && header.len() > layout.width
+        });
         let before = layout.rows.len();
         layout.rows.retain(|row| row.len() <= layout.width && has_number(row));
         let is_table = layout.width > 1 || delimiter.is_none();
