@@ -64,6 +64,15 @@ fn every_container_holds_the_same_profile() {
 }
 
 #[test]
+fn a_mat_file_that_is_cut_anywhere_says_so() {
+    let file = fixture("octave-profile/blur.mat");
+    for length in (130..file.len()).step_by(45) {
+        let run = Scratch::with(&file[..length]).run("top in");
+        assert!(run.stderr.contains("cut short") || run.stderr.contains("ends inside"), "{length}: {}", run.stderr);
+    }
+}
+
+#[test]
 fn matlabs_times_are_inclusive_and_its_stacks_estimated() {
     let scratch = Scratch::with(fixture("matlab-profile/model-written.json"));
     let stacks =

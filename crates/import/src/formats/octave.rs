@@ -101,8 +101,9 @@ impl From<Error> for Stop {
 
 impl Stop {
     fn report(self, has_data: bool, out: &mut Builder) -> Result<()> {
-        let nothing =
-            |what| Error::invalid(format!("the file is {what} before any profile in it")).with_help(HOW_TO_SAVE);
+        let nothing = |what| {
+            Error::invalid(format!("the file is {what} before the first function of a profile")).with_help(HOW_TO_SAVE)
+        };
         match self {
             Self::Cut if has_data => out.lose_many(LossKind::Cut, "the file ends inside the profile", 1),
             Self::Malformed(place) if has_data => {

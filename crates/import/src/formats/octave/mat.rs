@@ -32,9 +32,10 @@ pub(super) fn read(data: &[u8], records: &mut Records) -> Result<(), Stop> {
     let mut allowance = limits::WHOLE_BYTES;
     let mut outcome = Ok(());
     while !file.rest().is_empty() {
-        let (start, rows_before) = (file.at, records.rows.len());
+        let progress = |records: &Records| (records.rows.len(), records.profiles > 0, records.has_tree);
+        let (start, before) = (file.at, progress(records));
         let result = variable(&mut file, &mut allowance, records);
-        let is_profile = records.rows.len() > rows_before;
+        let is_profile = progress(records) != before;
         match result {
             Err(Stop::Malformed(_)) if is_profile => return Err(Bytes { at: start, ..file }.malformed()),
             Err(stop) if is_profile || matches!(stop, Stop::Refused(_)) && records.rows.is_empty() => return Err(stop),
