@@ -13,7 +13,7 @@ use serde::{Serialize, Serializer};
 use crate::measure::Measure;
 use crate::rules::Rules;
 use crate::stats::Sampling;
-use crate::words::percent;
+
 use methods::{Method, Methods};
 
 /// The troubles that a profile and a JIT's log show.
@@ -222,9 +222,9 @@ impl<'a> Case<'a> {
     /// A finding about a function, which touches the samples in which that function was running.
     fn finding_in(&self, method: &Method<'_>, kind: Kind, headline: &str, mut evidence: Vec<String>) -> Finding {
         let share = self.share(method.own);
-        if let Some(share) = share.filter(|&share| share > 0.0 && kind != Kind::HotNotCompiled) {
-            let subject = if method.is_ambiguous { "it or a namesake" } else { "it" };
-            evidence.push(format!("{subject} was running in {} of the samples", percent(share)));
+        if method.is_ambiguous && method.own > 0 {
+            evidence
+                .push("the share is that of all functions of this name, which the files do not tell apart".to_owned());
         }
         let headline = format!("{} {headline}", self.profile.name(method.function));
         let finding = Finding::new(kind, headline, evidence, remedies::of(kind, self.vm(Some(method))));

@@ -25,8 +25,10 @@ const WARM_UP: Nanos = 10 * SECOND;
 const LONG_WAIT: Nanos = 2 * SECOND;
 const LONG_QUEUE: u32 = 1_000;
 const MANY_COMPILATIONS: usize = 50;
+/// The hottest requests go first, so a long queue can hold only code that hardly runs.
+const WAITING_SHARE: f64 = 0.02;
 /// The part of a cost for which one function is named as guilty.
-const GUILTY_SHARE: f64 = 0.3;
+const GUILTY_SHARE: f64 = 0.5;
 
 pub(super) struct Costs<'a> {
     case: &'a Case<'a>,
@@ -109,13 +111,13 @@ impl<'a> Costs<'a> {
             (_, Some(measure)) if cost.is_sampled => {
                 let classifier = Classifier::new(profile, self.rules);
                 let found = heaviest(measure, |sample| classifier.of_sample(sample) == Activity::Gc as usize);
-                found.map(|found| (found, "was allocating in", "the collector's samples"))
+                found.map(|found| (found, "is the caller in", "the collector's samples"))
             }
             _ => None,
         };
         let mut finding = self.finding(Kind::GcHeavy, "Collecting garbage", cost);
         if let Some(((function, share), verb, whole)) = suspect.filter(|((_, share), ..)| *share >= GUILTY_SHARE) {
-            finding.headline += &format!(", and {} allocates most", profile.name(function));
+            finding.headline += &format!(", mostly for {}", profile.name(function));
             finding.evidence.push(format!("{} {verb} {} of {whole}", profile.name(function), percent(share)));
             finding = finding.blaming(profile, function);
         }
@@ -188,6 +190,9 @@ pub(super) fn long_queue(case: &Case<'_>) -> Outcome {
         return Ok(Vec::new());
     }
     let share = share_of_waiting(case);
+    if share.is_some_and(|share| share < WAITING_SHARE) {
+        return Ok(Vec::new());
+    }
     let mut evidence = vec![format!("{} {evidence}", plural(late as u64, "compilation"))];
     evidence
         .extend(share.map(|share| format!("{} of the samples are in a function while it waited so", percent(share))));

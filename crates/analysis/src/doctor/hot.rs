@@ -50,15 +50,18 @@ fn left_slow(case: &Case<'_>, method: &Method<'_>) -> Option<Finding> {
         // Nearly all that runs gets baseline code, so only the optimiser's absence says anything.
         let is_slow =
             best <= TierClass::Baseline && case.is_at_least(method.own, INTERPRETED_SHARE, UNOPTIMISED_SAMPLES);
-        is_slow.then_some(("is hot, and was never optimised", "unoptimised"))?
+        is_slow.then_some(("is hot, and was never optimised", "it runs only unoptimised"))?
     } else {
         let is_slow = best == TierClass::Interpreted
             && case.is_at_least(method.interpreted, INTERPRETED_SHARE, INTERPRETED_SAMPLES);
-        is_slow.then_some(("is hot, and was never compiled", "in the interpreter"))?
+        is_slow.then_some(("is hot, and was never compiled", "it runs only in the interpreter"))?
     };
     let weight = if is_v8 { method.own } else { method.interpreted };
     let (cause, remedy) = cause(case, method, is_v8);
-    let evidence = vec![format!("it was running {state} in {} of the samples", percent(case.share(weight)?)), cause];
+    let evidence = vec![
+        format!("{state}{}", if case.profile.has_jit() { ", and the log has no better code for it" } else { "" }),
+        cause,
+    ];
     let finding = case.finding_in(method, Kind::HotNotCompiled, headline, evidence);
     Some(Finding { share: case.share(weight), remedy: remedy.to_owned(), ..finding })
 }

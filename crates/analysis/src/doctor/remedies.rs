@@ -35,7 +35,8 @@ pub(super) fn of(kind: Kind, vm: &str) -> &'static str {
             "Allocate less (`jitlens top --metric alloc` shows where, from JFR), or give the heap more room with -Xmx."
         }
         (Kind::GcHeavy, "V8") => {
-            "Allocate less or keep less alive, or give young objects more room with --max-semi-space-size=64."
+            "Allocate less or keep less alive (`node --heap-prof` shows what stays), \
+             or give young objects more room with --max-semi-space-size=64."
         }
         (Kind::GcHeavy, "Go") => "Allocate less (a heap profile shows where), or raise GOGC or GOMEMLIMIT.",
         (Kind::GcHeavy, ".NET") => "Allocate less, or give young objects more room with DOTNET_GCgen0size.",

@@ -112,8 +112,7 @@ fn failure(case: &Case<'_>, method: &Method<'_>) -> Option<Finding> {
         return None;
     }
     let JitKind::Failed { tier, reason, .. } = method.events[last].kind else { return None };
-    let reasons = commonest(method.events.iter().filter_map(|event| lasting_reason(profile, event)), 2)?;
-    let mut evidence = vec![format!("the JIT says: {reasons}")];
+    let mut evidence = vec![format!("the JIT says: {}", &profile.strings[reason])];
     evidence.extend(later_tier.map(|tier| format!("it runs at {} instead", profile.tier_label(tier))));
     let at = tier.map(|tier| format!(" at {}", profile.tier_label(tier))).unwrap_or_default();
     let finding = case.finding_in(method, Kind::CompileFailed, &format!("could not be compiled{at}"), evidence);

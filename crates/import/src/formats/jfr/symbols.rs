@@ -16,7 +16,7 @@ const HUGE_METHOD_BYTES: i32 = 8_000;
 struct RawFrame {
     method: u64,
     line: u32,
-    kind: u32,
+    kind: u16,
     /// It was running past the size of a huge method.
     is_huge: bool,
 }
@@ -96,9 +96,13 @@ impl<'a> Symbols<'a> {
         let pools = self.decode(trace)?;
         let shared = self.decoded.iter().rev().zip(&self.path).take_while(|(new, (old, _))| *new == old).count();
         self.path.truncate(shared);
-        for index in (0..self.decoded.len() - shared).rev() {
+        // Frames first, as their look-ups can overlap, where each stack's must wait for the one before.
+        let fresh = self.decoded.len() - shared;
+        let frames = Vec::from_iter((0..fresh).rev().map(|index| {
             let raw = self.decoded[index];
-            let frame = self.frames.get(&raw).copied().unwrap_or_else(|| self.new_frame(raw, pools, out));
+            self.frames.get(&raw).copied().unwrap_or_else(|| self.new_frame(raw, pools, out))
+        }));
+        for (&raw, frame) in self.decoded[..fresh].iter().rev().zip(frames) {
             self.path.push((raw, out.stack(self.path.last().map(|&(_, stack)| stack), frame)));
         }
         Some(Trace { stack: self.path.last()?.1, is_truncated: trace.flag("truncated") == Some(true) })
@@ -120,14 +124,14 @@ impl<'a> Symbols<'a> {
             self.decoded.push(RawFrame {
                 method: numbers[method],
                 line: numbers[line] as u32,
-                kind: numbers[kind] as u32,
+                kind: numbers[kind] as u16,
                 is_huge: bci.is_some_and(|bci| numbers[bci] as i32 > HUGE_METHOD_BYTES),
             });
         }
         Some((class.fields[method].class, class.fields[kind].class))
     }
 
-    fn kind(&self, pool: usize, key: u32) -> Option<std::borrow::Cow<'a, str>> {
+    fn kind(&self, pool: usize, key: u16) -> Option<std::borrow::Cow<'a, str>> {
         self.chunk.pooled(pool, key.into())?.as_text()
     }
 
