@@ -16,12 +16,12 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 use jitlens_model::labels::UNKNOWN;
 use jitlens_model::{
-    Basis, Builder, Error, FrameId, FunctionKind, LossKind, Metric, Nanos, Result, Sample, StackId, TableId, ThreadId,
-    Unit, limits,
+    Basis, Builder, Error, FrameId, FunctionKind, LossKind, Metric, Nanos, Result, StackId, TableId, ThreadId, Unit,
+    limits,
 };
 
 use super::pprof::sample_of;
-use crate::json::weights::{Fixed, Slicer, lose_negative};
+use crate::json::weights::{Fixed, Slicer, lose_negative, overflow};
 use crate::json::{Json, has_path, may_go_on};
 use crate::{Confidence, Importer, Input};
 use document::{Document, Profile};
@@ -132,7 +132,7 @@ impl<'a> Adder<'a> {
         for &(profile, scale) in &profiles {
             if let (Scale::Time(unit), [first, ..]) = (scale, &profile.events[..]) {
                 zero = zero.min(first.at.nanos(unit)?);
-                length = length.saturating_add(profile.last_time().since(first.at).nanos(unit)?);
+                length = length.checked_add(profile.last_time().since(first.at).nanos(unit)?).ok_or_else(overflow)?;
             }
         }
         let slicer = Slicer::new(length);

@@ -78,9 +78,10 @@ pub fn write(measure: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
     }
 
     let (frames, indices) = frames(measure);
+    let name = profile.sources.first().map_or("", |source| base_name(&source.path));
     let sampled = |rows: &[(Option<ThreadId>, StackId, u64)]| Sampled {
         r#type: "sampled",
-        name: rows.first().and_then(|row| row.0).map_or("", |thread| &profile.strings[profile.threads[thread].name]),
+        name: rows.first().and_then(|row| row.0).map_or(name, |thread| &profile.strings[profile.threads[thread].name]),
         unit: match measure.metric.unit {
             Unit::Nanoseconds => "nanoseconds",
             Unit::Bytes => "bytes",
@@ -94,7 +95,7 @@ pub fn write(measure: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
     let file = File {
         schema: "https://www.speedscope.app/file-format-schema.json",
         exporter: concat!("jitlens@", env!("CARGO_PKG_VERSION")),
-        name: profile.sources.first().map_or("", |source| base_name(&source.path)),
+        name,
         active_profile_index: 0,
         shared: Shared { frames },
         profiles: threads.into_iter().map(sampled).collect(),

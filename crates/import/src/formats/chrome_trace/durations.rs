@@ -8,7 +8,7 @@ use jitlens_model::{
     Unit,
 };
 
-use crate::json::weights::Slicer;
+use crate::json::weights::{Slicer, overflow};
 
 /// A start and a duration with long fractions are rounded apart, so an end can be off by this much.
 const ROUNDING: u64 = 2;
@@ -66,12 +66,12 @@ pub(super) fn add<'a>(
         frames.push((out.named_frame(if name.is_empty() { ANONYMOUS } else { name }, FunctionKind::Label), activity));
     }
     let first = |spans: &[Span]| spans.iter().map(|span| span.start).min().unwrap_or(0);
-    let lengths = threads.iter().map(|(_, spans)| last(spans).abs_diff(first(spans)));
+    let mut lengths = threads.iter().map(|(_, spans)| last(spans).abs_diff(first(spans)));
     let nester = Nester {
         frames,
         table: out.table([Metric::new("time", Unit::Nanoseconds, Basis::Timed)]),
         zero: threads.iter().map(|(_, spans)| first(spans)).min().unwrap_or(0),
-        slicer: Slicer::new(lengths.fold(0, u64::saturating_add)),
+        slicer: Slicer::new(lengths.try_fold(0, u64::checked_add).ok_or_else(overflow)?),
     };
     if threads.len() > 1 {
         out.note(Topic::Stacks, "these are wall times of threads that run at once, so the total can exceed the run");
