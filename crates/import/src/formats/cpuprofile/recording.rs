@@ -2,8 +2,10 @@
 
 use std::iter::repeat;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use jitlens_model::{
-    Activity, Basis, Builder, LossKind, Metric, Nanos, Result, Sample, TableId, ThreadId, Topic, Unit,
+    Activity, Basis, Builder, LossKind, Metric, Nanos, Result, Sample, TableId, ThreadId, Topic, Unit, limits,
 };
 
 use super::part::Part;
@@ -31,10 +33,21 @@ pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Res
     let time = Metric::new("time", Unit::Nanoseconds, Basis::Sampled);
     let table = out.table([Metric::samples()].into_iter().chain(is_timed.then_some(time)));
     let zero = recordings.iter().filter_map(|recording| recording.start).min().unwrap_or(0);
+    let is_coarse = is_timed && parts().map(|part| part.samples.len()).sum::<usize>() > limits::TIMED_SAMPLES;
+    if is_coarse {
+        let text = format!(
+            "there are over {} samples, so they keep their time only to a hundredth of the run",
+            limits::TIMED_SAMPLES
+        );
+        out.note(Topic::Stacks, text);
+    }
     for recording in recordings {
         let mut tree = Tree::new(&recording.parts, out);
         if recording.parts.iter().any(Part::has_samples) {
-            recording.add_samples(&mut tree, is_timed.then_some(zero), table, out);
+            let mut rows =
+                Rows { table, step: is_coarse.then(|| recording.coarse_step()), merged: IndexMap::default() };
+            recording.add_samples(&mut tree, is_timed.then_some(zero), &mut rows, out);
+            rows.flush(out);
         } else if !is_timed {
             for node in recording.parts.iter().flat_map(|part| &part.nodes).filter(|node| node.hits > 0) {
                 let sample = recording.sample(&mut tree, node.id, 0, out);
@@ -60,12 +73,12 @@ impl Recording {
     }
 
     /// A sample's `time` weight is the gap to the next one, and the last one's is the rest of the recording.
-    fn add_samples(&self, tree: &mut Tree, zero: Option<Nanos>, table: TableId, out: &mut Builder) {
+    fn add_samples(&self, tree: &mut Tree, zero: Option<Nanos>, rows: &mut Rows, out: &mut Builder) {
         let samples = self.parts.iter().flat_map(|part| part.samples.iter().zip(part.lines.iter().chain(repeat(0))));
         let Some(zero) = zero else {
             for (id, line) in samples {
                 let sample = self.sample(tree, id, line, out);
-                out.sample(table, sample, &[1]);
+                out.sample(rows.table, sample, &[1]);
             }
             return;
         };
@@ -86,13 +99,43 @@ impl Recording {
                 None => time.saturating_add((time - first) / before.max(1)),
             });
             let sample = Sample { time: Some(time), ..self.sample(tree, id, line, out) };
-            out.sample(table, sample, &[1, next.abs_diff(time)]);
+            rows.add(sample, next.abs_diff(time), out);
             time = next;
         }
+    }
+
+    fn coarse_step(&self) -> Nanos {
+        let deltas = self.parts.iter().flat_map(|part| part.deltas.iter());
+        (deltas.fold(0, Nanos::saturating_add) / 100).max(1)
     }
 
     fn length(&self) -> Option<Nanos> {
         let end = self.parts.iter().rev().find_map(|part| part.end)?;
         end.checked_sub(self.parts.iter().find_map(|part| part.start)?)
+    }
+}
+
+/// Where one recording's timed samples go, in order of time.
+struct Rows {
+    table: TableId,
+    /// If there are too many for each to have a row: the time within which equal samples share one.
+    step: Option<Nanos>,
+    /// The count and the time of the present step's samples.
+    merged: IndexMap<Sample, [u64; 2], RandomState>,
+}
+
+impl Rows {
+    fn add(&mut self, mut sample: Sample, length: u64, out: &mut Builder) {
+        let Some(step) = self.step else { return out.sample(self.table, sample, &[1, length]) };
+        sample.time = sample.time.map(|time| time - time % step);
+        if self.merged.first().is_some_and(|(first, _)| first.time != sample.time) {
+            self.flush(out);
+        }
+        let [count, time] = self.merged.entry(sample).or_default();
+        (*count, *time) = (*count + 1, *time + length);
+    }
+
+    fn flush(&mut self, out: &mut Builder) {
+        self.merged.drain(..).for_each(|(sample, weights)| out.sample(self.table, sample, &weights));
     }
 }

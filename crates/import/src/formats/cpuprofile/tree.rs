@@ -43,10 +43,8 @@ impl Tree {
             let lines = ticks.entry(id).or_default();
             lines.push((line, lines.last().map_or(0, |(_, before)| *before) + u64::from(count)));
         }
-        if !ticks.is_empty() {
-            for id in parts.iter().flat_map(|part| part.samples.iter()) {
-                leaves.entry(id).and_modify(|leaf| leaf.samples += 1);
-            }
+        if parts.iter().any(Part::has_samples) {
+            leaves = sampled(leaves, parts);
         }
         Self { leaves, ticks }
     }
@@ -82,6 +80,18 @@ impl Leaf {
         let tick = ((2 * rank + 1) * total / (2 * samples)) as u64;
         ticks[ticks.partition_point(|&(_, through)| through <= tick)].0
     }
+}
+
+/// The leaves that have samples, with their counts. They are few, so looking one up stays in the processor's cache.
+fn sampled(mut all: HashMap<i64, Leaf>, parts: &[Part]) -> HashMap<i64, Leaf> {
+    let mut sampled = HashMap::<i64, Leaf>::default();
+    for id in parts.iter().flat_map(|part| part.samples.iter()) {
+        match sampled.get_mut(&id) {
+            Some(leaf) => leaf.samples += 1,
+            None => sampled.extend(all.remove(&id).map(|leaf| (id, Leaf { samples: 1, ..leaf }))),
+        }
+    }
+    sampled
 }
 
 fn unknown(out: &mut Builder) -> StackId {
