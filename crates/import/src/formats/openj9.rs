@@ -277,7 +277,7 @@ fn rank(level: &str) -> (u8, TierClass) {
 
 /// Whether the method itself is the trouble, and not a changed class, unusable AOT code or a lack of room.
 fn is_lasting(reason: &str) -> bool {
-    const PASSING: [&str; 17] = [
+    const PASSING: [&str; 21] = [
         "Interrupted",
         "CHTableCommit",
         "KilledByClassReplacement",
@@ -295,6 +295,10 @@ fn is_lasting(reason: &str) -> bool {
         "ExcessiveSize",
         "LowPhysicalMemory",
         "Stream",
+        "CodeReservation",
+        "Trampoline",
+        "GCRPatch",
+        "VirtualAddressExhaustion",
     ];
     !PASSING.iter().any(|passing| reason.contains(passing))
 }
