@@ -23,7 +23,8 @@ pub(super) fn not_compiled(case: &Case<'_>) -> Outcome {
     let profile = case.profile;
     case.measure.as_ref().ok_or(NEEDS_SAMPLES)?;
     // Without the mark on interpreted frames, their time is in a frame such as `Interpreter`.
-    let tells_tiers = profile.frames.values().any(|frame| class_of(profile, frame) == Some(TierClass::Interpreted));
+    let is_exact = |class| !matches!(class, TierClass::Compiled | TierClass::Native);
+    let tells_tiers = profile.frames.values().any(|frame| class_of(profile, frame).is_some_and(is_exact));
     if !tells_tiers && !case.logs().any(|source| source.format == "jfr") {
         return Err("the samples do not say which functions were interpreted");
     }

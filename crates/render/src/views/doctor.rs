@@ -8,6 +8,7 @@ use crate::page::{Page, Tone};
 use crate::{Field, Records, View};
 
 const FINDINGS_SHOWN: usize = 10;
+const REMEDIES_IN_SHORT: usize = 3;
 
 impl View for Doctor {
     fn page(&self, rows: Option<usize>) -> Page {
@@ -66,10 +67,12 @@ fn headline(finding: &Finding, page: &mut Page) {
     page.labelled(finding.kind.name(), Tone::Bad, format!("{}{details}", finding.headline));
 }
 
-/// The short form, for the summary: no evidence.
+/// The short form, for the summary: no evidence, and only the first remedies.
 pub(crate) fn findings(findings: &[Finding], page: &mut Page) {
-    for finding in findings {
+    for (rank, finding) in findings.iter().enumerate() {
         headline(finding, page);
-        page.labelled("   fix", Tone::Good, &finding.remedy);
+        if rank < REMEDIES_IN_SHORT {
+            page.labelled("   fix", Tone::Good, &finding.remedy);
+        }
     }
 }

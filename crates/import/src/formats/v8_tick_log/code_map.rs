@@ -49,7 +49,7 @@ impl Code {
                 Name::Library(path) => {
                     let path = unescape(&path.to_str_lossy());
                     let name = format!("[{}]", base_name(&path).trim_matches(['[', ']']));
-                    let symbol = Symbol { module: Some(&path), ..Symbol::new(&name, FunctionKind::Unknown) };
+                    let symbol = Symbol { module: Some(&path), ..Symbol::new(&name, FunctionKind::Native) };
                     out.labelled(Label { symbol, tier: None, inlined: false })
                 }
             };

@@ -48,6 +48,7 @@ impl Log {
             b"shared-library" => Self::library,
             b"v8-version" => Self::version,
             b"profiler" => Self::profiler,
+            b"script-source" => Self::script_source,
             b"jitlens" => Self::recorded_with,
             _ => return None,
         })
@@ -74,6 +75,11 @@ impl Log {
     /// V8 does not log its flags, so `jitlens record` adds a line that tells no deoptimisations from none recorded.
     fn recorded_with(&mut self, fields: &[u8], _: &mut Builder) -> Option<()> {
         self.records_deopts |= fields == b"log-deopt";
+        Some(())
+    }
+
+    fn script_source(&mut self, _: &[u8], out: &mut Builder) -> Option<()> {
+        out.fact("before sharing", "this file holds the source text of the scripts");
         Some(())
     }
 
@@ -214,7 +220,7 @@ impl Log {
         (source.vm, source.uptime_at_zero) = (Some("V8".to_owned()), Some(0));
         let coverage = JitCoverage { every_compilation: true, deopts: self.records_deopts, ..JitCoverage::default() };
         source.jit = self.has_code.then_some(coverage);
-        out.fact("before sharing", "a tick log can hold the source text of every script");
+
         out.note(
             Topic::Split,
             "ticks follow the wall clock on the JavaScript thread alone, so compiling and collecting on other threads \
