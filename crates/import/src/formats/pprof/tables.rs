@@ -28,7 +28,9 @@ impl<'a> Tables<'a> {
     pub(super) fn read(bytes: &'a [u8], out: &mut Builder) -> Result<Self> {
         let mut tables = Self::default();
         let mut fields = Fields::new(bytes);
+        let mut has_samples = false;
         while let Some(field) = fields.next() {
+            has_samples |= matches!(field, Field::Sample(_));
             if tables.repeats_on_adding(field, &fields, out)? {
                 return Err(Error::invalid(
                     "an id or the start time is repeated: several profiles were appended to one file",
@@ -47,8 +49,9 @@ impl<'a> Tables<'a> {
             Some(Stop::Malformed) => (LossKind::Malformed, "a field is damaged, and the rest of the file was skipped"),
             None => (LossKind::Cut, "the file ends early"),
         };
-        if tables.sample_types.is_empty() || tables.strings.first().is_none_or(|first| !first.is_empty()) {
-            return Err(Error::invalid(format!("{stop}: it lacks the sample types or the names"))
+        let has_names = tables.strings.first().is_some_and(|first| first.is_empty());
+        if tables.sample_types.is_empty() || !has_names || fields.stop.is_some() && !has_samples {
+            return Err(Error::invalid(format!("{stop}: it lacks the samples, their types or the names"))
                 .with_help("copy or record the file again, and let the program stop its profiler")
                 .at(fields.place()));
         }
