@@ -35,7 +35,7 @@ export function launch() {
 }
 
 /** Opens a file, which may end in a fragment, for `drive`. Fails if the page logs an error or asks for anything. */
-export async function visit(browser, path, drive, options = {}) {
+export async function visit(browser, path, drive, { firstScript, ...options } = {}) {
   const [name, fragment] = path.split("#");
   const url = pathToFileURL(name).href;
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
@@ -47,6 +47,7 @@ export async function visit(browser, path, drive, options = {}) {
     if (request.url().split("#")[0] !== url && !request.url().startsWith("data:")) faults.push(request.url());
   });
   try {
+    if (firstScript) await page.addInitScript(firstScript);
     await page.goto(fragment ? `${url}#${fragment}` : url);
     await drive(page);
   } finally {

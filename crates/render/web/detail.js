@@ -40,8 +40,8 @@ function weights(app, slice, row) {
       figure("Total", percent(slice.share(total)), spelled(total)),
     ),
     tiers.some(([tier]) => tier >= 0) && section("Self by tier", bar(parts, "stacked"), legend(parts)),
-    callers.length > 0 && section("Callers", firstOf(callers, 6, neighbours)),
-    callees.length > 0 && section("Callees", firstOf(callees, 6, neighbours)),
+    callers.length > 0 && section("Callers", firstOf(callers, 5, neighbours)),
+    callees.length > 0 && section("Callees", firstOf(callees, 5, neighbours)),
   ];
 }
 

@@ -2,6 +2,7 @@
 
 import { el, fill, remembered } from "#web/dom";
 import { mostBins, tracksOf } from "#web/tracks";
+import { currentView } from "#web/views";
 import { button } from "#web/widgets/parts";
 import { TimeChart } from "#web/widgets/time_chart";
 import { measured, moment, percent } from "#web/words";
@@ -45,7 +46,6 @@ export function filterBar(app) {
     ) => {
       const hasTimes = axis && (samples?.hasTimes || app.report.hasTimedEvents);
       chart.element.hidden = !hasTimes;
-      element.hidden = !hasTimes && thread.hidden && metrics.length < 2;
       if (hasTimes)
         chart.show({ axis, range, mostBins: mostBins(app, axis), tracks: (bins) => tracksOf(app, bins, false) });
       if (!range) return void fill(span, hasTimes && el("span", "faint", "Drag across the chart to filter every view"));
@@ -75,6 +75,9 @@ export function filterBar(app) {
       slice && !slice.isWhole && el("span", "faint", ` · ${percent(slice.sum / slice.samples.sum)} of the run`);
     fill(amount, slice && measured(slice.sum, slice.metric), part);
     draw(samples, app.thread, app.range);
+    // A comparison is of whole runs, so there the filters appear only to be cleared.
+    const isIdle = currentView(app).id === "changes" && !app.isFiltered && app.metric === 0;
+    element.hidden = isIdle || (chart.element.hidden && thread.hidden && metrics.length < 2);
   }
   return { element, update };
 }

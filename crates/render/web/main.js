@@ -6,7 +6,7 @@ import { el, fill } from "#web/dom";
 import { filterBar } from "#web/filters";
 import { header } from "#web/header";
 import { listenToKeys } from "#web/keys";
-import { load } from "#web/model/data";
+import { unpacked } from "#web/model/data";
 import { Report } from "#web/model/report";
 import { followSystemTheme } from "#web/theme";
 import { currentView } from "#web/views";
@@ -40,8 +40,7 @@ function start(app, page) {
 followSystemTheme();
 const page = /** @type {HTMLElement} */ (document.getElementById("page"));
 try {
-  const { answers, saved, comparison } = await load();
-  start(new App(new Report(answers, saved, comparison)), page);
+  start(new App(new Report(...(await unpacked))), page);
 } catch (error) {
   const advice =
     "The file may be cut or damaged, or this browser older than 2023. `jitlens FILE` reads it in a terminal.";

@@ -10,11 +10,13 @@ import { amount, bytes, count, duration } from "#web/words";
 
 /** With fewer samples in a bar, its height shows the profiler's rhythm and not the program's. */
 const SAMPLES_A_BIN = 4;
+const FEWEST_FOR_EVENTS = 100;
 
 /** @param {App} app @param {Range} range */
-export function mostBins({ samples }, { since, until }) {
+export function mostBins({ samples, report }, { since, until }) {
   if (!samples?.hasTimes) return Infinity;
-  return samples.time.reduce((sum, time) => sum + Number(time >= since && time < until), 0) / SAMPLES_A_BIN;
+  const inRange = samples.time.reduce((sum, time) => sum + Number(time >= since && time < until), 0);
+  return Math.max(inRange / SAMPLES_A_BIN, report.hasTimedEvents ? FEWEST_FOR_EVENTS : 0);
 }
 
 /** Past the ends for a time outside the bins, where a typed array ignores a write. @param {Bins} bins @param {number} time */

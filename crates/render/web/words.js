@@ -37,8 +37,11 @@ export const amount = (value, unit) => ({ count, nanoseconds: duration, bytes })
 /** `1,200 samples`, `2.50 s of cpu-clock`. @param {number} value @param {{name: string, unit: Unit}} metric */
 export const measured = (value, { name, unit }) => `${amount(value, unit)}${unit === "count" ? " " : " of "}${name}`;
 
-/** @param {number} value @param {(size: number) => string} spell */
-export const signed = (value, spell) => (value > 0 ? "+" : value < 0 ? "−" : "") + spell(Math.abs(value));
+/** A change in a share. @param {number} share */
+export function signed(share) {
+  const size = Math.abs(share * 100).toFixed(1);
+  return `${size === "0.0" ? "" : share > 0 ? "+" : "−"}${size}%`;
+}
 
 /** @param {string} path */
 export const baseName = (path) => path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
@@ -51,8 +54,7 @@ export function moment(nanos, step) {
 }
 
 /** @param {number} before @param {number} after */
-export const relative = (before, after) =>
-  before > 0 || after === 0 ? signed(after / before - 1 || 0, percent) : "new";
+export const relative = (before, after) => (before > 0 || after === 0 ? signed(after / before - 1 || 0) : "new");
 
 /** A name's outer scopes, and its end, which says most: `java.util.` and `Map.get`. @param {string} name */
 export function scopedParts(name) {

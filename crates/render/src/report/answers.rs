@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use jitlens_analysis::annotate::{self, annotate};
 use jitlens_analysis::compiles::compiles;
-use jitlens_analysis::doctor::{Doctor, Finding, doctor};
+use jitlens_analysis::doctor::{Doctor, Finding, Kind, doctor};
 use jitlens_analysis::groups::Groups;
 use jitlens_analysis::measure::Measure;
 use jitlens_analysis::rules::Rules;
@@ -117,7 +117,7 @@ impl<'a> Answers<'a> {
             palette: Palette::of(profile, &classifier.activities()),
             span: span(profile),
             measures: measures(profile, groups, rules, &mut notes)?,
-            doctor: doctor(profile, rules).ok().map(|doctor| Diagnosis::new(doctor, profile, &rows)),
+            doctor: diagnosis(profile, rules, &rows, &mut notes),
             compiles: compiles.map(|its| Coverage {
                 failed_known: its.failed_known,
                 deopts_known: its.deopts_known,
@@ -177,6 +177,16 @@ impl Diagnosis {
         };
         Self { rows: doctor.findings.iter().map(row).collect(), doctor }
     }
+}
+
+/// `None` if no check could run, where an empty list of findings would look like a clean bill of health.
+fn diagnosis(profile: &Profile, rules: &Rules, rows: &Rows, notes: &mut Vec<String>) -> Option<Diagnosis> {
+    let doctor = doctor(profile, rules).ok()?;
+    if doctor.findings.is_empty() && !Kind::ALL.iter().any(|&kind| doctor.could_check(kind)) {
+        notes.push("no check for trouble can run on this input; `jitlens doctor` says what each one needs".to_owned());
+        return None;
+    }
+    Some(Diagnosis::new(doctor, profile, rows))
 }
 
 fn span(profile: &Profile) -> Option<(Nanos, Nanos)> {

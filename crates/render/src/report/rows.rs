@@ -32,7 +32,8 @@ impl Rows {
 
     pub(super) fn push(&mut self, name: &Name) -> u32 {
         self.names.push(name.readable().to_owned());
-        self.places.push(location(name));
+        // Code with no symbols is named after its module.
+        self.places.push(Some(location(name)).filter(|place| name.name != format!("[{place}]")).unwrap_or_default());
         self.modules.push(name.module.clone().unwrap_or_default());
         self.names.len() as u32 - 1
     }

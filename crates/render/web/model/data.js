@@ -143,7 +143,7 @@
  */
 
 /** Reads base64 of gzip of JSON, after any label that ends in a colon. @param {string} id */
-function unpack(id) {
+async function unpack(id) {
   const text = document.getElementById(id)?.textContent ?? "";
   const binary = atob(text.slice(text.indexOf(":") + 1));
   const packed = new Uint8Array(binary.length);
@@ -151,9 +151,12 @@ function unpack(id) {
   return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-/** @returns {Promise<{answers: Answers, saved: Saved, comparison?: Comparison}>} */
-export async function load() {
-  const baseline = document.getElementById("baseline") ? unpack("baseline") : undefined;
-  const [answers, saved, comparison] = await Promise.all([unpack("answers"), unpack("profile"), baseline]);
-  return { answers, saved, comparison };
-}
+/**
+ * Unpacking starts as soon as this module runs, which the page sees to while the others are still loading.
+ * @type {Promise<[Answers, Saved, Comparison | undefined]>}
+ */
+export const unpacked = Promise.all([
+  unpack("answers"),
+  unpack("profile"),
+  document.getElementById("baseline") ? unpack("baseline") : undefined,
+]);

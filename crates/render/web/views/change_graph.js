@@ -13,9 +13,16 @@ import { amount, percent, relative } from "#web/words";
 /** @import { Comparison, Metric } from "#web/model/data" */
 /** @import { CallNode } from "#web/model/tree" */
 
-const UNCHANGED = "#dddfe3";
+const UNCHANGED = "#cbd0d8";
 /** How strong a colour may be where the function's change is not significant. */
 const TINT = 0.4;
+
+/** How many of the frames that nearly all stacks share can be scrolled past. @param {Tree} tree */
+function trunkOf(tree) {
+  let node = tree.root;
+  while (!tree.isBottomUp && tree.childrenOf(node)[0]?.total > tree.root.total * 0.9) node = tree.childrenOf(node)[0];
+  return Math.max(0, node.depth - 8);
+}
 
 /** @param {App} app @param {Comparison} diff @param {Metric} metric @returns {Part} */
 export function changeGraph(app, diff, metric) {
@@ -83,6 +90,7 @@ export function changeGraph(app, diff, metric) {
       tree,
       zoomed,
       growsUp: false,
+      firstDepth: trunkOf(tree),
       selectedRow: app.selected,
       matches: app.matches?.rows,
       name,

@@ -16,7 +16,7 @@ import { amount, count, percent, plural, relative, signed } from "#web/words";
 export function effectOf({ effect, significant }) {
   const style = significant ? (effect > 0 ? "bad" : "good") : "faint";
   const word = significant && el("span", `badge ${style}`, effect > 0 ? "more" : "less");
-  return [word, " ", el(significant ? "b" : "span", style, signed(effect, percent))];
+  return [word, " ", el(significant ? "b" : "span", style, signed(effect))];
 }
 
 /** @param {Comparison} diff @param {Metric} metric @param {Change} total */

@@ -37,6 +37,8 @@ export function functionsView(app) {
       weightColumn(app, "Total", weight("total"), "total"),
     );
   }
+  // Beside weights, the JIT's columns give way when there is little room.
+  const optional = app.slice ? "wide-only" : "";
   const whole = countEvents(events, undefined, side.saved.strings);
   if (whole.compiled) {
     const tierOf = (/** @type {number} */ row) => tiers[lives.get(row)?.tier ?? -1];
@@ -45,7 +47,7 @@ export function functionsView(app) {
       title: "Last tier",
       key: "tier",
       width: "120px",
-      style: "wide-only",
+      style: optional,
       value: (row) => tierOf(row)?.label ?? "",
       cell,
     });
@@ -61,7 +63,7 @@ export function functionsView(app) {
     const value = (/** @type {number} */ row) => lives.get(row)?.[key] ?? 0;
     const cell = (/** @type {number} */ row) =>
       value(row) ? (key === "took" ? duration : count)(value(row)) : el("span", "faint", "–");
-    columns.push({ title, key, value, cell, width: key === "took" ? "112px" : "84px", style: "number wide-only" });
+    columns.push({ title, key, value, cell, width: key === "took" ? "112px" : "84px", style: `number ${optional}` });
   }
   const grid = new Grid({
     label: "Functions",

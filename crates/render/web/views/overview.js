@@ -78,7 +78,15 @@ export function overviewView(app) {
       answers.warmup?.series.length ? answers.warmup.notes : [],
     ];
     const limits = notes([...new Set(all.flat())]);
-    const cards = [slice && splitCard(app, slice), findingsCard(app), slice && hottestCard(app, slice), jitCard(app)];
+    const [split, hottest] = slice ? [splitCard(app, slice), hottestCard(app, slice)] : [];
+    const [findings, jit] = [findingsCard(app), jitCard(app)];
+    const columns = jit
+      ? [
+          [split, hottest],
+          [findings, jit],
+        ]
+      : [[split], [findings, hottest]];
+    const cards = slice ? columns.map((column) => el("div", "column", column)) : [findings, jit];
     fill(
       element,
       losses,

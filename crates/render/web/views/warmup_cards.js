@@ -7,12 +7,12 @@ import { count, plural } from "#web/words";
 
 /** @import { Palette, SeriesWarmup, Warmup } from "#web/model/data" */
 
-const [LEFT, TOP, BOTTOM] = [56, 8, 22];
-const brief = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3, notation: "compact" });
+const [LEFT, TOP, BOTTOM] = [76, 8, 22];
+const brief = (/** @type {number} */ value) => count(Number(value.toPrecision(3)));
 
 /** @param {SeriesWarmup} series */
 function verdictOf({ verdict, steady_from: from, steady_mean: mean, unit }) {
-  const level = mean === null ? "" : `, at ${brief.format(mean)} ${unit ?? ""}`.trimEnd();
+  const level = mean === null ? "" : `, at ${brief(mean)} ${unit ?? ""}`.trimEnd();
   const steady = `from iteration ${count(from ?? 0)}${level}`;
   const words = {
     flat: `Steady from the start${level}`,
@@ -38,7 +38,7 @@ function chart({ segments, steady_from: from }, values, palette) {
       context.fillStyle = line;
       context.fillRect(LEFT, Math.round(yOf(value)), width, 1);
       context.fillStyle = faint;
-      context.fillText(brief.format(value), 0, yOf(value));
+      context.fillText(brief(value), 0, yOf(value));
     }
     const step = Math.max(1, roundStep((values.length * 80) / width));
     for (let index = 0; xOf(index) < width - 40; index += step) context.fillText(count(index), xOf(index), height - 8);

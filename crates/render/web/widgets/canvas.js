@@ -26,7 +26,7 @@ export class Canvas {
     context.resetTransform();
     context.clearRect(0, 0, wide, high);
     context.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(context, { font: FONT, textAlign: "left", textBaseline: "middle" });
+    Object.assign(context, { font: FONT, textAlign: "left", textBaseline: "middle", textRendering: "optimizeSpeed" });
     this.paint(context, width, height);
   }
 

@@ -19,6 +19,7 @@ const MEASURING_STEPS = 300_000;
  * @property {Tree} tree
  * @property {CallNode} zoomed
  * @property {boolean} growsUp
+ * @property {number} [firstDepth] The depth that is scrolled to the top of a new tree.
  * @property {number} selectedRow
  * @property {Uint8Array} [matches] By row.
  * @property {(node: CallNode) => string} name
@@ -79,16 +80,16 @@ export class FlameGraph {
         ? { start: to.start + (from.start - to.start) * left, total: to.total + (from.total - to.total) * left }
         : to;
       if (left) this.#frame = requestAnimationFrame(step);
-      else this.#reveal(to);
+      else this.#reveal(to, old?.tree === scene.tree || to.parent ? undefined : scene.firstDepth);
       this.#canvas.draw();
     };
     step();
   }
 
-  /** Scrolls so that a node and some of what is under it are in sight. @param {CallNode} node */
-  #reveal({ depth }) {
+  /** Scrolls so that a node and some of what is under it are in sight. @param {CallNode} node @param {number} [firstDepth] In place of that. */
+  #reveal({ depth }, firstDepth) {
     const [room, scrolled] = [this.scroller.clientHeight, Math.abs(this.scroller.scrollTop)];
-    const wanted = Math.max(0, clamp(scrolled, (depth + 4) * ROW - room, depth * ROW));
+    const wanted = firstDepth ? firstDepth * ROW : Math.max(0, clamp(scrolled, (depth + 4) * ROW - room, depth * ROW));
     this.#extent.style.height = `${Math.max(this.#extent.offsetHeight, wanted + room)}px`;
     this.scroller.scrollTop = this.#scene?.growsUp ? -wanted : wanted;
   }

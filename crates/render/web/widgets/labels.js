@@ -16,12 +16,12 @@ function startOf(context, text, room) {
 }
 
 /**
- * Drops the arguments, then the outer scopes, then the end.
+ * Drops a method's types, then the outer scopes, then the end.
  * @param {CanvasRenderingContext2D} context @param {string} name @param {number} room
  */
 export function fitted(context, name, room) {
   if (startOf(context, name, room) === name) return name;
-  const bare = name.slice(0, 500).replace(/(?<=[\w>])\(.*/, "");
+  const bare = name.slice(0, 500).replace(/^[\w.$[\]]+ (?=[\w$]+\.[^ ]*\()|(?<=[\w>])\(.*/g, "");
   const scopes = /[ <[]/.test(bare.replace(/<(cl)?init>$/, "")) ? [bare] : bare.split(/(?<=\.|\/|::)/);
   const forms = [bare, scopes.slice(-2).join("")];
   if (/::$|^[A-Z].*\.$/.test(scopes.at(-2) ?? "")) forms.push(scopes[scopes.length - 1]);
