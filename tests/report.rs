@@ -28,6 +28,23 @@ fn flags_that_need_a_file_are_refused_without_one() {
     assert_has(&scratch.error("report in --csv -o out.html"), "a report is HTML");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn open_hands_the_whole_path_to_the_desktop() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let scratch = Scratch::with(STACKS).and("bin/xdg-open", "#!/bin/sh\necho \"$1\" > opened\n");
+    std::fs::set_permissions(scratch.path("bin/xdg-open"), PermissionsExt::from_mode(0o755)).unwrap();
+    let mut command = scratch.command("report in --output=-x.html --open");
+    assert!(command.env("PATH", scratch.path("bin")).output().unwrap().status.success());
+    // The opener is not waited for.
+    let read = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        std::fs::read_to_string(scratch.path("opened")).ok().filter(|path| path.ends_with('\n'))
+    };
+    assert!((0..3000).find_map(read).unwrap().ends_with("/-x.html\n"));
+}
+
 #[test]
 fn the_page_forbids_requests_and_holds_no_name_as_markup() {
     let page = page_of("main;</script><img/onerror=alert(1)> 1\n");

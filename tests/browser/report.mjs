@@ -9,14 +9,15 @@ after(() => browser.close());
 
 let reports = 0;
 
-/** Writes the report of a command line, and returns a function that visits it at a fragment. */
-export function report(...words) {
+/** Writes the page of a command line, and returns a function that visits it at a fragment. */
+export function pageOf(...words) {
   const path = file(`report-${reports++}.html`);
-  jitlens("report", ...words, "-o", path);
+  jitlens(...words, "-o", path);
   return (fragment, drive, options) =>
     visit(browser, `${path}#${fragment}`, (page) => page.waitForSelector("main").then(() => drive(page)), options);
 }
 
+export const report = (...words) => pageOf("report", ...words);
 export const json = (...words) => JSON.parse(jitlens("--json", ...words));
 
 /** The text of each element that is in sight, with its runs of white space as one space. */

@@ -8,6 +8,7 @@ import {
   colourAt,
   goTo,
   json,
+  pageOf,
   press,
   report,
   rows,
@@ -127,7 +128,7 @@ test("a Node profile is coloured by tier", () => {
   const input = file("node.folded", "JS:~main /a.js:1:1;JS:*hot /a.js:2:1 3\nJS:~main /a.js:1:1;JS:~hot /a.js:2:1 1\n");
   return report(input)("view=flame&colour=tier", async (page) => {
     assertHas(await tipAt(page, 0.5, 2), "turbofan 75.0% 3 interpreted 25.0% 1");
-    assert.notDeepEqual(await colourAt(page, 0.5, 2), await colourAt(page, 0.9, 2));
+    assert.notDeepEqual(await colourAt(page, 0.5, 2), await colourAt(page, 0.5, 1));
   });
 });
 
@@ -160,6 +161,18 @@ test("instructions have the counts of `annotate`, and cold ones unfold", () => {
     await goTo(page, "Flame graph");
     assert.ok((await texts(page, "aside .instruction")).length > 1);
   });
+});
+
+test("`flame` and `diff` write the page, opened on their own view", async () => {
+  const input = fixture("folded/service.folded");
+  for (const [words, view] of [
+    [["flame", input], "Flame graph"],
+    [["diff", input, input], "Changes"],
+  ]) {
+    await pageOf(...words)("", async (page) =>
+      assert.equal(await textOf(page, "[role=tab][aria-selected=true]"), view),
+    );
+  }
 });
 
 test("iteration times show their verdict", () => {

@@ -74,8 +74,8 @@ function functionsGrid(app, { functions, rows }, metric) {
   const side = (title, key) => ({
     title,
     key,
-    width: "150px",
-    style: "number",
+    width: "var(--weight)",
+    style: "number weight",
     value: (index) => functions[index][key],
     cell: (index) => [
       el("span", "faint", amount(functions[index][key], metric.unit)),

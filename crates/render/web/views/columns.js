@@ -22,7 +22,7 @@ export function weightColumn(app, title, value, key) {
       el("span", "share", bar([{ share }]), percent(share)),
     ];
   };
-  return { title, key, value, cell, width: "164px", style: "number weight" };
+  return { title, key, value, cell, width: "var(--weight)", style: "number weight" };
 }
 
 /** A function's name, and after it where it is. @param {App} app @param {number} row */

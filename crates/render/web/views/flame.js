@@ -47,7 +47,7 @@ export function flameView(app) {
   const colouringOf = remembered((/** @type {Slice} */ slice, /** @type {string} */ name) =>
     colouring(app.report, slice, name),
   );
-  /** A box is divided when its function ran at several tiers, or for several activities. */
+  /** A function can run at several tiers, or for several activities, under one path. */
   const partsOf = remembered((/** @type {Tree} */ tree, /** @type {Colouring} */ { keyOf }) => {
     /** @type {Map<CallNode, [number, number][]>} */
     const known = new Map();

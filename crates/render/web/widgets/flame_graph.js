@@ -9,6 +9,7 @@ import { hideTip, showTip } from "#web/widgets/tooltip";
 /** @import { CallNode, Tree } from "#web/model/tree" */
 
 const ROW = 20;
+const BAND = 5;
 const NARROWEST = 1;
 const GLIDE_MS = 160;
 /** How many stacks may be walked, beyond those in sight, to find how tall the graph is. */
@@ -23,7 +24,7 @@ const MEASURING_STEPS = 300_000;
  * @property {number} selectedRow
  * @property {Uint8Array} [matches] By row.
  * @property {(node: CallNode) => string} name
- * @property {(node: CallNode) => [colour: string, weight: number][]} colours
+ * @property {(node: CallNode) => [colour: string, weight: number][]} colours Heaviest first.
  * @property {(node: CallNode) => (Child | Child[])[]} describe
  */
 
@@ -156,10 +157,14 @@ export class FlameGraph {
       const isPlain = !node.parent || (scene.matches && !scene.matches[node.row]);
       const isAbove = node.depth < scene.zoomed.depth;
       context.globalAlpha = isAbove && !isPlain ? 0.4 : 1;
-      let used = 0;
-      for (const [colour, weight] of isPlain ? [/** @type {const} */ ([plain, node.total])] : scene.colours(node)) {
+      const parts = isPlain ? [] : scene.colours(node);
+      context.fillStyle = parts[0]?.[0] ?? plain;
+      context.fillRect(x, y, wide, ROW - 1);
+      // Dividing the whole box would make it look like two.
+      let used = parts[0]?.[1] ?? 0;
+      for (const [colour, weight] of parts.slice(1)) {
         context.fillStyle = colour;
-        context.fillRect(x + (wide * used) / node.total, y, (wide * weight) / node.total, ROW - 1);
+        context.fillRect(x + (wide * used) / node.total, y + ROW - 1 - BAND, (wide * weight) / node.total, BAND);
         used += weight;
       }
       context.globalAlpha = 1;

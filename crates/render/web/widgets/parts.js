@@ -15,7 +15,7 @@ export const card = (title, aside, ...content) =>
   );
 
 /**
- * A sentence from the command line, where backticks mark what to type.
+ * A sentence from the command line, where backticks mark what to type, as a dash marks a flag.
  * @param {string} text
  * @param {boolean} mayCapitalise False where the first word could be a name.
  */
@@ -23,7 +23,9 @@ export function prose(text, mayCapitalise = true) {
   const sentence = mayCapitalise
     ? text.replace(/^[a-z]+(?=[ ,:])/, (word) => word[0].toUpperCase() + word.slice(1))
     : text;
-  return sentence.split(/`([^`]*)`/).map((part, index) => (index % 2 ? el("code", "", part) : part));
+  return sentence
+    .split(/(`[^`]*`|(?<= )--?[A-Za-z][\w:+=-]*)/)
+    .map((part, index) => (index % 2 ? el("code", "", part.replaceAll("`", "")) : part));
 }
 
 /** @param {string} text */
