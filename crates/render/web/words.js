@@ -2,10 +2,11 @@
 
 /** @typedef {"count" | "nanoseconds" | "bytes"} Unit */
 
-const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 9 });
-
-/** @param {number} value */
-export const count = (value) => grouped.format(value);
+/** `1,234.5`. Starting `Intl` would delay the first picture. @param {number} value */
+export function count(value) {
+  const [whole, fraction] = `${Number.isInteger(value) ? value : Number(value.toPrecision(12))}`.split(".");
+  return whole.replace(/\B(?=(\d{3})+$)/g, ",") + (fraction ? `.${fraction}` : "");
+}
 
 /** @param {number} value @param {string} noun */
 export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -148,7 +148,7 @@ async function unpack(id) {
   const binary = atob(text.slice(text.indexOf(":") + 1));
   const packed = new Uint8Array(binary.length);
   for (let index = 0; index < binary.length; index++) packed[index] = binary.charCodeAt(index);
-  return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(new Response(packed).body?.pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
 /**

@@ -47,9 +47,9 @@ export class Samples {
   }
 }
 
-/** @param {Iterable<number>} values */
+/** @param {Float64Array} values */
 export function sum(values) {
   let total = 0;
-  for (const value of values) total += value;
+  for (let index = 0; index < values.length; index++) total += values[index];
   return total;
 }

@@ -1,6 +1,7 @@
 // A call tree, from the roots or from the leaves. A node gets its children only when they are asked for, because a
 // whole bottom-up tree has as many nodes as all stacks have frames.
 
+import { sum } from "#web/model/samples";
 import { totalsOf } from "#web/model/stacks";
 
 /** @import { Links } from "#web/model/stacks" */
@@ -34,7 +35,7 @@ export class Tree {
     /** By origin. */
     this.weights = isBottomUp ? self : totalsOf(stacks, self);
     this.root = new CallNode(null, -1, isBottomUp);
-    this.root.total = self.reduce((sum, weight) => sum + weight, 0);
+    this.root.total = sum(self);
   }
 
   /** Heaviest first. @param {CallNode} node */
@@ -69,7 +70,7 @@ export class Tree {
 
   /** The sum over a node of a value that is given by origin. @param {CallNode} node @param {Float64Array} values */
   sumOf(node, values) {
-    return node.origins.reduce((sum, origin) => sum + values[origin], 0);
+    return node.origins.reduce((total, origin) => total + values[origin], 0);
   }
 
   /** Names a node by a stack and a depth, which is short and outlasts a change of filter. @param {CallNode} node */

@@ -29,8 +29,13 @@ export function colouring(report, slice, name) {
   const { palette, rows } = report.answers;
   /** @param {Colouring["keyOf"]} keyOf @param {Colouring["entryOf"]} entryOf @param {(keys: number[]) => number[]} order */
   const made = (keyOf, entryOf, order) => {
-    const keys = new Set(/** @type {number[]} */ ([]));
-    slice.total.forEach((weight, stack) => weight && keys.add(keyOf(stack)));
+    /** @type {Set<number>} */
+    const keys = new Set();
+    for (let stack = 0, last = -Infinity; stack < stacks.count; stack++) {
+      // Neighbours mostly agree, which saves a look-up.
+      const key = slice.total[stack] ? keyOf(stack) : last;
+      if (key !== last) keys.add((last = key));
+    }
     const legend = order([...keys].sort((a, b) => a - b)).map(entryOf);
     return { keyOf, entryOf, legend: legend.map(({ label, colour }) => ({ label, colour: fillOf(colour) })) };
   };
