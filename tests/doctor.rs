@@ -143,7 +143,7 @@ fn many_long_waits_are_a_long_queue() {
 #[test]
 fn the_collectors_share_leaves_out_idle_time_and_needs_enough_samples() {
     let (gc, idle) = ("tick,0x9,5,0,0x0,1", "tick,0x9,5,0,0x0,8");
-    let file = ticks(&[(gc, 300), ("tick,0x2010,5,0,0x0,0", 300), (idle, 2_400)]);
+    let file = ticks(&[(gc, 300), ("tick,0x9,5,0,0x0,0", 300), (idle, 2_400)]);
     assert_eq!(findings(&file, "in"), ["gc-heavy"]);
     assert_has(&file.text("doctor in"), "takes 50.0%");
     assert!(findings(&ticks(&[(gc, 30)]), "in").is_empty());
@@ -162,6 +162,13 @@ fn a_hot_javascript_function_that_stays_at_the_baseline_is_found() {
     assert_eq!(findings(&ticks(&[hot]), "in"), ["hot-not-compiled work"]);
     let optimised = ("code-creation,JS,13,9,0x3000,256,work /srv/demo/a.js:5:1,0xbb,*", 1);
     assert!(findings(&ticks(&[hot, optimised]), "in").is_empty());
+}
+
+#[test]
+fn time_in_a_shared_stub_counts_only_for_a_caller_that_cannot_be_hiding_another() {
+    let stub = ("code-creation,Builtin,2,3,0x5000,256,Add_Baseline", 1);
+    let (whole, skipping_work) = ("tick,0x5010,5,0,0x0,0,0x2010,0x1010", "tick,0x5010,5,0,0x0,0,0x1010");
+    assert_eq!(findings(&ticks(&[stub, (whole, 300), (skipping_work, 700)]), "in"), ["hot-not-compiled work"]);
 }
 
 #[test]

@@ -159,6 +159,11 @@ pub fn doctor(profile: &Profile, rules: &Rules) -> Result<Doctor> {
         let note = "with no samples of time, the cost of each finding is unknown; add a profile of the same process";
         doctor.notes.push(note.to_owned());
     }
+    if doctor.findings.iter().any(|finding| matches!(finding.kind, Kind::HotNotCompiled | Kind::HotCallNotInlined)) {
+        doctor
+            .notes
+            .extend(profile.notes(&[Topic::Stacks]).into_iter().filter(|note| !profile.selection.contains(note)));
+    }
     // JFR's gaps are filled by a log that has every compilation.
     let is_whole = case.covers(|jit| jit.every_compilation && jit.deopts && jit.failures);
     doctor.notes.extend(profile.notes(if is_whole { &[] } else { &[Topic::Jit] }));

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jitlens_model::jit::{JitEvent, JitKind};
-use jitlens_model::{Activity, Column, FunctionId, FunctionKind, Nanos, Result, Sample, StackId};
+use jitlens_model::{Activity, Basis, Column, FunctionId, FunctionKind, Nanos, Result, Sample, StackId};
 
-use super::methods::running_frame;
 use super::{Case, Finding, Kind, NEEDS_SAMPLES, Outcome, remedies};
 use crate::measure::Measure;
 use crate::rules::Rules;
@@ -62,7 +61,8 @@ impl<'a> Costs<'a> {
     }
 
     fn sampled(&self, activity: Activity) -> Option<Cost> {
-        let split = self.split.as_ref()?;
+        // A timed trace holds only the kinds of work that were traced, so its total is not the run.
+        let split = self.split.as_ref().filter(|split| split.metric.basis != Basis::Timed)?;
         let of_all = split.activity(activity.name()).filter(|it| it.measured)?.share;
         let idle = split.activity(Activity::Idle.name()).map_or(0.0, |idle| idle.share);
         let share = (of_all / (1.0 - idle).max(f64::MIN_POSITIVE)).min(1.0);
@@ -213,8 +213,8 @@ fn share_of_waiting(case: &Case<'_>) -> Option<f64> {
     let waits: Vec<_> = case.methods.all.iter().map(waits_of).collect();
     let mut waiting = 0;
     for (sample, weight) in measure.samples() {
-        let (time, waits) =
-            (sample.time?, &waits[case.methods.index(running_frame(case.profile, sample.stack).function)?]);
+        let leaf = &case.profile.frames[case.profile.stacks[sample.stack].frame];
+        let (time, waits) = (sample.time?, &waits[case.methods.index(leaf.function)?]);
         if waits[..waits.partition_point(|wait| wait.start <= time)].last().is_some_and(|wait| wait.contains(&time)) {
             waiting += weight;
         }

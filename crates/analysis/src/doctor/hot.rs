@@ -13,8 +13,8 @@ use crate::words::percent;
 /// Healthy programs have no method with more than 3% of the samples in the interpreter.
 const INTERPRETED_SHARE: f64 = 0.05;
 const INTERPRETED_SAMPLES: f64 = 20.0;
-/// V8 samples each millisecond, and can take a few hundred to optimise a function on a busy machine.
-const UNOPTIMISED_SAMPLES: f64 = 500.0;
+/// V8 samples each millisecond, and optimises a hot function within a hundred or so.
+const UNOPTIMISED_SAMPLES: f64 = 250.0;
 /// Most calls that are not inlined cost nothing worth a finding, so the bar is high.
 const CALL_SHARE: f64 = 0.15;
 const CALL_SAMPLES: f64 = 50.0;

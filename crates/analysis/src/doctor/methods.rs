@@ -29,15 +29,28 @@ pub(super) struct Methods<'a> {
     of_function: Column<FunctionId, Option<usize>>,
 }
 
-/// The frame that a stack's time is spent for. V8's interpreter and baseline code do their work in shared stubs.
-pub(super) fn running_frame(profile: &Profile, stack: StackId) -> &Frame {
-    let stack = &profile.stacks[stack];
-    let leaf = &profile.frames[stack.frame];
-    let works_for_caller = profile.functions[leaf.function].kind == FunctionKind::Stub && {
+/// The frame that each stack's time is spent for. V8's interpreter and baseline code do their work in shared stubs.
+fn running_frames(profile: &Profile) -> Column<StackId, &Frame> {
+    let frame = |stack: StackId| &profile.frames[profile.stacks[stack].frame];
+    let kind = |frame: &Frame| profile.functions[frame.function].kind;
+    // A sample in a stub often lacks the direct caller, so only a function that calls no other is sure to be it.
+    let mut calls_others = profile.functions.map(|_| false);
+    let mut nearest = Column::<StackId, Option<FunctionId>>::default();
+    for (id, stack) in profile.stacks.iter() {
+        let caller = stack.parent.and_then(|parent| nearest[parent]);
+        let own = (kind(frame(id)) == FunctionKind::Managed).then_some(frame(id).function);
+        if let Some(caller) = caller.filter(|&caller| own.is_some_and(|own| own != caller)) {
+            calls_others[caller] = true;
+        }
+        nearest.push(own.or(caller));
+    }
+    profile.stacks.map(|stack| {
+        let leaf = &profile.frames[stack.frame];
         let name = profile.name(leaf.function);
-        name.starts_with("BytecodeHandler:") || name.ends_with("_Baseline")
-    };
-    stack.parent.filter(|_| works_for_caller).map_or(leaf, |parent| &profile.frames[profile.stacks[parent].frame])
+        let is_shared =
+            kind(leaf) == FunctionKind::Stub && (name.starts_with("BytecodeHandler:") || name.ends_with("_Baseline"));
+        stack.parent.map(frame).filter(|caller| is_shared && !calls_others[caller.function]).unwrap_or(leaf)
+    })
 }
 
 pub(super) fn class_of(profile: &Profile, frame: &Frame) -> Option<TierClass> {
@@ -106,8 +119,9 @@ impl<'a> Methods<'a> {
             let best = &mut self.all[index].best_seen;
             *best = class_of(profile, frame).filter(|_| !frame.inlined).max(*best);
         }
+        let running = running_frames(profile);
         for (sample, weight) in measure.samples() {
-            let frame = running_frame(profile, sample.stack);
+            let frame = running[sample.stack];
             let index = self.of_function[frame.function].expect("every frame's function was added above");
             self.all[index].own += weight;
             if class_of(profile, frame) == Some(TierClass::Interpreted) {
