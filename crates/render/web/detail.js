@@ -68,6 +68,7 @@ function sections(app, row) {
   });
   const findings = doctor?.findings.filter((_, index) => doctor.rows[index] === row) ?? [];
   const listings = code?.listings.filter((its) => its.row === row && its.instructions.length) ?? [];
+  const ofRun = app.isFiltered ? ", for the whole run" : "";
   const calls = callsTo(app, row);
   const noHistory = el("p", "faint", `The log has no event of it${range ? " in this range" : ""}.`);
   const annotated = (/** @type {typeof listings} */ some) =>
@@ -88,12 +89,12 @@ function sections(app, row) {
     changeOf(app, row),
     findings.length > 0 &&
       section(
-        "Findings",
+        `Findings${ofRun}`,
         findings.map((finding) => findingOf(finding)),
       ),
     compiles && section("Compile history", historyOf(app, row) ?? noHistory),
     calls && section("Inlining of calls to it", calls),
-    listings.length > 0 && section("Instructions", firstOf(listings, 2, annotated)),
+    listings.length > 0 && section(`Instructions${ofRun}`, firstOf(listings, 2, annotated)),
   ];
 }
 
