@@ -3,10 +3,9 @@
 mod tables;
 
 use crate::code::Code;
-use crate::column::Lookup;
 use crate::jit::JitEvent;
+use crate::lookup::{HashIndex, Lookup};
 use crate::series::Series;
-use crate::strings::StringLookup;
 use crate::{
     Column, Error, Frame, FrameId, Function, FunctionId, FunctionKind, Loss, LossKind, NO_STACK, Nanos, Note, Place,
     Profile, Result, Source, Stack, StackId, StrId, Symbol, TableId, Thread, ThreadId, Tier, TierClass, TierId, Topic,
@@ -21,7 +20,7 @@ const DISTINCT_LOSSES: usize = 50;
 #[derive(Default)]
 pub struct Builder {
     pub(crate) profile: Profile,
-    strings: StringLookup,
+    strings: HashIndex<StrId>,
     pub(crate) functions: Lookup<FunctionId>,
     pub(crate) tiers: Lookup<TierId>,
     frames: Lookup<FrameId>,
@@ -68,7 +67,8 @@ impl Builder {
     }
 
     pub fn text(&mut self, text: &str) -> StrId {
-        self.strings.intern(&mut self.profile.strings, text)
+        let found = self.strings.find(text, |id| &self.profile.strings[id] == text);
+        found.unwrap_or_else(|hash| self.strings.insert(hash, self.profile.strings.push(text)))
     }
 
     /// Interns bytes, replacing those that are not UTF-8.

@@ -1,11 +1,10 @@
 //! Typed row numbers, and tables that only the matching type can index.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
-use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
 pub trait Id: Copy + Eq + Hash {
@@ -111,30 +110,5 @@ impl<I: Id, T> IndexMut<I> for Column<I, T> {
     #[inline]
     fn index_mut(&mut self, id: I) -> &mut T {
         &mut self.rows[id.index()]
-    }
-}
-
-/// Finds a column's rows by value, so that each is stored once.
-pub(crate) struct Lookup<I> {
-    ids: HashTable<I>,
-    hasher: foldhash::fast::RandomState,
-}
-
-impl<I> Default for Lookup<I> {
-    fn default() -> Self {
-        Self { ids: HashTable::new(), hasher: Default::default() }
-    }
-}
-
-impl<I: Id> Lookup<I> {
-    #[inline]
-    pub(crate) fn intern<T: Hash + Eq>(&mut self, column: &mut Column<I, T>, row: T) -> I {
-        let hash = self.hasher.hash_one(&row);
-        if let Some(&id) = self.ids.find(hash, |&id| column[id] == row) {
-            return id;
-        }
-        let id = column.push(row);
-        self.ids.insert_unique(hash, id, |&id| self.hasher.hash_one(&column[id]));
-        id
     }
 }

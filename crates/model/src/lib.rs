@@ -16,6 +16,7 @@ pub mod jit;
 mod join;
 pub mod labels;
 pub mod limits;
+mod lookup;
 mod loss;
 pub mod pprof;
 mod profile;

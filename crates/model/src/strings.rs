@@ -1,9 +1,6 @@
 //! Interned text.
 
-use std::hash::BuildHasher;
 use std::ops::Index;
-
-use hashbrown::HashTable;
 
 use crate::{Id, StrId};
 
@@ -37,25 +34,5 @@ impl Index<StrId> for Strings {
     fn index(&self, id: StrId) -> &str {
         let start = id.index().checked_sub(1).map_or(0, |previous| self.ends[previous]);
         &self.text[start..self.ends[id.index()]]
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct StringLookup {
-    /// Half of the hash stays beside the id, so that growing the table reads no text.
-    entries: HashTable<(u32, StrId)>,
-    hasher: foldhash::fast::RandomState,
-}
-
-impl StringLookup {
-    pub(crate) fn intern(&mut self, strings: &mut Strings, text: &str) -> StrId {
-        let widen = |half: u32| u64::from(half) << 32 | u64::from(half);
-        let half = self.hasher.hash_one(text) as u32;
-        if let Some(&(_, id)) = self.entries.find(widen(half), |&(other, id)| other == half && &strings[id] == text) {
-            return id;
-        }
-        let id = strings.push(text);
-        self.entries.insert_unique(widen(half), (half, id), |&(half, _)| widen(half));
-        id
     }
 }
