@@ -3,6 +3,7 @@
 //! While parsing, a thread names frames by its own numbers and notes only how each stack differs from the one before.
 //! The merge replays those notes, and asks the format to describe a frame the first time that one is used.
 
+use std::collections::VecDeque;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -61,9 +62,10 @@ pub(crate) struct TextStacks {
     frames: Vec<(Range<usize>, Option<FrameId>)>,
     /// The last stack pushed, root first.
     last: Vec<LocalFrame>,
-    /// For each stack not yet replayed: how many frames it shares with the one before, and where its others end.
-    steps: Vec<(usize, usize)>,
-    fresh: Vec<LocalFrame>,
+    /// For each stack not yet replayed: how many frames it shares with the one before, and its depth.
+    steps: VecDeque<(usize, usize)>,
+    /// Their other frames.
+    fresh: VecDeque<LocalFrame>,
     /// The last stack replayed, and its prefixes.
     path: Vec<StackId>,
 }
@@ -87,32 +89,26 @@ impl TextStacks {
         let shared = frames.clone().zip(&self.last).take_while(|(new, old)| new == *old).count();
         self.last.truncate(shared);
         self.last.extend(frames.skip(shared));
-        self.fresh.extend_from_slice(&self.last[shared..]);
-        self.steps.push((shared, self.fresh.len()));
+        self.fresh.extend(&self.last[shared..]);
+        self.steps.push_back((shared, self.last.len()));
     }
 
-    /// Interns the stacks pushed since the last call, and returns them in that order.
+    /// Interns the oldest stack that has been pushed and not yet replayed.
     pub(crate) fn replay(
         &mut self,
         out: &mut Builder,
-        mut describe: impl FnMut(&[u8], &mut Builder) -> FrameId,
-    ) -> Result<Vec<StackId>> {
-        let mut stacks = Vec::with_capacity(self.steps.len());
-        let mut start = 0;
-        for (shared, end) in self.steps.drain(..) {
-            if shared + end - start > limits::STACK_DEPTH {
-                return Err(Error::too_deep());
-            }
-            self.path.truncate(shared);
-            for local in &self.fresh[start..end] {
-                let (key, id) = &mut self.frames[local.0 as usize];
-                let frame = *id.get_or_insert_with(|| describe(&self.numbers.keys[key.clone()], out));
-                self.path.push(out.stack(self.path.last().copied(), frame));
-            }
-            stacks.push(self.path.last().copied().unwrap_or_else(|| out.label_stack(NO_STACK)));
-            start = end;
+        describe: impl Fn(&[u8], &mut Builder) -> FrameId,
+    ) -> Result<StackId> {
+        let (shared, depth) = self.steps.pop_front().expect("each stack is pushed before it is replayed");
+        if depth > limits::STACK_DEPTH {
+            return Err(Error::too_deep());
         }
-        self.fresh.clear();
-        Ok(stacks)
+        self.path.truncate(shared);
+        for local in self.fresh.drain(..depth - shared) {
+            let (key, id) = &mut self.frames[local.0 as usize];
+            let frame = *id.get_or_insert_with(|| describe(&self.numbers.keys[key.clone()], out));
+            self.path.push(out.stack(self.path.last().copied(), frame));
+        }
+        Ok(self.path.last().copied().unwrap_or_else(|| out.label_stack(NO_STACK)))
     }
 }

@@ -215,8 +215,8 @@ fn read_one_column(input: &mut Input<'_>, out: &mut Builder, commas: Commas) -> 
         for (fault, start, is_ended) in parser.faults.drain(..) {
             fault.report(is_ended, block.at(start), out)?;
         }
-        let stacks = parser.splitter.stacks.replay(out, describe)?;
-        for (stack, (weight, decimals)) in stacks.into_iter().zip(parser.weights.drain(..)) {
+        for (weight, decimals) in parser.weights.drain(..) {
+            let stack = parser.splitter.stacks.replay(out, describe)?;
             let weight = out.scaled(table, 0, weight, decimals);
             out.sample(table, Sample::of(stack), &[weight]);
         }

@@ -63,11 +63,10 @@ impl Importer for Hprof {
         out.source().unseen = vec![Activity::Compile, Activity::Gc];
         let mut report = Report::default();
         read_blocks(input, out, boundary, Parser::parse, |parser, block, out| {
-            let mut stacks = parser.stacks.replay(out, describe)?.into_iter();
             for piece in parser.pieces.drain(..) {
                 match piece {
                     Piece::Trace(header, depth) => {
-                        report.trace(header, stacks.next().expect("each trace pushed a stack"), depth);
+                        report.trace(header, parser.stacks.replay(out, describe)?, depth);
                     }
                     Piece::Text(range) => {
                         for line in lines(&block.text()[range.clone()]) {

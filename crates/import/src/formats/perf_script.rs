@@ -251,8 +251,8 @@ impl Merger {
                 Remark::LostRecord => out.lose(LossKind::Dropped, "perf lost samples while recording", place),
             }
         }
-        let stacks = parser.stacks.replay(out, frame::describe)?;
-        for (stack, record) in stacks.into_iter().zip(parser.records.drain(..)) {
+        for record in parser.records.drain(..) {
+            let stack = parser.stacks.replay(out, frame::describe)?;
             let (table, metrics) = self.table(&text[record.event], record.period.is_some(), out)?;
             let thread = self.thread(&text[record.thread], record.tid, out);
             let sample = Sample { thread, time: record.time, ..Sample::of(stack) };
