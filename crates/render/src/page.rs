@@ -68,6 +68,7 @@ enum ColumnKind {
     Number,
     Text,
     Name,
+    Detail,
 }
 
 impl Column {
@@ -83,6 +84,11 @@ impl Column {
     /// Users' text of any length. It is shortened in the middle to fit a terminal.
     pub fn name(heading: impl Into<String>) -> Self {
         Self { heading: heading.into(), kind: ColumnKind::Name }
+    }
+
+    /// Text whose start matters most. It is shortened at the end.
+    pub fn detail(heading: impl Into<String>) -> Self {
+        Self { heading: heading.into(), kind: ColumnKind::Detail }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jitlens_model::labels::base_name;
+use jitlens_model::labels::{UNKNOWN, base_name};
 use jitlens_model::{Activity, FunctionKind, Topic};
 
 use super::Classifier;
@@ -33,7 +33,7 @@ pub(super) fn notes(
     let mut has_broken_root = jitlens_model::Column::default();
     let function = |stack| &profile.functions[profile.frames[profile.stacks[stack].frame].function];
     for (id, stack) in profile.stacks.iter() {
-        let is_lost = function(id).kind == FunctionKind::Unknown && function(id).module.is_none();
+        let is_lost = &profile.strings[function(id).name] == UNKNOWN && function(id).module.is_none();
         has_broken_root.push(stack.parent.map_or(is_lost, |parent| has_broken_root[parent]));
     }
     for (sample, weight) in measure.samples() {
@@ -46,7 +46,7 @@ pub(super) fn notes(
     }
 
     let unnamed_share = measure.share(unnamed.values().sum());
-    if unnamed_share >= NOTABLE {
+    if unnamed_share >= NOTABLE && is_native {
         let most = unnamed.iter().max_by_key(|&(_, weight)| weight).and_then(|(module, _)| *module);
         let most = most.map(|module| format!(", most of them in `{module}`")).unwrap_or_default();
         let remedy = remedy("install debug symbols, and record again");

@@ -74,7 +74,8 @@ impl Terminal {
         for row in &rows {
             let mut line = String::new();
             for (((text, tone), column), &width) in row.iter().zip(&table.columns).zip(&widths) {
-                let text = if self.width.is_some() { shorten(text, width) } else { Cow::from(text.as_ref()) };
+                let text =
+                    if self.width.is_some() { shorten(text, width, column.kind) } else { Cow::from(text.as_ref()) };
                 let padding = " ".repeat(width.saturating_sub(text.width()));
                 let text = self.paint(&text, *tone);
                 let is_number = column.kind == ColumnKind::Number;
@@ -88,12 +89,15 @@ impl Terminal {
 
 /// Narrows the widest names until the table fits, or none can give more.
 fn shrink_names(table: &Table, widths: &mut [usize], room: usize) {
-    let names = || (0..table.columns.len()).filter(|&index| table.columns[index].kind == ColumnKind::Name);
+    let names = || {
+        (0..table.columns.len())
+            .filter(|&index| matches!(table.columns[index].kind, ColumnKind::Name | ColumnKind::Detail))
+    };
     names().for_each(|index| widths[index] = widths[index].min(room));
     while widths.iter().sum::<usize>() + GUTTER.len() * (widths.len() - 1) > room {
-        // The first name is the row's subject, so it keeps twice the room of the others.
+        // The first name is the row's subject, so it keeps three times the room of the others.
         let first = names().next();
-        let claim = |&index: &usize| widths[index] * if Some(index) == first { 1 } else { 2 };
+        let claim = |&index: &usize| widths[index] * if Some(index) == first { 1 } else { 3 };
         match names().filter(|&index| widths[index] > NARROWEST_NAME).max_by_key(claim) {
             Some(widest) => widths[widest] -= 1,
             None => break,
@@ -101,8 +105,8 @@ fn shrink_names(table: &Table, widths: &mut [usize], room: usize) {
     }
 }
 
-/// Cuts out the middle: names differ most at their end, and a tree's indent is at the start.
-fn shorten(text: &str, width: usize) -> Cow<'_, str> {
+/// A name loses its middle: names differ most at their end, and a tree's indent is at the start.
+fn shorten(text: &str, width: usize, kind: ColumnKind) -> Cow<'_, str> {
     fn fitting(chars: impl Iterator<Item = char>, mut room: usize) -> usize {
         let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).inspect(|left| room = *left).is_some();
         chars.take_while(fits).map(char::len_utf8).sum()
@@ -113,7 +117,8 @@ fn shorten(text: &str, width: usize) -> Cow<'_, str> {
     }
     let room = width.saturating_sub(1);
     let indent = text.len() - text.trim_start().len();
-    let head = (room.saturating_sub(indent) / 3 + indent).min(room * 2 / 3);
+    let of_name = (room.saturating_sub(indent) / 3 + indent).min(room * 2 / 3);
+    let head = if kind == ColumnKind::Detail { room } else { of_name };
     let tail = text.len() - fitting(text.chars().rev(), room - head);
     format!("{}…{}", &text[..fitting(text.chars(), head)], &text[tail..]).into()
 }

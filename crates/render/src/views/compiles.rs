@@ -40,8 +40,7 @@ impl View for Compiles {
     }
 }
 
-/// The heading and the table by level, which the summary shows too.
-pub(crate) fn totals(compiles: &Compiles, page: &mut Page) {
+pub(crate) fn headline(compiles: &Compiles, page: &mut Page) {
     let known = |number: u64, is_known: bool, noun: &str| match (is_known, number) {
         (true, _) => plural(number, noun),
         (false, 0) => format!("{noun}s unknown"),
@@ -55,6 +54,11 @@ pub(crate) fn totals(compiles: &Compiles, page: &mut Page) {
         known(compiles.failed, compiles.failed_known, "failure"),
         known(compiles.deopts, compiles.deopts_known, "deoptimisation"),
     ));
+}
+
+/// The headline and the table by level.
+pub(crate) fn totals(compiles: &Compiles, page: &mut Page) {
+    headline(compiles, page);
     let row = |level: Cell, number: u64, time: Option<i64>, size: Option<u64>| {
         let share = percent(number as f64 / compiles.compiled.max(1) as f64);
         vec![level, count(number).into(), Tone::Faint.on(share), optional(time, duration), optional(size, bytes)]

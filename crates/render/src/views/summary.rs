@@ -8,12 +8,13 @@ use crate::page::{Column, Page, Tone, total_in_words};
 use crate::{Records, View};
 
 const INPUTS_SHOWN: usize = 3;
-const FINDINGS_SHOWN: usize = 3;
+const FINDINGS_SHOWN: usize = 8;
 const LOSSES_SHOWN: usize = 5;
+const NOTES_SHOWN: usize = 2;
 const LONGEST_FACT: usize = 60;
 
 impl View for Summary {
-    fn page(&self, _rows: Option<usize>) -> Page {
+    fn page(&self, rows: Option<usize>) -> Page {
         let mut page = Page::default();
         inputs(self, &mut page);
         for loss in self.losses.iter().take(LOSSES_SHOWN) {
@@ -51,16 +52,21 @@ impl View for Summary {
             page.heading(format!("Hottest functions, of {}", total_in_words(result.total, &result.metric)));
             top::table(result, &mut page);
         }
-        if let Some(result) = &self.compiles {
-            compiles::totals(result, &mut page);
+        match &self.compiles {
+            // Beside a profile, the table by level would not fit on the screen.
+            Some(result) if self.top.is_some() => compiles::headline(result, &mut page),
+            Some(result) => compiles::totals(result, &mut page),
+            None => {}
         }
         if let Some(result) = &self.warmup {
             page.heading(warmup::headline(result));
         }
-        page.notes(&self.notes);
+        let shown = if rows.is_none() && self.notes.len() > NOTES_SHOWN + 1 { NOTES_SHOWN } else { self.notes.len() };
+        page.notes(&self.notes[..shown]);
+        page.omitted(self.notes.len() - shown);
         page.heading("Try next");
         let row = |step: &NextStep| vec![command(step).into(), Tone::Faint.on(step.purpose)];
-        page.table([Column::name(""), Column::name("")], self.next.iter().map(row));
+        page.table([Column::text(""), Column::detail("")], self.next.iter().map(row));
         page
     }
 

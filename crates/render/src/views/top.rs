@@ -55,7 +55,7 @@ pub(crate) fn table(top: &Top, page: &mut Page) {
         Column::number("total"),
         Column::name(subject(top.by)),
         Column::name("where"),
-        Column::name("tiers"),
+        Column::detail("tiers"),
     ];
     let cells = |row: &TopRow| {
         vec![
@@ -71,12 +71,14 @@ pub(crate) fn table(top: &Top, page: &mut Page) {
     page.table(columns, top.functions.iter().map(cells));
 }
 
-/// `interpreted 10%, turbofan 90%`, in shares of the function's own weight.
+/// `turbofan 90%, interpreted 10%`, in shares of the function's own weight, the largest first.
 fn tiers(row: &TopRow) -> String {
-    let has_shares = row.tiers.len() > 1 && row.own.as_f64() > 0.0;
-    let tiers = row.tiers.iter().map(|tier| match tier.own.share_of(row.own) {
-        share if has_shares => format!("{} {:.0}%", tier.tier, share * 100.0),
-        _ => tier.tier.clone(),
-    });
-    tiers.collect::<Vec<_>>().join(", ")
+    let mut tiers: Vec<_> = row.tiers.iter().map(|tier| (&tier.tier, tier.own.share_of(row.own))).collect();
+    tiers.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let is_mixed = tiers.iter().filter(|(_, share)| *share > 0.0).count() > 1;
+    let shown = |(tier, share): &(&String, f64)| match share * 100.0 {
+        percent if is_mixed && percent >= 0.5 => format!("{tier} {percent:.0}%"),
+        _ => (*tier).clone(),
+    };
+    tiers.iter().map(shown).collect::<Vec<_>>().join(", ")
 }
