@@ -32,7 +32,9 @@ const NESTED_STACKS: [&str; 4] = ["main 1", "main;llvm::a 2", "main;llvm::a;llvm
 #[test]
 fn every_generation_of_markup_gives_the_same_stacks() {
     let generations: [fn(&str, String) -> String; 4] = [
-        |title, place| format!(r#"<rect {place} onmouseover="s('{title}')"/><text onmouseover="s('{title}')">m</text>"#),
+        |title, place| {
+            format!(r#"<rect {place} onmouseover="s('{title}')"/><text onmouseover="s('{title}')">m</text>"#)
+        },
         |title, place| format!("<g onmouseover=\"s('{title}')\">\n<title>{title}</title><a><rect {place}/></a></g>"),
         |title, place| format!("<a xlink:href=\"x\">\n<title>{title}</title><rect {place}/><text>m..</text></a>"),
         |title, place| format!("<g>\r\n  <title>\r\n    {title}\r\n  </title>\r\n  <rect {place}/>\r\n</g>"),
@@ -67,7 +69,8 @@ fn infernos_exact_positions_place_frames_that_have_no_width() {
 #[test]
 fn nested_matches_of_any_rule_count_once() {
     let split = svg(&NESTED).json("split in --rule compile=^llvm:: --rule gc=^run$");
-    let value = |name| split["activities"].as_array().unwrap().iter().find(|row| row["name"] == name).unwrap()["value"].clone();
+    let value =
+        |name| split["activities"].as_array().unwrap().iter().find(|row| row["name"] == name).unwrap()["value"].clone();
     assert_eq!([value("compile"), value("gc")], [4, 5]);
 }
 

@@ -84,7 +84,7 @@ fn entities_that_expand() {
 #[test]
 fn a_length_of_two_to_the_sixty() {
     let jfr = [b"FLR\0\0\x02\0\x01".as_slice(), &(1u64 << 60).to_be_bytes(), &[0; 60]].concat();
-    let pprof = [b"\x0a\x04\x08\x01\x10\x01\x32\x00\x32".as_slice(), &[0x80; 8], b"\x10abc"].concat();
+    let pprof = [b"\x0a\x04\x08\x01\x10\x01\x32\x00\x12".as_slice(), &[0x80; 8], b"\x10abc"].concat();
     let octave = format!("# name: FunctionTable\n# type: struct\n# ndims: 2\n {} 1\n# length: 1\n", 1u64 << 60);
     for file in [jfr, pprof, octave.into()] {
         assert_has(&refusal(file, &[]), "standard input");

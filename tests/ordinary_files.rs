@@ -86,12 +86,20 @@ fn line_ends_and_encodings_change_nothing() {
 }
 
 #[test]
-fn a_title_and_blank_lines_change_nothing() {
-    assert_for_all_texts(|text| {
-        vec![
-            ("blank lines", format!("\n \n{text}\n\n").into()),
-            ("a title", format!("Results of the nightly run\n\n{text}").into()),
-        ]
+fn blank_lines_change_nothing() {
+    assert_for_all_texts(|text| vec![("blank lines", format!("\n \n{text}\n\n").into())]);
+}
+
+#[test]
+fn a_title_changes_nothing() {
+    assert_for_all(|file| {
+        let Some(text) = file.text() else { return Vec::new() };
+        let mut titled = read(format!("Results of the nightly run\n\n{text}").as_bytes());
+        // In folded stacks, a title cannot be told from a stack that has lost its weight.
+        if let (Ok(profile), "folded") = (&mut titled, file.format.as_str()) {
+            assert_eq!(profile.losses.pop().unwrap().places, [jitlens::Place::Line(1)]);
+        }
+        Vec::from_iter(difference("a title", &read(&file.bytes).unwrap(), titled))
     });
 }
 

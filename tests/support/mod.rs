@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test file uses its own part of this")]
 
+pub(crate) mod questions;
 pub(crate) mod samples;
 
 use std::collections::BTreeMap;
