@@ -14,19 +14,17 @@
 //! A value that is not asked for is skipped. So is one of another type than was asked for, which gives `None`.
 //! Producers' slips are accepted: a comma before a closing bracket, `NaN` and `Infinity`, and a key with no value.
 
-pub(crate) mod columns;
 mod scanner;
 mod sniff;
-pub(crate) mod weights;
 
 use std::io::Read;
 
 use jitlens_model::{Builder, Error, LossKind, Place, Result, limits};
 
 use crate::numbers::{Decimal, integer};
+use crate::weights::Fixed;
 use scanner::{Fault, Scanner};
 pub(crate) use sniff::{has_path, may_go_on};
-use weights::Fixed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -147,6 +145,12 @@ impl<'a> Json<'a> {
         self.scanner.text().map(Some)
     }
 
+    /// Replaces `text` with a string, or empties it if the value is none.
+    pub(crate) fn string_into(&mut self, text: &mut String) -> Result<()> {
+        self.string()?.unwrap_or_default().clone_into(text);
+        Ok(())
+    }
+
     /// A number, `true`, `false` or `null`, as it is written.
     #[inline]
     pub(crate) fn word(&mut self) -> Result<Option<&[u8]>> {
@@ -173,6 +177,12 @@ impl<'a> Json<'a> {
     #[inline]
     pub(crate) fn unsigned(&mut self) -> Result<Option<u64>> {
         Ok(self.scalar()?.and_then(|text| integer(text).or_else(|| Decimal::parse(text)?.scaled(0))))
+    }
+
+    /// [`Json::unsigned`], if it fits in 32 bits, as a line or an index does.
+    #[inline]
+    pub(crate) fn small(&mut self) -> Result<Option<u32>> {
+        Ok(self.unsigned()?.and_then(|number| number.try_into().ok()))
     }
 
     /// A number times 10^`power`, exactly and then rounded: microseconds give nanoseconds with 3. `None` on overflow.
@@ -205,7 +215,7 @@ impl<'a> Json<'a> {
     }
 
     /// Passes over everything until only `depth` objects and arrays are open.
-    pub(crate) fn skip_to(&mut self, depth: usize) -> Result<()> {
+    fn skip_to(&mut self, depth: usize) -> Result<()> {
         loop {
             match self.next {
                 Next::Value | Next::AbsentValue => match self.peek()? {

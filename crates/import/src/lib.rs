@@ -2,7 +2,9 @@
 
 mod blocks;
 mod call_graph;
+mod columns;
 mod files;
+mod flame_graph;
 mod foreign;
 mod formats;
 mod importer;
@@ -11,7 +13,9 @@ mod json;
 mod lines;
 mod numbers;
 mod ordered;
+mod printed_stack;
 mod text_stacks;
+mod weights;
 
 pub use files::{Opener, Reader, expand_folders, open_file, read_files, read_text};
 pub use formats::IMPORTERS;

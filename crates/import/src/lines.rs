@@ -1,6 +1,6 @@
 //! Lines of bytes that need not be UTF-8.
 
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memmem};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Line<'a> {
@@ -40,4 +40,26 @@ pub(crate) fn last_word(text: &[u8]) -> (&[u8], &[u8]) {
     let text = text.trim_ascii_end();
     let (rest, word) = text.split_at(text.iter().rposition(u8::is_ascii_whitespace).map_or(0, |space| space + 1));
     (rest.trim_ascii_end(), word)
+}
+
+/// The rest of `text` from each line that starts with `word`, perhaps indented.
+pub(crate) fn line_starts<'a>(text: &'a [u8], word: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+    let starts_line =
+        |&at: &usize| text[..at].iter().rfind(|byte| !b" \t".contains(byte)).is_none_or(|&end| end == b'\n');
+    memmem::find_iter(text, word).filter(starts_line).map(|at| &text[at..])
+}
+
+pub(crate) fn indent(line: &[u8]) -> usize {
+    line.len() - line.trim_ascii_start().len()
+}
+
+/// Splits off the balanced round brackets that `text` ends in. Returns what is before them, then what is inside.
+pub(crate) fn last_brackets(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let text = text.strip_suffix(b")")?;
+    let mut depth = 1;
+    let open = text.iter().rposition(|&byte| {
+        depth += i64::from(byte == b')') - i64::from(byte == b'(');
+        depth == 0
+    })?;
+    Some((&text[..open], &text[open + 1..]))
 }

@@ -1,11 +1,24 @@
 //! Numbers in bytes, read exactly.
 
-use jitlens_model::limits;
+use jitlens_model::{Error, Nanos, limits};
+
+pub(crate) const MILLISECOND: Nanos = 1_000_000;
+
+/// Unlike [`integer`], this accepts a number that overflows.
+pub(crate) fn is_digits(word: &[u8]) -> bool {
+    !word.is_empty() && word.iter().all(u8::is_ascii_digit)
+}
 
 /// Decimal digits and nothing else; `None` on overflow too.
 #[inline]
 pub(crate) fn integer(digits: &[u8]) -> Option<u64> {
     in_radix(digits, 10)
+}
+
+/// An [`integer`] that fits in `T`.
+#[inline]
+pub(crate) fn integer_as<T: TryFrom<u64>>(digits: &[u8]) -> Option<T> {
+    integer(digits)?.try_into().ok()
 }
 
 /// Hexadecimal digits in either case, with or without `0x`.
@@ -20,6 +33,16 @@ fn in_radix(digits: &[u8], radix: u32) -> Option<u64> {
         value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
     };
     if digits.is_empty() { None } else { digits.iter().try_fold(0, append) }
+}
+
+/// A time in units of 10^`power` nanoseconds: 9 for seconds, 6 for milliseconds.
+#[inline]
+pub(crate) fn nanos(text: &[u8], power: i32) -> Option<Nanos> {
+    Decimal::parse(text)?.scaled(power)?.try_into().ok()
+}
+
+pub(crate) fn weight_overflow(remedy: &str) -> Error {
+    Error::limit("a weight overflows: the limit is 2^64").with_help(remedy)
 }
 
 /// A non-negative number with a fraction or an exponent: `digits` × 10^`exponent`.

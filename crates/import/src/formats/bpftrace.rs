@@ -17,10 +17,10 @@ use indexmap::IndexMap;
 use jitlens_model::labels::{Label, UNKNOWN};
 use jitlens_model::{Basis, Builder, Error, LossKind, Metric, NO_STACK, Result, Sample, TableId, Unit};
 
-use super::dtrace::stack::{PrintedStack, indent, is_digits, thread_of, weight, without_address};
 use crate::blocks::{Position, read_lines};
-use crate::lines::{Line, lines};
-use crate::numbers::hex;
+use crate::lines::{Line, indent, last_brackets, lines};
+use crate::numbers::{hex, is_digits};
+use crate::printed_stack::{PrintedStack, thread_of, weight, without_address};
 use crate::{Confidence, Importer, Input};
 
 pub(crate) struct Bpftrace;
@@ -76,13 +76,8 @@ fn describe(frame: &str) -> Label<'_> {
 
 /// The module is the last balanced group of brackets, if a space stands before it.
 fn split_module(frame: &str) -> (&str, Option<&str>) {
-    let mut depth = 0;
-    let opens_group = |byte: u8| {
-        depth += i64::from(byte == b')') - i64::from(byte == b'(');
-        depth == 0
-    };
-    match frame.bytes().rposition(opens_group).filter(|_| frame.ends_with(')')) {
-        Some(open) if frame[..open].ends_with(' ') => (&frame[..open - 1], Some(&frame[open + 1..frame.len() - 1])),
+    match last_brackets(frame.as_bytes()) {
+        Some(([name @ .., b' '], _)) => (&frame[..name.len()], Some(&frame[name.len() + 2..frame.len() - 1])),
         _ => (frame, None),
     }
 }

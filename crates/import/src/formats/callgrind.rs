@@ -20,10 +20,9 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 use jitlens_model::{Builder, Error, Frame, FrameId, FunctionId, FunctionKind, LossKind, Result, StrId, Symbol, Topic};
 
-use super::hprof::line_starts;
 use crate::blocks::{Position, read_lines};
 use crate::call_graph::{Functions, Node};
-use crate::lines::Line;
+use crate::lines::{Line, line_starts};
 use crate::numbers::{hex, integer};
 use crate::{Confidence, Importer, Input};
 use events::Events;

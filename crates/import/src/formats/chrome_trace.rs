@@ -17,7 +17,7 @@ use indexmap::{IndexMap, IndexSet};
 use jitlens_model::{Builder, Error, LossKind, Nanos, Result, ThreadId, Topic};
 
 use super::cpuprofile::{Part, Recording, add_recordings};
-use crate::json::columns::keep;
+use crate::columns::keep;
 use crate::json::{Json, Kind, has_path, may_go_on};
 use crate::{Confidence, Importer, Input};
 use durations::{Phase, Span};

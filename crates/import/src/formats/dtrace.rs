@@ -10,17 +10,15 @@
 //! user's. Other keys, such as `execname`, come on a line before the frames or on the count's line. bcc has no modules
 //! or offsets, and names the thread on a line `-  COMM (PID)`.
 
-pub(super) mod stack;
-
 use bstr::ByteSlice;
 use jitlens_model::labels::Label;
 use jitlens_model::{Builder, Error, LossKind, Metric, Place, Result, Sample, TableId, ThreadId, Topic};
 
 use crate::blocks::{Position, read_lines};
-use crate::lines::{Line, first_word, last_word, lines};
-use crate::numbers::hex;
+use crate::lines::{Line, first_word, indent, last_word, lines};
+use crate::numbers::{hex, is_digits};
+use crate::printed_stack::{PrintedStack, thread_of, weight, without_address};
 use crate::{Confidence, Importer, Input};
-use stack::{PrintedStack, indent, is_digits, thread_of, weight, without_address};
 
 /// DTrace's layout. A count is aligned right.
 const KEY_INDENT: usize = 2;

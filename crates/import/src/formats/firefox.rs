@@ -20,14 +20,13 @@ mod table;
 use foldhash::HashMap;
 use jitlens_model::{Activity, Basis, Builder, Error, LossKind, Metric, Nanos, Result, Sample, TableId, Topic, Unit};
 
-use crate::json::weights::{Fixed, lose_negative};
 use crate::json::{Json, has_path};
+use crate::numbers::MILLISECOND;
+use crate::weights::{Fixed, lose_negative};
 use crate::{Confidence, Importer, Input};
 use document::{Process, Thread};
 use stacks::Stacks;
 use table::Column;
-
-const MILLISECOND: Nanos = 1_000_000;
 
 pub(crate) struct Firefox;
 

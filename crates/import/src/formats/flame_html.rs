@@ -14,8 +14,8 @@ mod tree;
 use bstr::ByteSlice;
 use jitlens_model::{Builder, Error, LossKind, Place, Result, Topic};
 
-use super::flame_svg::{DIFFERENTIAL, from_first_tag, note_narrow_frames};
 use crate::blocks::read_lines;
+use crate::flame_graph::{DIFFERENTIAL, from_first_tag, note_narrow_frames};
 use crate::{Confidence, Importer, Input};
 use calls::Calls;
 use tree::Tree;

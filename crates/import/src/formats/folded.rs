@@ -137,13 +137,10 @@ impl Fault {
                 out.lose(LossKind::Malformed, "skipped a line with no weight, or with a negative one", place);
             }
             Self::NoWeight => out.lose(LossKind::Cut, "the last line has no weight, and was skipped", place),
-            Self::Overflow => {
-                let error = Error::limit("a weight overflows: the limit is 2^64").with_help("scale the weights down");
-                return Err(error.at(place));
-            }
+            Self::Overflow => return Err(weight_overflow("scale the weights down").at(place)),
             Self::AmbiguousComma => {
                 let error = Error::invalid("the comma in this weight could be a decimal comma or separate thousands");
-                return Err(error.with_help("write weights as 1234 or 1.234").at(Place::from(place)));
+                return Err(error.with_help("write weights as 1234 or 1.234").at(place));
             }
         }
         Ok(())

@@ -24,13 +24,12 @@ use memchr::memmem;
 use crate::blocks::{Position, read_lines};
 use crate::input::is_text;
 use crate::lines::{Line, first_word, lines};
-use crate::numbers::integer;
+use crate::numbers::{MILLISECOND, integer};
 use crate::{Confidence, Importer, Input};
 use decorators::{Clock, Decorators};
 use line::{Message, Task};
 use messages::Messages;
 
-const MILLISECOND: Nanos = 1_000_000;
 const FULL_LOG: &str = "`-XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation`";
 
 pub(crate) struct HotSpotLog;

@@ -20,10 +20,10 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use jitlens_model::{Activity, Builder, Error, ErrorKind, Frame, FrameId, FunctionKind, Result, Symbol};
-use memchr::{memmem, memrchr};
+use memchr::memrchr;
 
 use crate::blocks::{Block, read_blocks};
-use crate::lines::lines;
+use crate::lines::{line_starts, lines};
 use crate::numbers::integer;
 use crate::text_stacks::{LocalFrame, TextStacks};
 use crate::{Confidence, Importer, Input};
@@ -83,13 +83,6 @@ impl Importer for Hprof {
         }
         Err(Error::invalid("this hprof report has no CPU SAMPLES, CPU TIME or SITES table").with_help(RECORD))
     }
-}
-
-/// The rest of `text` from each line that starts with `word`, perhaps indented.
-pub(super) fn line_starts<'a>(text: &'a [u8], word: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-    let starts_line =
-        |&at: &usize| text[..at].iter().rfind(|byte| !b" \t".contains(byte)).is_none_or(|&end| end == b'\n');
-    memmem::find_iter(text, word).filter(starts_line).map(|at| &text[at..])
 }
 
 fn refuse_other_forms(head: &[u8]) -> Result<()> {

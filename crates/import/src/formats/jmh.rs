@@ -11,7 +11,7 @@
 use jitlens_model::series::Series;
 use jitlens_model::{Builder, Error, LossKind, Result, Topic};
 
-use super::series::{Count, per_operation};
+use super::series::{Count, INVERTED, per_operation};
 use crate::json::{Json, Kind, has_path};
 use crate::{Confidence, Importer, Input};
 
@@ -66,8 +66,8 @@ impl Benchmark {
         let is_object = json.object()?;
         while is_object && let Some(key) = json.key()? {
             match key {
-                b"benchmark" => self.name = json.string()?.unwrap_or_default().to_owned(),
-                b"mode" => self.mode = json.string()?.unwrap_or_default().to_owned(),
+                b"benchmark" => json.string_into(&mut self.name)?,
+                b"mode" => json.string_into(&mut self.mode)?,
                 b"warmupIterations" => self.warmup_iterations = json.unsigned()?.unwrap_or(0),
                 b"params" => self.read_parameters(json)?,
                 b"primaryMetric" => self.read_metric(json, count)?,
@@ -129,7 +129,7 @@ impl Benchmark {
             out.series(Series { name, unit, values, are_durations: false });
         }
         if is_throughput {
-            out.note(Topic::Series, "throughput is shown as the time of one operation, so lower is better");
+            out.note(Topic::Series, INVERTED);
         }
         if self.warmup_iterations > 0 {
             let text = format!(

@@ -17,9 +17,8 @@ mod stacks;
 
 use jitlens_model::{Builder, Error, ErrorKind, LossKind, Place, Result, Topic};
 
-use super::hprof::line_starts;
 use crate::json::has_path;
-use crate::lines::lines;
+use crate::lines::{line_starts, lines};
 use crate::{Confidence, Importer, Input};
 use records::Records;
 

@@ -21,7 +21,7 @@ use jitlens_model::{
     limits,
 };
 
-use crate::json::weights::{lose_negative, overflow};
+use crate::weights::{lose_negative, overflow};
 use crate::{Confidence, Importer, Input};
 pub(super) use names::{placed_frame, sample_of};
 use tables::Tables;

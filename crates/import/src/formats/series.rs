@@ -26,6 +26,8 @@ const MOST_VALUES: usize = 20_000_000;
 const MOST_SERIES: usize = 100_000;
 const SHAPE: &str = "write one iteration's time on each line, or CSV with a column called `time`";
 
+pub(super) const INVERTED: &str = "throughput is shown as the time of one operation, so lower is better";
+
 pub(crate) struct Series;
 
 impl Importer for Series {
@@ -170,7 +172,7 @@ impl Table {
             }
         }
         if self.columns.times.iter().any(|column| column.is_rate) {
-            out.note(Topic::Series, "throughput is shown as the time of one operation, so lower is better");
+            out.note(Topic::Series, INVERTED);
         }
     }
 }

@@ -21,8 +21,8 @@ use jitlens_model::{
 };
 
 use super::pprof::sample_of;
-use crate::json::weights::{Fixed, Slicer, lose_negative, overflow};
 use crate::json::{Json, has_path, may_go_on};
+use crate::weights::{Fixed, Slicer, lose_negative, overflow};
 use crate::{Confidence, Importer, Input};
 use document::{Document, Profile};
 

@@ -8,7 +8,7 @@ use jitlens_model::{
     Unit,
 };
 
-use crate::json::weights::{Slicer, overflow};
+use crate::weights::{Slicer, overflow};
 
 /// A start and a duration with long fractions are rounded apart, so an end can be off by this much.
 const ROUNDING: u64 = 2;

@@ -3,7 +3,7 @@
 use jitlens_model::labels::ANONYMOUS;
 use jitlens_model::{Activity, Builder, Frame, FrameId, FunctionKind, Nanos, Result, Symbol};
 
-use crate::json::columns::{Packed, keep};
+use crate::columns::{Packed, keep};
 use crate::json::{Json, Kind};
 
 /// Stands for a sample or a node whose id is not a number.
@@ -115,9 +115,9 @@ impl Part {
                 Some(b"hitCount") => node.hits = json.unsigned()?.unwrap_or(0),
                 Some(b"callFrame") => node.read_call_frame(json)?,
                 Some(b"positionTicks") => json.each_item(|json| node.read_ticks(json))?,
-                Some(b"functionName") => json.string()?.unwrap_or_default().clone_into(&mut node.name),
-                Some(b"url") => json.string()?.unwrap_or_default().clone_into(&mut node.url),
-                Some(b"lineNumber") => node.line = small(json)?.filter(|&line| line > 0),
+                Some(b"functionName") => json.string_into(&mut node.name)?,
+                Some(b"url") => json.string_into(&mut node.url)?,
+                Some(b"lineNumber") => node.line = json.small()?.filter(|&line| line > 0),
                 Some(b"selfSize") => self.is_of_heap = true,
                 Some(b"children") => is_among_children = json.array()?,
                 Some(_) => {}
@@ -159,9 +159,9 @@ impl OpenNode {
         if json.object()? {
             while let Some(key) = json.key()? {
                 match key {
-                    b"functionName" => json.string()?.unwrap_or_default().clone_into(&mut self.name),
-                    b"url" => json.string()?.unwrap_or_default().clone_into(&mut self.url),
-                    b"lineNumber" => self.line = small(json)?.and_then(|line| line.checked_add(1)),
+                    b"functionName" => json.string_into(&mut self.name)?,
+                    b"url" => json.string_into(&mut self.url)?,
+                    b"lineNumber" => self.line = json.small()?.and_then(|line| line.checked_add(1)),
                     _ => {}
                 }
             }
@@ -174,8 +174,8 @@ impl OpenNode {
         if json.object()? {
             while let Some(key) = json.key()? {
                 match key {
-                    b"line" => line = small(json)?,
-                    b"ticks" => ticks = small(json)?,
+                    b"line" => line = json.small()?,
+                    b"ticks" => ticks = json.small()?,
                     _ => {}
                 }
             }
@@ -199,8 +199,4 @@ impl OpenNode {
         let function = out.function(symbol);
         Some(out.frame(Frame::of(function)))
     }
-}
-
-fn small(json: &mut Json<'_>) -> Result<Option<u32>> {
-    Ok(json.unsigned()?.and_then(|number| number.try_into().ok()))
 }

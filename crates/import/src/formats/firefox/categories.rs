@@ -3,8 +3,8 @@
 use jitlens_model::labels::KnownTier;
 use jitlens_model::{Activity, Result, TierClass};
 
+use crate::columns::keep;
 use crate::json::Json;
-use crate::json::columns::keep;
 
 #[derive(Default)]
 pub(super) struct Categories {
@@ -20,7 +20,7 @@ impl Categories {
             if json.object()? {
                 while let Some(key) = json.key()? {
                     match key {
-                        b"name" => json.string()?.unwrap_or_default().clone_into(&mut name),
+                        b"name" => json.string_into(&mut name)?,
                         b"subcategories" => {
                             json.each_item(|json| keep(&mut inner, json.string()?.unwrap_or_default().to_owned()))?;
                         }

@@ -6,7 +6,7 @@ use jitlens_model::{Builder, LossKind, Result};
 
 use super::categories::Categories;
 use super::table::{Column, Table};
-use crate::json::columns::keep;
+use crate::columns::keep;
 use crate::json::{Json, Kind};
 
 /// A processed profile is one, whatever it recorded.
@@ -123,7 +123,7 @@ fn read_thread(json: &mut Json<'_>, thread: &mut Thread, tables: &mut Tables) ->
     }
     while let Some(key) = json.key()? {
         match key {
-            b"name" => json.string()?.unwrap_or_default().clone_into(&mut thread.name),
+            b"name" => json.string_into(&mut thread.name)?,
             b"tid" => thread.id = json.scaled(0)?,
             b"samples" => thread.samples.read(json)?,
             b"stackTable" => tables.stacks.read(json)?,
@@ -146,7 +146,7 @@ fn read_lib(json: &mut Json<'_>) -> Result<Lib> {
     if json.object()? {
         while let Some(key) = json.key()? {
             match key {
-                b"name" => json.string()?.unwrap_or_default().clone_into(&mut lib.name),
+                b"name" => json.string_into(&mut lib.name)?,
                 b"start" => lib.addresses.start = json.unsigned()?.unwrap_or(0),
                 b"end" => lib.addresses.end = json.unsigned()?.unwrap_or(0),
                 _ => {}

@@ -2,7 +2,7 @@
 
 use jitlens_model::Result;
 
-use crate::json::columns::keep;
+use crate::columns::keep;
 use crate::json::{Json, Kind};
 
 /// No table of gecko's is this wide.
@@ -128,7 +128,7 @@ impl Table {
                     outcome?;
                 }
                 (b"length", _) => self.stated_length = json.unsigned()?.unwrap_or(0),
-                (b"weightType", _) => json.string()?.unwrap_or_default().clone_into(&mut self.weight_type),
+                (b"weightType", _) => json.string_into(&mut self.weight_type)?,
                 (b"schema", _) => read_schema(json, schema)?,
                 (b"data", _) => read_rows(json, by_position)?,
                 _ => {}

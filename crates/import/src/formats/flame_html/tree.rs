@@ -6,7 +6,7 @@ use jitlens_model::labels::{KnownTier, Label};
 use jitlens_model::{Builder, Error, Frame, FrameId, FunctionKind, Result, Sample, StackId, TableId, Topic, limits};
 
 use super::calls::Call;
-use crate::formats::flame_svg::{OMITTED, add_omitted, metric_of, overflow};
+use crate::flame_graph::{OMITTED, add_omitted, metric_of, overflow};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Kind {

@@ -5,6 +5,7 @@ use jitlens_model::{Error, Place, Result, limits, saved};
 
 use super::label::{Figures, Label};
 use super::markup::{Tag, Tags};
+use crate::flame_graph::overflow;
 
 const NOT_DRAWN: &str = "no flame graph tool writes that; use the picture as it was drawn";
 
@@ -106,7 +107,7 @@ impl Drawing {
 
     fn read_title(&mut self, text: &[u8], byte: u64) -> Result<Title> {
         let label = Label::parse(text);
-        let figures = label.map(|label| label.figures().ok_or_else(super::overflow)).transpose()?;
+        let figures = label.map(|label| label.figures().ok_or_else(overflow)).transpose()?;
         let (name, unit) = label.map_or((text, &[][..]), |label| (label.name, label.unit));
         Ok(Title { byte, name: self.intern(name), unit: self.intern(unit), figures })
     }

@@ -4,7 +4,7 @@ use jitlens_model::{Builder, Error, FrameId, FunctionKind, LossKind, Place, Resu
 
 use super::drawing::{Drawing, Shape};
 use super::label::{Figures, unescape};
-use super::{DIFFERENTIAL, OMITTED, add_omitted, metric_of, note_narrow_frames, overflow};
+use crate::flame_graph::{DIFFERENTIAL, OMITTED, add_omitted, metric_of, note_narrow_frames, overflow};
 
 struct Frame {
     byte: u64,

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use jitlens_model::{Builder, Nanos};
 
-use crate::numbers::{Decimal, integer};
+use crate::numbers::{integer, nanos};
 
 const SECOND: Nanos = 1_000_000_000;
 
@@ -30,9 +30,7 @@ impl Decorators {
         }
         while let Some((group, after)) = rest.strip_prefix(b"[").and_then(|inside| inside.split_once_str("]")) {
             let group = group.trim_ascii();
-            let time = |unit: &str, power| {
-                Nanos::try_from(Decimal::parse(group.strip_suffix(unit.as_bytes())?)?.scaled(power)?).ok()
-            };
+            let time = |unit: &str, power| nanos(group.strip_suffix(unit.as_bytes())?, power);
             match time("ms", 6).or_else(|| time("s", 9)) {
                 Some(time) if time < MOST_UPTIME => found.uptime = found.uptime.or(Some(time)),
                 clock => found.epoch = clock.or_else(|| date(group)).or(found.epoch),

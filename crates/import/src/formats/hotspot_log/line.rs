@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::lines::{first_word, last_word};
-use crate::numbers::integer;
+use crate::numbers::{integer, integer_as};
 
 /// `[TIME] ID FLAGS [TIER] METHOD [@ BCI] (N bytes)|(native) [MESSAGE]`.
 pub(super) struct Task<'a> {
@@ -34,7 +34,7 @@ impl<'a> Task<'a> {
         let (before, bytecode_bytes, tail) = match text.split_once_str(" bytes)") {
             Some((before, tail)) => {
                 let (before, size) = before.rsplit_once_str(" (")?;
-                (before, Some(small(size)?), tail)
+                (before, Some(integer_as(size)?), tail)
             }
             None => text.split_once_str(" (native)").map(|(before, tail)| (before, None, tail))?,
         };
@@ -133,16 +133,12 @@ impl Columns {
         }
         let millis = integer(time);
         let follows_output = if millis.is_some() { !before.is_empty() } else { !rest.is_empty() };
-        Some(Self { millis, id: small(id)?, tier, follows_output })
+        Some(Self { millis, id: integer_as(id)?, tier, follows_output })
     }
 }
 
 fn is_flags(word: &[u8]) -> bool {
     (1..=5).contains(&word.len()) && word.iter().all(|byte| b"%s!bn".contains(byte))
-}
-
-fn small(digits: &[u8]) -> Option<u32> {
-    integer(digits)?.try_into().ok()
 }
 
 /// A line of `-XX:+PrintInlining`: `@ 4   pkg.Class::name (11 bytes)   inline`, after flags of its own.
@@ -179,11 +175,11 @@ pub(super) struct End {
 impl End {
     pub(super) fn parse(text: &[u8]) -> Option<Self> {
         let (before, rest) = text.split_once_str(" time: ").filter(|(_, rest)| rest.contains_str(" inlined: "))?;
-        let size = before.split_once_str("size: ").and_then(|(_, size)| small(size.split_once_str("(")?.0));
+        let size = before.split_once_str("size: ").and_then(|(_, size)| integer_as(size.split_once_str("(")?.0));
         Some(Self {
-            id: small(first_word(first_word(before).1).0)?,
+            id: integer_as(first_word(first_word(before).1).0)?,
             code_bytes: size,
-            millis: small(first_word(rest).0)?,
+            millis: integer_as(first_word(rest).0)?,
         })
     }
 }
@@ -201,7 +197,7 @@ impl<'a> NotCompilable<'a> {
         let start = rest[..rest.find("::")?].rfind_byte(b' ')?;
         let (method, tail) = first_word(&rest[start..]);
         let reason = tail.split_once_str(" bytes)").map_or(tail, |(_, reason)| reason.trim_ascii());
-        let level = small(last_word(&rest[..start]).1).and_then(|level| level.try_into().ok());
+        let level = integer_as(last_word(&rest[..start]).1);
         Some(Self { level, method, reason: (!reason.is_empty()).then_some(reason) })
     }
 }

@@ -5,7 +5,7 @@ use jitlens_model::jit::{JitEvent, JitKind};
 use jitlens_model::{Builder, Nanos};
 
 use crate::lines::{first_word, last_word};
-use crate::numbers::{Decimal, integer};
+use crate::numbers::{integer, nanos};
 
 #[derive(Default)]
 pub(super) struct Messages {
@@ -43,10 +43,6 @@ impl Messages {
         }
         true
     }
-}
-
-fn nanos(number: &[u8], power: i32) -> Option<Nanos> {
-    Decimal::parse(number)?.scaled(power)?.try_into().ok()
 }
 
 /// `GC(0) Pause Young (Normal) (G1 Evacuation Pause) 17M->1M(384M) 11.245ms`. ZGC puts `Y:` before `Pause`.

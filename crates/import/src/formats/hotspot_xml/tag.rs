@@ -3,7 +3,7 @@
 use jitlens_model::Nanos;
 use memchr::{memchr, memchr_iter};
 
-use crate::numbers::{Decimal, integer};
+use crate::numbers::{integer_as, nanos};
 
 #[derive(Clone, Copy)]
 pub(super) struct Tag<'a> {
@@ -72,12 +72,12 @@ impl<'a> Tag<'a> {
 
 #[inline]
 pub(super) fn number<T: TryFrom<u64>>(value: Option<&[u8]>) -> Option<T> {
-    integer(value?)?.try_into().ok()
+    integer_as(value?)
 }
 
 /// Seconds since the VM started.
 pub(super) fn stamp(value: Option<&[u8]>) -> Option<Nanos> {
-    Decimal::parse(value?)?.scaled(9)?.try_into().ok()
+    nanos(value?, 9)
 }
 
 #[inline]

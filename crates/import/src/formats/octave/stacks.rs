@@ -1,5 +1,6 @@
 //! Turns a profile's records into stacks: Octave's tree as it is, and MATLAB's call graph by estimate.
 
+use jitlens_model::labels::UNKNOWN;
 use jitlens_model::{
     Activity, Basis, Builder, Frame, FrameId, FunctionKind, LossKind, Metric, Result, Sample, StackId, Symbol, Topic,
     Unit,
@@ -40,7 +41,7 @@ fn time() -> Metric {
 }
 
 fn frame(function: &Record, out: &mut Builder) -> FrameId {
-    let symbol = Symbol::new(function.name.as_deref().unwrap_or("[unknown]"), FunctionKind::Managed);
+    let symbol = Symbol::new(function.name.as_deref().unwrap_or(UNKNOWN), FunctionKind::Managed);
     let function = out.function(Symbol { file: function.file.as_deref(), ..symbol });
     out.frame(Frame::of(function))
 }
@@ -64,7 +65,7 @@ fn tree(records: &Records, functions: &[(usize, &Record)], is_whole: bool, out: 
             }
             None => {
                 out.lose_many(LossKind::Malformed, BAD_INDEX, is_whole.into());
-                out.named_frame("[unknown]", FunctionKind::Unknown)
+                out.named_frame(UNKNOWN, FunctionKind::Unknown)
             }
         };
         let stack = out.stack(parent, frame);

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use jitlens_model::labels::{Label, UNKNOWN};
 use jitlens_model::{Builder, Frame, FrameId, FunctionKind};
 
-use crate::lines::first_word;
+use crate::lines::{first_word, last_brackets};
 use crate::numbers::hex;
 
 const INLINED: &str = "inlined";
@@ -55,13 +55,7 @@ pub(super) fn key_has_module(key: &[u8]) -> bool {
 
 /// The last balanced group in parentheses, if a space stands before it and it is not a C++ function's parameters.
 fn split_module(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let inside = text.strip_suffix(b")")?;
-    let mut depth = 1;
-    let open = inside.iter().rposition(|&byte| {
-        depth += i64::from(byte == b')') - i64::from(byte == b'(');
-        depth == 0
-    })?;
-    let (symbol, module) = (&inside[..open], &inside[open + 1..]);
+    let (symbol, module) = last_brackets(text)?;
     let is_module = module.starts_with(b"[")
         || module.find_byteset(b"/\\.").is_some() && !module.ends_with(b"...")
         || [INLINED.as_bytes(), b"unknown", b""].contains(&module)

@@ -7,7 +7,7 @@ use memchr::memchr_iter;
 
 use super::frame::FrameLine;
 use crate::lines::{first_word, last_word};
-use crate::numbers::{Decimal, hex, integer};
+use crate::numbers::{hex, integer, integer_as, nanos};
 
 /// An anchor is never further in than this, which bounds the search on long lines.
 const ANCHOR_WITHIN: usize = 300;
@@ -85,7 +85,7 @@ fn words_before_colon(line: &[u8]) -> impl Iterator<Item = [&[u8]; 3]> {
 fn timed([before, word, after]: [&[u8]; 3]) -> Option<Header<'_>> {
     let point = word.iter().position(|byte| matches!(byte, b'.' | b','))?;
     integer(&word[..point]).and(integer(&word[point + 1..]))?;
-    let time = Decimal::parse(word)?.scaled(9)?.try_into().ok()?;
+    let time = nanos(word, 9)?;
     let mut header = Header { time: Some(time), rest: after, ..thread(before) };
 
     let (word, rest) = first_word(after);
@@ -102,13 +102,12 @@ fn timed([before, word, after]: [&[u8]; 3]) -> Option<Header<'_>> {
 
 fn with_event([before, event, rest]: [&[u8]; 3]) -> Option<Header<'_>> {
     let (earlier, last) = last_word(before);
-    if !event.first()?.is_ascii_alphabetic() || !(before.is_empty() || ids(last).is_some() || is_cpu(last)) {
+    if !event.first()?.is_ascii_alphabetic() || !(before.is_empty() || ends_in_id(before)) {
         return None;
     }
     // perf pads a period to ten columns and a thread id to five.
     let is_padded = before.len() - earlier.len() > 10;
-    let follows_id = { ids(last_word(earlier).1).is_some() || is_cpu(last_word(earlier).1) };
-    let period = integer(last).filter(|_| is_padded && follows_id);
+    let period = integer(last).filter(|_| is_padded && ends_in_id(earlier));
     Some(Header { period, event: Some(event), rest, ..thread(if period.is_some() { earlier } else { before }) })
 }
 
@@ -120,11 +119,7 @@ fn bare(line: &[u8]) -> Option<Header<'_>> {
 /// Peels `PID/TID [CPU] MISC` off the right. What remains is the thread's name.
 fn thread(mut text: &[u8]) -> Header<'_> {
     let (rest, word) = last_word(text);
-    let follows_number = || {
-        let word = last_word(rest).1;
-        is_cpu(word) || ids(word).is_some()
-    };
-    if word.iter().all(|letter| b"KUHGgMESp".contains(letter)) && follows_number() {
+    if word.iter().all(|letter| b"KUHGgMESp".contains(letter)) && ends_in_id(rest) {
         text = rest;
     }
     if let (rest, word) = last_word(text)
@@ -137,6 +132,12 @@ fn thread(mut text: &[u8]) -> Header<'_> {
         Some((pid, tid)) => Header { thread: name.trim_ascii(), pid, tid: Some(tid), ..Header::default() },
         None => Header { thread: text.trim_ascii(), ..Header::default() },
     }
+}
+
+/// Whether the last word is a thread's id or a CPU's.
+fn ends_in_id(text: &[u8]) -> bool {
+    let word = last_word(text).1;
+    is_cpu(word) || ids(word).is_some()
 }
 
 fn is_cpu(word: &[u8]) -> bool {
@@ -153,7 +154,7 @@ fn ids(word: &[u8]) -> Option<(Option<i64>, i64)> {
 
 fn id(digits: &[u8]) -> Option<i64> {
     match digits {
-        [b'-', digits @ ..] => i64::try_from(integer(digits)?).ok().map(|id| -id),
-        _ => integer(digits)?.try_into().ok(),
+        [b'-', digits @ ..] => integer_as::<i64>(digits).map(|id| -id),
+        _ => integer_as(digits),
     }
 }

@@ -7,7 +7,7 @@ use jitlens_model::pprof::{Function, Location, Mapping, ValueType};
 use jitlens_model::{Builder, Error, LossKind, Result, Topic, limits};
 
 use super::wire::{Field, Fields, Stop};
-use crate::json::columns::keep;
+use crate::columns::keep;
 
 /// Mappings, locations and functions together. It keeps the tables within a gigabyte.
 const MOST_RECORDS: usize = 7_000_000;

@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 use jitlens_model::{Builder, Error, FrameId, LossKind, Result, Symbol, limits};
 
+use crate::columns::keep;
 use crate::formats::pprof::placed_frame;
 use crate::json::Json;
-use crate::json::columns::keep;
-use crate::json::weights::Fixed;
+use crate::weights::Fixed;
 
 /// The index of a caller's path, and of a frame.
 type Path = (Option<u32>, u32);
@@ -81,8 +81,8 @@ impl Document {
         }
         while let Some(key) = json.key()? {
             match key {
-                b"name" => json.string()?.unwrap_or_default().clone_into(&mut profile.name),
-                b"unit" => json.string()?.unwrap_or_default().clone_into(&mut profile.unit),
+                b"name" => json.string_into(&mut profile.name)?,
+                b"unit" => json.string_into(&mut profile.unit)?,
                 b"endValue" => profile.end = json.fixed()?,
                 b"samples" => json.each_item(|json| keep(&mut profile.samples, self.read_sample(json)?))?,
                 b"weights" => json.each_item(|json| {
@@ -130,7 +130,7 @@ impl Document {
 
 /// What is no index becomes one that is out of range.
 fn read_index(json: &mut Json<'_>) -> Result<u32> {
-    Ok(json.unsigned()?.and_then(|index| index.try_into().ok()).unwrap_or(u32::MAX))
+    Ok(json.small()?.unwrap_or(u32::MAX))
 }
 
 fn read_frame(json: &mut Json<'_>, out: &mut Builder) -> Result<FrameId> {
@@ -138,9 +138,9 @@ fn read_frame(json: &mut Json<'_>, out: &mut Builder) -> Result<FrameId> {
     if json.object()? {
         while let Some(key) = json.key()? {
             match key {
-                b"name" => json.string()?.unwrap_or_default().clone_into(&mut name),
+                b"name" => json.string_into(&mut name)?,
                 b"file" => file = json.string()?.map(str::to_owned),
-                b"line" => line = json.unsigned()?.and_then(|line| line.try_into().ok()).filter(|&line| line > 0),
+                b"line" => line = json.small()?.filter(|&line| line > 0),
                 _ => {}
             }
         }

@@ -6,7 +6,7 @@ use jitlens_model::Nanos;
 use memchr::{memchr, memchr_iter};
 
 use super::next_field;
-use crate::numbers::{hex, integer};
+use crate::numbers::{hex, integer, integer_as};
 
 pub(super) struct Tick {
     pub(super) time: Nanos,
@@ -72,7 +72,7 @@ impl<'a> TickParser<'a> {
 }
 
 pub(super) fn microseconds(field: &[u8]) -> Option<Nanos> {
-    Nanos::try_from(integer(field)?).ok()?.checked_mul(1_000)
+    integer_as::<Nanos>(field)?.checked_mul(1_000)
 }
 
 fn common_suffix(a: &[u8], b: &[u8]) -> usize {

@@ -5,7 +5,7 @@ use jitlens_model::Nanos;
 use memchr::memchr_iter;
 
 use crate::lines::{first_word, last_word};
-use crate::numbers::{Decimal, hex, integer};
+use crate::numbers::{hex, integer, nanos};
 
 const OPENINGS: [&str; 11] = [
     "[marking 0",
@@ -144,7 +144,7 @@ impl<'a> Subject<'a> {
 }
 
 fn millis(text: &[u8]) -> Option<Nanos> {
-    Decimal::parse(text.trim_ascii())?.scaled(6)?.try_into().ok()
+    nanos(text.trim_ascii(), 6)
 }
 
 /// `0.027, 1.332, 0.057 ms`: the time to prepare, to compile and to install.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use jitlens_model::labels::Label;
 use jitlens_model::{Builder, Error, FrameId, FunctionKind, Result, StackId, ThreadId, limits};
 
-use crate::numbers::integer;
+use crate::numbers::{integer, integer_as, weight_overflow};
 use crate::text_stacks::ByteMap;
 
 /// The modules of DTrace's kernels.
@@ -29,7 +29,7 @@ const KERNEL_ROOTS: [&str; 12] = [
 ];
 
 /// Takes a frame's line apart.
-pub(crate) type Describe = fn(&str) -> Label<'_>;
+type Describe = fn(&str) -> Label<'_>;
 
 pub(crate) struct PrintedStack {
     describe: Describe,
@@ -142,7 +142,7 @@ fn is_kernel(Label { symbol, .. }: Label<'_>) -> bool {
 pub(crate) fn thread_of<'a>(keys: impl Iterator<Item = &'a [u8]>, out: &mut Builder) -> Option<ThreadId> {
     let keys = keys.map(<[u8]>::trim_ascii).filter(|key| !key.is_empty());
     let (numbers, words): (Vec<_>, Vec<_>) = keys.partition(|key| integer(key).is_some());
-    let id = numbers.first().and_then(|&number| integer(number)?.try_into().ok());
+    let id = numbers.first().and_then(|&number| integer_as(number));
     let name = bstr::join(" ", if words.is_empty() { numbers } else { words });
     (!name.is_empty()).then(|| out.thread(&String::from_utf8_lossy(&name), id))
 }
@@ -153,15 +153,7 @@ pub(crate) fn without_address(frame: &str) -> Option<&str> {
     (address.len() >= 5 && address.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(rest.trim_start())
 }
 
-pub(crate) fn indent(line: &[u8]) -> usize {
-    line.len() - line.trim_ascii_start().len()
-}
-
-pub(crate) fn is_digits(word: &[u8]) -> bool {
-    !word.is_empty() && word.iter().all(u8::is_ascii_digit)
-}
-
-/// `digits` must pass [`is_digits`].
+/// `digits` must pass [`is_digits`](crate::numbers::is_digits).
 pub(crate) fn weight(digits: &[u8]) -> Result<u64> {
-    integer(digits).ok_or_else(|| Error::limit("a weight overflows: the limit is 2^64").with_help("scale it down"))
+    integer(digits).ok_or_else(|| weight_overflow("scale it down"))
 }

@@ -1,4 +1,4 @@
-//! Keys come in any order, so values wait in columns until the document's end gives them meaning.
+//! Keys and fields come in any order, so values wait in columns until the document's end gives them meaning.
 
 use jitlens_model::{Error, Result, limits};
 

@@ -1,4 +1,4 @@
-//! Weights as JSON profiles give them: with fractions, with a sign, or as a stretch of time.
+//! Weights as JSON profiles and pprof give them: with fractions, with a sign, or as a stretch of time.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ pub(crate) fn lose_negative(count: u64, out: &mut Builder) {
 
 impl Fixed {
     /// `None` if it is no number.
-    pub(super) fn parse(text: &[u8]) -> Result<Option<Self>> {
+    pub(crate) fn parse(text: &[u8]) -> Result<Option<Self>> {
         let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
         let Some(number) = Decimal::parse(digits) else { return Ok(None) };
         let (weight, decimals) = number.weight().ok_or_else(overflow)?;
