@@ -7,17 +7,20 @@
 //! The weight is the last word, so a frame may end in a number. A file is differential (`STACK BEFORE AFTER`) only if
 //! every line ends in two numbers.
 
+mod splitter;
+mod weight;
+
 use bstr::ByteSlice;
 use indexmap::IndexMap;
-use jitlens_model::{Basis, Builder, Error, FrameId, LossKind, Metric, Place, Result, Sample, Topic, Unit};
+use jitlens_model::{Basis, Builder, Error, FrameId, Metric, Result, Sample, Topic, Unit};
 use memchr::memchr_iter;
 
-use crate::blocks::{Block, Position, after_last_line, read_blocks, read_lines};
+use crate::blocks::{Block, after_last_line, read_blocks, read_lines};
 use crate::input::is_text;
 use crate::lines::{Line, last_word, lines};
-use crate::numbers::{Decimal, integer};
-use crate::text_stacks::{LocalFrame, TextStacks};
 use crate::{Confidence, Importer, Input};
+use splitter::Splitter;
+use weight::{Commas, Fault, Weight, is_number};
 
 pub(crate) struct Folded;
 
@@ -53,7 +56,7 @@ impl Importer for Folded {
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         let head = input.head(0)?;
-        let commas = Commas::used_in(&head);
+        let commas = Commas::used_in(whole_lines(&head).map(|line| last_word(line).1));
         let may_be_differential = whole_lines(&head).all(|line| match last_word(line) {
             (rest, after) if is_number(after) => split_before(rest, commas).is_some(),
             _ => true,
@@ -77,111 +80,8 @@ fn whole_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
     lines(head).filter(is_whole).map(|line| line.text).filter(|line| is_data(line))
 }
 
-fn is_number(word: &[u8]) -> bool {
-    Decimal::parse(word).is_some() || is_grouped(word)
-}
-
-/// Whether a word could be a whole number with commas between its thousands.
-fn is_grouped(word: &[u8]) -> bool {
-    let mut groups = word.split(|&byte| byte == b',');
-    let first = groups.next().unwrap_or_default();
-    word.contains(&b',')
-        && matches!(first, [b'1'..=b'9', ..])
-        && first.len() <= 3
-        && integer(first).is_some()
-        && groups.all(|group| group.len() == 3 && integer(group).is_some())
-}
-
-/// What a comma in a weight means. `1,234` alone does not tell.
-#[derive(Clone, Copy, PartialEq)]
-enum Commas {
-    Decimal,
-    Thousands,
-    Unknown,
-}
-
-type Weight = (u64, u8);
-
-enum Fault {
-    NoWeight,
-    Overflow,
-    AmbiguousComma,
-}
-
-impl Commas {
-    fn used_in(head: &[u8]) -> Self {
-        let telling = |word: &[u8]| match (word.contains(&b','), Decimal::parse(word).is_some(), is_grouped(word)) {
-            (true, true, false) => Some(Self::Decimal),
-            (true, false, true) => Some(Self::Thousands),
-            _ => None,
-        };
-        whole_lines(head).find_map(|line| telling(last_word(line).1)).unwrap_or(Self::Unknown)
-    }
-
-    fn weight(self, word: &[u8]) -> Result<Weight, Fault> {
-        if let Some(whole) = integer(word) {
-            return Ok((whole, 0));
-        }
-        match (self, is_grouped(word)) {
-            (Self::Unknown, true) => Err(Fault::AmbiguousComma),
-            (Self::Thousands, true) => integer(&word.replace(",", "")).map(|whole| (whole, 0)).ok_or(Fault::Overflow),
-            _ => Decimal::parse(word).ok_or(Fault::NoWeight)?.weight().ok_or(Fault::Overflow),
-        }
-    }
-}
-
-impl Fault {
-    fn report(&self, is_ended: bool, place: Position<'_>, out: &mut Builder) -> Result<()> {
-        match self {
-            Self::NoWeight if is_ended => {
-                out.lose(LossKind::Malformed, "skipped a line with no weight, or with a negative one", place);
-            }
-            Self::NoWeight => out.lose(LossKind::Cut, "the last line has no weight, and was skipped", place),
-            Self::Overflow => return Err(weight_overflow("scale the weights down").at(place)),
-            Self::AmbiguousComma => {
-                let error = Error::invalid("the comma in this weight could be a decimal comma or separate thousands");
-                return Err(error.with_help("write weights as 1234 or 1.234").at(place));
-            }
-        }
-        Ok(())
-    }
-}
-
 fn describe(text: &[u8], out: &mut Builder) -> FrameId {
     out.spelled_frame(&text.to_str_lossy())
-}
-
-/// Splits stacks into frames, passing over what each shares with the one before.
-#[derive(Default)]
-struct Splitter {
-    stacks: TextStacks,
-    frames: Vec<LocalFrame>,
-    /// Where each of `frames` ends in the last stack's text.
-    ends: Vec<usize>,
-}
-
-impl Splitter {
-    fn push(&mut self, stack: &[u8], previous: &[u8]) {
-        let common = common_prefix(stack, previous);
-        let shared = self.ends.partition_point(|&end| end < common);
-        self.frames.truncate(shared);
-        self.ends.truncate(shared);
-        let from = self.ends.last().map_or(0, |end| end + 1);
-        let mut start = from;
-        let last_end = (!stack.is_empty()).then_some(stack.len());
-        for end in memchr_iter(b';', &stack[from..]).map(|at| from + at).chain(last_end) {
-            self.frames.push(self.stacks.frame(&stack[start..end]));
-            self.ends.push(end);
-            start = end + 1;
-        }
-        self.stacks.push(self.frames.iter().copied());
-    }
-}
-
-fn common_prefix(a: &[u8], b: &[u8]) -> usize {
-    const STRIDE: usize = 32;
-    let equal = a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks().0).take_while(|(a, b)| a == b).count() * STRIDE;
-    equal + a[equal..].iter().zip(&b[equal..]).take_while(|(a, b)| a == b).count()
 }
 
 #[derive(Default)]

@@ -13,6 +13,7 @@
 //! read, and no other is ever expanded.
 
 mod log;
+mod names;
 mod scan;
 mod tag;
 mod task;

@@ -12,15 +12,16 @@
 mod columns;
 mod layout;
 mod number;
+mod table;
 
-use indexmap::IndexMap;
-use jitlens_model::{Builder, Error, LossKind, Result, Topic, series};
+use jitlens_model::{Builder, Error, LossKind, Result};
 
 use crate::blocks::read_lines;
 use crate::input::is_text;
 use crate::{Confidence, Importer, Input};
 use columns::Columns;
 use layout::{Layout, is_data};
+use table::Table;
 
 const MOST_VALUES: usize = 20_000_000;
 const MOST_SERIES: usize = 100_000;
@@ -106,73 +107,4 @@ impl Count {
 /// The unit of an inverted throughput: `ops/ms` gives `ms/op`.
 pub(super) fn per_operation(unit: &str) -> Option<String> {
     unit.rsplit_once('/').map(|(_, time)| format!("{}/op", time.trim_end_matches([')', ']'])))
-}
-
-/// The rows of one process.
-#[derive(Default)]
-struct Group {
-    last_iteration: Option<f64>,
-    /// For each time that the iterations started again, the values of each column.
-    runs: Vec<Vec<Vec<f64>>>,
-}
-
-struct Table {
-    columns: Columns,
-    /// How often the header has come again, as in files that were joined end to end.
-    run: usize,
-    groups: IndexMap<(usize, String), Group, foldhash::fast::RandomState>,
-    count: Count,
-}
-
-impl Table {
-    fn new(columns: Columns) -> Self {
-        Self { columns, run: 0, groups: IndexMap::default(), count: Count::default() }
-    }
-
-    /// Returns false if the row, or a time in it, cannot be read.
-    fn add(&mut self, fields: &[&[u8]], width: usize) -> Result<bool> {
-        let field = |index: usize| fields.get(index).copied().unwrap_or_default();
-        let times: Vec<_> = self.columns.times.iter().map(|column| column.read(field(column.index))).collect();
-        if fields.len() > width || times.iter().all(Option::is_none) {
-            return Ok(false);
-        }
-        let group = self.groups.entry((self.run, self.columns.key(field))).or_default();
-        let iteration = self.columns.counter.and_then(|index| number::plain(field(index)));
-        let has_restarted = iteration.zip(group.last_iteration).is_some_and(|(now, last)| now < last);
-        group.last_iteration = iteration;
-        if group.runs.is_empty() || has_restarted {
-            times.iter().try_for_each(|_| self.count.add_series())?;
-            group.runs.push(vec![Vec::new(); times.len()]);
-        }
-        for (values, time) in group.runs.last_mut().into_iter().flatten().zip(&times) {
-            values.extend(time);
-            self.count.add_value()?;
-        }
-        // Columns side by side can differ in length.
-        Ok(self.columns.times.iter().zip(&times).all(|(column, time)| time.is_some() || field(column.index).is_empty()))
-    }
-
-    fn write(self, out: &mut Builder) {
-        let path = out.source().path.clone();
-        for ((run, key), group) in self.groups {
-            let has_runs = self.run > 0 || group.runs.len() > 1;
-            for (number, columns) in (run + 1..).zip(group.runs) {
-                for (values, column) in columns.into_iter().zip(&self.columns.times) {
-                    let run = if has_runs { format!("run {number}") } else { String::new() };
-                    let heading = if self.columns.times.len() > 1 { &column.heading } else { "" };
-                    let parts: Vec<_> = [&key, heading, &run].into_iter().filter(|part| !part.is_empty()).collect();
-                    let name = if parts.is_empty() { path.clone() } else { parts.join(", ") };
-                    out.series(series::Series {
-                        name,
-                        unit: column.unit.clone(),
-                        values,
-                        are_durations: !column.is_rate,
-                    });
-                }
-            }
-        }
-        if self.columns.times.iter().any(|column| column.is_rate) {
-            out.note(Topic::Series, INVERTED);
-        }
-    }
 }

@@ -8,7 +8,8 @@ use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind, hotspot};
 use jitlens_model::labels::KnownTier;
 use jitlens_model::{Builder, Error, FunctionId, FunctionKind, LossKind, Nanos, Result, Symbol, TierId, Topic, limits};
 
-use super::scan::{Header, Method, Record, Scanned, Text, Trap};
+use super::names::{Method, Text};
+use super::scan::{Header, Record, Scanned, Trap};
 use super::task::Task;
 use crate::blocks::{Block, record_too_long};
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 use foldhash::HashMap;
 use jitlens_model::Nanos;
 
-use super::scan::{Header, Method, Names, Text, replace};
+use super::names::{Method, Names, Text, replace};
+use super::scan::Header;
 use super::tag::{Tag, number, stamp};
 
 pub(super) struct Task {
