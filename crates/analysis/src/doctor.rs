@@ -2,7 +2,9 @@
 
 mod cost;
 mod hot;
+mod inlining;
 mod methods;
+mod queue;
 mod remedies;
 mod setbacks;
 
@@ -141,8 +143,8 @@ pub fn doctor(profile: &Profile, rules: &Rules) -> Result<Doctor> {
             Kind::HotNotCompiled => hot::not_compiled(&case),
             Kind::DeoptLoop => setbacks::deopt_loops(&case),
             Kind::CompileFailed => setbacks::failures(&case),
-            Kind::HotCallNotInlined => hot::not_inlined(&case),
-            Kind::LongCompileQueue => cost::long_queue(&case),
+            Kind::HotCallNotInlined => inlining::not_inlined(&case),
+            Kind::LongCompileQueue => queue::long_queue(&case),
             Kind::GcHeavy => costs.collecting(),
             Kind::CompileHeavy => costs.compiling(&mut doctor.notes),
         };

@@ -1,31 +1,25 @@
-//! Trouble with what the VM itself costs: collecting, compiling, and waiting to be compiled.
+//! Trouble with what the VM itself costs: collecting and compiling.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::Range;
 
-use jitlens_model::jit::{JitEvent, JitKind};
 use jitlens_model::{Activity, Basis, Column, FunctionId, FunctionKind, Nanos, Result, Sample, StackId};
 
+use super::methods::is_library;
 use super::{Case, Finding, Kind, NEEDS_SAMPLES, Outcome, remedies};
 use crate::measure::Measure;
 use crate::rules::Rules;
 use crate::split::{Classifier, Split, split};
-use crate::words::{count, duration, percent, plural};
+use crate::words::{duration, percent};
 
-const SECOND: Nanos = 1_000_000_000;
+pub(super) const SECOND: Nanos = 1_000_000_000;
 const GC_SHARE: f64 = 0.2;
 const COMPILE_SHARE: f64 = 0.3;
 /// Less than this is start-up, whatever its share.
 const LEAST_SAMPLES: f64 = 200.0;
 const LEAST_TIME: Nanos = SECOND / 5;
 /// A VM that warms up compiles hard for its first seconds, and a shorter run is all warm-up.
-const WARM_UP: Nanos = 10 * SECOND;
-const LONG_WAIT: Nanos = 2 * SECOND;
-const LONG_QUEUE: u32 = 1_000;
-const MANY_COMPILATIONS: usize = 50;
-/// The hottest requests go first, so a long queue can hold only code that hardly runs.
-const WAITING_SHARE: f64 = 0.02;
+pub(super) const WARM_UP: Nanos = 10 * SECOND;
 /// The part of a cost for which one function is named as guilty.
 const GUILTY_SHARE: f64 = 0.5;
 
@@ -147,8 +141,7 @@ fn heaviest(measure: &Measure<'_>, is_wanted: impl Fn(&Sample) -> bool) -> Optio
     let mut nearest = Column::<StackId, Option<FunctionId>>::default();
     for stack in profile.stacks.values() {
         let function = profile.frames[stack.frame].function;
-        let is_own = profile.functions[function].kind == FunctionKind::Managed
-            && !super::hot::is_library(profile.name(function));
+        let is_own = profile.functions[function].kind == FunctionKind::Managed && !is_library(profile.name(function));
         nearest.push(is_own.then_some(function).or_else(|| nearest[stack.parent?]));
     }
     let mut weights = BTreeMap::<_, u64>::new();
@@ -159,65 +152,4 @@ fn heaviest(measure: &Measure<'_>, is_wanted: impl Fn(&Sample) -> bool) -> Optio
     let named = weights.into_iter().filter_map(|(function, weight)| Some((function?, weight)));
     let (function, weight) = named.max_by_key(|&(function, weight)| (weight, Reverse(profile.name(function))))?;
     Some((function, weight as f64 / total as f64))
-}
-
-/// From the request to the start of a compilation, if that is known and was long.
-fn long_wait(event: &JitEvent) -> Option<Range<Nanos>> {
-    let JitKind::Compiled(compilation) = event.kind else { return None };
-    let waited = compilation.waited.filter(|&waited| waited >= LONG_WAIT)?;
-    let start = event.time.unwrap_or(waited).saturating_sub(compilation.took.unwrap_or(0));
-    Some(start.saturating_sub(waited)..start)
-}
-
-pub(super) fn long_queue(case: &Case<'_>) -> Outcome {
-    let compilations = case.profile.jit.iter().filter_map(|event| match event.kind {
-        JitKind::Compiled(compilation) => Some(compilation),
-        _ => None,
-    });
-    let (waits, queues) = (compilations.clone().filter_map(|it| it.waited), compilations.filter_map(|it| it.queue));
-    let (late, evidence) = match (waits.clone().max(), queues.clone().max()) {
-        (Some(longest), _) => (
-            waits.filter(|&waited| waited >= LONG_WAIT).count(),
-            format!("waited 2 s or more for the compiler, the longest {}", duration(longest)),
-        ),
-        (_, Some(longest)) => (
-            queues.filter(|&queue| queue >= LONG_QUEUE).count(),
-            format!("ended with 1,000 or more requests waiting, at most {}", count(longest.into())),
-        ),
-        _ => return Err(case.log_lacks("the log does not record the compiler's queue")),
-    };
-    if late < MANY_COMPILATIONS || case.length().is_some_and(|length| length < WARM_UP) {
-        return Ok(Vec::new());
-    }
-    let share = share_of_waiting(case);
-    if share.is_some_and(|share| share < WAITING_SHARE) {
-        return Ok(Vec::new());
-    }
-    let mut evidence = vec![format!("{} {evidence}", plural(late as u64, "compilation"))];
-    evidence
-        .extend(share.map(|share| format!("{} of the samples are in a function while it waited so", percent(share))));
-    let remedy = remedies::of(Kind::LongCompileQueue, case.vm(None));
-    let headline = "Functions wait a long time to be compiled".to_owned();
-    Ok(vec![Finding { share, ..Finding::new(Kind::LongCompileQueue, headline, evidence, remedy) }])
-}
-
-/// `None` unless samples and events are on one clock.
-fn share_of_waiting(case: &Case<'_>) -> Option<f64> {
-    let measure = case.measure.as_ref()?;
-    case.profile.sources.iter().try_for_each(|source| source.uptime_at_zero.map(drop))?;
-    let waits_of = |method: &super::Method<'_>| {
-        let mut waits = Vec::from_iter(method.events.iter().filter_map(|event| long_wait(event)));
-        waits.sort_by_key(|wait| wait.start);
-        waits
-    };
-    let waits: Vec<_> = case.methods.all.iter().map(waits_of).collect();
-    let mut waiting = 0;
-    for (sample, weight) in measure.samples() {
-        let leaf = &case.profile.frames[case.profile.stacks[sample.stack].frame];
-        let (time, waits) = (sample.time?, &waits[case.methods.index(leaf.function)?]);
-        if waits[..waits.partition_point(|wait| wait.start <= time)].last().is_some_and(|wait| wait.contains(&time)) {
-            waiting += weight;
-        }
-    }
-    waits.iter().any(|waits| !waits.is_empty()).then(|| measure.share(waiting))
 }

@@ -171,3 +171,8 @@ fn can_be_one(a: &FunctionKey, b: &FunctionKey) -> bool {
         && descriptor(a).zip(descriptor(b)).is_none_or(|(a, b)| a == b)
         && a.line.zip(b.line).is_none_or(|(a, b)| a == b)
 }
+
+/// Whether a function is the JDK's, which the user cannot change.
+pub(super) fn is_library(name: &str) -> bool {
+    ["java", "javax", "jdk", "sun"].contains(&name.split(['.', '/']).next().unwrap_or_default())
+}

@@ -8,6 +8,8 @@ pub(super) const JIT_IS_OFF: &str =
 const HUGE_METHOD: &str = "Split it into methods of under 8,000 bytes of bytecode (`javap -c` shows the size), \
                            or run with -XX:-DontCompileHugeMethods.";
 
+const HUGE_FUNCTION: &str = "Split it into smaller functions, and keep the hot loop in a short one.";
+
 /// The remedy where the evidence points to nothing more exact.
 pub(super) fn of(kind: Kind, vm: &str) -> &'static str {
     match (kind, vm) {
@@ -15,7 +17,7 @@ pub(super) fn of(kind: Kind, vm: &str) -> &'static str {
         (Kind::CodeCacheFull, _) => {
             "Raise -XX:ReservedCodeCacheSize= (the default is 240m), and leave -XX:+UseCodeCacheFlushing on."
         }
-        (Kind::HotNotCompiled, "V8") => "Split it into smaller functions, and keep the hot loop in a short one.",
+        (Kind::HotNotCompiled, "V8") => HUGE_FUNCTION,
         (Kind::HotNotCompiled, "OpenJ9") => "Split it into smaller methods, and check -Xjit for `exclude` or `limit`.",
         (Kind::HotNotCompiled, _) => HUGE_METHOD,
         (Kind::DeoptLoop, _) => {
@@ -115,10 +117,7 @@ pub(super) fn for_failure(reason: &str) -> Option<&'static str> {
             &["heaplimitexceeded", "excessivecomplexity"],
             "It is too complex for the JIT. Split it, or raise -Xjit:scratchSpaceLimit= (in KB).",
         ),
-        (
-            &["too big", "too large", "too many"],
-            "Split it into smaller functions, and keep the hot loop in a short one.",
-        ),
+        (&["too big", "too large", "too many"], HUGE_FUNCTION),
         (&["compilecommand", "compileroracle", "excluded"], "Remove the option that excludes it from compilation."),
     ];
     look_up(TABLE, reason)
