@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use jitlens_model::jit::{JitEvent, JitKind};
-use jitlens_model::{FunctionId, Nanos, Profile, Result, StrId};
+use jitlens_model::{FunctionId, Nanos, Profile, Result, StrId, TierId};
 use serde::Serialize;
 
 use crate::compiles::JitFunction;
@@ -26,8 +26,6 @@ pub struct Histories {
 #[derive(Clone, Debug, Serialize)]
 pub struct History {
     pub function: JitFunction,
-    #[serde(skip)]
-    pub id: FunctionId,
     pub events: Vec<Step>,
     /// What became of calls to it when other functions were compiled, the most frequent first.
     pub callers: Vec<Caller>,
@@ -128,12 +126,7 @@ pub fn history(profile: &Profile, name: &str) -> Result<Histories> {
     Ok(Histories { query: name.to_owned(), functions, notes })
 }
 
-/// The history of every function that the JIT's events name, in the order of first mention.
-pub fn histories(profile: &Profile) -> Vec<History> {
-    collect(profile, |_| true)
-}
-
-type Decision = (FunctionId, Option<jitlens_model::TierId>, bool, StrId);
+type Decision = (FunctionId, Option<TierId>, bool, StrId);
 
 #[derive(Default)]
 struct Gathered<'a> {
@@ -163,7 +156,7 @@ fn collect(profile: &Profile, is_wanted: impl Fn(FunctionId) -> bool) -> Vec<His
     let history = |(id, gathered): (FunctionId, Gathered<'_>)| {
         let mut callers: Vec<_> = gathered.as_callee.into_iter().map(caller).collect();
         callers.sort_by_key(|caller| Reverse(caller.count));
-        History { function: JitFunction::of(profile, id), id, events: steps(profile, gathered.events), callers }
+        History { function: JitFunction::of(profile, id), events: steps(profile, gathered.events), callers }
     };
     gathered.into_iter().map(history).collect()
 }

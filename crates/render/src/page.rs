@@ -166,6 +166,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// Empty where the value is unknown.
+pub(crate) fn optional<T>(value: Option<T>, in_words: impl Fn(T) -> String) -> Cell {
+    value.map(in_words).unwrap_or_default().into()
+}
+
 /// A share as a bar of at most `width` characters.
 pub fn bar(share: f64, width: usize) -> Cell {
     let eighths = (share.clamp(0.0, 1.0) * (width * 8) as f64).round() as usize;

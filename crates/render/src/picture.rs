@@ -15,7 +15,7 @@ use unicode_width::UnicodeWidthChar;
 use crate::page::printable;
 
 /// Every glyph of a monospace font is as wide as the next, so text can be fitted without measuring it.
-pub(crate) const FONT: &str = "'DejaVu Sans Mono',Menlo,Consolas,monospace";
+const FONT: &str = "'DejaVu Sans Mono',Menlo,Consolas,monospace";
 /// Pixels that a character takes at the pictures' font size of 12, rounded up.
 pub(crate) const CHAR_WIDTH: f64 = 7.25;
 

@@ -105,7 +105,7 @@ impl Args {
         let path = folder.path().display().to_string();
         let summary = summary::of(&[folder.path().to_owned()], context).inspect_err(|_| {
             let mut page = Page::default();
-            page.line(format!("The program {exit}. Its recording is in {path}."));
+            page.line(outcome(exit, &path));
             output::to_stderr(&page);
         })?;
         // The program's last line may have no end.
@@ -127,7 +127,7 @@ impl<S: View> View for Recorded<S> {
     fn page(&self, rows: Option<usize>) -> Page {
         let mut page = Page::default();
         let tone = if self.exit.is_success() { Tone::Plain } else { Tone::Warning };
-        page.line(tone.on(format!("The program {}. Its recording is in {}.", self.exit, self.folder)));
+        page.line(tone.on(outcome(self.exit, &self.folder)));
         page.append(self.summary.page(rows));
         page
     }
@@ -135,6 +135,10 @@ impl<S: View> View for Recorded<S> {
     fn truncate(&mut self, rows: usize) {
         self.summary.truncate(rows);
     }
+}
+
+fn outcome(exit: Exit, folder: &str) -> String {
+    format!("The program {exit}. Its recording is in {folder}.")
 }
 
 /// What a runtime prints about itself. The user's options are left out, so that no agent of theirs runs twice.

@@ -15,22 +15,16 @@ pub enum Scale {
     Share,
 }
 
+/// It always reaches zero.
 #[derive(Clone, Debug)]
 pub struct Axis {
     pub label: String,
     pub scale: Scale,
-    /// Otherwise the axis covers only its values, which suits lines and points but not bars.
-    pub from_zero: bool,
 }
 
 impl Axis {
     pub fn new(label: impl Into<String>, scale: Scale) -> Self {
-        Self { label: label.into(), scale, from_zero: true }
-    }
-
-    /// Makes the axis start near its lowest value.
-    pub fn fitted(self) -> Self {
-        Self { from_zero: false, ..self }
+        Self { label: label.into(), scale }
     }
 }
 
@@ -114,9 +108,7 @@ impl Projection {
     }
 
     fn new(axis: &Axis, mut span: Span, pixels: (f64, f64), most_steps: f64) -> Self {
-        if axis.from_zero || span.low > span.high {
-            span = span.with(Span::of([0.0]));
-        }
+        span = span.with(Span::of([0.0]));
         if span.high - span.low <= span.high.abs() * SLACK {
             let margin = span.high.abs() / 10.0;
             span = Span { low: span.low - margin, high: span.high + if margin > 0.0 { margin } else { 1.0 } };
@@ -167,7 +159,6 @@ mod tests {
         assert_eq!(labels(&Axis::new("", Scale::Nanoseconds), [2e8, 1.3e9]), ["0", "0.5 s", "1.0 s", "1.5 s"]);
         assert_eq!(labels(&Axis::new("", Scale::Count), [1.0, 2.0]), ["0", "1", "2"]);
         assert_eq!(labels(&Axis::new("", Scale::Share), [0.0, 1.000_000_000_1]).last().unwrap(), "100%");
-        assert_eq!(labels(&Axis::new("", Scale::Number).fitted(), [101.0, 109.0])[..2], ["100", "102"]);
     }
 
     #[test]

@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use jitlens_model::{Activity, TierClass};
+use jitlens_model::Activity;
 
 /// `0xRRGGBB`. It prints as CSS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub const PINK: Colour = Colour(0xcc79a7);
 pub const SKY: Colour = Colour(0x56b4e9);
 /// For trouble: failures, deoptimisations, regressions.
 pub const RED: Colour = Colour(0xd55e00);
-pub const YELLOW: Colour = Colour(0xf0e442);
+const YELLOW: Colour = Colour(0xf0e442);
 pub const GREY: Colour = Colour(0x8c8c8c);
 pub const LIGHT_GREY: Colour = Colour(0xd4d4d4);
 
@@ -69,16 +69,6 @@ pub fn ramp(index: usize, count: usize) -> Colour {
     let position = share * (STOPS.len() - 1) as f64;
     let below = (position as usize).min(STOPS.len() - 2);
     Colour(STOPS[below]).towards(Colour(STOPS[below + 1]), position - below as f64)
-}
-
-pub fn tier_class(class: TierClass) -> Colour {
-    match class {
-        TierClass::Interpreted => ramp(0, 6),
-        TierClass::Baseline => ramp(1, 6),
-        TierClass::Compiled => ramp(2, 6),
-        TierClass::Optimised => ramp(3, 6),
-        TierClass::Native => PINK,
-    }
 }
 
 const DISTINCT: [Colour; 7] = [BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW];

@@ -23,7 +23,6 @@ impl View for Listings {
     fn page(&self, rows: Option<usize>) -> Page {
         let annotate = &self.annotate;
         let mut page = Page::default();
-        page.heading(format!("Hottest code, of {}", plural(annotate.total, "instruction")));
         table(annotate, &mut page);
         page.omitted(annotate.omitted);
 
@@ -74,6 +73,7 @@ impl View for Listings {
 
 /// The code objects, without their listings.
 pub(crate) fn table(annotate: &Annotate, page: &mut Page) {
+    page.heading(format!("Hottest code, of {}", plural(annotate.total, "instruction")));
     let columns = [
         Column::number("share"),
         Column::number("count"),

@@ -6,7 +6,7 @@ use jitlens_analysis::compiles::{
 use jitlens_analysis::words::{bytes, count, duration, percent, plural};
 use jitlens_model::labels::base_name;
 
-use crate::page::{Cell, Column, Page, Tone};
+use crate::page::{Cell, Column, Page, Tone, optional};
 use crate::{Field, Records, View};
 
 /// Rows of each list, so that all of them fit on a screen.
@@ -93,7 +93,7 @@ fn slowest(slowest: &[SlowCompilation], rows: usize, page: &mut Page) {
             Tone::Strong.on(duration(slow.time_ns)),
             optional(slow.code_bytes.map(u64::from), bytes),
             optional(slow.at_ns, duration),
-            format!("{}{}", slow.level, if slow.osr { " OSR" } else { "" }).into(),
+            level_with_osr(&slow.level, slow.osr).into(),
             optional(slow.function.as_ref(), label),
         ]
     };
@@ -144,9 +144,8 @@ fn reasons(reasons: &[ReasonCount], most: usize) -> String {
     shown.chain((reasons.len() > most).then(|| "…".to_owned())).collect::<Vec<_>>().join(", ")
 }
 
-/// Empty where the value is unknown.
-pub(crate) fn optional<T>(value: Option<T>, in_words: impl Fn(T) -> String) -> Cell {
-    value.map(in_words).unwrap_or_default().into()
+pub(super) fn level_with_osr(level: &str, is_osr: bool) -> String {
+    format!("{level}{}", if is_osr { " OSR" } else { "" })
 }
 
 /// The name, with what tells a JavaScript function from its namesakes. A JVM descriptor is too long for a table.

@@ -4,8 +4,8 @@ use jitlens_analysis::compiles::JitFunction;
 use jitlens_analysis::history::{Call, Caller, Histories, History, Step, StepKind};
 use jitlens_analysis::words::{bytes, count, duration, plural};
 
-use super::compiles::{label, optional};
-use crate::page::{Cell, Column, Page, Tone};
+use super::compiles::{label, level_with_osr};
+use crate::page::{Cell, Column, Page, Tone, optional};
 use crate::{Field, Records, View};
 
 /// More matches than this are only listed.
@@ -20,12 +20,8 @@ impl View for Histories {
             page.line(format!("`{}` matches {}.", self.query, plural(self.functions.len() as u64, "function")));
         }
         if self.functions.len() > HISTORIES_SHOWN {
-            let (row, rows) = (
-                |history: &History| {
-                    vec![count(history.events.len() as u64).into(), full_name(&history.function).into()]
-                },
-                rows.unwrap_or(ROWS),
-            );
+            let rows = rows.unwrap_or(ROWS);
+            let row = |it: &History| vec![count(it.events.len() as u64).into(), full_name(&it.function).into()];
             page.line("Give more of a name to see its history.");
             page.table([Column::number("events"), Column::name("function")], self.functions.iter().take(rows).map(row));
             page.omitted(self.functions.len().saturating_sub(rows));
@@ -130,7 +126,7 @@ fn one(history: &History, limit: Option<usize>, page: &mut Page) {
 }
 
 fn level(step: &Step) -> String {
-    format!("{}{}", step.level.as_deref().unwrap_or_default(), if step.osr { " OSR" } else { "" })
+    level_with_osr(step.level.as_deref().unwrap_or_default(), step.osr)
 }
 
 fn step_row(step: &Step) -> Vec<Cell> {

@@ -1,5 +1,6 @@
 //! The first screen.
 
+use jitlens_analysis::split::Split;
 use jitlens_analysis::summary::{Input, NextStep, Summary};
 use jitlens_analysis::words::{duration, plural};
 
@@ -37,7 +38,7 @@ impl View for Summary {
             doctor::findings(&self.findings[..self.findings.len().min(FINDINGS_SHOWN)], &mut page);
         }
         // A split that is all application, of no tier, says nothing.
-        let says_something = |split: &&jitlens_analysis::split::Split| {
+        let says_something = |split: &&Split| {
             !split.tiers.is_empty()
                 || !split.unsampled.is_empty()
                 || split.activities.iter().skip(1).any(|other| other.share > 0.0)
@@ -46,7 +47,6 @@ impl View for Summary {
             split::overview(result, &mut page);
         }
         if let Some(result) = &self.annotate {
-            page.heading(format!("Hottest code, of {}", plural(result.total, "instruction")));
             annotate::table(result, &mut page);
         } else if let Some(result) = self.top.as_ref().filter(|top| !top.functions.is_empty()) {
             page.heading(format!("Hottest functions, of {}", total_in_words(result.total, &result.metric)));

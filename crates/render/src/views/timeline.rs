@@ -6,8 +6,7 @@ use jitlens_analysis::timeline::{Bucket, Quantity, Timeline};
 use jitlens_analysis::words::{bytes, count, duration, percent, plural};
 use jitlens_model::{Amount, Nanos};
 
-use super::compiles::optional;
-use crate::page::{Cell, Column, Page, Tone};
+use crate::page::{Cell, Column, Page, Tone, optional};
 use crate::{Field, Records, View};
 pub use chart::chart;
 
