@@ -62,7 +62,7 @@ fn every_command_has_help_with_examples_and_a_man_page() {
     scratch.text("man -o man");
     assert!(commands().len() > 15);
     for command in commands() {
-        assert_has(&scratch.text(&format!("{command} --help")), &format!("Examples:\n  "));
+        assert_has(&scratch.text(&format!("{command} --help")), "Examples:\n  ");
         assert!(scratch.read(&format!("man/jitlens-{command}.1")).starts_with(b".ie"), "{command}");
     }
     for shell in ["bash", "zsh", "fish", "powershell"] {

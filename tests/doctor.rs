@@ -94,8 +94,9 @@ fn c1_does_not_undo_a_lasting_failure_and_a_passing_one_is_no_finding() {
     );
     let text = file.text("doctor in");
     assert_eq!(findings(&file, "in").len(), 1);
-    ["wide could not be compiled at tier 4", "runs at tier 1", "too many parameters"]
-        .map(|part| assert_has(&text, part));
+    for part in ["wide could not be compiled at tier 4", "runs at tier 1", "too many parameters"] {
+        assert_has(&text, part);
+    }
 }
 
 #[test]

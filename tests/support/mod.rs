@@ -124,13 +124,13 @@ pub(crate) fn fixture(name: &str) -> Vec<u8> {
 }
 
 /// Whether a test that needs `program` can run. If not it says so, or fails where `JITLENS_NO_SKIP` is set.
+#[expect(clippy::explicit_write, reason = "the harness hides what a passing test gives `eprintln!`")]
 pub(crate) fn has_program(program: &str) -> bool {
     use std::io::Write;
 
     let found = Command::new(program).arg("--version").output().is_ok();
     if !found {
         assert!(std::env::var_os("JITLENS_NO_SKIP").is_none(), "`{program}` is missing, and no test may be skipped");
-        // Straight to the stream: the harness hides what a passing test prints.
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
         writeln!(std::io::stderr(), "SKIPPED {test}: `{program}` is not installed").unwrap();
     }
