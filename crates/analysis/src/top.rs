@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use jitlens_model::{Amount, Error, Metric, Profile, Result};
+use jitlens_model::{Amount, Column, Error, FrameId, Metric, Profile, Result};
 use serde::Serialize;
 
 use crate::groups::{By, Groups, Name};
@@ -60,6 +60,8 @@ pub struct TierWeight {
 pub struct GroupWeights {
     pub own: Vec<u64>,
     pub total: Vec<u64>,
+    /// Whether each frame is on a stack that has weight.
+    is_seen: Column<FrameId, bool>,
 }
 
 impl GroupWeights {
@@ -68,7 +70,9 @@ impl GroupWeights {
         let group_of = |stack| groups.of_frame[profile.stacks[stack].frame] as usize;
         let totals = measure.total_by_stack();
         let total = Children::new(profile, &totals).once_a_stack(&totals, groups.count(), |id| Some(group_of(id)));
-        Self { own: Self::own(measure, groups), total }
+        let mut is_seen = profile.frames.map(|_| false);
+        profile.stacks.iter().for_each(|(id, stack)| is_seen[stack.frame] |= totals[id] > 0);
+        Self { own: Self::own(measure, groups), total, is_seen }
     }
 
     pub(crate) fn own(measure: &Measure<'_>, groups: &Groups<'_>) -> Vec<u64> {
@@ -130,10 +134,9 @@ fn frames(measure: &Measure<'_>, by: By, most: Option<usize>) -> (Vec<TopRow>, u
 
     let mut tiers = BTreeMap::new();
     if matches!(by, By::Function | By::Line) && !profile.tiers.is_empty() {
-        let (own, totals) = (measure.self_by_stack(), measure.total_by_stack());
-        let mut by_frame = profile.frames.map(|_| None);
-        for (id, stack) in profile.stacks.iter().filter(|&(id, _)| totals[id] > 0) {
-            *by_frame[stack.frame].get_or_insert(0) += own[id];
+        let mut by_frame = weights.is_seen.map(|&is_seen| is_seen.then_some(0));
+        for (sample, weight) in measure.samples() {
+            *by_frame[profile.stacks[sample.stack].frame].get_or_insert(0) += weight;
         }
         for (id, frame) in profile.frames.iter() {
             if let (Some(tier), Some(weight)) = (frame.tier, by_frame[id]) {

@@ -97,7 +97,7 @@ impl TextStacks {
     pub(crate) fn replay(
         &mut self,
         out: &mut Builder,
-        describe: impl Fn(&[u8], &mut Builder) -> FrameId,
+        mut describe: impl FnMut(&[u8], &mut Builder) -> FrameId,
     ) -> Result<StackId> {
         let (shared, depth) = self.steps.pop_front().expect("each stack is pushed before it is replayed");
         if depth > limits::STACK_DEPTH {

@@ -15,6 +15,7 @@ mod compiler;
 mod events;
 mod metadata;
 mod symbols;
+mod traces;
 mod value;
 mod vm;
 
@@ -54,7 +55,7 @@ impl Importer for Jfr {
                 for (kind, message, at) in piece.faults.drain(..).chain(piece.chunk.faults.drain(..)) {
                     out.lose(kind, message, Place::Byte(piece.chunk.offset + at as u64));
                 }
-                recording.read(&piece.chunk, out)
+                recording.read(&piece.chunk, options.thread_count(), out)
             },
         )?;
         recording.finish(out)

@@ -45,20 +45,17 @@ impl<'a> Bytes<'a> {
         usize::try_from(self.varint()?).ok().filter(|&count| count <= self.0.len())
     }
 
-    /// Stack traces are most of a file, so this passes over eight bytes at a time.
+    /// Stack traces are most of a file, so this passes over many bytes at a time.
     pub(super) fn skip_varints(&mut self, mut count: usize) -> Option<()> {
-        while count > 0 {
-            let ends = self.0.first_chunk().map_or(0, |word| !u64::from_le_bytes(*word) & 0x8080_8080_8080_8080);
-            let whole = ends.count_ones() as usize;
-            if (1..=count).contains(&whole) {
-                self.0 = &self.0[8 - ends.leading_zeros() as usize / 8..];
-                count -= whole;
-            } else {
-                self.varint()?;
-                count -= 1;
-            }
+        while count >= MANY
+            && let Some(ends) = self.0.first_chunk().and_then(varint_ends)
+        {
+            let whole = count.min(ends.count_ones() as usize);
+            let wanted = (whole..ends.count_ones() as usize).fold(ends, |ends, _| ends ^ 1 << ends.ilog2());
+            self.0 = &self.0[wanted.ilog2() as usize + 1..];
+            count -= whole;
         }
-        Some(())
+        (0..count).try_for_each(|_| self.varint().map(drop))
     }
 
     pub(super) fn text(&mut self) -> Option<Text<'a>> {
@@ -116,6 +113,19 @@ fn modified_utf8(mut bytes: &[u8]) -> String {
     }))
 }
 
+/// Fewer varints than this are quicker read one by one.
+const MANY: usize = 16;
+
+/// A bit for each byte that ends a varint. `None` if one may have nine bytes, as its last has no mark.
+fn varint_ends(bytes: &[u8; 64]) -> Option<u64> {
+    // The product gathers each byte's top bit in the highest byte.
+    let top_bits =
+        |word: &[u8; 8]| (u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56;
+    let goes_on = bytes.as_chunks().0.iter().rev().fold(0, |bits, word| bits << 8 | top_bits(word));
+    let runs_of_eight = [1, 2, 4].iter().fold(goes_on, |runs, shift| runs & runs >> shift);
+    (runs_of_eight == 0).then_some(!goes_on)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -128,6 +138,17 @@ mod tests {
         let mut bytes = Bytes(&numbers);
         bytes.skip_varints(5).unwrap();
         assert_eq!(bytes.0, [7; 10]);
+    }
+
+    #[test]
+    fn skipping_varints_ends_where_reading_them_does() {
+        let varint = |length: usize| (1..=length).map(move |byte| if byte < length || length == 9 { 0xff } else { 1 });
+        let bytes: Vec<u8> = (0..400).flat_map(|n| varint(if n == 300 { 9 } else { 1 + n * n % 8 })).collect();
+        for count in 0..=401 {
+            let (mut skipped, mut read) = (Bytes(&bytes), Bytes(&bytes));
+            let expected = (0..count).try_for_each(|_| read.varint().map(drop)).map(|()| read.0.len());
+            assert_eq!(skipped.skip_varints(count).map(|()| skipped.0.len()), expected, "{count}");
+        }
     }
 
     #[test]

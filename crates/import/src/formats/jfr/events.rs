@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use jitlens_model::{
     Basis, Builder, Error, FunctionId, LossKind, Metric, NO_STACK, Nanos, Place, Result, Sample, TableId, Topic, Unit,
 };
@@ -69,7 +71,7 @@ pub(super) struct Recording {
 }
 
 impl Recording {
-    pub(super) fn read(&mut self, chunk: &Chunk, out: &mut Builder) -> Result<()> {
+    pub(super) fn read(&mut self, chunk: &Chunk, threads: usize, out: &mut Builder) -> Result<()> {
         let Some(header) = chunk.header.filter(|_| !chunk.types.classes.is_empty()) else { return Ok(()) };
         let (zero, earliest) = self.starts.get_or_insert((header.start, header.start));
         *earliest = header.start.min(*earliest);
@@ -80,6 +82,9 @@ impl Recording {
 
         let readers: Vec<_> = chunk.types.classes.iter().map(|class| Reader::of(&class.name)).collect();
         let mut symbols = Symbols::new(chunk);
+        let samples = chunk.events().filter(|(fields, _)| matches!(readers[fields.class], Some(Reader::Sample(_))));
+        let traces: IndexSet<_, RandomState> = samples.filter_map(|(fields, _)| fields.key("stackTrace")).collect();
+        symbols.load_traces(&Vec::from_iter(traces), threads, out)?;
         for (fields, at) in chunk.events() {
             let Some(reader) = readers[fields.class] else { continue };
             let read = fields.moment("startTime").and_then(|moment| {
@@ -112,7 +117,7 @@ impl Recording {
             Some(field) if unit == Unit::Nanoseconds => fields.span(field)? as u64,
             Some(field) => fields.unsigned(field)?,
         };
-        let trace = symbols.trace(fields.key("stackTrace")?, out);
+        let trace = symbols.trace(fields.key("stackTrace")?);
         if trace.is_none() && fields.chunk.is_cut {
             // Its stack went with the end of the file, which is a loss already.
             return Some(());
