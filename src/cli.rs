@@ -51,7 +51,10 @@ struct Cli {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let Cli { command, files, flags } = Cli::parse();
+    let Cli { command, files, mut flags } = Cli::parse();
+    if command.as_ref().is_none_or(Command::writes_answer_to_output) {
+        flags.follow_extension();
+    }
     let mut context = Context::new(flags);
     let outcome = match command {
         Some(command) => command.run(&mut context),

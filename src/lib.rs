@@ -74,7 +74,7 @@ pub fn open(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Profile
     jitlens_import::read_files(&paths, &Options::default(), &jitlens_import::open_file).map(Profile)
 }
 
-/// As [`open`], for one stream. `name` stands for it in errors and losses.
+/// As [`open()`], for one stream. `name` stands for it in errors and losses.
 ///
 /// ```
 /// let profile = jitlens::read("example", "main;work 9\nnot a stack\nmain 1\n".as_bytes())?;

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use support::{has_program, project_path};
 
+#[expect(clippy::explicit_write, reason = "the harness hides what a passing test gives to eprintln")]
 fn has_node_modules() -> bool {
     let found = project_path("node_modules/playwright-core").is_dir();
     if !found {

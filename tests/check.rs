@@ -87,3 +87,23 @@ fn a_baseline_fails_only_on_a_significant_regression() {
     assert_eq!(status(&scratch, "--baseline old --max regressions=1 --max growth=30%"), 0);
     assert_eq!(status(&scratch, "--baseline old --max regressions=1 --max growth=20%"), 1);
 }
+
+#[test]
+fn a_selection_of_nothing_passes_no_limit() {
+    let scratch = Scratch::with(LOG);
+    assert_eq!(status(&scratch, "--max deopts=0 --focus A::f"), 1);
+    assert_has(&scratch.error("check in --max deopts=0 --focus nothing"), "keeps 0 of 2 JIT events");
+    assert_has(&scratch.error("check in --max deopts=0 --since 1h"), "cannot be measured");
+}
+
+#[test]
+fn weight_that_has_lost_its_stack_passes_no_limit_on_a_function() {
+    assert_has(&Scratch::with("main;work 15\nmain 20\n[omitted] 65\n").error("check in --max self:work=17%"), "65.0%");
+}
+
+#[test]
+fn a_picture_remembers_what_its_recording_could_not_show() {
+    let scratch = Scratch::of("hprof/till.hprof.txt");
+    scratch.text("flame in -o in.svg");
+    assert_has(&scratch.error("check in.svg --max gc=1%"), "never shows it");
+}

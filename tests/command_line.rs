@@ -169,3 +169,14 @@ fn a_path_may_have_spaces_and_need_not_be_utf8() {
     command.arg(&path);
     assert_has(&Run::of(command, b"").stdout, "caf\u{fffd} run (2).txt");
 }
+
+#[test]
+fn the_outputs_extension_picks_its_form_or_is_refused() {
+    let scratch = Scratch::with("m;f 2\n").and("rules.toml", "[[rule]]\nactivity = 'gc'\nframe = 'f'\n");
+    for (name, flag) in [("out.json", "--json"), ("out.CSV", "--csv"), ("out.md", "--markdown"), ("out.txt", "")] {
+        scratch.text(&format!("top in -o {name}"));
+        assert_eq!(scratch.read(name), scratch.text(&format!("top in {flag}")).as_bytes());
+    }
+    assert_has(&scratch.error("split in -o out.svg"), "cannot write a .svg file");
+    assert_has(&scratch.error("split in --rules rules.toml -o rules.toml"), "also an input");
+}

@@ -114,3 +114,17 @@ fn the_split_and_the_jits_counts_are_compared_too() {
 fn metrics_with_nothing_in_common_are_refused() {
     assert_has(&pair("m;f 1\n", "events: Ir\nfn=main\n1 1000\n").error("diff a b"), "cannot be compared");
 }
+
+#[test]
+fn focusing_on_a_regression_does_not_hide_it() {
+    let scratch = pair(run(1, "main;price 800\n"), run(1, "main;price 2400\nmain;new 900\n"));
+    assert_eq!(significant(&scratch.json("diff a b --focus price")), ["price"]);
+    assert_eq!(scratch.run("check --baseline a b --focus price").status, Some(1));
+    assert_eq!(scratch.json("diff a b --focus new")["functions"][0]["effect"], 1.0);
+}
+
+#[test]
+fn a_function_that_only_lags_behind_the_others_is_explained() {
+    let text = pair("m;a 1001\nm;b 1002\nm;c 1003\n", "m;a 3001\nm;b 3002\nm;c 1003\n").text("diff a b");
+    assert_has(&text, "`c` fell only against the others");
+}

@@ -66,3 +66,12 @@ fn weights_that_are_all_zero_are_no_error() {
     assert_eq!(scratch.json("split in")["total"], 0);
     assert_has(&scratch.text("top in"), "every weight of `samples` is 0");
 }
+
+#[test]
+fn a_sentence_that_ends_in_a_number_is_pointed_out() {
+    assert_has(
+        &Scratch::with("Results of build 4711\nmain;work 3\n").text("top in"),
+        "`Results of build` is counted as a stack",
+    );
+    assert_eq!(Scratch::with("GC Thread;mark 3\nGC Thread 2\nidle 1\n").json("top in")["notes"], serde_json::json!([]));
+}

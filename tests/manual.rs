@@ -20,7 +20,10 @@ fn strict_schema(command: &str) -> jsonschema::Validator {
     // A command that refers to a result has that result's fields beside its own.
     if let Some(name) = definitions[command].as_object_mut().unwrap().remove("$ref") {
         let result = definitions[name.as_str().unwrap().trim_start_matches("#/$defs/")].clone();
-        definitions[command]["properties"].as_object_mut().unwrap().extend(result["properties"].as_object().unwrap().clone());
+        definitions[command]["properties"]
+            .as_object_mut()
+            .unwrap()
+            .extend(result["properties"].as_object().unwrap().clone());
         definitions[command]["required"].as_array_mut().unwrap().extend(result["required"].as_array().unwrap().clone());
     }
     for definition in definitions.as_object_mut().unwrap().values_mut() {
@@ -59,8 +62,10 @@ fn every_answer_on_every_fixture_keeps_to_the_schema() {
             if run.status == Some(2) && run.stderr.contains("help: ") {
                 continue;
             }
-            let answer = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}: {words}: {}", file.name, run.stderr));
-            faults.extend(schema.iter_errors(&answer).map(|error| format!("{name}: {}: {error}", error.instance_path())));
+            let answer =
+                serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}: {words}: {}", file.name, run.stderr));
+            faults
+                .extend(schema.iter_errors(&answer).map(|error| format!("{name}: {}: {error}", error.instance_path())));
             answers.set(answers.get() + 1);
         }
         faults

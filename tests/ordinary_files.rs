@@ -53,7 +53,7 @@ fn threads_and_block_sizes_change_nothing() {
     assert_for_all(|file| {
         let clean = read(&file.bytes).unwrap();
         let with = |(threads, block_bytes)| {
-            let options = Options { threads, block_bytes, format: None };
+            let options = Options { threads, block_bytes, ..Options::default() };
             difference(&format!("{options:?}"), &clean, jitlens_import::read("in", &*file.bytes, &options))
         };
         [(1, 1), (2, 97), (7, 1024), (3, 20_000)].into_iter().filter_map(with).collect()

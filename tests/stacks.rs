@@ -140,3 +140,14 @@ fn namesakes_in_different_scripts_stay_apart() {
     let scratch = Scratch::with("JS:*run /a.js:1:1 3\nJS:~run /a.js:1:1;JS:*run /b.js:9:1 2\n");
     assert_eq!(column(&scratch.json("top in")["functions"], "file"), ["/a.js", "/b.js"]);
 }
+
+#[test]
+fn a_report_beside_its_recording_does_not_double_it() {
+    let scratch = Scratch::new().and("run/stacks", SHOP).and("pages/.keep", "");
+    for words in ["report run -o run/page.html", "flame run -o run/graph.svg", "report run -o pages/page.html"] {
+        scratch.text(words);
+    }
+    assert_eq!(scratch.json("top run")["total"], 10);
+    assert_has(&scratch.text("top run"), "passed over as jitlens's own output");
+    assert_eq!(scratch.json("top pages")["total"], 10);
+}

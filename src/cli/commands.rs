@@ -52,6 +52,11 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    /// For the others, `-o` names something else: an export, a picture or a folder.
+    pub(crate) fn writes_answer_to_output(&self) -> bool {
+        !matches!(self, Self::Convert(_) | Self::Flame(_) | Self::Report(_) | Self::Record(_))
+    }
+
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         match self {
             Self::Top(args) => args.run(context),

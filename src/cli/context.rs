@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use jitlens_analysis::select::select;
+use jitlens_analysis::select::{Selection, select};
+use jitlens_import::Options;
 use jitlens_model::{Error, Loss, Profile, Result};
 use jitlens_render::page::{Page, Tone};
 use jitlens_render::{View, write_json};
@@ -16,13 +17,20 @@ const LOSSES_SHOWN: usize = 10;
 
 pub(crate) struct Context {
     pub(crate) flags: Flags,
+    pub(crate) needs: Needs,
     /// Of all that was opened.
     losses: Vec<Loss>,
 }
 
+/// What a command wants of the profiles that it opens, where commands differ.
+pub(crate) struct Needs {
+    pub(crate) names_of_events: bool,
+    pub(crate) unfocused_profile: bool,
+}
+
 impl Context {
     pub(crate) fn new(flags: Flags) -> Self {
-        Self { flags, losses: Vec::new() }
+        Self { flags, needs: Needs { names_of_events: true, unfocused_profile: false }, losses: Vec::new() }
     }
 
     /// Reads and joins the inputs, warns of their losses, and applies the user's selection.
@@ -46,8 +54,9 @@ impl Context {
         if let Some(output) = self.output() {
             inputs::refuse_as_output(paths, output)?;
         }
-        let profile = inputs::read(paths, &self.flags.reading())?;
-        let mut selection = self.flags.selection();
+        let mut selection = Selection { keeps_unfocused: self.needs.unfocused_profile, ..self.flags.selection() };
+        let names_events = self.needs.names_of_events || selection.has_patterns() || self.flags.after_warmup;
+        let profile = inputs::read(paths, &Options { names_events, ..self.flags.reading() })?;
         if self.flags.after_warmup {
             selection.since = Some(commands::warmup::steady_since(&profile)?);
         }
@@ -80,6 +89,12 @@ impl Context {
 
     /// Shows a result in the form that the flags ask for, in the `-o` file or on standard output.
     pub(crate) fn show(&self, view: impl View) -> Result<ExitCode> {
+        if let Some(extension @ ("svg" | "png" | "html")) = self.output_extension().as_deref() {
+            return Err(Error::usage(format!("this command prints text, and cannot write a .{extension} file"))
+                .with_help(
+                    "`jitlens flame`, `timeline` and `warmup` draw pictures, and `jitlens report` writes a page",
+                ));
+        }
         self.show_at(self.output(), view)
     }
 

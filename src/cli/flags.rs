@@ -9,7 +9,7 @@ use jitlens_analysis::select::Selection;
 use jitlens_import::IMPORTERS;
 use jitlens_model::{Error, Nanos, Result};
 
-use super::values;
+use super::{Context, inputs, values};
 
 const OUTPUT: &str = "Output";
 const SELECTION: &str = "Selection";
@@ -104,6 +104,17 @@ impl Flags {
             thread_frames: self.threads,
             since: self.since,
             until: self.until,
+            keeps_unfocused: false,
+        }
+    }
+
+    /// Lets `-o x.json`, `x.csv` or `x.md` pick the form of the answer, unless a flag has.
+    pub(crate) fn follow_extension(&mut self) {
+        if !(self.wants_data() || self.markdown) {
+            let is = |wanted: &str| {
+                self.output.as_ref().and_then(|path| path.extension()).is_some_and(|it| it.eq_ignore_ascii_case(wanted))
+            };
+            (self.json, self.csv, self.markdown) = (is("json"), is("csv"), is("md"));
         }
     }
 
@@ -125,6 +136,30 @@ pub(crate) struct Files {
     pub(crate) paths: Vec<PathBuf>,
 }
 
+/// The inputs of a command that can compare them with a baseline.
+#[derive(Args)]
+pub(crate) struct FilesAndBaseline {
+    /// Files or folders, merged into one profile; `-` is standard input
+    #[arg(value_name = "FILE", required_unless_present = "baseline", value_hint = ValueHint::AnyPath)]
+    paths: Vec<PathBuf>,
+
+    /// Compare with these earlier files or folders
+    #[arg(long, value_name = "FILE", num_args = 1.., value_hint = ValueHint::AnyPath)]
+    baseline: Vec<PathBuf>,
+}
+
+impl FilesAndBaseline {
+    /// The baseline, then the files. In `--baseline old new`, the flag has taken both.
+    pub(crate) fn sides(&self) -> Result<(&[PathBuf], &[PathBuf])> {
+        match (self.baseline.as_slice(), self.paths.as_slice()) {
+            (both @ [_, _], []) => Ok(both.split_at(1)),
+            (_, []) => Err(Error::usage("there is no file to compare with the baseline")
+                .with_help("name the files first, then `--baseline`")),
+            sides => Ok(sides),
+        }
+    }
+}
+
 /// How a command that divides stacks into activities is told to.
 #[derive(Args)]
 pub(crate) struct RuleFlags {
@@ -138,7 +173,10 @@ pub(crate) struct RuleFlags {
 }
 
 impl RuleFlags {
-    pub(crate) fn load(&self) -> Result<Rules> {
+    pub(crate) fn load(&self, context: &Context) -> Result<Rules> {
+        if let Some(output) = context.output() {
+            inputs::refuse_as_output(&self.rules, output)?;
+        }
         let mut rules = Rules::default();
         for rule in &self.rule {
             let (activity, pattern) = rule.split_once('=').ok_or_else(|| {

@@ -3,7 +3,7 @@
 mod limit;
 
 use indexmap::IndexSet;
-use jitlens_model::{Error, LossKind, Profile, Result};
+use jitlens_model::{Error, FunctionKind, LossKind, Profile, Result};
 use regex::Regex;
 use serde::Serialize;
 
@@ -18,8 +18,8 @@ use crate::words::percent;
 pub use limit::Limit;
 use limit::Subject;
 
-/// With this much unattributed, an activity's share is too far from the truth to pass a limit that the rest could break.
-const TOO_MUCH_UNATTRIBUTED: f64 = 0.25;
+/// With this much of the weight unknown, a share is too far from the truth to pass a limit that the rest could break.
+const TOO_MUCH_UNKNOWN: f64 = 0.25;
 const DETAILS_SHOWN: usize = 10;
 
 #[derive(Clone, Debug, Serialize)]
@@ -75,7 +75,10 @@ pub fn check(inputs: &Inputs<'_>, limits: &[Limit], options: &diff::Options) -> 
     let mut checker = Checker { profile: inputs.profile, options, diff, notes: IndexSet::new() };
     let outcome = |limit: &Limit| {
         let Reading { value, interval, details } = checker.read(limit).map_err(|error| {
-            let help = error.help().unwrap_or("record again with `jitlens record`, or drop this limit");
+            let help = match inputs.profile.selection.first() {
+                Some(selection) => &format!("the selection may be the cause: {selection}"),
+                None => error.help().unwrap_or("record again with `jitlens record`, or drop this limit"),
+            };
             Error::new(error.kind(), format!("`{}` cannot be measured: {error}", limit.name)).with_help(help)
         })?;
         // A share of exactly the limit passes, however the two were rounded.
@@ -94,12 +97,21 @@ pub fn check(inputs: &Inputs<'_>, limits: &[Limit], options: &diff::Options) -> 
     Ok(Check { passed: limits.iter().all(|limit| limit.passed), limits, notes: checker.notes.into_iter().collect() })
 }
 
+/// `unknown` is the share of the samples of which it cannot be told whether they count.
+fn refuse_pass_if_unknown(value: f64, unknown: f64, max: f64, why: &str) -> Result<()> {
+    if unknown >= TOO_MUCH_UNKNOWN && (value..value + unknown).contains(&max) {
+        return Err(Error::missing(format!("{} of the samples {why}", percent(unknown)))
+            .with_help("`jitlens split` says why, and how to record better stacks"));
+    }
+    Ok(())
+}
+
 impl Checker<'_> {
     fn read(&mut self, limit: &Limit) -> Result<Reading> {
         match &limit.subject {
             Subject::Activity(name) => self.activity(name, limit.max),
-            Subject::Own(pattern) => self.function(pattern, false),
-            Subject::Total(pattern) => self.function(pattern, true),
+            Subject::Own(pattern) => self.function(pattern, false, limit.max),
+            Subject::Total(pattern) => self.function(pattern, true, limit.max),
             Subject::Deopts | Subject::Failures => self.jit_count(limit),
             Subject::Findings(kind) => self.findings(*kind, limit.max),
             Subject::Regressions => self.regressions(),
@@ -123,7 +135,9 @@ impl Checker<'_> {
                 ))
             })?;
         if !activity.measured {
-            let unsampled = split.unsampled.iter().filter(|cost| cost.activity == activity.name);
+            // With weight of its own, some files show it and others do not, and neither figure covers both.
+            let unsampled =
+                split.unsampled.iter().filter(|cost| cost.activity == activity.name && activity.share == 0.0);
             let Some((value, origin)) = unsampled.filter_map(|cost| Some((cost.share?, &cost.origin))).next() else {
                 return Err(if split.vms.is_empty() {
                     Error::missing("no VM was recognised, and no rule names it")
@@ -139,15 +153,12 @@ impl Checker<'_> {
         self.measure()?;
         let unknown =
             split.activity("unattributed").filter(|other| other.name != activity.name).map_or(0.0, |other| other.share);
-        if unknown >= TOO_MUCH_UNATTRIBUTED && (activity.share..activity.share + unknown).contains(&max) {
-            return Err(Error::missing(format!("{} of the samples are unattributed", percent(unknown)))
-                .with_help("`jitlens split` says why, and how to record better stacks"));
-        }
+        refuse_pass_if_unknown(activity.share, unknown, max, "are unattributed")?;
         self.notes.extend(split.notes.iter().cloned());
         Ok(Reading { value: activity.share, interval: activity.interval, details: Vec::new() })
     }
 
-    fn function(&mut self, pattern: &Regex, with_callees: bool) -> Result<Reading> {
+    fn function(&mut self, pattern: &Regex, with_callees: bool, max: f64) -> Result<Reading> {
         let (profile, measure) = (self.profile, self.measure()?);
         let functions = functions_matching(profile, std::slice::from_ref(pattern));
         if !profile.frames.values().any(|frame| functions[frame.function]) {
@@ -158,6 +169,15 @@ impl Checker<'_> {
         let counts = if with_callees { stacks_with(profile, &functions) } else { profile.stacks.map(is_running) };
         let value =
             measure.share(measure.samples().filter(|(sample, _)| counts[sample.stack]).map(|(_, weight)| weight).sum());
+        let is_label =
+            |stack| profile.functions[profile.frames[profile.stacks[stack].frame].function].kind == FunctionKind::Label;
+        let stackless = measure.samples().filter(|(sample, _)| is_label(sample.stack) && sample.activity.is_none());
+        refuse_pass_if_unknown(
+            value,
+            measure.share(stackless.map(|(_, weight)| weight).sum()),
+            max,
+            "have lost their stack",
+        )?;
         let dispersion = Sampling::dispersion(&measure, 1, |sample| counts[sample.stack].then_some(0))[0];
         let interval = Sampling::of(&measure).map(|sampling| wilson_interval(value, sampling.samples / dispersion));
         let notes = measure.notes();
@@ -165,8 +185,14 @@ impl Checker<'_> {
         Ok(Reading { value, interval, details: Vec::new() })
     }
 
-    /// What a cut file holds can break a limit on a count, but cannot keep one.
-    fn refuse_pass_if_cut(&self, value: f64, max: f64) -> Result<()> {
+    /// What a cut file holds can break a limit on a count, but cannot keep one. Nor can a selection of nothing.
+    fn refuse_pass_if_partial(&self, value: f64, max: f64) -> Result<()> {
+        let profile = self.profile;
+        let is_empty = profile.jit.iter().all(|event| event.function.is_none())
+            && profile.tables.values().all(|table| table.rows.is_empty());
+        if is_empty && value <= max && !profile.selection.is_empty() {
+            return Err(Error::missing("no sample and no compilation is left"));
+        }
         match self.profile.losses.iter().find(|loss| loss.kind == LossKind::Cut) {
             Some(loss) if value <= max => {
                 Err(Error::missing(format!("{} is cut short, so the count is too low", loss.file))
@@ -193,7 +219,8 @@ impl Checker<'_> {
         if !is_known && value <= limit.max {
             return Err(Error::missing(format!("{} does not record them all", self.profile.describe_sources())));
         }
-        self.refuse_pass_if_cut(value, limit.max)?;
+        self.notes.extend(self.profile.notes(&[]));
+        self.refuse_pass_if_partial(value, limit.max)?;
         Ok(Reading { value, details, interval: None })
     }
 
@@ -206,7 +233,8 @@ impl Checker<'_> {
         if details.is_empty() && unchecked.len() == kind.map_or(Kind::ALL.len(), |_| 1) {
             return Err(Error::missing(unchecked[0].reason.clone()));
         }
-        self.refuse_pass_if_cut(details.len() as f64, max)?;
+        self.notes.extend(self.profile.notes(&[]));
+        self.refuse_pass_if_partial(details.len() as f64, max)?;
         if !unchecked.is_empty() {
             let kinds: Vec<_> = unchecked.iter().map(|unchecked| unchecked.kind.name()).collect();
             self.notes.insert(format!(

@@ -127,10 +127,21 @@ pub fn diff(before: &[&Profile], after: &[&Profile], options: &Options) -> Resul
         diff.functions = functions(&runs, &noise);
         diff.activities = activities(&runs, &noise, &options.rules)?;
         diff.notes = notes(&runs, &noise);
+        let has_only_lagged = |row: &&FunctionChange| {
+            row.change.significant
+                && row.change.effect < 0.0
+                && row.change.after.as_f64() >= row.change.before.as_f64() * (1.0 - noise.allowance)
+        };
+        if let Some(row) = diff.functions.iter().find(has_only_lagged).filter(|_| noise.is_scale_robust) {
+            let name = row.name.readable();
+            diff.notes.push(format!(
+                "`{name}` fell only against the others: if both sides did the same work, it is they that grew"
+            ));
+        }
     }
-    let jit_notes: IndexSet<_> = profiles().flat_map(|profile| profile.notes(&[Topic::Jit])).collect();
-    let known = diff.notes.clone();
-    diff.notes.extend(jit_notes.into_iter().filter(|note| !known.contains(note)));
+    let selected = |profile: &Profile| if diff.metric.is_some() { profile.selection.len() } else { 0 };
+    let of_logs = profiles().flat_map(|profile| profile.notes(&[Topic::Jit]).into_iter().skip(selected(profile)));
+    diff.notes.extend(of_logs.collect::<IndexSet<_>>());
     Ok(diff)
 }
 
@@ -143,7 +154,7 @@ fn change(runs: &Runs<'_>, verdict: Verdict, weight: impl Fn(usize, &Run<'_>) ->
         after: runs.amount(after),
         before_share: over(before, totals[0]),
         after_share: over(after, totals[1]),
-        effect: over(verdict.effect, totals[0]),
+        effect: over(verdict.effect, if totals[0] > 0.0 { totals[0] } else { totals[1] }),
         significant: verdict.is_significant,
     }
 }
@@ -193,6 +204,9 @@ fn activities(runs: &Runs<'_>, noise: &Noise<'_>, rules: &Rules) -> Result<Vec<A
         for (sample, weight) in run.measure.samples() {
             weights[index][key_of(index, sample)] += run.measure.amount(weight).as_f64();
         }
+    }
+    if weights.iter().all(|of_run| of_run[1..].iter().all(|&weight| weight == 0.0)) {
+        return Ok(Vec::new());
     }
     let verdicts = noise.test(&weights.iter().map(Vec::as_slice).collect::<Vec<_>>(), key_of);
     let splits = runs.runs.iter().map(|run| split(run.measure.profile, rules)).collect::<Result<Vec<_>>>()?;

@@ -26,6 +26,15 @@ pub struct Selection {
     pub since: Option<Nanos>,
     /// The first moment that is left out.
     pub until: Option<Nanos>,
+    /// Fill [`Profile::unfocused`].
+    pub keeps_unfocused: bool,
+}
+
+impl Selection {
+    /// Whether it picks by the names of functions.
+    pub fn has_patterns(&self) -> bool {
+        !(self.focus.is_empty() && self.ignore.is_empty())
+    }
 }
 
 /// Compiles a user's pattern. `origin` says where it was written.
@@ -43,6 +52,10 @@ pub fn select(mut profile: Profile, selection: &Selection) -> Result<Profile> {
         profile.metric.clone_from(&selection.metric);
         Measure::of(&profile)?;
     }
+    if selection.keeps_unfocused && selection.has_patterns() {
+        let wider = Selection { focus: Vec::new(), ignore: Vec::new(), ..selection.clone() };
+        profile.unfocused = Some(Box::new(select(profile.clone(), &wider)?));
+    }
     let mut applied = Vec::new();
     for (flag, patterns) in [("focus", &selection.focus), ("ignore", &selection.ignore), ("thread", &selection.threads)]
     {
@@ -53,10 +66,10 @@ pub fn select(mut profile: Profile, selection: &Selection) -> Result<Profile> {
     }
     if !applied.is_empty() {
         let total = |profile: &Profile| Measure::of(profile).map_or(0, |measure| measure.total);
-        let before = total(&profile);
+        let (before, events) = (total(&profile), profile.jit.len() as u64);
         filter(&mut profile, selection)?;
         let kept = match before {
-            0 => "leaves the rest out".to_owned(),
+            0 => format!("keeps {} of {}", words::count(profile.jit.len() as u64), words::plural(events, "JIT event")),
             _ => format!(
                 "keeps {} of the weight; shares are of that part",
                 words::percent(total(&profile) as f64 / before as f64)
@@ -78,9 +91,17 @@ fn functions_for_flag(profile: &Profile, patterns: &[String], flag: &str) -> Res
 /// Whether each function's name matches any pattern, as the file spells it or demangled.
 pub(crate) fn functions_matching(profile: &Profile, patterns: &[Regex]) -> Column<FunctionId, bool> {
     let matches = |name: &str| patterns.iter().any(|pattern| pattern.is_match(name));
+    let has_jit = profile.has_jit();
     let mut functions = profile.functions.map(|function| {
         let name = &profile.strings[function.name];
-        !patterns.is_empty() && (matches(name) || matches(&demangle(name)))
+        // JIT logs spell `pkg.Class.method` as `pkg.Class::method` or `pkg/Class.method`.
+        let method =
+            name.rsplit_once('.').filter(|_| function.kind == FunctionKind::Managed && function.line.is_none());
+        let as_in_a_log = |(class, method): (&str, &str)| {
+            matches(&format!("{class}::{method}")) || matches(&format!("{}.{method}", class.replace('.', "/")))
+        };
+        !patterns.is_empty()
+            && (matches(name) || matches(&demangle(name)) || has_jit && method.is_some_and(as_in_a_log))
     });
     for frame in profile.frames.values() {
         functions[frame.function] |= profile.text(frame.spelling).is_some_and(matches);

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use jitlens_model::{Builder, Error, ErrorKind, Profile, Result, same_process};
 
-use crate::{Input, Options, ordered, read};
+use crate::importer::read_and_tell;
+use crate::{Input, Options, ordered};
 
 pub type Reader = Box<dyn Read + Send>;
 
@@ -43,24 +44,26 @@ pub fn expand_folders(paths: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>> {
     Ok(files)
 }
 
-/// Files in a folder that are in no known format are passed over, with a note.
+/// Files in a folder that are in no known format are passed over, with a note. So are jitlens's own pages and pictures
+/// if there is anything else, since they repeat the recording beside them.
 pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Result<Profile> {
     let read_one = |path: &Path, options: &Options| {
         let name = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
-        read(&name, open(path).map_err(|error| error.in_file(&name))?, options)
+        read_and_tell(&name, open(path).map_err(|error| error.in_file(&name))?, options)
     };
     let files = expand_folders(paths)?;
     if let [(only, _)] = files.as_slice() {
-        return read_one(only, options);
+        return read_one(only, options).map(|(profile, _)| profile);
     }
 
     let threads = options.thread_count();
     let options = Options { threads: threads.div_ceil(files.len().max(1)), ..options.clone() };
     let (mut joined, mut skipped) = (Builder::default(), Vec::new());
+    let (mut saved, mut saved_paths) = (Builder::default(), Vec::new());
     let mut queue = files.iter();
     ordered::run(
         || threads,
-        |(file, _): &mut (Option<&(PathBuf, bool)>, Option<Result<Profile>>)| {
+        |(file, _): &mut (Option<&(PathBuf, bool)>, Option<Result<_>>)| {
             *file = queue.next();
             Ok(file.is_some())
         },
@@ -70,20 +73,29 @@ pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Res
                 skipped.push(path.display().to_string());
                 Ok(())
             }
-            (_, profile) => joined.absorb(profile?),
+            ((path, true), Ok((profile, true))) => {
+                saved_paths.push(path.display().to_string());
+                saved.absorb(profile)
+            }
+            (_, read) => joined.absorb(read?.0),
         },
     )?;
 
+    if joined.profile().sources.is_empty() {
+        (joined, saved_paths) = (saved, Vec::new());
+    }
     let mut profile = joined.finish()?;
     if profile.sources.is_empty() {
         let error = Error::new(ErrorKind::Unrecognised, "there is no profile, JIT log or trace here")
             .with_help("`jitlens record -- COMMAND` records a folder of them");
         return Err(paths.iter().fold(error, |error, path| error.in_file(path.display())));
     }
-    if !skipped.is_empty() {
-        let more = if skipped.len() > 3 { format!(" and {} more", skipped.len() - 3) } else { String::new() };
-        skipped.truncate(3);
-        profile.selection.push(format!("passed over as empty or in no known format: {}{more}", skipped.join(", ")));
+    for (why, paths) in [("empty or in no known format", skipped), ("jitlens's own output", saved_paths)] {
+        let (shown, rest) = paths.split_at(paths.len().min(3));
+        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        profile
+            .selection
+            .extend((!shown.is_empty()).then(|| format!("passed over as {why}: {}{more}", shown.join(", "))));
     }
     same_process::merge_repeated_events(&mut profile);
     Ok(profile)

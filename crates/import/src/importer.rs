@@ -49,12 +49,14 @@ pub struct Options {
     /// Neither this nor `block_bytes` changes any result.
     pub threads: usize,
     pub block_bytes: usize,
+    /// If false, an importer may leave JIT events without their function. Finding it is much of the cost of a long log.
+    pub names_events: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         // A block stays in the cache of the core that read it.
-        Self { format: None, threads: 0, block_bytes: 256 << 10 }
+        Self { format: None, threads: 0, block_bytes: 256 << 10, names_events: true }
     }
 }
 
@@ -72,6 +74,11 @@ impl Options {
 
 /// Reads one input. `path` is only for messages.
 pub fn read(path: &str, reader: impl Read + Send, options: &Options) -> Result<Profile> {
+    read_and_tell(path, reader, options).map(|(profile, _)| profile)
+}
+
+/// As [`read`], and whether the input is a page or a picture in which jitlens saved a profile.
+pub(crate) fn read_and_tell(path: &str, reader: impl Read + Send, options: &Options) -> Result<(Profile, bool)> {
     let read = || {
         let mut input = Input::new(reader, options)?;
         let importer = choose(&mut input, options.format.as_deref())?;
@@ -80,9 +87,10 @@ pub fn read(path: &str, reader: impl Read + Send, options: &Options) -> Result<P
         out.source().title = importer.title().to_owned();
         importer.read(&mut input, &mut out).map_err(|error| input.explain(error))?;
         input.report_damage(&mut out);
-        out.finish()
+        let is_saved = out.has_absorbed();
+        out.finish().map(|profile| (profile, is_saved))
     };
-    read().map_err(|error| error.in_file(path))
+    read().map_err(|error: Error| error.in_file(path))
 }
 
 fn choose(input: &mut Input<'_>, format: Option<&str>) -> Result<&'static dyn Importer> {

@@ -3,6 +3,7 @@
 mod tables;
 
 use crate::code::Code;
+use crate::column::RowId;
 use crate::jit::JitEvent;
 use crate::lookup::{HashIndex, Lookup};
 use crate::series::Series;
@@ -11,7 +12,6 @@ use crate::{
     Profile, Result, Source, Stack, StackId, StrId, Symbol, TableId, Thread, ThreadId, Tier, TierClass, TierId, Topic,
     limits,
 };
-use tables::TableState;
 
 /// Messages of loss that are kept apart for one file. A damaged file could otherwise make one for each record.
 const DISTINCT_LOSSES: usize = 50;
@@ -26,8 +26,10 @@ pub struct Builder {
     frames: Lookup<FrameId>,
     stacks: Lookup<StackId>,
     pub(crate) threads: Lookup<ThreadId>,
-    tables: Column<TableId, TableState>,
+    /// Each table's rows that later samples can be added to.
+    rows: Column<TableId, Lookup<RowId>>,
     timed_samples: usize,
+    pub(crate) has_absorbed: bool,
     default_metric: Option<String>,
     /// The first limit that was passed. Calls that add a row cannot fail; [`Builder::check`] reports for them.
     refusal: Option<Error>,
@@ -60,6 +62,11 @@ impl Builder {
     /// What has been built so far.
     pub fn profile(&self) -> &Profile {
         &self.profile
+    }
+
+    /// Whether a whole profile has been added, as a saved one is.
+    pub fn has_absorbed(&self) -> bool {
+        self.has_absorbed
     }
 
     pub fn source(&mut self) -> &mut Source {

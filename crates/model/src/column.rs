@@ -32,7 +32,7 @@ macro_rules! ids {
     )*};
 }
 
-ids!(StrId, FunctionId, FrameId, StackId, TierId, ThreadId, TableId);
+ids!(StrId, FunctionId, FrameId, StackId, TierId, ThreadId, TableId, RowId);
 
 /// One value for each id of a kind.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +81,10 @@ impl<I: Id, T> Column<I, T> {
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> + ExactSizeIterator {
         self.rows.iter().enumerate().map(|(index, row)| (I::new(index), row))
+    }
+
+    pub(crate) fn rows_mut(&mut self) -> &mut Vec<T> {
+        &mut self.rows
     }
 
     pub fn values(&self) -> std::slice::Iter<'_, T> {

@@ -50,6 +50,7 @@ struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     fn take<K: Hash + Eq>(&mut self, part: impl Fn(&'a FunctionKey) -> K, accept: impl Fn(&Match) -> bool) {
         let mut alike = IndexMap::<K, Match, foldhash::fast::RandomState>::default();
+        alike.reserve(self.open.left.len().max(self.open.right.len()));
         for index in self.open.left.drain(..) {
             alike.entry(part(&self.left[index])).or_default().left.push(index);
         }

@@ -8,6 +8,7 @@ impl Builder {
     ///
     /// Times move onto the first source's clock where both files give their offset; else each keeps its own zero.
     pub fn absorb(&mut self, other: Profile) -> Result<()> {
+        self.has_absorbed = true;
         self.try_absorb(other).ok_or_else(|| {
             Error::invalid("the saved data refers to rows that it does not have").with_help("write the file again")
         })?;

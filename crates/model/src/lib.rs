@@ -32,7 +32,7 @@ mod symbols;
 pub use activity::Activity;
 pub use amount::Amount;
 pub use builder::Builder;
-pub use column::{Column, FrameId, FunctionId, Id, StackId, StrId, TableId, ThreadId, TierId};
+pub use column::{Column, FrameId, FunctionId, Id, RowId, StackId, StrId, TableId, ThreadId, TierId};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use loss::{Loss, LossKind};
 pub use profile::Profile;

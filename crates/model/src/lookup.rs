@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use hashbrown::HashTable;
 
-use crate::{Column, Frame, Function, Id, Stack, Thread, Tier};
+use crate::{Column, Frame, Function, Id, Sample, Stack, Thread, Tier};
 
 /// A row that belongs to a row of another table. Most owners have just one: a name has one function, a function one
 /// frame, a stack one callee. That one is found by its owner's number, with no hashing and few cache misses.
@@ -27,6 +27,12 @@ impl Owned for Frame {
 impl Owned for Stack {
     fn owner(&self) -> usize {
         self.parent.map_or(0, |parent| parent.index() + 1)
+    }
+}
+
+impl Owned for Sample {
+    fn owner(&self) -> usize {
+        self.stack.index()
     }
 }
 
@@ -56,18 +62,27 @@ impl<I> Default for Lookup<I> {
 impl<I: Id> Lookup<I> {
     #[inline]
     pub(crate) fn intern<T: Owned>(&mut self, column: &mut Column<I, T>, row: T) -> I {
+        self.intern_among(column.rows_mut(), row)
+    }
+
+    /// Only rows that were added through this lookup are found.
+    #[inline]
+    pub(crate) fn intern_among<T: Owned>(&mut self, rows: &mut Vec<T>, row: T) -> I {
         let owner = row.owner();
         if owner >= self.first_of_owner.len() {
             self.first_of_owner.resize(owner + 1, None);
         }
+        let next = I::new(rows.len());
         match self.first_of_owner[owner] {
-            Some(first) if column[first] == row => first,
-            Some(_) => match self.others.find(&row, |id| column[id] == row) {
-                Ok(id) => id,
-                Err(hash) => self.others.insert(hash, column.push(row)),
+            Some(first) if rows[first.index()] == row => return first,
+            Some(_) => match self.others.find(&row, |id| rows[id.index()] == row) {
+                Ok(id) => return id,
+                Err(hash) => _ = self.others.insert(hash, next),
             },
-            None => *self.first_of_owner[owner].insert(column.push(row)),
+            None => self.first_of_owner[owner] = Some(next),
         }
+        rows.push(row);
+        next
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Profile {
     pub metric: Option<String>,
     /// What the user's selection left out, in words.
     pub selection: Vec<String>,
+    /// For a comparison: the profile with the stacks that a pattern left out, which show the run's overall speed.
+    pub unfocused: Option<Box<Profile>>,
 }
 
 impl Profile {

@@ -1,19 +1,18 @@
 //! `jitlens check`.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::ValueHint;
 use jitlens_analysis::check::{Inputs, Limit, check};
 use jitlens_model::Result;
 
 use super::diff::{Comparison, open_runs};
 use crate::cli::Context;
-use crate::cli::flags::Files;
+use crate::cli::flags::FilesAndBaseline;
 
 /// Fail a CI job when a limit is passed
 ///
-/// The exit status is 1 if the input is over any limit, and 2 if it cannot measure one.
+/// The exit status is 1 if the input is over any limit, and 2 if it cannot measure one. With --baseline it fails on a
+/// significant regression; with several baseline runs, each FILE is a run too.
 #[derive(clap::Args)]
 #[command(after_help = "Limits:
   gc=20%             an activity's share, as `split` names it
@@ -30,15 +29,11 @@ Examples:
   jitlens check new.cpuprofile --baseline old.cpuprofile")]
 pub(crate) struct Args {
     #[command(flatten)]
-    files: Files,
+    files: FilesAndBaseline,
 
     /// A limit, as listed below; repeat it for more
     #[arg(long, value_name = "NAME=LIMIT")]
     max: Vec<String>,
-
-    /// Fail on a significant regression against these runs. With several, each FILE is a run too
-    #[arg(long, value_name = "RUN", num_args = 1.., value_hint = ValueHint::AnyPath)]
-    baseline: Vec<PathBuf>,
 
     #[command(flatten)]
     comparison: Comparison,
@@ -47,9 +42,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let limits = self.max.iter().map(|text| text.parse()).collect::<Result<Vec<Limit>>>()?;
-        let options = self.comparison.options()?;
-        let paths = &self.files.paths;
-        let baseline = open_runs(&self.baseline, context)?;
+        let options = self.comparison.options(context)?;
+        let (baseline, paths) = self.files.sides()?;
+        let baseline = open_runs(baseline, context)?;
         let profile = context.open(paths)?;
         let runs = if baseline.len() > 1 && paths.len() > 1 {
             paths.iter().map(|path| context.reopen(path)).collect::<Result<_>>()?

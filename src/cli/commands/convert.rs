@@ -88,6 +88,7 @@ impl Args {
         })?;
 
         let mut notes = measure.notes();
+        notes.extend(export::note_on_states(&measure));
         if format == Format::Pprof {
             notes.extend(export::pprof::notes(measure.profile));
         }

@@ -61,8 +61,10 @@ pub(crate) struct Comparison {
 }
 
 impl Comparison {
-    pub(crate) fn options(&self) -> Result<Options> {
-        Ok(Options { allowance: self.noise, rules: self.rules.load()? })
+    /// Call it before opening the runs.
+    pub(crate) fn options(&self, context: &mut Context) -> Result<Options> {
+        context.needs.unfocused_profile = true;
+        Ok(Options { allowance: self.noise, rules: self.rules.load(context)? })
     }
 }
 
@@ -73,7 +75,7 @@ pub(crate) fn open_runs(paths: &[PathBuf], context: &mut Context) -> Result<Vec<
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let options = self.comparison.options()?;
+        let options = self.comparison.options(context)?;
         let is_page = asks_for_page(context, self.open)?;
         let extension = context.output_extension();
         let picture = context.output().filter(|_| matches!(extension.as_deref(), Some("svg" | "png")));

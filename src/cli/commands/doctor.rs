@@ -27,7 +27,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let rules = self.rules.load()?;
+        let rules = self.rules.load(context)?;
         let profile = context.open(&self.files.paths)?;
         context.show(doctor(profile, &rules)?)
     }

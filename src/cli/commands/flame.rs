@@ -66,7 +66,7 @@ enum Colouring {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let rules = self.rules.load()?;
+        let rules = self.rules.load(context)?;
         if asks_for_page(context, self.open)? {
             let start = self.start_of_page()?;
             let profile = context.open(&self.files.paths)?;

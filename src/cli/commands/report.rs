@@ -1,14 +1,12 @@
 //! `jitlens report`.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::ValueHint;
 use jitlens_model::{Builder, Error, Profile, Result};
 use jitlens_render::report::{Report, Runs};
 
 use super::diff::Comparison;
-use crate::cli::flags::Files;
+use crate::cli::flags::FilesAndBaseline;
 use crate::cli::{Context, output};
 
 /// Put all of it on one page that opens offline
@@ -21,11 +19,7 @@ use crate::cli::{Context, output};
   jitlens report after.cpuprofile --baseline before.cpuprofile -o change.html")]
 pub(crate) struct Args {
     #[command(flatten)]
-    files: Files,
-
-    /// Open on a comparison with this earlier run, whose files are merged likewise
-    #[arg(long, value_name = "FILE", num_args = 1.., value_hint = ValueHint::AnyPath)]
-    baseline: Vec<PathBuf>,
+    files: FilesAndBaseline,
 
     /// Show the page in the default browser
     #[arg(long)]
@@ -38,12 +32,13 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         check_output(context, self.open)?;
-        let options = self.comparison.options()?;
-        let profile = context.open(&self.files.paths)?;
-        if self.baseline.is_empty() {
+        let options = self.comparison.options(context)?;
+        let (baseline, paths) = self.files.sides()?;
+        let profile = context.open(paths)?;
+        if baseline.is_empty() {
             return write(context, Report::new(profile, &options.rules), self.open);
         }
-        let baseline = context.open(&self.baseline)?;
+        let baseline = context.open(baseline)?;
         write_diff(context, Runs { before: &[baseline], after: &[profile], options: &options }, self.open)
     }
 }

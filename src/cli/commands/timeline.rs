@@ -62,7 +62,8 @@ impl Args {
         let extension = context.output_extension().unwrap_or_default();
         let is_picture = ["svg", "png", "jpg", "jpeg", "gif", "pdf", "html"].contains(&extension.as_str());
         let format = context.output().filter(|_| is_picture).map(Format::of).transpose()?;
-        let rules = self.rules.load()?;
+        let rules = self.rules.load(context)?;
+        context.needs.names_of_events = false;
         let profile = context.open(&self.files.paths)?;
         let options = Options { interval: self.interval, measure, ..Options::default() };
         let Some(format) = format else { return context.show(timeline(profile, &rules, &options)?) };

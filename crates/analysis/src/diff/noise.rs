@@ -58,6 +58,11 @@ impl<'a> Noise<'a> {
         };
         if noise.basis != Basis::Exact {
             let steady = noise.find_scales();
+            // The functions that the user focuses on are the last that should set the scale.
+            if let Some(whole) = runs.unfocused() {
+                let whole = Noise::new(&whole, allowance);
+                (noise.scales, noise.is_scale_robust) = (whole.scales, whole.is_scale_robust);
+            }
             // One side alone cannot show how much the other varies.
             let has_several = [false, true].map(|side| runs.runs.iter().filter(|run| run.is_after == side).count() > 1);
             noise.is_measured = has_several == [true; 2] && !steady.is_empty();

@@ -37,6 +37,7 @@ impl<'a> Runs<'a> {
         let mut keys = [Keys::default(), Keys::default()];
         let mut key_of_group = Vec::new();
         for (run, groups) in groups.iter().enumerate() {
+            keys[side_of(run)].reserve(groups.count());
             let mut numbers = vec![None; groups.count()];
             for (id, frame) in profiles[run].frames.iter() {
                 numbers[groups.of_frame[id] as usize].get_or_insert_with(|| {
@@ -86,6 +87,15 @@ impl<'a> Runs<'a> {
             runs.push(Run { measure, is_after: side_of(run) == 1, function_of, own });
         }
         Ok(Self { runs, functions, notes: note.into_iter().collect() })
+    }
+
+    /// The same runs before `--focus` and `--ignore`, if either was given.
+    pub(super) fn unfocused(&self) -> Option<Self> {
+        let side = |is_after| {
+            let runs = self.runs.iter().filter(|run| run.is_after == is_after);
+            runs.map(|run| run.measure.profile.unfocused.as_deref()).collect::<Option<Vec<_>>>()
+        };
+        Self::new(&side(false)?, &side(true)?).ok()
     }
 
     pub(super) fn metric(&self) -> &'a Metric {

@@ -66,7 +66,23 @@ impl Importer for Folded {
             return Err(Error::invalid("there are no stacks in it")
                 .with_help("each line of folded stacks is `root;caller;leaf WEIGHT`"));
         }
+        note_sentences(out);
         Ok(())
+    }
+}
+
+/// A title or a program's output that ends in a number, such as `Exit code 137`, is also a valid stack of one frame.
+fn note_sentences(out: &mut Builder) {
+    let profile = out.profile();
+    let mut has_callees = profile.stacks.map(|_| false);
+    profile.stacks.values().filter_map(|stack| stack.parent).for_each(|parent| has_callees[parent] = true);
+    let lone = profile.stacks.iter().filter(|&(id, stack)| stack.parent.is_none() && !has_callees[id]);
+    let is_sentence = |name: &&str| name.contains(' ') && !name.starts_with(['[', '(', '<']) && !name.contains("::");
+    let sentence = lone.map(|(_, stack)| profile.spelling(stack.frame)).find(is_sentence);
+    if let Some(text) = sentence.filter(|_| has_callees.values().any(|&has| has)) {
+        let note =
+            format!("`{text}` is counted as a stack; if it is a title or a program's output, start its line with `# `");
+        out.note(Topic::Stacks, note);
     }
 }
 

@@ -62,7 +62,8 @@ impl Importer for OpenJ9 {
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         let parser = Parser::new();
         let mut log = Log::default();
-        let parse = |parsed: &mut Parsed, block: &Block| parsed.fill(&parser, block);
+        let keeps_methods = input.options.names_events;
+        let parse = |parsed: &mut Parsed, block: &Block| parsed.fill(&parser, block, keeps_methods);
         read_blocks(input, out, after_last_line, parse, |parsed, block, out| {
             log.merge(parsed, block, out);
             Ok(())
@@ -79,17 +80,18 @@ type Text = Range<usize>;
 struct Parsed {
     records: Vec<(Option<Nanos>, Record)>,
     methods: Vec<Method>,
+    keeps_methods: bool,
     text: Vec<u8>,
     last_time: Option<Nanos>,
     has_timed_starts: bool,
     has_log_lines: bool,
 }
 
-/// `method` is an index into [`Parsed::methods`].
+/// `method` is an index into [`Parsed::methods`], if they are kept.
 enum Record {
-    Compiled { level: Text, method: usize, success: Success },
-    Failed { level: Option<Text>, method: usize, reason: Text },
-    Excluded { method: usize, reason: &'static str },
+    Compiled { level: Text, method: Option<usize>, success: Success },
+    Failed { level: Option<Text>, method: Option<usize>, reason: Text },
+    Excluded { method: Option<usize>, reason: &'static str },
     CachesFull,
     EndOfStartUp,
     Fact(&'static str, Text),
@@ -97,7 +99,8 @@ enum Record {
 }
 
 impl Parsed {
-    fn fill(&mut self, parser: &Parser, block: &Block) {
+    fn fill(&mut self, parser: &Parser, block: &Block, keeps_methods: bool) {
+        self.keeps_methods = keeps_methods;
         self.records.clear();
         self.methods.clear();
         self.text.clear();
@@ -135,9 +138,11 @@ impl Parsed {
         self.text.len() - text.len()..self.text.len()
     }
 
-    fn keep_method(&mut self, method: &[u8]) -> usize {
-        self.methods.push(Method::keep(method, &mut self.text));
-        self.methods.len() - 1
+    fn keep_method(&mut self, method: &[u8]) -> Option<usize> {
+        self.keeps_methods.then(|| {
+            self.methods.push(Method::keep(method, &mut self.text));
+            self.methods.len() - 1
+        })
     }
 }
 
@@ -160,7 +165,8 @@ impl Log {
             None => parsed.text[range.clone()].to_str_lossy(),
         };
         let remembered = self.memory.recall(&parsed.methods, &parsed.text, out.profile());
-        let mut function = |&index: &usize, out: &mut Builder| {
+        let mut function = |&index: &Option<usize>, out: &mut Builder| {
+            let index = index?;
             remembered[index].or_else(|| {
                 let method = &parsed.methods[index];
                 let (name, signature) = (text(&method.name), text(&method.signature));

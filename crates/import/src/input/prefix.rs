@@ -29,6 +29,11 @@ const SHAPES: &[&str] = &[
     "[pod/*] ",
     "* _| ",
     "#9 9.9 ",
+    // Maven and Ant.
+    "[INFO] _[java] ",
+    "[INFO] ",
+    "_[java] ",
+    "_[exec] ",
 ];
 const CONTINUED: &str = SHAPES[0];
 const DOCKER_JSON: &[u8] = b"{\"log\":";

@@ -1,17 +1,10 @@
 //! The builder's tables of samples: merging rows, and keeping their sums exact.
 
-use foldhash::HashMap;
-
+use crate::column::Id;
 use crate::graph::CallGraph;
 use crate::{Builder, Error, Metric, Nanos, Sample, Samples, TableId, Topic, Weights, limits};
 
 const SECOND: Nanos = 1_000_000_000;
-
-#[derive(Default)]
-pub(super) struct TableState {
-    /// The rows that later samples can be added to.
-    rows: HashMap<Sample, u32>,
-}
 
 fn overflow(metric: &Metric) -> Error {
     Error::limit(format!("the weights of `{}` overflow: they add up to more than 2^64", metric.name))
@@ -22,7 +15,7 @@ impl Builder {
     /// Starts a table for one kind of event. The first metric of the first table is the file's default.
     pub fn table(&mut self, metrics: impl IntoIterator<Item = Metric>) -> TableId {
         let weights = metrics.into_iter().map(|metric| Weights { metric, decimals: 0, values: Vec::new() }).collect();
-        self.tables.push(TableState::default());
+        self.rows.push(Default::default());
         self.profile.tables.push(Samples { rows: Vec::new(), weights, graph: None })
     }
 
@@ -50,11 +43,9 @@ impl Builder {
             }
         }
         let samples = &mut self.profile.tables[table];
-        let row = *self.tables[table].rows.entry(sample).or_insert(samples.rows.len() as u32) as usize;
-        if row == samples.rows.len() {
-            return self.push_row(table, sample, weights);
-        }
+        let row = self.rows[table].intern_among(&mut samples.rows, sample).index();
         for (column, &weight) in samples.weights.iter_mut().zip(weights) {
+            column.values.resize(samples.rows.len(), 0);
             match column.values[row].checked_add(weight) {
                 Some(sum) => column.values[row] = sum,
                 None => self.refusal = Some(overflow(&column.metric)),

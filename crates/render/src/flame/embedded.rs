@@ -48,6 +48,7 @@ pub(super) fn encode(measure: &Measure<'_>) -> Result<String> {
         vm: source.vm.clone(),
         metrics: metrics.clone(),
         notes: source.notes.iter().filter(|note| matches!(note.topic, Topic::Stacks | Topic::Split)).cloned().collect(),
+        unseen: source.unseen.clone(),
         unsampled: source.unsampled.clone(),
         ..Source::default()
     };

@@ -12,12 +12,12 @@ impl View for Check {
     fn page(&self, rows: Option<usize>) -> Page {
         let mut page = Page::default();
         let broken: Vec<_> = self.limits.iter().filter(|limit| !limit.passed).collect();
-        let limits = plural(self.limits.len() as u64, "limit");
-        page.heading(if self.passed {
-            format!("Passed: within {limits}")
-        } else {
-            format!("Failed: over {} of {limits}", broken.len())
-        });
+        let outcome = if self.passed { "Passed" } else { "Failed" };
+        page.heading(format!(
+            "{outcome}: {} checked, {} exceeded",
+            plural(self.limits.len() as u64, "limit"),
+            broken.len()
+        ));
         let cells = |limit: &Outcome| {
             let shown = |value: f64| if limit.is_share { percent(value) } else { count(value as u64) };
             vec![

@@ -1,6 +1,6 @@
 //! The table of activities, and the rules behind it.
 
-use jitlens_analysis::split::{ActivityShare, Part, RuleShare, Split};
+use jitlens_analysis::split::{ActivityShare, Part, RuleShare, Split, UnsampledCost};
 use jitlens_analysis::words::{amount, duration, percent};
 
 use crate::page::{Cell, Column, Page, Tone, bar, interval, total_in_words};
@@ -71,15 +71,13 @@ pub(crate) fn overview(split: &Split, page: &mut Page) {
     let is_unseen = |activity: &&ActivityShare| !activity.measured && !split.vms.is_empty();
     let unseen: Vec<_> = split.activities.iter().filter(is_unseen).map(|activity| activity.name.as_str()).collect();
     if !unseen.is_empty() {
-        page.line(format!("These samples cannot show {}.", unseen.join(" or ")));
+        let instead = if split.unsampled.is_empty() { "" } else { " Other records say:" };
+        page.line(format!("These samples cannot show {}.{instead}", unseen.join(" or ")));
     }
-    for cost in &split.unsampled {
-        let share = cost.share.map(|share| format!(", or {}", percent(share))).unwrap_or_default();
-        page.line(format!(
-            "Outside the samples, {} took {}{share} ({}).",
-            cost.activity,
-            duration(cost.time_ns),
-            cost.origin
-        ));
-    }
+    let cells = |cost: &UnsampledCost| {
+        let share = Tone::Strong.on(cost.share.map(percent).unwrap_or_default());
+        vec![cost.activity.as_str().into(), share, duration(cost.time_ns).into(), Tone::Faint.on(&cost.origin)]
+    };
+    let columns = [Column::text(""), Column::number(""), Column::number(""), Column::detail("")];
+    page.table(columns, split.unsampled.iter().map(cells));
 }
