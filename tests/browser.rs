@@ -2,19 +2,12 @@
 
 mod support;
 
-use std::io::Write;
 use std::process::Command;
 
-use support::{has_program, project_path};
+use support::{has_program, or_skip, project_path};
 
-#[expect(clippy::explicit_write, reason = "the harness hides what a passing test gives to eprintln")]
 fn has_node_modules() -> bool {
-    let found = project_path("node_modules/playwright-core").is_dir();
-    if !found {
-        assert!(std::env::var_os("JITLENS_NO_SKIP").is_none(), "`npm ci` has not run, and no test may be skipped");
-        writeln!(std::io::stderr(), "SKIPPED the browser tests: `npm ci` installs what they need").unwrap();
-    }
-    found
+    or_skip(project_path("node_modules/playwright-core").is_dir(), "`npm ci` has not been run")
 }
 
 #[test]

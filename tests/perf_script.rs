@@ -2,7 +2,7 @@ mod support;
 
 use std::process::Command;
 
-use support::{Scratch, assert_has, column, has_program};
+use support::{Scratch, assert_has, can_record_with_perf, column};
 
 const FRAMES: &str = "\t            122e hash+0x34 (/srv/app)\n\t            13d2 main+0x13 (/srv/app)\n";
 
@@ -115,7 +115,7 @@ fn perf_data_says_so_when_perf_is_missing() {
 
 #[test]
 fn perf_data_is_read_through_the_real_perf() {
-    if !has_program("perf") {
+    if !can_record_with_perf() {
         return;
     }
     let scratch = Scratch::with("main;work 1\n".repeat(200_000));

@@ -123,18 +123,30 @@ pub(crate) fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(project_path("tests/fixtures").join(name)).unwrap()
 }
 
-/// Whether a test that needs `program` can run. If not it says so, or fails where `JITLENS_NO_SKIP` is set.
-#[expect(clippy::explicit_write, reason = "the harness hides what a passing test gives `eprintln!`")]
+/// Whether a test that needs `program` can run.
 pub(crate) fn has_program(program: &str) -> bool {
+    or_skip(Command::new(program).arg("--version").output().is_ok(), &format!("`{program}` is not installed"))
+}
+
+/// Many systems have perf and do not let it record.
+pub(crate) fn can_record_with_perf() -> bool {
+    let scratch = Scratch::new();
+    let mut perf = Command::new("perf");
+    perf.args(["record", "-q", "-e", "cpu-clock:u", "-o"]).arg(scratch.path("perf.data")).arg("true");
+    or_skip(perf.output().is_ok_and(|output| output.status.success()), "`perf` is missing, or may not record")
+}
+
+/// Returns `can_run`. If that is false it says why the test is skipped, or fails where `JITLENS_NO_SKIP` is set.
+pub(crate) fn or_skip(can_run: bool, why: &str) -> bool {
     use std::io::Write;
 
-    let found = Command::new(program).arg("--version").output().is_ok();
-    if !found {
-        assert!(std::env::var_os("JITLENS_NO_SKIP").is_none(), "`{program}` is missing, and no test may be skipped");
-        let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        writeln!(std::io::stderr(), "SKIPPED {test}: `{program}` is not installed").unwrap();
+    if !can_run {
+        assert!(std::env::var_os("JITLENS_NO_SKIP").is_none(), "{why}, and no test may be skipped");
+        // Straight to the stream: the harness hides what a passing test prints.
+        let message = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or("a test"));
+        std::io::stderr().write_all(message.as_bytes()).unwrap();
     }
-    found
+    can_run
 }
 
 #[track_caller]
