@@ -1,3 +1,6 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jitlens_fuzz::read(bytes, &["cpuprofile", "chrome-trace", "speedscope", "firefox", "jmh"]));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jitlens_fuzz::read(
+    bytes,
+    &["cpuprofile", "chrome-trace", "speedscope", "firefox", "jmh"]
+));

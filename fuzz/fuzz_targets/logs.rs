@@ -1,3 +1,6 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jitlens_fuzz::read(bytes, &["openj9-vlog", "hotspot-log", "v8-trace", "v8-tick-log", "series"]));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jitlens_fuzz::read(
+    bytes,
+    &["openj9-vlog", "hotspot-log", "v8-trace", "v8-tick-log", "series"]
+));

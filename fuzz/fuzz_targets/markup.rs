@@ -1,3 +1,6 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jitlens_fuzz::read(bytes, &["hotspot-xml", "flame-svg", "flame-html", "report"]));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jitlens_fuzz::read(
+    bytes,
+    &["hotspot-xml", "flame-svg", "flame-html", "report"]
+));

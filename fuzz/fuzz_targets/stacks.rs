@@ -1,3 +1,6 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jitlens_fuzz::read(bytes, &["folded", "perf-script", "hprof", "dtrace", "bpftrace", "callgrind"]));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jitlens_fuzz::read(
+    bytes,
+    &["folded", "perf-script", "hprof", "dtrace", "bpftrace", "callgrind"]
+));
