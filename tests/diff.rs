@@ -128,3 +128,11 @@ fn a_function_that_only_lags_behind_the_others_is_explained() {
     let text = pair("m;a 1001\nm;b 1002\nm;c 1003\n", "m;a 3001\nm;b 3002\nm;c 1003\n").text("diff a b");
     assert_has(&text, "`c` fell only against the others");
 }
+
+#[test]
+fn samples_that_move_between_functions_inlined_in_one_method_are_no_change() {
+    let inlined =
+        |check: u32, copy: u32| run(1, &format!("main;split_[j];check_[i] {check}\nmain;split_[j];copy_[i] {copy}\n"));
+    assert!(significant(&pair(inlined(10, 400), inlined(390, 20)).json("diff a b")).is_empty());
+    assert_eq!(significant(&pair(inlined(10, 400), inlined(390, 400)).json("diff a b")), ["check"]);
+}

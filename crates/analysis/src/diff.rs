@@ -1,5 +1,6 @@
 //! What changed, beyond noise?
 
+mod inlining;
 mod jit_counts;
 mod merged_tree;
 mod noise;
@@ -161,10 +162,12 @@ fn change(runs: &Runs<'_>, verdict: Verdict, weight: impl Fn(usize, &Run<'_>) ->
 
 fn test_functions(runs: &Runs<'_>, noise: &Noise<'_>) -> Vec<Verdict> {
     let weights: Vec<&[f64]> = runs.runs.iter().map(|run| run.own.as_slice()).collect();
-    noise.test(&weights, |run, sample| {
+    let mut verdicts = noise.test(&weights, |run, sample| {
         let run = &runs.runs[run];
         run.function_of[run.measure.profile.stacks[sample.stack].frame] as usize
-    })
+    });
+    inlining::confirm(&mut verdicts, runs, noise);
+    verdicts
 }
 
 fn functions(runs: &Runs<'_>, noise: &Noise<'_>) -> Vec<FunctionChange> {

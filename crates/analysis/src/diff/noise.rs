@@ -126,6 +126,11 @@ impl<'a> Noise<'a> {
         }
     }
 
+    /// After less before, on the scale of the runs before, for a weight that each run has.
+    pub(super) fn effect(&self, weight: impl Fn(usize) -> f64) -> f64 {
+        self.spread(&self.scales, weight).effect
+    }
+
     fn p_value(&self, spread: &Spread, dispersion: f64) -> f64 {
         let expected = dispersion * spread.sampling + (self.allowance * spread.level).powi(2) / 2.0;
         let variance = if self.is_measured { expected.max(spread.between_runs) } else { expected };
