@@ -178,8 +178,10 @@ impl Checker<'_> {
             max,
             "have lost their stack",
         )?;
-        let dispersion = Sampling::dispersion(&measure, 1, |sample| counts[sample.stack].then_some(0))[0];
-        let interval = Sampling::of(&measure).map(|sampling| wilson_interval(value, sampling.samples / dispersion));
+        let interval = Sampling::of(&measure).map(|sampling| {
+            let dispersion = sampling.dispersion(&measure, 1, |sample| counts[sample.stack].then_some(0))[0];
+            wilson_interval(value, sampling.samples / dispersion)
+        });
         let notes = measure.notes();
         self.notes.extend(notes);
         Ok(Reading { value, interval, details: Vec::new() })

@@ -136,12 +136,13 @@ pub fn split(profile: &Profile, rules: &Rules) -> Result<Split> {
         has_users_rule || has_rules && !is_unseen
     };
     let sampling = Sampling::of(&measure);
-    let dispersion =
-        sampling.as_ref().map(|_| Sampling::dispersion(&measure, names.len(), |s| Some(classifier.of_sample(s))));
+    let independent_samples = sampling.as_ref().map(|sampling| {
+        let dispersions = sampling.dispersion(&measure, names.len(), |sample| Some(classifier.of_sample(sample)));
+        Vec::from_iter(dispersions.iter().map(|dispersion| sampling.samples / dispersion))
+    });
     let activities = (0..names.len()).map(|index| {
         let share = measure.share(weights[index]);
-        let samples =
-            sampling.as_ref().zip(dispersion.as_ref()).map(|(sampling, spread)| sampling.samples / spread[index]);
+        let samples = independent_samples.as_ref().map(|samples| samples[index]);
         let interval = samples.filter(|_| is_measured(index)).map(|samples| wilson_interval(share, samples));
         let (name, value) = (names[index].to_owned(), measure.amount(weights[index]));
         ActivityShare { name, value, share, interval, measured: is_measured(index) }

@@ -14,8 +14,8 @@ const SLICES: usize = 20;
 pub(crate) struct Sampling {
     /// The number of equal samples that would give the same error: `(Σw)² / Σw²`.
     pub(crate) samples: f64,
-    /// What one sample was taken to weigh, where the file does not say.
-    guessed_period: Option<u64>,
+    /// Whether what one sample weighs was inferred from the weights.
+    is_period_guessed: bool,
 }
 
 impl Sampling {
@@ -24,13 +24,13 @@ impl Sampling {
         if measure.metric.basis != Basis::Sampled || measure.total == 0 {
             return None;
         }
-        let (mut squares, mut guessed_period) = (0.0, None);
+        let (mut squares, mut is_period_guessed) = (0.0, false);
         for &(table, column) in &measure.columns {
             let counts = count_column(table).filter(|counts| !std::ptr::eq(*counts, column));
             let is_timed = table.rows.first().is_some_and(|row| row.time.is_some());
             let is_count = column.metric == Metric::samples();
             let period = (counts.is_none() && (is_count || !is_timed)).then(|| period(column));
-            guessed_period = guessed_period.or(period.filter(|&period| period > 10u64.pow(column.decimals.into())));
+            is_period_guessed |= period.is_some_and(|period| period > 10u64.pow(column.decimals.into()));
             for (row, &weight) in column.values.iter().enumerate() {
                 let each = match (counts, period) {
                     (Some(counts), _) => weight as f64 / counts.amount(counts.values[row]).as_f64().max(1.0),
@@ -40,11 +40,11 @@ impl Sampling {
                 squares += weight as f64 * each;
             }
         }
-        Some(Self { samples: (measure.total as f64).powi(2) / squares, guessed_period })
+        Some(Self { samples: (measure.total as f64).powi(2) / squares, is_period_guessed })
     }
 
     pub(crate) fn note(&self) -> Option<String> {
-        self.guessed_period.map(|_| {
+        self.is_period_guessed.then(|| {
             let samples = words::count(self.samples.round() as u64);
             format!("the weights are not counts of samples; going by the smallest of them, statistics assume {samples} samples")
         })
@@ -53,6 +53,7 @@ impl Sampling {
     /// For each of `keys` keys, how many times the variance of its share exceeds that of independent samples: at least
     /// 1, and 1 without times. It compares successive slices, so that a slow trend is not taken for noise.
     pub(crate) fn dispersion(
+        &self,
         measure: &Measure<'_>,
         keys: usize,
         key_of: impl Fn(&Sample) -> Option<usize>,
@@ -61,7 +62,9 @@ impl Sampling {
             || measure.samples().filter_map(|(sample, weight)| Some((sample, sample.time? as f64, weight as f64)));
         let (start, end) =
             timed().fold((f64::MAX, f64::MIN), |(start, end), (_, time, _)| (start.min(time), end.max(time)));
-        let Some(sampling) = Self::of(measure).filter(|_| start < end) else { return vec![1.0; keys] };
+        if start >= end {
+            return vec![1.0; keys];
+        }
 
         let mut totals = [0.0; SLICES];
         let mut by_key = vec![[0.0; SLICES]; keys];
@@ -73,7 +76,7 @@ impl Sampling {
             }
         }
         let filled: Vec<usize> = (0..SLICES).filter(|&slice| totals[slice] > 0.0).collect();
-        let weight_each = measure.total as f64 / sampling.samples;
+        let weight_each = measure.total as f64 / self.samples;
         let dispersion = |weights: &[f64; SLICES]| {
             let share = weights.iter().sum::<f64>() / totals.iter().sum::<f64>();
             let ratio = |pair: &[usize]| {

@@ -22,6 +22,7 @@ const POOLED_DEGREES: f64 = 10.0;
 pub(super) struct Noise<'a> {
     runs: &'a Runs<'a>,
     basis: Basis,
+    samplings: Vec<Option<Sampling>>,
     /// The weight of one sample in each run, or 0 if the metric has no sampling error.
     sample_weights: Vec<f64>,
     /// Each run's weight for the same work, relative to the mean of those before.
@@ -45,12 +46,15 @@ impl<'a> Noise<'a> {
     pub(super) fn new(runs: &'a Runs<'a>, allowance: Option<f64>) -> Self {
         let bases = || runs.runs.iter().map(|run| run.measure.metric.basis);
         let basis = [Basis::Sampled, Basis::Timed].into_iter().find(|&basis| bases().any(|other| other == basis));
-        let sample_weight =
-            |run: &Run<'_>| Sampling::of(&run.measure).map_or(0.0, |sampling| run.total() / sampling.samples);
+        let samplings: Vec<_> = runs.runs.iter().map(|run| Sampling::of(&run.measure)).collect();
+        let sample_weight = |(run, sampling): (&Run<'_>, &Option<Sampling>)| {
+            sampling.as_ref().map_or(0.0, |sampling| run.total() / sampling.samples)
+        };
         let mut noise = Self {
             runs,
             basis: basis.unwrap_or(Basis::Exact),
-            sample_weights: runs.runs.iter().map(sample_weight).collect(),
+            sample_weights: runs.runs.iter().zip(&samplings).map(sample_weight).collect(),
+            samplings,
             scales: vec![1.0; runs.runs.len()],
             is_scale_robust: true,
             allowance: allowance.unwrap_or(if basis.is_some() { super::DEFAULT_ALLOWANCE } else { 0.0 }),
@@ -163,7 +167,10 @@ impl<'a> Noise<'a> {
         let mut dispersions = vec![0.0; tested.len()];
         for (index, run) in self.runs.runs.iter().enumerate() {
             let place = |sample: &Sample| tested.binary_search(&key_of(index, sample)).ok();
-            let of_run = Sampling::dispersion(&run.measure, tested.len(), place);
+            let of_run = match &self.samplings[index] {
+                Some(sampling) => sampling.dispersion(&run.measure, tested.len(), place),
+                None => vec![1.0; tested.len()],
+            };
             dispersions.iter_mut().zip(of_run).for_each(|(mean, dispersion)| *mean += dispersion / count as f64);
         }
         let p_values: Vec<_> =
