@@ -22,8 +22,8 @@ const ERROR_STATUS: u8 = 2;
 
 /// Where does the time go, how much of it is the VM's, what did the JIT do, and what should I fix?
 ///
-/// Give jitlens a profile, a flame graph, a JIT log or a simulator trace. It tells the format from the content, and
-/// reads gzip and zstd as they are. With no command it prints a summary.
+/// Give jitlens a profile, a flame graph, a JIT log or a simulator trace. It tells the format from
+/// the content, and reads gzip and zstd as they are. With no command it prints a summary.
 #[derive(Parser)]
 #[command(
     version,

@@ -1,5 +1,5 @@
-//! Reads profiles, flame graphs, JIT logs and simulator traces, and answers where the time goes, how much of it is
-//! the VM's, and what the JIT did.
+//! Reads profiles, flame graphs, JIT logs and simulator traces, and answers where the time goes,
+//! how much of it is the VM's, and what the JIT did.
 //!
 //! ```
 //! let profile = jitlens::open(["examples/orders.folded"])?;
@@ -14,8 +14,9 @@
 //! # Ok::<(), jitlens::Error>(())
 //! ```
 //!
-//! Every answer is plain data that serialises, with serde, as the command's JSON. Its `notes` say what it cannot see,
-//! and [`Profile::losses`] what the files should hold and do not. The library never prints, exits or runs a program.
+//! Every answer is plain data that serialises, with serde, as the command's JSON. Its `notes` say
+//! what it cannot see, and [`Profile::losses`] what the files should hold and do not. The library
+//! never prints, exits or runs a program.
 //!
 //! To leave out the command line's dependencies, turn the default features off:
 //!
@@ -23,7 +24,8 @@
 //! jitlens = { version = "0.1", default-features = false }
 //! ```
 //!
-//! What this page documents keeps working in later releases. The `jitlens-*` crates behind it are internal.
+//! What this page documents keeps working in later releases. The `jitlens-*` crates behind it are
+//! internal.
 
 #![warn(missing_docs)]
 
@@ -35,7 +37,9 @@ use jitlens_import::Options;
 
 pub use jitlens_analysis::groups::{By, Name};
 pub use jitlens_analysis::rules::Rules;
-pub use jitlens_model::{Amount, Basis, Error, ErrorKind, Loss, LossKind, Metric, Place, Result, Unit};
+pub use jitlens_model::{
+    Amount, Basis, Error, ErrorKind, Loss, LossKind, Metric, Place, Result, Unit,
+};
 
 /// The answer of [`Profile::top`].
 pub mod top {
@@ -67,8 +71,8 @@ pub struct Profile(jitlens_model::Profile);
 ///
 /// # Errors
 ///
-/// If a file cannot be read, is in no known format, or holds nothing usable. A file that is only partly damaged is
-/// read, and adds to [`Profile::losses`].
+/// If a file cannot be read, is in no known format, or holds nothing usable. A file that is only
+/// partly damaged is read, and adds to [`Profile::losses`].
 pub fn open(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Profile> {
     let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
     jitlens_import::read_files(&paths, &Options::default(), &jitlens_import::open_file).map(Profile)
@@ -101,12 +105,14 @@ pub fn read(name: &str, reader: impl Read + Send) -> Result<Profile> {
 ///
 /// If a side is empty, or the runs have no metric in common.
 pub fn diff(before: &[&Profile], after: &[&Profile]) -> Result<diff::Diff> {
-    let [before, after] = [before, after].map(|runs| runs.iter().map(|run| &run.0).collect::<Vec<_>>());
+    let [before, after] =
+        [before, after].map(|runs| runs.iter().map(|run| &run.0).collect::<Vec<_>>());
     jitlens_analysis::diff::diff(&before, &after, &Default::default())
 }
 
 impl Profile {
-    /// What the files should hold and this profile lacks. It is empty if they were whole and readable.
+    /// What the files should hold and this profile lacks. It is empty if they were whole and
+    /// readable.
     pub fn losses(&self) -> &[Loss] {
         &self.0.losses
     }
@@ -122,7 +128,8 @@ impl Profile {
     ///
     /// If a file with stacks does not have that metric.
     pub fn with_metric(self, name: &str) -> Result<Self> {
-        select(self.0, &Selection { metric: Some(name.to_owned()), ..Selection::default() }).map(Self)
+        select(self.0, &Selection { metric: Some(name.to_owned()), ..Selection::default() })
+            .map(Self)
     }
 
     /// Which functions are hot?

@@ -2,7 +2,8 @@
 
 mod cli;
 
-/// Page faults are a fifth of the time on a large input. This allocator asks for huge pages, and reuses what is freed.
+/// Page faults are a fifth of the time on a large input. This allocator asks for huge pages, and
+/// reuses what is freed.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

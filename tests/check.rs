@@ -2,8 +2,8 @@ mod support;
 
 use support::{Scratch, assert_has, fixture, project_path};
 
-const LOG: &str =
-    "    10    1       4       A::f (30 bytes)\n    20    1       4       A::f (30 bytes)   made not entrant\n";
+const LOG: &str = "    10    1       4       A::f (30 bytes)\n    20    1       4       A::f (30 \
+                   bytes)   made not entrant\n";
 
 fn service() -> Scratch {
     Scratch::of("folded/service.folded")
@@ -19,14 +19,22 @@ fn a_share_over_its_limit_is_status_1_and_one_at_it_is_0() {
     assert_eq!([status(&scratch, "--max gc=20%"), status(&scratch, "--max gc=19.9%")], [0, 1]);
     assert_eq!(status(&scratch, "--max gc=50% --max compile=10%"), 1);
     let limit = &scratch.json("check in --max gc=25%")["limits"][0];
-    assert_eq!((&limit["value"], &limit["max"], &limit["passed"]), (&0.2.into(), &0.25.into(), &true.into()));
-    assert_has(&scratch.run("check in --max gc=5% --markdown").stdout, "| **FAIL** | `gc` | 20.0% | 5.0% |");
+    assert_eq!(
+        (&limit["value"], &limit["max"], &limit["passed"]),
+        (&0.2.into(), &0.25.into(), &true.into())
+    );
+    assert_has(
+        &scratch.run("check in --max gc=5% --markdown").stdout,
+        "| **FAIL** | `gc` | 20.0% | 5.0% |",
+    );
 }
 
 #[test]
 fn a_functions_share_is_its_own_or_with_its_callees() {
     let scratch = service();
-    let value = |limit: &str| scratch.json(&format!("check in --max {limit}=100%"))["limits"][0]["value"].clone();
+    let value = |limit: &str| {
+        scratch.json(&format!("check in --max {limit}=100%"))["limits"][0]["value"].clone()
+    };
     assert_eq!(value("self:Pricing.total"), 0.24);
     assert_eq!(value("total:Pricing.total"), 0.31);
     assert_eq!(value("total:Pricing|HashMap"), 0.34);
@@ -35,7 +43,10 @@ fn a_functions_share_is_its_own_or_with_its_callees() {
 #[test]
 fn counts_of_the_jit_can_be_limited() {
     let scratch = Scratch::with(LOG);
-    assert_eq!([status(&scratch, "--max deopts=1 --max failed=0"), status(&scratch, "--max deopts=0")], [0, 1]);
+    assert_eq!(
+        [status(&scratch, "--max deopts=1 --max failed=0"), status(&scratch, "--max deopts=0")],
+        [0, 1]
+    );
     assert_eq!(status(&scratch, "--max findings=0"), 0);
     let full = Scratch::with(format!(
         "{LOG}OpenJDK 64-Bit Server VM warning: CodeCache is full. Compiler has been disabled.\n"
@@ -45,9 +56,12 @@ fn counts_of_the_jit_can_be_limited() {
 
 #[test]
 fn a_limit_that_the_input_cannot_measure_is_an_error() {
-    let xlog = "[0.188s][debug][jit,compilation]    1       3       java.lang.Object::<init> (1 bytes)\n";
-    let stripped = "pypy 7 1.000001: 1 cycles:\n\t    12ab [unknown] (/usr/lib/libpypy3.9-c.so)\n\n";
-    let cut = "<hotspot_log version='160 1'>\n<tty>\n<nmethod compile_id='1' level='4' method='A f ()V' stamp='0.2'/>\n<uncomm";
+    let xlog =
+        "[0.188s][debug][jit,compilation]    1       3       java.lang.Object::<init> (1 bytes)\n";
+    let stripped =
+        "pypy 7 1.000001: 1 cycles:\n\t    12ab [unknown] (/usr/lib/libpypy3.9-c.so)\n\n";
+    let cut = "<hotspot_log version='160 1'>\n<tty>\n<nmethod compile_id='1' level='4' method='A \
+               f ()V' stamp='0.2'/>\n<uncomm";
     let cases = [
         ("main;work 9\n", "gc=20%", "no VM was recognised"),
         ("main;work 9\n", "deopts=0", "folded stacks"),
@@ -92,13 +106,20 @@ fn a_baseline_fails_only_on_a_significant_regression() {
 fn a_selection_of_nothing_passes_no_limit() {
     let scratch = Scratch::with(LOG);
     assert_eq!(status(&scratch, "--max deopts=0 --focus A::f"), 1);
-    assert_has(&scratch.error("check in --max deopts=0 --focus nothing"), "keeps 0 of 2 JIT events");
+    assert_has(
+        &scratch.error("check in --max deopts=0 --focus nothing"),
+        "keeps 0 of 2 JIT events",
+    );
     assert_has(&scratch.error("check in --max deopts=0 --since 1h"), "cannot be measured");
 }
 
 #[test]
 fn weight_that_has_lost_its_stack_passes_no_limit_on_a_function() {
-    assert_has(&Scratch::with("main;work 15\nmain 20\n[omitted] 65\n").error("check in --max self:work=17%"), "65.0%");
+    assert_has(
+        &Scratch::with("main;work 15\nmain 20\n[omitted] 65\n")
+            .error("check in --max self:work=17%"),
+        "65.0%",
+    );
 }
 
 #[test]

@@ -19,7 +19,8 @@ fn profile_event(name: &str, pid: u32, tid: u32, time: u32, data: Value) -> Valu
 
 fn chunk(pid: u32, time: u32, function: Option<&str>, samples: usize) -> Value {
     let root = json!({"id": 1, "callFrame": {"functionName": "(root)"}});
-    let nodes = function.map(|name| json!([root, {"id": 2, "parent": 1, "callFrame": {"functionName": name}}]));
+    let nodes = function
+        .map(|name| json!([root, {"id": 2, "parent": 1, "callFrame": {"functionName": name}}]));
     let data = json!({"cpuProfile": {"nodes": nodes, "samples": vec![2; samples]}, "timeDeltas": vec![1000; samples]});
     profile_event("ProfileChunk", pid, 99, time, data)
 }
@@ -61,7 +62,10 @@ fn events_that_do_not_fit_are_mended_and_reported() {
         event("X", "last", 11.0, 2.0),
         json!({"ph": "X", "name": "unfinished", "ts": 20}),
     ]);
-    assert_eq!(scratch.stacks("in"), ["open 1000", "open;last 2000", "parent 2000", "parent;outlasts 2000"]);
+    assert_eq!(
+        scratch.stacks("in"),
+        ["open 1000", "open;last 2000", "parent 2000", "parent;outlasts 2000"]
+    );
     assert_eq!(scratch.losses().len(), 4);
 }
 
@@ -82,8 +86,9 @@ fn v8s_names_give_the_split_and_the_innermost_decides() {
         event("X", "Sweep", 2.0, 1.0),
     ]);
     let split = scratch.json("split in");
-    let value =
-        |name: &str| &split["activities"].as_array().unwrap().iter().find(|row| row["name"] == name).unwrap()["value"];
+    let value = |name: &str| {
+        &split["activities"].as_array().unwrap().iter().find(|row| row["name"] == name).unwrap()["value"]
+    };
     assert_eq!([value("gc"), value("load")], [3000, 1000]);
 }
 
@@ -111,7 +116,11 @@ fn profiles_are_kept_apart_by_process_and_belong_to_the_thread_that_started_them
 
 #[test]
 fn the_events_may_follow_megabytes_of_metadata() {
-    let text = format!(r#"{{"metadata": "{}", "traceEvents": [{}]}}"#, "x".repeat(5 << 20), event("X", "a", 0.0, 1.0));
+    let text = format!(
+        r#"{{"metadata": "{}", "traceEvents": [{}]}}"#,
+        "x".repeat(5 << 20),
+        event("X", "a", 0.0, 1.0)
+    );
     assert_eq!(Scratch::with(text).stacks("in"), ["a 1000"]);
 }
 
@@ -122,6 +131,7 @@ fn a_trace_with_nothing_to_weigh_is_refused() {
 
 #[test]
 fn chromiums_own_trace_has_the_pages_functions() {
-    let top = Scratch::of("chrome-trace/chromium-samples.json.gz").json("top in --thread CrRendererMain");
+    let top =
+        Scratch::of("chrome-trace/chromium-samples.json.gz").json("top in --thread CrRendererMain");
     assert_eq!(column(&top["functions"], "name")[..2], ["price", "fill"]);
 }

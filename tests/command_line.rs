@@ -1,4 +1,5 @@
-//! The manners of a Unix tool: streams, exit status, colour, width, and output that is never half written.
+//! The manners of a Unix tool: streams, exit status, colour, width, and output that is never half
+//! written.
 
 mod support;
 
@@ -17,9 +18,14 @@ fn with_variable(scratch: &Scratch, words: &str, variables: &[(&str, &str)]) -> 
 
 fn commands() -> Vec<String> {
     let help = Scratch::new().text("--help");
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let names =
-        listed.filter(|line| !line.starts_with("   ")).map(|line| line.split_whitespace().next().unwrap().to_owned());
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    let names = listed
+        .filter(|line| !line.starts_with("   "))
+        .map(|line| line.split_whitespace().next().unwrap().to_owned());
     names.filter(|name| name != "help").collect()
 }
 
@@ -75,7 +81,10 @@ fn colour_is_only_for_a_terminal_and_no_color_wins() {
     let scratch = Scratch::with("m;f 2\n");
     assert!(!scratch.text("top in").contains('\u{1b}'));
     assert!(with_variable(&scratch, "top in", &[("CLICOLOR_FORCE", "1")]).contains('\u{1b}'));
-    assert!(!with_variable(&scratch, "top in", &[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]).contains('\u{1b}'));
+    assert!(
+        !with_variable(&scratch, "top in", &[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")])
+            .contains('\u{1b}')
+    );
 }
 
 #[test]
@@ -87,7 +96,8 @@ fn tables_fit_the_terminal_and_a_pipe_gets_whole_names() {
         let text = with_variable(&scratch, command, &[("COLUMNS", "72")]);
         assert!(text.lines().all(|line| line.chars().count() <= 72), "{text}");
         assert!(
-            text.lines().any(|line| line.contains("start") && line.contains('…') && line.ends_with("end")),
+            text.lines()
+                .any(|line| line.contains("start") && line.contains('…') && line.ends_with("end")),
             "{text}"
         );
     }
@@ -95,25 +105,41 @@ fn tables_fit_the_terminal_and_a_pipe_gets_whole_names() {
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
-    let scratch = Scratch::with((0..40_000).map(|n| format!("main;function_{n} 1\n")).collect::<String>());
+    let scratch =
+        Scratch::with((0..40_000).map(|n| format!("main;function_{n} 1\n")).collect::<String>());
     for words in ["convert --to folded in", "top in --csv", "top in -n 0"] {
-        let mut child = scratch.command(words).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            scratch.command(words).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
         let output = child.wait_with_output().unwrap();
-        assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), b"".as_slice()), "{words}");
+        assert_eq!(
+            (output.status.code(), output.stderr.as_slice()),
+            (Some(0), b"".as_slice()),
+            "{words}"
+        );
     }
 }
 
 #[test]
 fn names_stay_text_in_a_terminal_csv_and_markdown() {
     let scratch = Scratch::with(HOSTILE);
-    for words in ["in", "top in", "tree in", "top in --csv", "in --markdown", "convert --to folded in", "diff in in"] {
+    for words in [
+        "in",
+        "top in",
+        "tree in",
+        "top in --csv",
+        "in --markdown",
+        "convert --to folded in",
+        "diff in in",
+    ] {
         assert!(!scratch.text(words).contains(['\u{1b}', '\u{7}']), "{words}");
     }
     assert_has(&scratch.text("top in --csv"), "\n'=cmd(),2,");
     assert_has(&scratch.text("top in --markdown"), r"&lt;img src=x&gt;\|\`a\`\*b\* |");
     assert!(
-        !Scratch::with("\u{1b}]0;title\u{7} and so on, at some length, with no number").error("in").contains('\u{1b}')
+        !Scratch::with("\u{1b}]0;title\u{7} and so on, at some length, with no number")
+            .error("in")
+            .contains('\u{1b}')
     );
 }
 
@@ -121,9 +147,12 @@ fn names_stay_text_in_a_terminal_csv_and_markdown() {
 fn an_output_that_is_also_an_input_is_refused() {
     let scratch = Scratch::new().and("runs/in", "m;f 2\n").and("other", "m;f 3\n");
     std::fs::hard_link(scratch.path("runs/in"), scratch.path("link")).unwrap();
-    for words in
-        ["top runs/in -o ./runs/in", "top runs/in -o link", "top runs -o runs/in", "diff other runs/in -o runs/in"]
-    {
+    for words in [
+        "top runs/in -o ./runs/in",
+        "top runs/in -o link",
+        "top runs -o runs/in",
+        "diff other runs/in -o runs/in",
+    ] {
         assert_has(&scratch.error(words), "also an input");
     }
     assert_eq!(scratch.read("runs/in"), b"m;f 2\n");
@@ -134,14 +163,18 @@ fn a_failed_command_leaves_the_old_output_whole() {
     let scratch = Scratch::with("Dear all").and("out", "old");
     scratch.error("top in -o out");
     assert_eq!(scratch.read("out"), b"old");
-    assert_has(&Scratch::with("m;f 1\n").error("top in -o absent/out"), "absent/out: cannot be written");
+    assert_has(
+        &Scratch::with("m;f 1\n").error("top in -o absent/out"),
+        "absent/out: cannot be written",
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn a_full_disk_leaves_the_old_output_whole_and_no_temporary_file() {
     let scratch =
-        Scratch::with((0..9_000).map(|n| format!("main;function_{n} 1\n")).collect::<String>()).and("out", "old");
+        Scratch::with((0..9_000).map(|n| format!("main;function_{n} 1\n")).collect::<String>())
+            .and("out", "old");
     let mut shell = std::process::Command::new("sh");
     // A limit on the size of files fails a write just as a full disk does.
     shell.args([
@@ -172,8 +205,11 @@ fn a_path_may_have_spaces_and_need_not_be_utf8() {
 
 #[test]
 fn the_outputs_extension_picks_its_form_or_is_refused() {
-    let scratch = Scratch::with("m;f 2\n").and("rules.toml", "[[rule]]\nactivity = 'gc'\nframe = 'f'\n");
-    for (name, flag) in [("out.json", "--json"), ("out.CSV", "--csv"), ("out.md", "--markdown"), ("out.txt", "")] {
+    let scratch =
+        Scratch::with("m;f 2\n").and("rules.toml", "[[rule]]\nactivity = 'gc'\nframe = 'f'\n");
+    for (name, flag) in
+        [("out.json", "--json"), ("out.CSV", "--csv"), ("out.md", "--markdown"), ("out.txt", "")]
+    {
         scratch.text(&format!("top in -o {name}"));
         assert_eq!(scratch.read(name), scratch.text(&format!("top in {flag}")).as_bytes());
     }

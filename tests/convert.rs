@@ -12,9 +12,17 @@ use support::{Scratch, assert_has};
 const FORMATS: [&str; 3] = ["folded", "pprof", "speedscope"];
 
 fn stacks() -> impl Strategy<Value = BTreeMap<Vec<String>, u64>> {
-    let awkward = ["main", "JS:*f /a.js:1:2", "Cart.total_[j]", "[libc.so]", "0xbeef", "_ZN1a1bEv", "(root)"];
-    let name = prop_oneof![prop::sample::select(awkward.to_vec()).prop_map(String::from), r#"[a-c合<]["\\{ ,a]{0,3}z"#];
-    prop::collection::btree_map(prop::collection::vec(name, 1..6), prop_oneof![1..9u64, 1..1u64 << 58], 1..12)
+    let awkward =
+        ["main", "JS:*f /a.js:1:2", "Cart.total_[j]", "[libc.so]", "0xbeef", "_ZN1a1bEv", "(root)"];
+    let name = prop_oneof![
+        prop::sample::select(awkward.to_vec()).prop_map(String::from),
+        r#"[a-c合<]["\\{ ,a]{0,3}z"#
+    ];
+    prop::collection::btree_map(
+        prop::collection::vec(name, 1..6),
+        prop_oneof![1..9u64, 1..1u64 << 58],
+        1..12,
+    )
 }
 
 proptest! {
@@ -49,11 +57,14 @@ proptest! {
 
 #[test]
 fn pprof_keeps_every_metric_with_files_lines_and_modules() {
-    for (fixture, other) in [("cpuprofile/cart.cpuprofile", "time"), ("pprof/go-cpu.pb.gz", "samples")] {
+    for (fixture, other) in
+        [("cpuprofile/cart.cpuprofile", "time"), ("pprof/go-cpu.pb.gz", "samples")]
+    {
         let scratch = Scratch::of(fixture);
         scratch.text("convert in -o out.pb.gz");
         for words in ["--by line", "--by module", &format!("--metric {other}")] {
-            let top = |file: &str| scratch.json(&format!("top {file} {words}"))["functions"].clone();
+            let top =
+                |file: &str| scratch.json(&format!("top {file} {words}"))["functions"].clone();
             assert_eq!(top("out.pb.gz"), top("in"), "{fixture} {words}");
         }
     }
@@ -70,7 +81,9 @@ fn fractions_stay_in_speedscope_and_are_scaled_under_another_name_in_pprof() {
 
 #[test]
 fn speedscope_gets_the_keys_that_its_schema_requires() {
-    let file: Value = serde_json::from_str(&Scratch::with("a;b 3\na 2\n").text("convert in --to speedscope")).unwrap();
+    let file: Value =
+        serde_json::from_str(&Scratch::with("a;b 3\na 2\n").text("convert in --to speedscope"))
+            .unwrap();
     assert_eq!(file["$schema"], "https://www.speedscope.app/file-format-schema.json");
     assert_eq!(file["shared"]["frames"], json!([{"name": "a"}, {"name": "b"}]));
     let profile = json!({"type": "sampled", "name": "in", "unit": "none", "startValue": 0, "endValue": 5,
@@ -102,5 +115,8 @@ fn a_selection_is_noted_beside_the_output_and_not_in_it() {
 
 #[test]
 fn weights_past_pprofs_range_are_refused() {
-    assert_has(&Scratch::with("a;b 9223372036854775808\n").error("convert in -o out.pprof"), "overflow");
+    assert_has(
+        &Scratch::with("a;b 9223372036854775808\n").error("convert in -o out.pprof"),
+        "overflow",
+    );
 }

@@ -52,13 +52,15 @@ fn a_negative_delta_keeps_its_sample_and_adds_no_time() {
 #[test]
 fn the_collectors_node_is_gc_in_the_split() {
     let split = with(json!({})).json("split in");
-    let gc = split["activities"].as_array().unwrap().iter().find(|row| row["name"] == "gc").unwrap();
+    let gc =
+        split["activities"].as_array().unwrap().iter().find(|row| row["name"] == "gc").unwrap();
     assert_eq!(gc["share"], 0.25);
 }
 
 #[test]
 fn namesakes_are_told_apart_by_their_first_line() {
-    let scratch = with(json!({"nodes": [node(2, "", &[]), node(30, "", &[])], "samples": [2, 30, 30, 30]}));
+    let scratch =
+        with(json!({"nodes": [node(2, "", &[]), node(30, "", &[])], "samples": [2, 30, 30, 30]}));
     let top = scratch.json("top in");
     assert_eq!(column(&top["functions"], "name"), ["(anonymous)", "(anonymous)"]);
     assert_eq!([&top["functions"][0]["line"], &top["functions"][1]["line"]], [31, 3]);
@@ -75,7 +77,10 @@ fn a_nodes_samples_divide_among_lines_as_its_ticks_do() {
 
 #[test]
 fn the_inspectors_wrapper_and_a_code_fence_change_nothing() {
-    let text = format!("My run\r\n```json\r\n{:#}\r\n```\r\n", json!({"id": 3, "result": {"profile": profile()}}));
+    let text = format!(
+        "My run\r\n```json\r\n{:#}\r\n```\r\n",
+        json!({"id": 3, "result": {"profile": profile()}})
+    );
     let scratch = Scratch::with(text);
     assert_eq!(scratch.stacks("in"), with(json!({})).stacks("in"));
     assert!(scratch.losses().is_empty());
@@ -100,18 +105,21 @@ fn a_cycle_and_an_unknown_id_keep_their_samples_and_are_losses() {
 
 #[test]
 fn a_cut_file_gives_the_samples_before_the_cut() {
-    let scratch = Scratch::with(format!(r#"{{"nodes": [{}], "samples": [2, 2, 2"#, node(2, "main", &[])));
+    let scratch =
+        Scratch::with(format!(r#"{{"nodes": [{}], "samples": [2, 2, 2"#, node(2, "main", &[])));
     assert_eq!(scratch.stacks("in"), ["main 2"]);
     assert_eq!(scratch.losses(), ["cut"]);
 }
 
 #[test]
 fn a_tree_100_000_deep_is_read() {
-    let nodes =
-        (1..=100_000).map(|id| format!(r#"{{"id":{id},"callFrame":{{"functionName":"f"}},"parent":{}}}"#, id - 1));
+    let nodes = (1..=100_000).map(|id| {
+        format!(r#"{{"id":{id},"callFrame":{{"functionName":"f"}},"parent":{}}}"#, id - 1)
+    });
     let nodes = nodes.collect::<Vec<_>>().join(",");
-    let text =
-        format!(r#"{{"nodes":[{nodes},{{"id":0,"callFrame":{{"functionName":"(root)"}}}}],"samples":[100000]}}"#);
+    let text = format!(
+        r#"{{"nodes":[{nodes},{{"id":0,"callFrame":{{"functionName":"(root)"}}}}],"samples":[100000]}}"#
+    );
     assert_eq!(Scratch::with(text).stacks("in"), [["f"; 100_000].join(";") + " 1"]);
 }
 
@@ -123,7 +131,8 @@ fn json_nested_a_million_deep_is_refused() {
 
 #[test]
 fn a_heap_profile_is_named_and_refused() {
-    let text = r#"{"head": {"callFrame": {"functionName": "(root)"}, "selfSize": 0, "children": []}}"#;
+    let text =
+        r#"{"head": {"callFrame": {"functionName": "(root)"}, "selfSize": 0, "children": []}}"#;
     assert_has(&Scratch::with(text).error("top in"), "heap profile");
 }
 
@@ -132,10 +141,16 @@ fn nodes_own_recording_is_read_as_its_main_thread() {
     if !has_program("node") {
         return;
     }
-    let scratch = Scratch::with("function spin() { const end = Date.now() + 200; while (Date.now() < end); }\nspin();");
+    let scratch = Scratch::with(
+        "function spin() { const end = Date.now() + 200; while (Date.now() < end); }\nspin();",
+    );
     let mut node = std::process::Command::new("node");
     assert!(
-        node.current_dir(scratch.path("")).args(["--cpu-prof", "--cpu-prof-dir=out", "in"]).status().unwrap().success()
+        node.current_dir(scratch.path(""))
+            .args(["--cpu-prof", "--cpu-prof-dir=out", "in"])
+            .status()
+            .unwrap()
+            .success()
     );
     assert!(scratch.weights("out --thread main")["spin"].1 > 0);
 }

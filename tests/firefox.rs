@@ -29,7 +29,12 @@ fn gecko(start: u32, text: &str, subcategory: u32, children: &[Value]) -> Value 
 }
 
 fn activity(scratch: &Scratch, name: &str) -> Value {
-    scratch.json("split in")["activities"].as_array().unwrap().iter().find(|row| row["name"] == name).unwrap()["value"]
+    scratch.json("split in")["activities"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|row| row["name"] == name)
+        .unwrap()["value"]
         .clone()
 }
 
@@ -42,7 +47,8 @@ fn the_root_is_a_frame_only_when_alone_and_a_null_stack_counts() {
 
 #[test]
 fn the_weights_type_picks_the_metric() {
-    let scratch = open(processed(json!({"stack": [2, 1], "weight": [0.25, 2], "weightType": "tracing-ms"})));
+    let scratch =
+        open(processed(json!({"stack": [2, 1], "weight": [0.25, 2], "weightType": "tracing-ms"})));
     assert_eq!(scratch.stacks("in"), ["main 2000000", "main;work 250000"]);
 }
 
@@ -55,18 +61,21 @@ fn a_comparisons_negative_weights_are_a_loss_that_says_why() {
 
 #[test]
 fn a_sample_that_used_no_cpu_is_idle() {
-    let scratch = open(processed(json!({"stack": [2, 2, 1], "weight": [1, 1, 8], "threadCPUDelta": [0, 900, 0]})));
+    let scratch = open(processed(
+        json!({"stack": [2, 2, 1], "weight": [1, 1, 8], "threadCPUDelta": [0, 900, 0]}),
+    ));
     assert_eq!(activity(&scratch, "idle"), 8);
     assert_eq!(scratch.stacks("in --metric cpu"), ["main;work 900000"]);
 }
 
 #[test]
 fn the_newest_layout_shares_its_tables_and_gives_offsets() {
-    let scratch =
-        open(json!({"meta": {"preprocessedProfileVersion": 70}, "libs": [{"name": "a.so"}, {"name": "b.so"}],
+    let scratch = open(
+        json!({"meta": {"preprocessedProfileVersion": 70}, "libs": [{"name": "a.so"}, {"name": "b.so"}],
         "shared": {"stringArray": ["main", "0x10"], "stackTable": {"frame": [0, 1, 2], "prefixOffset": [0, 1, 2]},
                    "frameTable": {"func": [0, 1, 1], "lib": [-1, 0, 1]}, "funcTable": {"name": [0, 1]}},
-        "threads": [{"name": "t", "samples": {"stack": [1, 2, 2], "timeDeltas": [50, 1, 1]}}]}));
+        "threads": [{"name": "t", "samples": {"stack": [1, 2, 2], "timeDeltas": [50, 1, 1]}}]}),
+    );
     assert_eq!(scratch.stacks("in --since 1ms"), ["main;0x10 2"]);
     assert_eq!(column(&scratch.json("top in")["functions"], "module"), ["b.so", "a.so", ""]);
     assert_has(&scratch.text("top in"), "samply load");
@@ -94,7 +103,10 @@ fn child_processes_count_each_from_its_own_start() {
 #[test]
 fn samplys_label_and_its_native_frame_are_one_call() {
     let scratch = Scratch::of("firefox/model-written-processed.json");
-    assert_eq!(scratch.stacks("in"), ["0x8bf1 1", "0x8bf1;price 4", "0x8bf1;price;handle_mm_fault 1"]);
+    assert_eq!(
+        scratch.stacks("in"),
+        ["0x8bf1 1", "0x8bf1;price 4", "0x8bf1;price;handle_mm_fault 1"]
+    );
     assert_has(&scratch.text("top in"), "turbofan");
 }
 

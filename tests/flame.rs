@@ -19,12 +19,22 @@ struct Frame {
 
 fn frames(svg: &str) -> Vec<Frame> {
     let frame = |line: &str| {
-        let between = |start: &str, end: char| Some(line.split_once(start)?.1.split_once(end)?.0.to_owned());
+        let between =
+            |start: &str, end: char| Some(line.split_once(start)?.1.split_once(end)?.0.to_owned());
         let rect = line.split_once("<rect")?.1;
-        let attribute = |name: &str| rect.split_once(&format!(" {name}=\"")).unwrap().1.split_once('"').unwrap().0;
+        let attribute = |name: &str| {
+            rect.split_once(&format!(" {name}=\"")).unwrap().1.split_once('"').unwrap().0
+        };
         let [x, y, width] = ["x", "y", "width"].map(|name| attribute(name).parse().unwrap());
         let label = between(".5\">", '<').unwrap_or_default();
-        Some(Frame { title: between("<title>", '<')?, label, fill: attribute("fill").to_owned(), x, y, width })
+        Some(Frame {
+            title: between("<title>", '<')?,
+            label,
+            fill: attribute("fill").to_owned(),
+            x,
+            y,
+            width,
+        })
     };
     svg.lines().filter(|line| line.contains("data-span=")).filter_map(frame).collect()
 }
@@ -41,7 +51,8 @@ fn remark_of(svg: &str, name: &str) -> String {
 #[test]
 fn frames_are_as_wide_as_their_weight_and_titled_like_flamegraph_pls() {
     let frames = frames(&Scratch::with(STACKS).text("flame in --width 1020"));
-    let drawn: Vec<_> = frames.iter().map(|frame| (frame.title.as_str(), frame.x, frame.width)).collect();
+    let drawn: Vec<_> =
+        frames.iter().map(|frame| (frame.title.as_str(), frame.x, frame.width)).collect();
     let expected = [
         ("all (10 samples, 100%)", 10.0, 1000.0),
         ("main (10 samples, 100.00%)", 10.0, 1000.0),
@@ -64,10 +75,14 @@ fn inverted_hangs_from_the_root_and_reverse_starts_at_the_leaves() {
 
 #[test]
 fn labels_stay_inside_their_frames() {
-    let stacks: String =
-        (1..60).map(|weight| format!("main;a_rather_long_function_name_{weight} {weight}\n")).collect();
+    let stacks: String = (1..60)
+        .map(|weight| format!("main;a_rather_long_function_name_{weight} {weight}\n"))
+        .collect();
     let frames = frames(&Scratch::with(stacks).text("flame in"));
-    assert!(frames.iter().any(|frame| frame.label.ends_with('…')) && frames.iter().any(|frame| frame.label.is_empty()));
+    assert!(
+        frames.iter().any(|frame| frame.label.ends_with('…'))
+            && frames.iter().any(|frame| frame.label.is_empty())
+    );
     for frame in frames {
         // DejaVu Sans Mono advances 0.602 of its size.
         assert!(frame.label.chars().count() as f64 * 0.602 * 12.0 <= frame.width, "{frame:?}");
@@ -77,7 +92,8 @@ fn labels_stay_inside_their_frames() {
 #[test]
 fn labels_are_demangled_and_lose_their_package_first() {
     let run = Scratch::with("_ZN4Cart5totalEv 90\njava/util/concurrent/Queue.poll 10\n");
-    let labels: Vec<_> = frames(&run.text("flame in")).into_iter().map(|frame| frame.label).collect();
+    let labels: Vec<_> =
+        frames(&run.text("flame in")).into_iter().map(|frame| frame.label).collect();
     assert_eq!(labels, ["all", "Cart::total()", "Queue.poll"]);
 }
 
@@ -97,7 +113,10 @@ fn a_caller_keeps_its_own_activity_and_the_legend_is_the_split() {
 #[test]
 fn a_frame_shared_by_activities_takes_the_colour_of_neither() {
     let run = Scratch::with("main;malloc 5\nmain;llvm::run;malloc 5\n");
-    assert_eq!(remark_of(&run.text("flame in --reverse --rule compile=^llvm::"), "malloc"), "mixed");
+    assert_eq!(
+        remark_of(&run.text("flame in --reverse --rule compile=^llvm::"), "malloc"),
+        "mixed"
+    );
 }
 
 #[test]
@@ -107,12 +126,17 @@ fn a_function_is_one_frame_unless_the_colour_is_its_tier() {
     let by_tier = frames(&run.text("flame in --colour tier"));
     assert_eq!([by_tier[1].width * 3.0, by_tier[2].width], [885.0; 2]);
     assert_ne!(by_tier[1].fill, by_tier[2].fill);
-    assert_eq!(column(&run.json("flame in --color tier")["legend"], "name"), ["interpreted", "compiled"]);
+    assert_eq!(
+        column(&run.json("flame in --color tier")["legend"], "name"),
+        ["interpreted", "compiled"]
+    );
 }
 
 #[test]
 fn modules_are_listed_heaviest_first() {
-    let legend = Scratch::with("[libc.so] 1\n[libjvm.so] 3\n").json("flame in --colour module")["legend"].clone();
+    let legend =
+        Scratch::with("[libc.so] 1\n[libjvm.so] 3\n").json("flame in --colour module")["legend"]
+            .clone();
     assert_eq!(column(&legend, "name"), ["libjvm.so", "libc.so"]);
 }
 
@@ -199,7 +223,8 @@ fn an_html_output_is_the_report() {
 #[test]
 fn a_diff_shows_code_that_vanished_beside_code_that_is_new() {
     let steady = "main;a 1000\nmain;b 1000\nmain;c 1000\n";
-    let run = Scratch::with(format!("{steady}main;old 1000\n")).and("after", format!("{steady}main;young 1000\n"));
+    let run = Scratch::with(format!("{steady}main;old 1000\n"))
+        .and("after", format!("{steady}main;young 1000\n"));
     assert_has(&run.text("diff in after -o out.svg"), "young");
     let svg = String::from_utf8(run.read("out.svg")).unwrap();
     let frames = frames(&svg);

@@ -4,20 +4,27 @@ mod support;
 
 use support::{Scratch, assert_has, fixture};
 
-const DOCTYPE: &str = r#"<?xml version="1.0"?><!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "svg11.dtd">"#;
+const DOCTYPE: &str =
+    r#"<?xml version="1.0"?><!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "svg11.dtd">"#;
 
 /// Each frame is its title, x, y and width.
 fn picture(frames: &[(&str, f64, u32, f64)], draw: impl Fn(&str, String) -> String) -> String {
     let frame = |&(title, x, y, width): &(&str, f64, u32, f64)| {
         draw(title, format!(r#"x="{x:.1}" y="{y}" width="{width:.1}" height="15.0""#))
     };
-    let script = "<script><![CDATA[ if (a < b) x = '<title>fake (9 samples, 9%)</title><rect x=\"0\"'; ]]></script>";
+    let script = "<script><![CDATA[ if (a < b) x = '<title>fake (9 samples, 9%)</title><rect \
+                  x=\"0\"'; ]]></script>";
     let ground = r#"<title>Flame Graph</title><rect x="0" y="0" width="1200" height="99"/>"#;
-    format!("{DOCTYPE}\n<svg>{script}{ground}\n{}</svg>\n", frames.iter().map(frame).collect::<String>())
+    format!(
+        "{DOCTYPE}\n<svg>{script}{ground}\n{}</svg>\n",
+        frames.iter().map(frame).collect::<String>()
+    )
 }
 
 fn svg(frames: &[(&str, f64, u32, f64)]) -> Scratch {
-    Scratch::with(picture(frames, |title, place| format!("<g >\n<title>{title}</title><rect {place} />\n</g>\n")))
+    Scratch::with(picture(frames, |title, place| {
+        format!("<g >\n<title>{title}</title><rect {place} />\n</g>\n")
+    }))
 }
 
 const NESTED: [(&str, f64, u32, f64); 5] = [
@@ -27,17 +34,31 @@ const NESTED: [(&str, f64, u32, f64); 5] = [
     ("main (10 samples, 100.00%)", 0.0, 48, 100.0),
     ("llvm::a (4 samples, 40.00%)", 0.0, 32, 40.0),
 ];
-const NESTED_STACKS: [&str; 4] = ["main 1", "main;llvm::a 2", "main;llvm::a;llvm::b 2", "main;run 5"];
+const NESTED_STACKS: [&str; 4] =
+    ["main 1", "main;llvm::a 2", "main;llvm::a;llvm::b 2", "main;run 5"];
 
 #[test]
 fn every_generation_of_markup_gives_the_same_stacks() {
     let generations: [fn(&str, String) -> String; 4] = [
         |title, place| {
-            format!(r#"<rect {place} onmouseover="s('{title}')"/><text onmouseover="s('{title}')">m</text>"#)
+            format!(
+                r#"<rect {place} onmouseover="s('{title}')"/><text onmouseover="s('{title}')">m</text>"#
+            )
         },
-        |title, place| format!("<g onmouseover=\"s('{title}')\">\n<title>{title}</title><a><rect {place}/></a></g>"),
-        |title, place| format!("<a xlink:href=\"x\">\n<title>{title}</title><rect {place}/><text>m..</text></a>"),
-        |title, place| format!("<g>\r\n  <title>\r\n    {title}\r\n  </title>\r\n  <rect {place}/>\r\n</g>"),
+        |title, place| {
+            format!(
+                "<g onmouseover=\"s('{title}')\">\n<title>{title}</title><a><rect \
+                 {place}/></a></g>"
+            )
+        },
+        |title, place| {
+            format!(
+                "<a xlink:href=\"x\">\n<title>{title}</title><rect {place}/><text>m..</text></a>"
+            )
+        },
+        |title, place| {
+            format!("<g>\r\n  <title>\r\n    {title}\r\n  </title>\r\n  <rect {place}/>\r\n</g>")
+        },
     ];
     for draw in generations {
         let run = Scratch::with(picture(&NESTED, draw));
@@ -48,13 +69,18 @@ fn every_generation_of_markup_gives_the_same_stacks() {
 
 #[test]
 fn an_icicle_reads_like_a_flame() {
-    assert_eq!(svg(&NESTED.map(|(title, x, y, width)| (title, x, 90 - y, width))).stacks("in"), NESTED_STACKS);
+    assert_eq!(
+        svg(&NESTED.map(|(title, x, y, width)| (title, x, 90 - y, width))).stacks("in"),
+        NESTED_STACKS
+    );
 }
 
 #[test]
 fn infernos_exact_positions_place_frames_that_have_no_width() {
     let frame = |title: &str, y: u32, x: u32, width: u32| {
-        format!(r#"<g><title>{title}</title><rect x="0.0000%" y="{y}" width="0.0000%" fg:x="{x}" fg:w="{width}"/></g>"#)
+        format!(
+            r#"<g><title>{title}</title><rect x="0.0000%" y="{y}" width="0.0000%" fg:x="{x}" fg:w="{width}"/></g>"#
+        )
     };
     let frames = [
         frame("leaf (1 samples, 0.00%)", 16, 1, 1),
@@ -62,15 +88,19 @@ fn infernos_exact_positions_place_frames_that_have_no_width() {
         frame("b (1 samples, 0.00%)", 32, 1, 1),
         frame("all (2 samples, 100%)", 48, 0, 2),
     ];
-    let run = Scratch::with(format!("{DOCTYPE}<svg><svg id=\"frames\">{}</svg></svg>", frames.concat()));
+    let run =
+        Scratch::with(format!("{DOCTYPE}<svg><svg id=\"frames\">{}</svg></svg>", frames.concat()));
     assert_eq!(run.stacks("in"), ["a 1", "b;leaf 1"]);
 }
 
 #[test]
 fn nested_matches_of_any_rule_count_once() {
     let split = svg(&NESTED).json("split in --rule compile=^llvm:: --rule gc=^run$");
-    let value =
-        |name| split["activities"].as_array().unwrap().iter().find(|row| row["name"] == name).unwrap()["value"].clone();
+    let value = |name| {
+        split["activities"].as_array().unwrap().iter().find(|row| row["name"] == name).unwrap()
+            ["value"]
+            .clone()
+    };
     assert_eq!([value("compile"), value("gc")], [4, 5]);
 }
 
@@ -87,13 +117,17 @@ fn names_are_read_from_the_right_and_unescaped_once() {
 
 #[test]
 fn a_unit_of_time_becomes_nanoseconds() {
-    let top = svg(&[("all (7 ms, 100%)", 0.0, 32, 9.0), ("main (7 ms, 100.00%)", 0.0, 16, 9.0)]).json("top in");
+    let top = svg(&[("all (7 ms, 100%)", 0.0, 32, 9.0), ("main (7 ms, 100.00%)", 0.0, 16, 9.0)])
+        .json("top in");
     assert_eq!((&top["metric"]["unit"], &top["total"]), (&"nanoseconds".into(), &7_000_000.into()));
 }
 
 #[test]
 fn weight_that_only_the_root_has_is_kept_and_reported() {
-    let run = svg(&[("all (10 samples, 100%)", 0.0, 32, 100.0), ("main (7 samples, 70.00%)", 0.0, 16, 70.0)]);
+    let run = svg(&[
+        ("all (10 samples, 100%)", 0.0, 32, 100.0),
+        ("main (7 samples, 70.00%)", 0.0, 16, 70.0),
+    ]);
     assert_eq!(run.stacks("in"), ["[omitted] 3", "main 7"]);
     assert_eq!(run.losses(), ["dropped"]);
 }
@@ -128,7 +162,10 @@ fn a_cut_picture_gives_the_frames_that_it_has() {
 
 #[test]
 fn async_profilers_first_version_has_a_root_with_decimals() {
-    let run = svg(&[("all (4 samples, 100.00%)", 0.0, 32, 9.0), ("main (4 samples, 100.00%)", 0.0, 16, 9.0)]);
+    let run = svg(&[
+        ("all (4 samples, 100.00%)", 0.0, 32, 9.0),
+        ("main (4 samples, 100.00%)", 0.0, 16, 9.0),
+    ]);
     assert_eq!(run.stacks("in"), ["main 4"]);
     assert!(run.losses().is_empty());
 }
@@ -136,12 +173,21 @@ fn async_profilers_first_version_has_a_root_with_decimals() {
 #[test]
 fn pictures_that_cannot_be_trusted_are_refused() {
     assert_has(&svg(&[("node 1", 0.0, 0, 9.0)]).error("top in"), "no flame graph frames");
-    assert_has(&svg(&[("f (4 sample weight, 11 samples, 3.59%)", 0.0, 0, 9.0)]).error("top in"), "several counts");
-    assert_has(&svg(&[("f (99999999999999999999 samples, 1%)", 0.0, 0, 9.0)]).error("top in"), "overflows");
+    assert_has(
+        &svg(&[("f (4 sample weight, 11 samples, 3.59%)", 0.0, 0, 9.0)]).error("top in"),
+        "several counts",
+    );
+    assert_has(
+        &svg(&[("f (99999999999999999999 samples, 1%)", 0.0, 0, 9.0)]).error("top in"),
+        "overflows",
+    );
     assert_has(&Scratch::with(svg(&NESTED).read("in").repeat(2)).error("top in"), "second picture");
     let entities = r#"<?xml version="1.0"?><!DOCTYPE svg [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><svg>&b;</svg>"#;
     assert_has(&Scratch::with(entities).error("top in"), "entities");
-    assert_has(&Scratch::with(format!("{DOCTYPE}<svg>{}", "<g>".repeat(1_000_000))).error("top in"), "nested");
+    assert_has(
+        &Scratch::with(format!("{DOCTYPE}<svg>{}", "<g>".repeat(1_000_000))).error("top in"),
+        "nested",
+    );
 }
 
 #[test]
@@ -157,12 +203,15 @@ fn real_pictures_keep_their_totals() {
 
 fn page(title: &str, data: &str) -> Scratch {
     let script = "\tconst levels = Array(3);\n\tf(key, level0 + 1, 0);\n\tsearch(true);";
-    Scratch::with(format!("<!DOCTYPE html>\n<h1>{title}</h1>\n<canvas id='canvas'>\n{script}\n{data}\nrender();\n"))
+    Scratch::with(format!(
+        "<!DOCTYPE html>\n<h1>{title}</h1>\n<canvas id='canvas'>\n{script}\n{data}\nrender();\n"
+    ))
 }
 
 fn tiers(run: &Scratch, function: &str) -> Vec<String> {
     let top = run.json("top in");
-    let row = top["functions"].as_array().unwrap().iter().find(|row| row["name"] == function).unwrap();
+    let row =
+        top["functions"].as_array().unwrap().iter().find(|row| row["name"] == function).unwrap();
     let tiers = row["tiers"].as_array().into_iter().flatten();
     tiers.map(|tier| format!("{} {}", tier["tier"].as_str().unwrap(), tier["self"])).collect()
 }
@@ -217,5 +266,8 @@ fn what_follows_a_cut_or_damage_is_not_given_to_the_frames_before_it() {
 
 #[test]
 fn the_tree_view_is_refused_by_name() {
-    assert_has(&Scratch::with("<!DOCTYPE html>\n<title>Tree view</title>\n<li>").error("top in"), "tree view");
+    assert_has(
+        &Scratch::with("<!DOCTYPE html>\n<title>Tree view</title>\n<li>").error("top in"),
+        "tree view",
+    );
 }

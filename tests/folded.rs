@@ -19,7 +19,10 @@ fn fractions_are_kept_exactly() {
 #[test]
 fn a_comma_is_read_by_what_the_file_shows_it_to_be() {
     assert_eq!(Scratch::with("m;a 1,250\nm;b 0,5\n").stacks("in"), ["m;a 1.25", "m;b 0.5"]);
-    assert_eq!(Scratch::with("m;a 1,250\nm;b 2,000,000\n").stacks("in"), ["m;a 1250", "m;b 2000000"]);
+    assert_eq!(
+        Scratch::with("m;a 1,250\nm;b 2,000,000\n").stacks("in"),
+        ["m;a 1250", "m;b 2000000"]
+    );
     let message = Scratch::with("m;b 7\nm;a 1,250\n").error("top in");
     assert_has(&message, "line 2");
     assert_has(&message, "decimal comma");
@@ -54,8 +57,13 @@ fn a_file_is_differential_only_if_every_line_ends_in_two_numbers() {
 
 #[test]
 fn weights_may_use_all_64_bits_and_no_more() {
-    assert_eq!(Scratch::with("m;a 18446744073709551614\nm;b 1\n").json("top in")["total"], u64::MAX);
-    for text in ["m;a 18446744073709551615\nm;b 1\n", "m;a 18446744073709551615\nm;a 1\n", "m;a 1e30\n"] {
+    assert_eq!(
+        Scratch::with("m;a 18446744073709551614\nm;b 1\n").json("top in")["total"],
+        u64::MAX
+    );
+    for text in
+        ["m;a 18446744073709551615\nm;b 1\n", "m;a 18446744073709551615\nm;a 1\n", "m;a 1e30\n"]
+    {
         assert_has(&Scratch::with(text).error("top in"), "overflow");
     }
 }
@@ -73,5 +81,8 @@ fn a_sentence_that_ends_in_a_number_is_pointed_out() {
         &Scratch::with("Results of build 4711\nmain;work 3\n").text("top in"),
         "`Results of build` is counted as a stack",
     );
-    assert_eq!(Scratch::with("GC Thread;mark 3\nGC Thread 2\nidle 1\n").json("top in")["notes"], serde_json::json!([]));
+    assert_eq!(
+        Scratch::with("GC Thread;mark 3\nGC Thread 2\nidle 1\n").json("top in")["notes"],
+        serde_json::json!([])
+    );
 }

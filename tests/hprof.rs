@@ -51,7 +51,9 @@ SITES END
 #[test]
 fn any_line_end_works_and_frames_may_start_with_a_capital() {
     let text = format!("{TRACES}{SAMPLES}");
-    for text in [text.replace('\n', "\r\n"), text.replace('\n', " \n\n"), text.replace('\t', "    "), text] {
+    for text in
+        [text.replace('\n', "\r\n"), text.replace('\n', " \n\n"), text.replace('\t', "    "), text]
+    {
         let scratch = Scratch::with(text);
         assert_eq!(scratch.stacks("in"), STACKS);
         assert!(scratch.losses().is_empty());
@@ -74,7 +76,8 @@ CPU TIME (ms) END
 #[test]
 fn rounded_times_never_pass_the_declared_total() {
     let rows = "1 50.01% 50.01% 1 1 Cart.total\n2 50.01% 100.00% 1 2 Till.main\n";
-    let scratch = report(&format!("CPU TIME (ms) BEGIN (total = 100000) today\n{rows}CPU TIME (ms) END\n"));
+    let scratch =
+        report(&format!("CPU TIME (ms) BEGIN (total = 100000) today\n{rows}CPU TIME (ms) END\n"));
     assert_eq!(scratch.stacks("in"), ["Till.main 50000000000", "Till.main;Cart.total 50000000000"]);
 }
 
@@ -89,8 +92,10 @@ fn sites_are_metrics_of_their_own_and_only_the_last_table_counts() {
 #[test]
 fn dumps_and_monitor_tables_are_passed_over() {
     let scratch = report(&format!(
-        "HEAP DUMP BEGIN (2 objects, 40 bytes) today\nOBJ 5 (sz=16)\n\tvalue\t6\n\tA.b(c:1)\nHEAP DUMP END
-MONITOR TIME BEGIN (total = 9 ms) today\n   1 100.00% 100.00% 7 1 Cart (Java)\nMONITOR TIME END\n{SAMPLES}"
+        "HEAP DUMP BEGIN (2 objects, 40 bytes) today\nOBJ 5 (sz=16)\n\tvalue\t6\n\tA.b(c:1)\nHEAP \
+         DUMP END
+MONITOR TIME BEGIN (total = 9 ms) today\n   1 100.00% 100.00% 7 1 Cart (Java)\nMONITOR TIME \
+         END\n{SAMPLES}"
     ));
     assert_eq!(scratch.stacks("in"), STACKS);
     assert!(scratch.losses().is_empty());
@@ -119,8 +124,8 @@ fn a_table_without_its_traces_gives_leaves() {
 
 #[test]
 fn threads_lines_and_waiting_are_kept() {
-    let rows =
-        "1 0% 0% 6 1 Cart.total\n2 0% 0% 3 3 java.net.SocketInputStream.socketRead0\n3 0% 0% 1 4 <empty trace>\n";
+    let rows = "1 0% 0% 6 1 Cart.total\n2 0% 0% 3 3 java.net.SocketInputStream.socketRead0\n3 0% \
+                0% 1 4 <empty trace>\n";
     let scratch = report(&format!("CPU SAMPLES BEGIN (total = 10) today\n{rows}CPU SAMPLES END\n"));
     assert_eq!(scratch.weights("in --by thread")["net \"io\""], (3, 3));
     assert_eq!(scratch.weights("in")["[no stack]"], (1, 1));
@@ -132,7 +137,9 @@ fn threads_lines_and_waiting_are_kept() {
 
 #[test]
 fn stacks_that_the_agent_cut_are_pointed_out() {
-    let cut = Scratch::with(format!("{TRACES}{SAMPLES}").replace("Till.main(Till.java:9)", "Till.ring(Till.java:9)"));
+    let cut = Scratch::with(
+        format!("{TRACES}{SAMPLES}").replace("Till.main(Till.java:9)", "Till.ring(Till.java:9)"),
+    );
     assert_has(&cut.text("top in"), "75% of the weight is in stacks that stop at 2 frames");
     assert!(!report(SAMPLES).text("top in").contains("depth="));
 }
@@ -141,12 +148,18 @@ fn stacks_that_the_agent_cut_are_pointed_out() {
 fn reports_joined_end_to_end_keep_their_own_traces() {
     let first = format!("{TRACES}{SAMPLES}");
     let weights = Scratch::with(first.clone() + &first.replace("Cart", "Bag")).weights("in");
-    assert_eq!([weights["Cart.total"], weights["Bag.total"], weights["Till.main"]], [(30, 30), (30, 30), (20, 80)]);
+    assert_eq!(
+        [weights["Cart.total"], weights["Bag.total"], weights["Till.main"]],
+        [(30, 30), (30, 30), (20, 80)]
+    );
 }
 
 #[test]
 fn other_forms_are_refused_with_the_way_to_record() {
     assert_has(&Scratch::with(b"JAVA PROFILE 1.0.2\0\0\0\0\x08").error("top in"), "binary");
-    assert_has(&Scratch::with("count callee caller time\n1 A.b()V A.c()V 0\n").error("top in"), "cpu=old");
+    assert_has(
+        &Scratch::with("count callee caller time\n1 A.b()V A.c()V 0\n").error("top in"),
+        "cpu=old",
+    );
     assert_has(&report("").error("top in"), "cpu=samples");
 }

@@ -24,13 +24,16 @@ fn is_sum(parts: impl Iterator<Item = Amount>, total: Amount) -> bool {
 
 /// The names of the invariants that do not hold.
 fn broken(profile: &Profile) -> Vec<String> {
-    let saved_whole = saved::decode(saved::encode(profile).as_bytes()).is_ok_and(|again| again == *profile);
+    let saved_whole =
+        saved::decode(saved::encode(profile).as_bytes()).is_ok_and(|again| again == *profile);
     let mut checks = vec![("a saved profile reads back whole", saved_whole)];
     if profile.has_stacks() {
         let top = top::top(profile, By::Function, None).unwrap();
         let split = split::split(profile, &Rules::default()).unwrap();
         let roots = |bottom_up| {
-            let nodes = tree::tree(profile, tree::Options { bottom_up, ..Default::default() }).unwrap().nodes;
+            let nodes = tree::tree(profile, tree::Options { bottom_up, ..Default::default() })
+                .unwrap()
+                .nodes;
             nodes.into_iter().filter(|node| node.depth == 0).map(|node| node.total)
         };
         let mut twice = Builder::default();
@@ -42,33 +45,54 @@ fn broken(profile: &Profile) -> Vec<String> {
                 && is_sum([one.total; 2].into_iter(), two.total)
         };
         let unchanged = diff::diff(&[profile], &[profile], &diff::Options::default()).unwrap();
-        let reads_back = |write: fn(&Measure<'_>, &mut dyn std::io::Write) -> jitlens_model::Result<()>| {
-            let mut bytes = Vec::new();
-            write(&Measure::of(profile).unwrap(), &mut bytes).unwrap();
-            read(&bytes).is_ok_and(|again| again.losses.is_empty() && folded(&again) == folded(profile))
-        };
+        let reads_back =
+            |write: fn(&Measure<'_>, &mut dyn std::io::Write) -> jitlens_model::Result<()>| {
+                let mut bytes = Vec::new();
+                write(&Measure::of(profile).unwrap(), &mut bytes).unwrap();
+                read(&bytes)
+                    .is_ok_and(|again| again.losses.is_empty() && folded(&again) == folded(profile))
+            };
         checks.extend([
-            ("self values sum to the total", is_sum(top.functions.iter().map(|row| row.own), top.total)),
+            (
+                "self values sum to the total",
+                is_sum(top.functions.iter().map(|row| row.own), top.total),
+            ),
             (
                 "self ≤ total ≤ all",
-                top.functions.iter().all(|row| [row.own, row.total, top.total].map(Amount::as_f64).is_sorted()),
+                top.functions
+                    .iter()
+                    .all(|row| [row.own, row.total, top.total].map(Amount::as_f64).is_sorted()),
             ),
-            ("activities sum to the total", is_sum(split.activities.iter().map(|row| row.value), top.total)),
-            ("a tree's roots sum to the total", is_sum(roots(false), top.total) && is_sum(roots(true), top.total)),
+            (
+                "activities sum to the total",
+                is_sum(split.activities.iter().map(|row| row.value), top.total),
+            ),
+            (
+                "a tree's roots sum to the total",
+                is_sum(roots(false), top.total) && is_sum(roots(true), top.total),
+            ),
             (
                 "merging with itself doubles",
-                doubled.len() == top.functions.len() && top.functions.iter().zip(&doubled).all(is_doubled),
+                doubled.len() == top.functions.len()
+                    && top.functions.iter().zip(&doubled).all(is_doubled),
             ),
             (
                 "no change from itself",
-                unchanged.functions.iter().all(|row| !row.change.significant && row.change.effect == 0.0),
+                unchanged
+                    .functions
+                    .iter()
+                    .all(|row| !row.change.significant && row.change.effect == 0.0),
             ),
             ("folded reads back", reads_back(export::folded::write)),
             ("pprof reads back", reads_back(export::pprof::write)),
             ("speedscope reads back", reads_back(export::speedscope::write)),
         ]);
     }
-    checks.into_iter().filter(|(_, holds)| !holds).map(|(name, _)| format!("not so: {name}")).collect()
+    checks
+        .into_iter()
+        .filter(|(_, holds)| !holds)
+        .map(|(name, _)| format!("not so: {name}"))
+        .collect()
 }
 
 #[test]

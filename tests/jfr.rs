@@ -26,13 +26,18 @@ fn samples_keep_their_stack_tier_line_and_thread() {
     let file = saved(&one_sample("a/Cart.total"));
     assert_eq!(file.stacks("in"), ["a.Main.main;a.Cart.total 1"]);
     let row = &file.json("top in --by line")["functions"][0];
-    assert_eq!((row["line"].as_u64(), column(&row["tiers"], "tier")), (Some(7), vec!["compiled".to_owned()]));
+    assert_eq!(
+        (row["line"].as_u64(), column(&row["tiers"], "tier")),
+        (Some(7), vec!["compiled".to_owned()])
+    );
     assert_eq!(file.weights("in --by thread")["main"], (1, 1));
 }
 
 #[test]
 fn each_chunk_has_its_own_keys_and_its_own_start() {
-    let file = Scratch::with([one_sample("a/B.late").bytes(105), one_sample("a/B.early").bytes(100)].concat());
+    let file = Scratch::with(
+        [one_sample("a/B.late").bytes(105), one_sample("a/B.early").bytes(100)].concat(),
+    );
     assert_eq!(file.stacks("in --until 1s"), ["a.Main.main;a.B.early 1"]);
     assert_eq!(file.stacks("in --since 5s"), ["a.Main.main;a.B.late 1"]);
 }
@@ -46,8 +51,8 @@ fn native_and_allocation_samples_are_other_metrics() {
     (0..3).for_each(|time| chunk.event("jdk.NativeMethodSample", &[time, 99, trace]));
     chunk.sample(9, trace);
     let file = saved(&chunk);
-    let totals =
-        ["", "--metric native-samples", "--metric alloc"].map(|flag| file.weights(&format!("in {flag}"))["a.B.f"].0);
+    let totals = ["", "--metric native-samples", "--metric alloc"]
+        .map(|flag| file.weights(&format!("in {flag}"))["a.B.f"].0);
     assert_eq!(totals, [1, 3, 4_096]);
 }
 
@@ -89,7 +94,9 @@ fn events_that_the_vm_dropped_are_a_loss() {
 #[test]
 fn oracles_old_format_and_an_impossible_size_are_refused() {
     let bytes = one_sample("a/B.f").bytes(100);
-    let with = |at: usize, patch: &[u8]| Scratch::with([&bytes[..at], patch, &bytes[at + patch.len()..]].concat());
+    let with = |at: usize, patch: &[u8]| {
+        Scratch::with([&bytes[..at], patch, &bytes[at + patch.len()..]].concat())
+    };
     assert_has(&with(4, &[0, 0, 0, 9]).error("in"), "version 0.9");
     assert_has(&with(8, &(1u64 << 60).to_be_bytes()).error("in"), "limit");
 }
@@ -98,14 +105,18 @@ fn oracles_old_format_and_an_impossible_size_are_refused() {
 fn a_failure_takes_its_reason_by_id_and_a_retry_that_succeeds_is_none() {
     let mut chunk = Chunk::default();
     let (wide, fine) = (chunk.method("a/B.wide"), chunk.method("a/B.fine"));
-    let (retry, reason) = (chunk.symbol("retry without escape analysis"), chunk.symbol("out of nodes"));
+    let (retry, reason) =
+        (chunk.symbol("retry without escape analysis"), chunk.symbol("out of nodes"));
     chunk.event("jdk.Compilation", &[1, 5, 1, wide, 4, 0]);
     chunk.event("jdk.CompilationFailure", &[2, 1, reason]);
     chunk.event("jdk.CompilationFailure", &[3, 2, retry]);
     chunk.event("jdk.Compilation", &[3, 5, 2, fine, 4, 1]);
     let file = saved(&chunk);
     let compiles = file.json("compiles in");
-    assert_eq!((compiles["levels"]["tier 4"].as_u64(), compiles["failed"].as_u64()), (Some(1), Some(1)));
+    assert_eq!(
+        (compiles["levels"]["tier 4"].as_u64(), compiles["failed"].as_u64()),
+        (Some(1), Some(1))
+    );
     assert_eq!(column(&file.json("doctor in")["findings"], "function"), ["a.B.wide"]);
     assert_has(&file.text("doctor in"), "out of nodes");
 }
@@ -117,7 +128,8 @@ fn a_trap_is_held_against_the_method_that_was_compiled_once_a_body() {
         let (outer, helper, action) =
             (chunk.method("a/B.outer"), chunk.method("a/B.helper"), chunk.symbol("reinterpret"));
         for body in 0..bodies {
-            (0..4).for_each(|_| chunk.event("jdk.Deoptimization", &[body, body, helper, 3, action]));
+            (0..4)
+                .for_each(|_| chunk.event("jdk.Deoptimization", &[body, body, helper, 3, action]));
             if is_compilation_recorded {
                 chunk.event("jdk.Compilation", &[body, 0, body, outer, 4, 1]);
             }
@@ -160,7 +172,8 @@ fn a_frame_far_into_the_bytecode_proves_a_huge_method() {
 #[test]
 fn the_vms_arguments_stay_in_the_file() {
     let mut chunk = one_sample("a/B.f");
-    let (version, arguments) = (chunk.symbol("Some VM (21.0.1) for linux"), chunk.symbol("-Dpassword=hunter2"));
+    let (version, arguments) =
+        (chunk.symbol("Some VM (21.0.1) for linux"), chunk.symbol("-Dpassword=hunter2"));
     chunk.event("jdk.JVMInformation", &[0, version, arguments, 7]);
     let summary = saved(&chunk).json("in").to_string();
     assert_has(&summary, "Some VM (21.0.1)");

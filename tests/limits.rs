@@ -16,9 +16,11 @@ const MILLION: usize = 1_000_000;
 fn refusal(start: impl AsRef<[u8]>, endless: &[u8]) -> String {
     let mut shell = Command::new("sh");
     shell.args(["-c", "ulimit -v 2000000; exec \"$0\" -", env!("CARGO_BIN_EXE_jitlens")]);
-    let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
-    // The write fails once jitlens has refused. The bound only keeps a broken build from hanging the test.
+    // The write fails once jitlens has refused. The bound only keeps a broken build from hanging
+    // the test.
     let _ = std::iter::once(start.as_ref())
         .chain(std::iter::repeat_n(endless, 4000))
         .try_for_each(|bytes| stdin.write_all(bytes));
@@ -57,8 +59,14 @@ fn an_endless_line() {
 fn nesting_a_million_deep() {
     let documents = [
         format!("{{\"traceEvents\":[{{\"ph\":\"X\",\"args\":{}", "[".repeat(MILLION)),
-        format!("{{\"FunctionTable\":[],\"Hierarchical\":{}", "{\"Index\":1,\"Children\":".repeat(MILLION)),
-        format!("<?xml version='1.0'?>\n<hotspot_log version='160 1'>\n{}", "<phase>\n".repeat(MILLION)),
+        format!(
+            "{{\"FunctionTable\":[],\"Hierarchical\":{}",
+            "{\"Index\":1,\"Children\":".repeat(MILLION)
+        ),
+        format!(
+            "<?xml version='1.0'?>\n<hotspot_log version='160 1'>\n{}",
+            "<phase>\n".repeat(MILLION)
+        ),
         format!("<svg>{}", "<g>".repeat(MILLION)),
         format!("{}leaf 1\n", "f;".repeat(MILLION)),
     ];
@@ -69,14 +77,23 @@ fn nesting_a_million_deep() {
 
 #[test]
 fn entities_that_expand() {
-    let entities: String =
-        (1..10).map(|n| format!("<!ENTITY e{n} '{}'>\n", format!("&e{};", n - 1).repeat(10))).collect();
+    let entities: String = (1..10)
+        .map(|n| format!("<!ENTITY e{n} '{}'>\n", format!("&e{};", n - 1).repeat(10)))
+        .collect();
     let roots = [
-        ("svg", "<svg><g><title>&e9; (1 samples, 100%)</title><rect x='0' y='0' width='9'/></g></svg>"),
-        ("hotspot_log", "<hotspot_log version='160 1'>\n<tty>\n<nmethod compile_id='1' method='&e9;'/>\n"),
+        (
+            "svg",
+            "<svg><g><title>&e9; (1 samples, 100%)</title><rect x='0' y='0' width='9'/></g></svg>",
+        ),
+        (
+            "hotspot_log",
+            "<hotspot_log version='160 1'>\n<tty>\n<nmethod compile_id='1' method='&e9;'/>\n",
+        ),
     ];
     for (name, root) in roots {
-        let document = format!("<?xml version='1.0'?>\n<!DOCTYPE {name} [\n<!ENTITY e0 'lol'>\n{entities}]>\n{root}");
+        let document = format!(
+            "<?xml version='1.0'?>\n<!DOCTYPE {name} [\n<!ENTITY e0 'lol'>\n{entities}]>\n{root}"
+        );
         assert_has(&refusal(document, &[]), "entit");
     }
 }
@@ -84,8 +101,12 @@ fn entities_that_expand() {
 #[test]
 fn a_length_of_two_to_the_sixty() {
     let jfr = [b"FLR\0\0\x02\0\x01".as_slice(), &(1u64 << 60).to_be_bytes(), &[0; 60]].concat();
-    let pprof = [b"\x0a\x04\x08\x01\x10\x01\x32\x00\x12".as_slice(), &[0x80; 8], b"\x10abc"].concat();
-    let octave = format!("# name: FunctionTable\n# type: struct\n# ndims: 2\n {} 1\n# length: 1\n", 1u64 << 60);
+    let pprof =
+        [b"\x0a\x04\x08\x01\x10\x01\x32\x00\x12".as_slice(), &[0x80; 8], b"\x10abc"].concat();
+    let octave = format!(
+        "# name: FunctionTable\n# type: struct\n# ndims: 2\n {} 1\n# length: 1\n",
+        1u64 << 60
+    );
     for file in [jfr, pprof, octave.into()] {
         assert_has(&refusal(file, &[]), "standard input");
     }
@@ -102,7 +123,14 @@ fn a_stack_100_000_deep_goes_through_every_command() {
     let scratch = Scratch::with(format!("{} 3\nf0 1\n", stack.join(";")));
     assert_eq!(scratch.weights("in")["f0"], (1, 4));
     assert_eq!(scratch.json("tree in --bottom-up")["nodes"].as_array().unwrap().len(), 100_001);
-    for words in ["in", "tree in", "split in --hide f3", "callers in -f f2", "doctor in", "diff in in -o diff.svg"] {
+    for words in [
+        "in",
+        "tree in",
+        "split in --hide f3",
+        "callers in -f f2",
+        "doctor in",
+        "diff in in -o diff.svg",
+    ] {
         scratch.text(words);
     }
     for (words, output) in [

@@ -15,7 +15,8 @@ fn transcripts_are_what_the_commands_print() {
 
 /// The schema of one command, made to refuse any field that it does not describe.
 fn strict_schema(command: &str) -> jsonschema::Validator {
-    let mut schema: Value = serde_json::from_slice(&std::fs::read(project_path("docs/schema.json")).unwrap()).unwrap();
+    let mut schema: Value =
+        serde_json::from_slice(&std::fs::read(project_path("docs/schema.json")).unwrap()).unwrap();
     let mut definitions = schema["$defs"].take();
     // A command that refers to a result has that result's fields beside its own.
     if let Some(name) = definitions[command].as_object_mut().unwrap().remove("$ref") {
@@ -24,12 +25,18 @@ fn strict_schema(command: &str) -> jsonschema::Validator {
             .as_object_mut()
             .unwrap()
             .extend(result["properties"].as_object().unwrap().clone());
-        definitions[command]["required"].as_array_mut().unwrap().extend(result["required"].as_array().unwrap().clone());
+        definitions[command]["required"]
+            .as_array_mut()
+            .unwrap()
+            .extend(result["required"].as_array().unwrap().clone());
     }
     for definition in definitions.as_object_mut().unwrap().values_mut() {
         definition["additionalProperties"] = false.into();
     }
-    jsonschema::validator_for(&json!({ "$ref": format!("#/$defs/{command}"), "$defs": definitions })).unwrap()
+    jsonschema::validator_for(
+        &json!({ "$ref": format!("#/$defs/{command}"), "$defs": definitions }),
+    )
+    .unwrap()
 }
 
 #[test]
@@ -52,7 +59,8 @@ fn every_answer_on_every_fixture_keeps_to_the_schema() {
         ("convert", "convert in --to pprof -o out.pb"),
         ("report", "report in -o out.html"),
     ];
-    let commands = commands.map(|(name, words)| (name, words, strict_schema(name), std::cell::Cell::new(0)));
+    let commands =
+        commands.map(|(name, words)| (name, words, strict_schema(name), std::cell::Cell::new(0)));
     assert_for_all(|file| {
         let scratch = Scratch::with(&file.bytes);
         let mut faults = Vec::new();
@@ -62,10 +70,13 @@ fn every_answer_on_every_fixture_keeps_to_the_schema() {
             if run.status == Some(2) && run.stderr.contains("help: ") {
                 continue;
             }
-            let answer =
-                serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}: {words}: {}", file.name, run.stderr));
-            faults
-                .extend(schema.iter_errors(&answer).map(|error| format!("{name}: {}: {error}", error.instance_path())));
+            let answer = serde_json::from_str(&run.stdout)
+                .unwrap_or_else(|_| panic!("{}: {words}: {}", file.name, run.stderr));
+            faults.extend(
+                schema
+                    .iter_errors(&answer)
+                    .map(|error| format!("{name}: {}: {error}", error.instance_path())),
+            );
             answers.set(answers.get() + 1);
         }
         faults

@@ -15,7 +15,10 @@ fn difference(how: &str, clean: &Profile, other: Result<Profile>) -> Option<Stri
     }
 }
 
-fn differences(file: &SampleFile, variants: impl IntoIterator<Item = (&'static str, Vec<u8>)>) -> Vec<String> {
+fn differences(
+    file: &SampleFile,
+    variants: impl IntoIterator<Item = (&'static str, Vec<u8>)>,
+) -> Vec<String> {
     let clean = read(&file.bytes).unwrap();
     variants.into_iter().filter_map(|(how, bytes)| difference(how, &clean, read(&bytes))).collect()
 }
@@ -32,18 +35,28 @@ fn each_line(text: &str, change: impl Fn(&str) -> String) -> Vec<u8> {
 fn every_format_has_a_fixture_that_it_alone_claims_and_reads_whole() {
     let files = sample_files();
     for importer in IMPORTERS {
-        assert!(files.iter().any(|file| file.format == importer.name()), "{} has no fixture", importer.name());
+        assert!(
+            files.iter().any(|file| file.format == importer.name()),
+            "{} has no fixture",
+            importer.name()
+        );
     }
     assert_for_all(|file| {
         let profile = read(&file.bytes).unwrap();
-        let sure = IMPORTERS.iter().filter(|importer| importer.sniff(&file.bytes) >= Confidence::Likely);
+        let sure =
+            IMPORTERS.iter().filter(|importer| importer.sniff(&file.bytes) >= Confidence::Likely);
         // HotSpot copies what `-XX:+PrintCompilation` prints into its XML.
-        let sure = sure.filter(|importer| !(file.format == "hotspot-xml" && importer.name() == "hotspot-log"));
-        let mut faults: Vec<_> = sure.skip(1).map(|importer| format!("{} claims it too", importer.name())).collect();
+        let sure = sure
+            .filter(|importer| !(file.format == "hotspot-xml" && importer.name() == "hotspot-log"));
+        let mut faults: Vec<_> =
+            sure.skip(1).map(|importer| format!("{} claims it too", importer.name())).collect();
         faults.extend(profile.losses.iter().map(ToString::to_string));
         // A saved profile keeps the format that it first came in.
         let format = &profile.sources[0].format;
-        faults.extend((*format != file.format && file.format != "report").then(|| format!("it is read as {format}")));
+        faults.extend(
+            (*format != file.format && file.format != "report")
+                .then(|| format!("it is read as {format}")),
+        );
         faults
     });
 }
@@ -54,7 +67,11 @@ fn threads_and_block_sizes_change_nothing() {
         let clean = read(&file.bytes).unwrap();
         let with = |(threads, block_bytes)| {
             let options = Options { threads, block_bytes, ..Options::default() };
-            difference(&format!("{options:?}"), &clean, jitlens_import::read("in", &*file.bytes, &options))
+            difference(
+                &format!("{options:?}"),
+                &clean,
+                jitlens_import::read("in", &*file.bytes, &options),
+            )
         };
         [(1, 1), (2, 97), (7, 1024), (3, 20_000)].into_iter().filter_map(with).collect()
     });
@@ -108,11 +125,17 @@ fn a_title_changes_nothing() {
 #[test]
 fn a_log_collectors_prefixes_and_colours_change_nothing() {
     assert_for_all_texts(|text| {
-        let prefixed = |prefix: &'static str| (prefix, each_line(text, |line| format!("{prefix}{line}")));
-        let docker = |line: &str| serde_json::json!({ "log": format!("{line}\n"), "stream": "stdout" }).to_string();
+        let prefixed =
+            |prefix: &'static str| (prefix, each_line(text, |line| format!("{prefix}{line}")));
+        let docker = |line: &str| {
+            serde_json::json!({ "log": format!("{line}\n"), "stream": "stdout" }).to_string()
+        };
         let in_two_parts = |line: &str| {
             let (start, end) = line.split_at(line.char_indices().nth(20).map_or(0, |(at, _)| at));
-            format!("2026-01-05T10:00:00.5+01:00 stderr P {start}\n2026-01-05T10:00:00.5+01:00 stderr F {end}")
+            format!(
+                "2026-01-05T10:00:00.5+01:00 stderr P {start}\n2026-01-05T10:00:00.5+01:00 stderr \
+                 F {end}"
+            )
         };
         vec![
             prefixed("2026-01-05T10:00:00.123456789Z "),
@@ -130,7 +153,8 @@ fn a_log_collectors_prefixes_and_colours_change_nothing() {
 
 #[test]
 fn a_colour_code_far_into_a_file_goes_too() {
-    let scratch = Scratch::with("main;work 1\n".repeat(50_000) + "\u{1b}[31mmain;work 2\u{1b}[0m\n");
+    let scratch =
+        Scratch::with("main;work 1\n".repeat(50_000) + "\u{1b}[31mmain;work 2\u{1b}[0m\n");
     assert_eq!(scratch.stacks("in"), ["main;work 50002"]);
 }
 

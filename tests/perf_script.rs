@@ -4,7 +4,8 @@ use std::process::Command;
 
 use support::{Scratch, assert_has, can_record_with_perf, column};
 
-const FRAMES: &str = "\t            122e hash+0x34 (/srv/app)\n\t            13d2 main+0x13 (/srv/app)\n";
+const FRAMES: &str =
+    "\t            122e hash+0x34 (/srv/app)\n\t            13d2 main+0x13 (/srv/app)\n";
 
 fn threads(scratch: &Scratch) -> Vec<String> {
     column(&scratch.json("top in --by thread")["functions"], "name")
@@ -14,7 +15,9 @@ fn threads(scratch: &Scratch) -> Vec<String> {
 fn a_thread_may_be_called_anything() {
     for name in ["io worker 2", "[NET 3]", "pool 1 12", "kworker/0:1", ":-1", "K", "cc1"] {
         for fields in ["15255", "15243/15255 [001]", "15255 [001] U"] {
-            let scratch = Scratch::with(format!("{name} {fields}  11.287086:     250000 cpu-clock:u: \n{FRAMES}"));
+            let scratch = Scratch::with(format!(
+                "{name} {fields}  11.287086:     250000 cpu-clock:u: \n{FRAMES}"
+            ));
             assert_eq!(threads(&scratch), [name], "{fields}");
             assert_eq!(scratch.stacks("in"), ["main;hash 250000"]);
         }
@@ -23,7 +26,8 @@ fn a_thread_may_be_called_anything() {
 
 #[test]
 fn any_field_of_the_header_may_be_missing() {
-    let headers = ["app 7 1.000001: cycles:", "app 7 cycles:", "app 7 1.000001:", "app 7", "app", ""];
+    let headers =
+        ["app 7 1.000001: cycles:", "app 7 cycles:", "app 7 1.000001:", "app 7", "app", ""];
     for header in headers {
         let scratch = Scratch::with(format!("{header}\n{FRAMES}\n").repeat(3));
         assert_eq!(scratch.stacks("in"), ["main;hash 3"], "{header}");
@@ -44,7 +48,8 @@ fn only_the_offset_and_the_module_leave_a_name() {
         ("[unknown] ([unknown])", "[unknown]"),
     ];
     for (printed, name) in frames {
-        let scratch = Scratch::with(format!("app 7 1.000001: 1 cycles:\n\t            122e {printed}\n\n"));
+        let scratch =
+            Scratch::with(format!("app 7 1.000001: 1 cycles:\n\t            122e {printed}\n\n"));
         assert_eq!(scratch.stacks("in"), [format!("{name} 1")]);
     }
 }
@@ -52,18 +57,22 @@ fn only_the_offset_and_the_module_leave_a_name() {
 #[test]
 fn without_a_call_chain_the_frame_ends_the_header() {
     let scratch = Scratch::with(
-        "              dd 15349  5.405197:    200 cpu-clock:      55da4c95c1eb place+0x72 (/srv/queens)\n\
-         \x20             dd 15349  5.406197:    300 cpu-clock:      55da4c95c1ec place+0x73 (/srv/queens)\n",
+        "              dd 15349  5.405197:    200 cpu-clock:      55da4c95c1eb place+0x72 \
+         (/srv/queens)\n\x20             dd 15349  5.406197:    300 cpu-clock:      55da4c95c1ec \
+         place+0x73 (/srv/queens)\n",
     );
     assert_eq!(scratch.stacks("in"), ["place 500"]);
-    let tracepoint = Scratch::with("dd 15349 [000] 5.405197: sched:sched_wakeup: add 3 to queue\n".repeat(2));
+    let tracepoint =
+        Scratch::with("dd 15349 [000] 5.405197: sched:sched_wakeup: add 3 to queue\n".repeat(2));
     assert_eq!(tracepoint.stacks("in"), ["[no stack] 2"]);
 }
 
 #[test]
 fn events_are_metrics_and_the_first_is_the_default() {
     let sample = |period, event| format!("app 7 1.000001: {period} {event}:\n{FRAMES}\n");
-    let scratch = Scratch::with(sample(5, "page-faults") + &sample(900, "cpu-clock") + &sample(2, "page-faults"));
+    let scratch = Scratch::with(
+        sample(5, "page-faults") + &sample(900, "cpu-clock") + &sample(2, "page-faults"),
+    );
     assert_eq!(scratch.json("top in")["total"], 7);
     assert_eq!(scratch.json("top in --metric samples")["total"], 2);
     assert_eq!(scratch.json("top in --metric cpu-clock")["metric"]["unit"], "nanoseconds");
@@ -73,7 +82,8 @@ fn events_are_metrics_and_the_first_is_the_default() {
 #[test]
 fn source_lines_are_kept_and_are_not_frames() {
     let scratch = Scratch::with(
-        "app 7 1.000001: 1 cycles:\n\t     122e mix+0x3\n  mix.h:4 (inlined)\n\t     122e main+0x3 (/srv/app)\n  ??:0\n\n",
+        "app 7 1.000001: 1 cycles:\n\t     122e mix+0x3\n  mix.h:4 (inlined)\n\t     122e \
+         main+0x3 (/srv/app)\n  ??:0\n\n",
     );
     assert_eq!(scratch.stacks("in"), ["main;mix 1"]);
     let hottest = &scratch.json("top in --by line")["functions"][0];
@@ -85,7 +95,10 @@ fn source_lines_are_kept_and_are_not_frames() {
 fn lost_samples_noise_and_a_cut_are_losses_but_a_title_and_side_events_are_not() {
     let sample = format!("app 7 1.000001: 1 cycles:\n{FRAMES}\n");
     let losses = |text: String| Scratch::with(text).losses();
-    assert!(losses(format!("My run\n{sample}app 7 1.000002: PERF_RECORD_COMM exec: app:7/7\n{sample}")).is_empty());
+    assert!(
+        losses(format!("My run\n{sample}app 7 1.000002: PERF_RECORD_COMM exec: app:7/7\n{sample}"))
+            .is_empty()
+    );
     assert_eq!(losses(format!("{sample}app 7 1.000002: PERF_RECORD_LOST lost 9\n")), ["dropped"]);
     assert_eq!(losses(format!("Processed 9 events and lost 2 chunks!\n{sample}")), ["dropped"]);
     assert_eq!(losses(format!("{sample}Check IO/CPU overload!\n{sample}")), ["malformed"]);
@@ -94,8 +107,12 @@ fn lost_samples_noise_and_a_cut_are_losses_but_a_title_and_side_events_are_not()
 
 #[test]
 fn a_javascript_function_is_one_row_with_its_tiers() {
-    let sample =
-        |mark| format!("node 7 1.000001: 1 cycles:\n\t    2f0 JS:{mark}score /a/b.js:1:15+0x9 (/tmp/perf-7.map)\n\n");
+    let sample = |mark| {
+        format!(
+            "node 7 1.000001: 1 cycles:\n\t    2f0 JS:{mark}score /a/b.js:1:15+0x9 \
+             (/tmp/perf-7.map)\n\n"
+        )
+    };
     let scratch = Scratch::with(sample("~") + &sample("*") + &sample("^") + &sample("*"));
     let rows = scratch.json("top in")["functions"].clone();
     assert_eq!(column(&rows, "name"), ["score"]);
@@ -120,13 +137,28 @@ fn perf_data_is_read_through_the_real_perf() {
     }
     let scratch = Scratch::with("main;work 1\n".repeat(200_000));
     let mut record = Command::new("perf");
-    record.args(["record", "-q", "-g", "-e", "cpu-clock:u", "-F", "2000", "-o"]).arg(scratch.path("perf.data"));
-    assert!(record.arg(env!("CARGO_BIN_EXE_jitlens")).arg(scratch.path("in")).output().unwrap().status.success());
-    let counted =
-        Command::new("perf").args(["script", "-G", "-F", "tid", "-i"]).arg(scratch.path("perf.data")).output();
+    record
+        .args(["record", "-q", "-g", "-e", "cpu-clock:u", "-F", "2000", "-o"])
+        .arg(scratch.path("perf.data"));
+    assert!(
+        record
+            .arg(env!("CARGO_BIN_EXE_jitlens"))
+            .arg(scratch.path("in"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let counted = Command::new("perf")
+        .args(["script", "-G", "-F", "tid", "-i"])
+        .arg(scratch.path("perf.data"))
+        .output();
     let samples = String::from_utf8(counted.unwrap().stdout).unwrap().lines().count();
     assert!(samples > 0);
     assert_eq!(scratch.json("top perf.data --metric samples")["total"], samples);
 
-    assert_has(&Scratch::with(b"PERFILE2 and no more").error("top in"), "`perf script` cannot read");
+    assert_has(
+        &Scratch::with(b"PERFILE2 and no more").error("top in"),
+        "`perf script` cannot read",
+    );
 }

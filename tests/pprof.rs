@@ -4,18 +4,25 @@ mod support;
 
 use support::{Scratch, assert_has, column};
 
-const STRINGS: [&str; 9] = ["", "samples", "count", "cpu", "milliseconds", "main", "inlined", "lib.so", "thread"];
+const STRINGS: [&str; 9] =
+    ["", "samples", "count", "cpu", "milliseconds", "main", "inlined", "lib.so", "thread"];
 /// Ids may differ only above bit 32.
 const BIG: i64 = 1 << 40 | 1;
 
 fn varint(value: i64) -> Vec<u8> {
     let value = value as u64;
     let length = (value | 1).ilog2() / 7 + 1;
-    (0..length).map(|at| (value >> (7 * at)) as u8 & 0x7f | if at + 1 < length { 0x80 } else { 0 }).collect()
+    (0..length)
+        .map(|at| (value >> (7 * at)) as u8 & 0x7f | if at + 1 < length { 0x80 } else { 0 })
+        .collect()
 }
 
 fn numbers(fields: &[(i64, i64)]) -> Vec<u8> {
-    fields.iter().flat_map(|&(field, value)| [varint(field << 3), varint(value)]).flatten().collect()
+    fields
+        .iter()
+        .flat_map(|&(field, value)| [varint(field << 3), varint(value)])
+        .flatten()
+        .collect()
 }
 
 fn message(field: i64, parts: &[Vec<u8>]) -> Vec<u8> {
@@ -29,7 +36,8 @@ fn sample(locations: &[i64], values: &[i64]) -> Vec<u8> {
     message(2, &[packed, numbers(&values.iter().map(|&value| (2, value)).collect::<Vec<_>>())])
 }
 
-/// Location 1 is `inlined` in `main`, and location `BIG` is an address in `lib.so`. The strings come last.
+/// Location 1 is `inlined` in `main`, and location `BIG` is an address in `lib.so`. The strings
+/// come last.
 fn profile(fields: &[Vec<u8>]) -> Vec<u8> {
     let line = |function| message(4, &[numbers(&[(1, function), (2, 12)])]);
     let tables = [
@@ -41,7 +49,8 @@ fn profile(fields: &[Vec<u8>]) -> Vec<u8> {
         message(5, &[numbers(&[(1, 7), (2, 5)])]),
         message(5, &[numbers(&[(1, 8), (3, 6)])]),
     ];
-    [tables.concat(), fields.concat(), STRINGS.map(|text| message(6, &[text.into()])).concat()].concat()
+    [tables.concat(), fields.concat(), STRINGS.map(|text| message(6, &[text.into()])).concat()]
+        .concat()
 }
 
 #[test]
@@ -56,8 +65,14 @@ fn inlined_lines_and_bare_addresses_are_frames() {
 #[test]
 fn the_default_metric_is_the_one_named_or_else_the_last() {
     let sample = sample(&[1], &[2, 20]);
-    assert_eq!(Scratch::with(profile(std::slice::from_ref(&sample))).stacks("in"), ["main;inlined 20000000"]);
-    assert_eq!(Scratch::with(profile(&[sample, numbers(&[(14, 1)])])).stacks("in"), ["main;inlined 2"]);
+    assert_eq!(
+        Scratch::with(profile(std::slice::from_ref(&sample))).stacks("in"),
+        ["main;inlined 20000000"]
+    );
+    assert_eq!(
+        Scratch::with(profile(&[sample, numbers(&[(14, 1)])])).stacks("in"),
+        ["main;inlined 2"]
+    );
 }
 
 #[test]
@@ -67,13 +82,23 @@ fn a_default_that_is_all_zeros_names_the_metrics_that_are_not() {
 
 #[test]
 fn a_thread_label_is_a_thread() {
-    let labelled = message(2, &[numbers(&[(1, 1), (2, 2), (2, 20)]), message(3, &[numbers(&[(1, 8), (2, 3)])])]);
-    assert_eq!(Scratch::with(profile(&[labelled])).stacks("in --threads --metric samples"), ["cpu;main;inlined 2"]);
+    let labelled = message(
+        2,
+        &[numbers(&[(1, 1), (2, 2), (2, 20)]), message(3, &[numbers(&[(1, 8), (2, 3)])])],
+    );
+    assert_eq!(
+        Scratch::with(profile(&[labelled])).stacks("in --threads --metric samples"),
+        ["cpu;main;inlined 2"]
+    );
 }
 
 #[test]
 fn broken_samples_are_mended_and_reported() {
-    let scratch = Scratch::with(profile(&[sample(&[99], &[1, 1]), sample(&[1], &[5]), sample(&[1], &[-3, -3])]));
+    let scratch = Scratch::with(profile(&[
+        sample(&[99], &[1, 1]),
+        sample(&[1], &[5]),
+        sample(&[1], &[-3, -3]),
+    ]));
     assert_eq!(scratch.stacks("in --metric samples"), ["[unknown] 1"]);
     assert_eq!(scratch.losses().len(), 3);
 }
@@ -94,7 +119,8 @@ fn a_cut_among_the_strings_keeps_the_weights() {
 
 #[test]
 fn a_length_of_two_to_the_sixty_is_a_cut_and_no_allocation() {
-    let scratch = Scratch::with([profile(&[sample(&[1], &[2, 20])]), vec![0x12], varint(1 << 60)].concat());
+    let scratch =
+        Scratch::with([profile(&[sample(&[1], &[2, 20])]), vec![0x12], varint(1 << 60)].concat());
     assert_eq!(scratch.losses(), ["cut"]);
 }
 

@@ -34,7 +34,8 @@ fn open_hands_the_whole_path_to_the_desktop() {
     use std::os::unix::fs::PermissionsExt;
 
     let scratch = Scratch::with(STACKS).and("bin/xdg-open", "#!/bin/sh\necho \"$1\" > opened\n");
-    std::fs::set_permissions(scratch.path("bin/xdg-open"), PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::set_permissions(scratch.path("bin/xdg-open"), PermissionsExt::from_mode(0o755))
+        .unwrap();
     let mut command = scratch.command("report in --output=-x.html --open");
     assert!(command.env("PATH", scratch.path("bin")).output().unwrap().status.success());
     // The opener is not waited for.
@@ -64,7 +65,11 @@ fn every_answer_is_the_same_from_the_report_as_from_its_input() {
         let scratch = Scratch::of(input);
         scratch.text("report in -o out.html");
         for command in commands {
-            assert_eq!(scratch.json(&format!("{command} out.html")), scratch.json(&format!("{command} in")), "{input}");
+            assert_eq!(
+                scratch.json(&format!("{command} out.html")),
+                scratch.json(&format!("{command} in")),
+                "{input}"
+            );
         }
     }
 }
@@ -77,7 +82,8 @@ fn losses_outlast_the_report() {
 #[test]
 fn a_report_saved_again_by_windows_reads_the_same() {
     let crlf = page_of(STACKS).replace('\n', "\r\n");
-    let utf16: Vec<u8> = format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for page in [crlf.into_bytes(), utf16] {
         assert_eq!(Scratch::with(page).stacks("in"), ["main 1", "main;walk 3"]);
     }
@@ -97,7 +103,10 @@ fn a_report_that_is_cut_or_too_new_says_so() {
     let data = page.find("jitlens-profile-v1:").unwrap();
     assert_has(&Scratch::with(&page[..data]).error("top in"), "no saved profile");
     assert_has(&Scratch::with(&page[..data + 60]).error("top in"), "cut or damaged");
-    assert_has(&Scratch::with(page.replace("profile-v1:", "profile-v99:")).error("top in"), "newer jitlens");
+    assert_has(
+        &Scratch::with(page.replace("profile-v1:", "profile-v99:")).error("top in"),
+        "newer jitlens",
+    );
 }
 
 #[test]
@@ -111,7 +120,10 @@ fn stacks_that_quote_a_report_are_still_stacks() {
 fn reports_of_version_1_open_whole() {
     let jvm = Scratch::with(fixture("report/v1-jvm.html"));
     assert_eq!(jvm.json("top in")["losses"], json!([]));
-    assert_eq!(jvm.stacks("in --metric samples --thread main --until 15ms"), ["start_thread;int shop.Cart.total() 2"]);
+    assert_eq!(
+        jvm.stacks("in --metric samples --thread main --until 15ms"),
+        ["start_thread;int shop.Cart.total() 2"]
+    );
     assert_eq!(jvm.json("split in --metric samples")["total"], 3);
     let compiles = jvm.json("compiles in");
     assert_eq!(

@@ -16,8 +16,10 @@ fn sampled(unit: &str, samples: Value, weights: Value) -> Value {
 }
 
 fn evented(events: &[(&str, u32, u32)]) -> Value {
-    let events: Vec<_> =
-        events.iter().map(|(kind, frame, at)| json!({"type": kind, "frame": frame, "at": at})).collect();
+    let events: Vec<_> = events
+        .iter()
+        .map(|(kind, frame, at)| json!({"type": kind, "frame": frame, "at": at}))
+        .collect();
     json!({"type": "evented", "unit": "nanoseconds", "startValue": 0, "endValue": 20, "events": events})
 }
 
@@ -28,12 +30,18 @@ fn profiles_in_different_units_of_time_add_up() {
         sampled("microseconds", json!([[0, 1]]), json!([1.5])),
     ]);
     assert_eq!(scratch.stacks("in"), ["a 10000000", "a;b 1502"]);
-    assert_eq!(scratch.stacks("in --metric samples --threads"), ["microseconds;a;b 1", "seconds;a 1", "seconds;a;b 1"]);
+    assert_eq!(
+        scratch.stacks("in --metric samples --threads"),
+        ["microseconds;a;b 1", "seconds;a 1", "seconds;a;b 1"]
+    );
 }
 
 #[test]
 fn other_kinds_of_unit_are_other_metrics() {
-    let scratch = file(&[sampled("bytes", json!([[0]]), json!([64])), sampled("none", json!([[2]]), json!([2.5]))]);
+    let scratch = file(&[
+        sampled("bytes", json!([[0]]), json!([64])),
+        sampled("none", json!([[2]]), json!([2.5])),
+    ]);
     assert_eq!(scratch.stacks("in"), ["a 64"]);
     assert_eq!(scratch.stacks("in --metric samples"), ["c 2.5"]);
 }
@@ -56,14 +64,22 @@ fn broken_samples_are_mended_and_reported() {
 
 #[test]
 fn time_with_no_frame_open_is_not_counted() {
-    let scratch = file(&[evented(&[("O", 0, 1), ("O", 1, 2), ("C", 1, 5), ("C", 0, 5), ("O", 2, 10), ("C", 2, 12)])]);
+    let scratch = file(&[evented(&[
+        ("O", 0, 1),
+        ("O", 1, 2),
+        ("C", 1, 5),
+        ("C", 0, 5),
+        ("O", 2, 10),
+        ("C", 2, 12),
+    ])]);
     assert_eq!(scratch.stacks("in"), ["a 1", "a;b 3", "c 2"]);
     assert!(scratch.losses().is_empty());
 }
 
 #[test]
 fn broken_events_are_mended_and_reported() {
-    let scratch = file(&[evented(&[("O", 0, 0), ("O", 1, 4), ("O", 2, 3), ("C", 3, 5), ("C", 1, 6)])]);
+    let scratch =
+        file(&[evented(&[("O", 0, 0), ("O", 1, 4), ("O", 2, 3), ("C", 3, 5), ("C", 1, 6)])]);
     assert_eq!(scratch.stacks("in"), ["a 4", "a;b;c 2", "a;c 14"]);
     assert_eq!(scratch.losses().len(), 4);
 }
@@ -75,7 +91,10 @@ fn a_profile_with_no_samples_is_refused() {
 
 #[test]
 fn weights_that_overflow_are_refused() {
-    assert_has(&file(&[sampled("seconds", json!([[0]]), json!([1e12]))]).error("top in"), "overflow");
+    assert_has(
+        &file(&[sampled("seconds", json!([[0]]), json!([1e12]))]).error("top in"),
+        "overflow",
+    );
 }
 
 #[test]

@@ -8,8 +8,15 @@ use support::{Scratch, assert_has, column};
 /// The activities that have weight.
 fn split(scratch: &Scratch, flags: &str) -> BTreeMap<String, u64> {
     let result = scratch.json(&format!("split in {flags}"));
-    let entry = |row: &Value| (row["name"].as_str().unwrap().to_owned(), row["value"].as_u64().unwrap());
-    result["activities"].as_array().unwrap().iter().map(entry).filter(|(_, value)| *value > 0).collect()
+    let entry =
+        |row: &Value| (row["name"].as_str().unwrap().to_owned(), row["value"].as_u64().unwrap());
+    result["activities"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(entry)
+        .filter(|(_, value)| *value > 0)
+        .collect()
 }
 
 fn activity_of(stack: &str) -> String {
@@ -22,8 +29,13 @@ fn expected<const N: usize>(weights: [(&str, u64); N]) -> BTreeMap<String, u64> 
 
 #[test]
 fn nested_matches_count_once() {
-    let scratch = Scratch::with("main;llvm::a;llvm::b 5\nmain;llvm::a;malloc 2\nmain;llvm::a 1\nmain;run 2\n");
-    assert_eq!(split(&scratch, "--rule compile=^llvm::"), expected([("application", 2), ("compile", 8)]));
+    let scratch = Scratch::with(
+        "main;llvm::a;llvm::b 5\nmain;llvm::a;malloc 2\nmain;llvm::a 1\nmain;run 2\n",
+    );
+    assert_eq!(
+        split(&scratch, "--rule compile=^llvm::"),
+        expected([("application", 2), ("compile", 8)])
+    );
 }
 
 #[test]
@@ -57,7 +69,10 @@ fn the_match_nearest_the_leaf_decides() {
 #[test]
 fn a_runtime_frame_only_takes_from_the_application() {
     assert_eq!(activity_of("JS:*f /a.js:1:1;v8::internal::Runtime_Allocate"), "runtime");
-    assert_eq!(activity_of("v8::internal::compiler::Graph;v8::internal::Runtime_Allocate"), "compile");
+    assert_eq!(
+        activity_of("v8::internal::compiler::Graph;v8::internal::Runtime_Allocate"),
+        "compile"
+    );
     assert_eq!(activity_of("v8::internal::Runtime_Call;JS:*f /a.js:1:1"), "application");
 }
 
@@ -70,12 +85,15 @@ fn names_that_only_resemble_a_vms_are_the_application() {
 
 #[test]
 fn a_stripped_vm_is_unattributed_and_the_remedy_is_named() {
-    let scratch = Scratch::with("pypy 7 1.000001: 1 cycles:\n\t    12ab [unknown] (/usr/lib/libpypy3.9-c.so)\n\n");
+    let scratch = Scratch::with(
+        "pypy 7 1.000001: 1 cycles:\n\t    12ab [unknown] (/usr/lib/libpypy3.9-c.so)\n\n",
+    );
     assert_eq!(split(&scratch, ""), expected([("unattributed", 1)]));
     let text = scratch.text("split in");
     assert_has(
         &text,
-        "missing symbols: 100.0% of the samples are at addresses with no name, most of them in `libpypy3.9-c.so`",
+        "missing symbols: 100.0% of the samples are at addresses with no name, most of them in \
+         `libpypy3.9-c.so`",
     );
     assert_has(&text, "broken stacks");
 }
@@ -92,7 +110,9 @@ fn the_application_is_divided_by_tier_and_the_kernel_is_counted_beside_it() {
 #[test]
 fn the_interval_comes_from_the_number_of_samples_and_not_from_their_weight() {
     let interval = |text: &str| {
-        let gc = Scratch::with(text).json("split in --rule gc=collect")["activities"][2]["interval"].clone();
+        let gc =
+            Scratch::with(text).json("split in --rule gc=collect")["activities"][2]["interval"]
+                .clone();
         [0, 1].map(|end| (gc[end].as_f64().unwrap() * 1000.0).round())
     };
     assert_eq!(interval("m;collect 81\nm;work 182\n"), [255.0, 366.0]);
@@ -102,13 +122,18 @@ fn the_interval_comes_from_the_number_of_samples_and_not_from_their_weight() {
 #[test]
 fn samples_that_come_in_bursts_widen_the_interval() {
     let width = |leaf_of: fn(u32) -> &'static str| {
-        let sample = |n| format!("app 7 1.{:06}: 1 cycles:\n\t    10 {} (/srv/app)\n\n", n * 100, leaf_of(n));
-        let result = Scratch::with((0..2000).map(sample).collect::<String>()).json("split in --rule gc=collect");
+        let sample = |n| {
+            format!("app 7 1.{:06}: 1 cycles:\n\t    10 {} (/srv/app)\n\n", n * 100, leaf_of(n))
+        };
+        let result = Scratch::with((0..2000).map(sample).collect::<String>())
+            .json("split in --rule gc=collect");
         let end = |end: usize| result["activities"][2]["interval"][end].as_f64().unwrap();
         end(1) - end(0)
     };
-    let (even, bursts) =
-        (width(|n| ["collect", "work"][n as usize % 2]), width(|n| ["collect", "work"][n as usize / 100 % 2]));
+    let (even, bursts) = (
+        width(|n| ["collect", "work"][n as usize % 2]),
+        width(|n| ["collect", "work"][n as usize / 100 % 2]),
+    );
     assert!(even < 0.05 && bursts > 0.3, "{even} {bursts}");
 }
 
@@ -132,8 +157,8 @@ fn the_printed_rules_are_a_rules_file_that_changes_nothing() {
 #[test]
 fn a_rules_file_of_the_first_release_still_works() {
     let rules = std::fs::read(support::project_path("tests/stored/rules-1.toml")).unwrap();
-    let stacks =
-        "main;toy_eval;toy_collect 4\nmain;toy_eval;db_query;read 3\nmain;toy_eval 2\nmain;helper 1\ntoy-jit;run 5\n";
+    let stacks = "main;toy_eval;toy_collect 4\nmain;toy_eval;db_query;read 3\nmain;toy_eval \
+                  2\nmain;helper 1\ntoy-jit;run 5\n";
     let scratch = Scratch::with(stacks).and("rules.toml", rules);
     let weights = [("application", 2), ("compile", 5), ("database", 3), ("gc", 4), ("runtime", 1)];
     assert_eq!(split(&scratch, "--rules rules.toml"), expected(weights));
@@ -141,7 +166,9 @@ fn a_rules_file_of_the_first_release_still_works() {
 
 #[test]
 fn a_mistake_in_a_rule_is_named_with_its_line() {
-    let error = |rules: &str| Scratch::with("m;f 1\n").and("r.toml", rules).error("split in --rules r.toml");
+    let error = |rules: &str| {
+        Scratch::with("m;f 1\n").and("r.toml", rules).error("split in --rules r.toml")
+    };
     assert_has(
         &error("[[rule]]\nactivity = 'gc'\nframes = 'x'\n"),
         "r.toml, line 3: not a rules file: unknown field `frames`",
@@ -150,6 +177,9 @@ fn a_mistake_in_a_rule_is_named_with_its_line() {
         &error("\n[[rule]]\nactivity = 'gc'\nframe = 'f('\n"),
         "r.toml, line 2: a rule: `f(` is not a regular expression",
     );
-    assert_has(&error("[[rule]]\nactivity = 'gc'\nframe = '^a'\nexample = 'b'\n"), "does not match its own example");
+    assert_has(
+        &error("[[rule]]\nactivity = 'gc'\nframe = '^a'\nexample = 'b'\n"),
+        "does not match its own example",
+    );
     assert_has(&Scratch::with("m;f 1\n").error("split in --rule llvm"), "names no activity");
 }

@@ -8,15 +8,24 @@ const SHOP: &str = "main;parse;alloc 3\nmain;price;alloc 2\nmain;price 4\nmain 1
 
 fn timed(samples: &[(&str, u32, f64, &str)]) -> String {
     let sample = |(thread, tid, time, leaf): &(&str, u32, f64, &str)| {
-        format!("{thread} {tid} {time:.6}: 1 cycles:\n\t    10 {leaf} (/lib/{leaf}.so)\n\t    20 main (/srv/app)\n\n")
+        format!(
+            "{thread} {tid} {time:.6}: 1 cycles:\n\t    10 {leaf} (/lib/{leaf}.so)\n\t    20 main \
+             (/srv/app)\n\n"
+        )
     };
     samples.iter().map(sample).collect()
 }
 
 fn tree(scratch: &Scratch, flags: &str) -> Vec<String> {
-    let node =
-        |node: &serde_json::Value| format!("{} {} {}", node["depth"], node["name"].as_str().unwrap(), node["total"]);
-    scratch.json(&format!("tree in {flags}"))["nodes"].as_array().unwrap().iter().map(node).collect()
+    let node = |node: &serde_json::Value| {
+        format!("{} {} {}", node["depth"], node["name"].as_str().unwrap(), node["total"])
+    };
+    scratch.json(&format!("tree in {flags}"))["nodes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(node)
+        .collect()
 }
 
 #[test]
@@ -44,10 +53,22 @@ fn json_is_whole_unless_a_limit_is_asked_for() {
 #[test]
 fn trees_go_from_the_roots_or_from_the_leaves() {
     let scratch = Scratch::with(SHOP);
-    assert_eq!(tree(&scratch, ""), ["0 main 10", "1 price 6", "2 alloc 2", "1 parse 3", "2 alloc 3"]);
+    assert_eq!(
+        tree(&scratch, ""),
+        ["0 main 10", "1 price 6", "2 alloc 2", "1 parse 3", "2 alloc 3"]
+    );
     assert_eq!(
         tree(&scratch, "--bottom-up"),
-        ["0 alloc 5", "1 parse 3", "2 main 3", "1 price 2", "2 main 2", "0 price 4", "1 main 4", "0 main 1"]
+        [
+            "0 alloc 5",
+            "1 parse 3",
+            "2 main 3",
+            "1 price 2",
+            "2 main 2",
+            "0 price 4",
+            "1 main 4",
+            "0 main 1"
+        ]
     );
 }
 
@@ -55,7 +76,10 @@ fn trees_go_from_the_roots_or_from_the_leaves() {
 fn a_pruned_tree_says_what_it_left_out() {
     let scratch = Scratch::with(SHOP);
     assert_eq!(tree(&scratch, "--depth 1"), ["0 main 10"]);
-    assert_eq!(tree(&scratch, "--min-share 30%"), ["0 main 10", "1 price 6", "1 parse 3", "2 alloc 3"]);
+    assert_eq!(
+        tree(&scratch, "--min-share 30%"),
+        ["0 main 10", "1 price 6", "1 parse 3", "2 alloc 3"]
+    );
     assert_has(&scratch.text("tree in --min-share 30%"), "1 subtree left out");
 }
 
@@ -64,7 +88,13 @@ fn callers_and_callees_count_each_call_once_a_stack() {
     let scratch = Scratch::with("main;walk;walk;walk;alloc 3\nmain;init;walk 2\n");
     let result = scratch.json("callers in -f walk");
     let side = |side: &str| {
-        Vec::from_iter(result[side].as_array().unwrap().iter().map(|row| format!("{} {}", row["name"], row["value"])))
+        Vec::from_iter(
+            result[side]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|row| format!("{} {}", row["name"], row["value"])),
+        )
     };
     assert_eq!(side("callers"), ["\"main\" 3", "\"walk\" 3", "\"init\" 2"]);
     assert_eq!(side("callees"), ["\"alloc\" 3", "\"walk\" 3"]);
@@ -80,7 +110,11 @@ fn focus_ignore_and_hide_work_alike_on_every_command() {
     assert_eq!(scratch.stacks("in --hide ^p"), ["main 5", "main;alloc 5"]);
     assert_eq!(scratch.stacks("in --hide ."), ["[hidden] 10"]);
     for command in ["top", "tree", "split", "callers -f main"] {
-        assert_eq!(scratch.json(&format!("{command} in --ignore alloc --hide price"))["total"], 5, "{command}");
+        assert_eq!(
+            scratch.json(&format!("{command} in --ignore alloc --hide price"))["total"],
+            5,
+            "{command}"
+        );
     }
     assert_has(&scratch.text("top in --focus price"), "keeps 60.0% of the weight");
     assert_has(&scratch.error("top in --focus f("), r"'f\('");
@@ -88,8 +122,11 @@ fn focus_ignore_and_hide_work_alike_on_every_command() {
 
 #[test]
 fn threads_can_be_picked_listed_and_shown_as_frames() {
-    let scratch =
-        Scratch::with(timed(&[("io 1", 11, 1.0, "read"), ("gc", 12, 1.5, "mark"), ("io 1", 11, 2.0, "read")]));
+    let scratch = Scratch::with(timed(&[
+        ("io 1", 11, 1.0, "read"),
+        ("gc", 12, 1.5, "mark"),
+        ("io 1", 11, 2.0, "read"),
+    ]));
     assert_eq!(scratch.stacks("in --thread ^io"), ["main;read 2"]);
     assert_eq!(scratch.stacks("in --thread 12"), ["main;mark 1"]);
     assert_eq!(scratch.stacks("in --threads"), ["gc;main;mark 1", "io 1;main;read 2"]);
@@ -101,7 +138,11 @@ fn threads_can_be_picked_listed_and_shown_as_frames() {
 
 #[test]
 fn a_time_range_counts_from_the_first_sample_and_leaves_out_its_end() {
-    let scratch = Scratch::with(timed(&[("a", 1, 70.0, "early"), ("a", 1, 70.5, "middle"), ("a", 1, 71.0, "late")]));
+    let scratch = Scratch::with(timed(&[
+        ("a", 1, 70.0, "early"),
+        ("a", 1, 70.5, "middle"),
+        ("a", 1, 71.0, "late"),
+    ]));
     assert_eq!(scratch.stacks("in --since 500ms --until 1s"), ["main;middle 1"]);
     assert_has(&scratch.text("top in --since 1h"), "the recording ends at 1.00 s");
     assert_has(&Scratch::with(SHOP).error("top in --since 1s"), "no timestamps");
@@ -109,8 +150,10 @@ fn a_time_range_counts_from_the_first_sample_and_leaves_out_its_end() {
 
 #[test]
 fn files_and_folders_merge() {
-    let scratch =
-        Scratch::new().and("runs/a", "m;f 1.5\n").and("runs/deep/b", "m;f 2\nm;g 1\n").and("runs/notes", "Dear all");
+    let scratch = Scratch::new()
+        .and("runs/a", "m;f 1.5\n")
+        .and("runs/deep/b", "m;f 2\nm;g 1\n")
+        .and("runs/notes", "Dear all");
     assert_eq!(scratch.stacks("runs/a runs/deep/b"), ["m;f 3.5", "m;g 1"]);
     assert_eq!(scratch.stacks("runs"), ["m;f 3.5", "m;g 1"]);
     assert_has(&scratch.text("top runs"), "passed over");
@@ -144,7 +187,11 @@ fn namesakes_in_different_scripts_stay_apart() {
 #[test]
 fn a_report_beside_its_recording_does_not_double_it() {
     let scratch = Scratch::new().and("run/stacks", SHOP).and("pages/.keep", "");
-    for words in ["report run -o run/page.html", "flame run -o run/graph.svg", "report run -o pages/page.html"] {
+    for words in [
+        "report run -o run/page.html",
+        "flame run -o run/graph.svg",
+        "report run -o pages/page.html",
+    ] {
         scratch.text(words);
     }
     assert_eq!(scratch.json("top run")["total"], 10);

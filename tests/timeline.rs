@@ -5,12 +5,13 @@ mod support;
 use serde_json::{Value, json};
 use support::{Scratch, assert_has};
 
-/// An OpenJ9 log with a compilation at each of these milliseconds: 16 bytes, 2 ms, and a queue as long as its index.
+/// An OpenJ9 log with a compilation at each of these milliseconds: 16 bytes, 2 ms, and a queue as
+/// long as its index.
 fn log(times: &[u64]) -> Scratch {
     let lines = times.iter().enumerate().map(|(queue, time)| {
         format!(
-            " (warm) Compiling a/B.c()V  j9m=01 t={time} compThreadID=0\n\
-             + (warm) a/B.c()V @ 00-10 OrdinaryMethod - Q_SZ={queue} time=2000us compThreadID=0\n"
+            " (warm) Compiling a/B.c()V  j9m=01 t={time} compThreadID=0\n+ (warm) a/B.c()V @ \
+             00-10 OrdinaryMethod - Q_SZ={queue} time=2000us compThreadID=0\n"
         )
     });
     Scratch::with(lines.collect::<String>())
@@ -18,7 +19,12 @@ fn log(times: &[u64]) -> Scratch {
 
 fn warm(scratch: &Scratch, flags: &str) -> Vec<u64> {
     let result = scratch.json(&format!("timeline in {flags}"));
-    result["buckets"].as_array().unwrap().iter().map(|bucket| bucket["levels"]["warm"].as_u64().unwrap_or(0)).collect()
+    result["buckets"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|bucket| bucket["levels"]["warm"].as_u64().unwrap_or(0))
+        .collect()
 }
 
 #[test]
@@ -36,8 +42,8 @@ fn intervals_do_not_drift_and_empty_ones_are_listed() {
 #[test]
 fn times_and_sizes_add_up_and_queues_do_not() {
     let scratch = log(&[1, 2, 3]);
-    let measured =
-        ["time", "size", "queue"].map(|measure| warm(&scratch, &format!("--interval 1s --measure {measure}")));
+    let measured = ["time", "size", "queue"]
+        .map(|measure| warm(&scratch, &format!("--interval 1s --measure {measure}")));
     assert_eq!(measured, [[6_000_000], [48], [2]]);
 }
 
@@ -62,10 +68,19 @@ fn a_week_in_milliseconds_is_refused() {
 
 #[test]
 fn input_with_no_times_names_what_records_them() {
-    assert_has(&Scratch::with("main;work 3\n").error("timeline in"), "(folded stacks) has no JIT events and no timed");
-    assert_has(&Scratch::with("+ (warm) a/B.c()V @ 00-10 OrdinaryMethod\n").error("timeline in"), "compilePerformance");
+    assert_has(
+        &Scratch::with("main;work 3\n").error("timeline in"),
+        "(folded stacks) has no JIT events and no timed",
+    );
+    assert_has(
+        &Scratch::with("+ (warm) a/B.c()V @ 00-10 OrdinaryMethod\n").error("timeline in"),
+        "compilePerformance",
+    );
     assert_has(&Scratch::of("v8-trace/ticket.txt").error("timeline in"), "--prof");
-    assert_has(&Scratch::of("hotspot-log/ticket.log").error("timeline in --measure time"), "LogCompilation");
+    assert_has(
+        &Scratch::of("hotspot-log/ticket.log").error("timeline in --measure time"),
+        "LogCompilation",
+    );
 }
 
 #[test]
@@ -90,8 +105,12 @@ CodeCache: size=4Kb used=3Kb max_used=3Kb free=1Kb
 
 #[test]
 fn timed_samples_give_the_split_over_time() {
-    let sample = |time: &str, leaf: &str| format!("app 1 {time}: 1 cycles:\n\t10 {leaf} (/app)\n\t20 main (/app)\n\n");
-    let scratch = Scratch::with([sample("5.0", "jit"), sample("5.5", "work"), sample("6.2", "work")].concat());
+    let sample = |time: &str, leaf: &str| {
+        format!("app 1 {time}: 1 cycles:\n\t10 {leaf} (/app)\n\t20 main (/app)\n\n")
+    };
+    let scratch = Scratch::with(
+        [sample("5.0", "jit"), sample("5.5", "work"), sample("6.2", "work")].concat(),
+    );
     let buckets = scratch.json("timeline in --interval 1s --rule compile=^jit")["buckets"].take();
     assert_eq!(buckets[0]["activities"], json!({"application": 1, "compile": 1}));
     assert_eq!(buckets[1]["activities"], json!({"application": 1}));
@@ -99,7 +118,9 @@ fn timed_samples_give_the_split_over_time() {
 
 #[test]
 fn a_chart_keeps_a_level_as_text() {
-    let scratch = Scratch::with(" (x) Compiling a/B.c()V j9m=01 t=5 \n+ (<b>) a/B.c()V @ 00-10 OrdinaryMethod\n");
+    let scratch = Scratch::with(
+        " (x) Compiling a/B.c()V j9m=01 t=5 \n+ (<b>) a/B.c()V @ 00-10 OrdinaryMethod\n",
+    );
     assert_eq!(scratch.text("timeline in -o out.svg"), "");
     assert_has(&String::from_utf8(scratch.read("out.svg")).unwrap(), "&lt;b&gt;");
     assert_has(&scratch.error("timeline in -o out.pdf"), "`.svg` or `.png`");

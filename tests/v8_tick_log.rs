@@ -41,7 +41,10 @@ fn the_top_of_the_stack_is_a_caller_only_in_javascript_and_the_leaf_in_a_callbac
 tick,0x2010,200,0,0x410010,0,0x1010
 tick,0x2010,300,1,0x800000,6,0x1010
 ");
-    assert_eq!(file.stacks("in"), ["main;[node] 1", "main;work 1", "main;work;Builtin:ArrayPush 1"]);
+    assert_eq!(
+        file.stacks("in"),
+        ["main;[node] 1", "main;work 1", "main;work;Builtin:ArrayPush 1"]
+    );
 }
 
 #[test]
@@ -57,17 +60,25 @@ tick,0x2010,400,0,0x0,0
 
 #[test]
 fn a_name_is_raw_and_a_script_is_escaped() {
-    let file = log("code-creation,JS,10,30,0x4000,9,a,b\\n /my app/c\\x2Cd.js:3:1,0xcc,*\ntick,0x4001,100,0,0x0,0\n");
+    let file = log("code-creation,JS,10,30,0x4000,9,a,b\\n /my \
+                    app/c\\x2Cd.js:3:1,0xcc,*\ntick,0x4001,100,0,0x0,0\n");
     let row = &file.json("top in")["functions"][0];
-    assert_eq!((row["name"].as_str(), row["file"].as_str()), (Some("a,b\\n"), Some("/my app/c,d.js")));
+    assert_eq!(
+        (row["name"].as_str(), row["file"].as_str()),
+        (Some("a,b\\n"), Some("/my app/c,d.js"))
+    );
 }
 
 #[test]
 fn the_vms_state_decides_the_activity() {
     let ticks = [0, 1, 1, 2, 4, 6, 8, 8].map(|state| format!("tick,0x2010,100,0,0x0,{state}\n"));
     let split = log(&ticks.concat()).json("split in");
-    let values: Vec<_> =
-        split["activities"].as_array().unwrap().iter().map(|it| it["value"].as_u64().unwrap()).collect();
+    let values: Vec<_> = split["activities"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["value"].as_u64().unwrap())
+        .collect();
     // application, compile, gc, load, runtime, idle, unattributed
     assert_eq!(values, [1, 1, 2, 1, 1, 2, 0]);
 }
@@ -93,7 +104,9 @@ fn no_deoptimisations_means_unknown() {
 
 #[test]
 fn an_overflow_a_damaged_line_and_a_cut_line_are_losses() {
-    let file = log("tick,0x2010,100,0,0x0,0,overflow,0x1010\ntick,0x2010,oops\ntick,0x2010,200,0,0x0,0,0x10");
+    let file =
+        log("tick,0x2010,100,0,0x0,0,overflow,0x1010\ntick,0x2010,oops\ntick,0x2010,200,0,0x0,0,\
+             0x10");
     assert_eq!(file.stacks("in"), ["main;work 1"]);
     assert_eq!(file.losses(), ["dropped", "malformed", "cut"]);
 }
@@ -112,6 +125,7 @@ tick,0x1010,100,0,0x0,2
 
 #[test]
 fn source_text_never_reaches_an_answer() {
-    let file = log("script-source,3,/srv/demo/a.js,const key = 'hunter2'\ntick,0x2010,100,0,0x0,0\n");
+    let file =
+        log("script-source,3,/srv/demo/a.js,const key = 'hunter2'\ntick,0x2010,100,0,0x0,0\n");
     assert!(!file.json("in").to_string().contains("hunter2"));
 }

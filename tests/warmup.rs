@@ -8,7 +8,10 @@ use support::{Scratch, assert_has, column};
 /// Runs of `(length, level)`, with a ripple of 1%.
 fn times(runs: &[(usize, f64)]) -> Vec<f64> {
     let levels = runs.iter().flat_map(|&(length, level)| std::iter::repeat_n(level, length));
-    levels.enumerate().map(|(index, level)| level * (100.0 + (index % 3) as f64 - 1.0) / 100.0).collect()
+    levels
+        .enumerate()
+        .map(|(index, level)| level * (100.0 + (index % 3) as f64 - 1.0) / 100.0)
+        .collect()
 }
 
 fn warming() -> Vec<f64> {
@@ -40,7 +43,10 @@ fn each_shape_gets_its_verdict() {
 #[test]
 fn a_spike_is_no_change() {
     let warmup = series(&[(280, 10.0), (1, 900.0), (19, 10.0)]).json("warmup in");
-    assert_eq!((outcome(&warmup), &warmup["series"][0]["outliers"]), (("flat", Some(0)), &json!([280])));
+    assert_eq!(
+        (outcome(&warmup), &warmup["series"][0]["outliers"]),
+        (("flat", Some(0)), &json!([280]))
+    );
 }
 
 #[test]
@@ -69,31 +75,53 @@ fn tables_as_people_save_them_give_the_same_answer() {
     let texts = [
         "My run\n\ntime\n".to_owned() + &lines(&warming(), |_, time| format!("{time}\r")),
         lines(&warming(), |_, time| comma(time)),
-        "step, time\n-, ms\n".to_owned() + &lines(&warming(), |index, time| format!("{index}, {time}")),
+        "step, time\n-, ms\n".to_owned()
+            + &lines(&warming(), |index, time| format!("{index}, {time}")),
         lines(&warming(), |index, time| format!("{index},{time}")),
         lines(&warming(), |index, time| format!("{index}; {}", comma(time))),
         lines(&warming(), |index, time| format!("  {index}  {time}")),
-        lines(&warming(), |index, time| if index % 2 == 0 { format!("{time} ms") } else { format!("{}s", time / 1e3) }),
+        lines(&warming(), |index, time| {
+            if index % 2 == 0 { format!("{time} ms") } else { format!("{}s", time / 1e3) }
+        }),
         "n,heap,timeMs,\n".to_owned()
-            + &lines(&warming(), |index, time| format!("{index},{},\"{}\",", index * 7 % 90, comma(time))),
-        "clock\tcost\n".to_owned() + &lines(&warming(), |index, time| format!("{}\t{time}", index * 60)),
+            + &lines(&warming(), |index, time| {
+                format!("{index},{},\"{}\",", index * 7 % 90, comma(time))
+            }),
+        "clock\tcost\n".to_owned()
+            + &lines(&warming(), |index, time| format!("{}\t{time}", index * 60)),
     ];
     for text in texts {
         let warmup = Scratch::with(&text).json("warmup in");
-        assert_eq!((outcome(&warmup), &warmup["losses"]), (("warmup", Some(30)), &json!([])), "{text:.60}");
+        assert_eq!(
+            (outcome(&warmup), &warmup["losses"]),
+            (("warmup", Some(30)), &json!([])),
+            "{text:.60}"
+        );
         assert_eq!(warmup["series"].as_array().unwrap().len(), 1, "{text:.60}");
-        assert!((warmup["series"][0]["steady_mean"].as_f64().unwrap() - 10.0).abs() < 1e-6, "{text:.60}");
+        assert!(
+            (warmup["series"][0]["steady_mean"].as_f64().unwrap() - 10.0).abs() < 1e-6,
+            "{text:.60}"
+        );
     }
 }
 
 #[test]
 fn forks_in_rows_or_in_columns_are_judged_apart() {
     let flat = times(&[(300, 10.0)]);
-    let rows = |fork, times: &[f64]| lines(times, |index, time| format!("parse,{fork},{index},{time}"));
-    let down = Scratch::with(format!("benchmark,fork,iteration,time\n{}{}", rows(1, &warming()), rows(2, &flat)));
-    assert_eq!(column(&down.json("warmup in")["series"], "name"), ["parse, fork 1", "parse, fork 2"]);
-    let across =
-        Scratch::with("a,b\n".to_owned() + &lines(&warming(), |index, time| format!("{time},{}", flat[index])));
+    let rows =
+        |fork, times: &[f64]| lines(times, |index, time| format!("parse,{fork},{index},{time}"));
+    let down = Scratch::with(format!(
+        "benchmark,fork,iteration,time\n{}{}",
+        rows(1, &warming()),
+        rows(2, &flat)
+    ));
+    assert_eq!(
+        column(&down.json("warmup in")["series"], "name"),
+        ["parse, fork 1", "parse, fork 2"]
+    );
+    let across = Scratch::with(
+        "a,b\n".to_owned() + &lines(&warming(), |index, time| format!("{time},{}", flat[index])),
+    );
     assert_eq!(column(&across.json("warmup in")["series"], "verdict"), ["warmup", "flat"]);
     assert_has(&across.text("warmup in --csv"), "\nb,300,flat,0,");
 }
@@ -106,7 +134,10 @@ fn a_comma_that_would_decide_the_verdict_is_refused() {
 #[test]
 fn a_line_that_is_no_time_is_a_loss() {
     assert_eq!(Scratch::with("10\n".repeat(40) + "oops\n10\n").losses(), ["malformed"]);
-    assert_eq!(Scratch::with("run,time\n1,n/a\n".to_owned() + &"1,10\n".repeat(40)).losses(), ["malformed"]);
+    assert_eq!(
+        Scratch::with("run,time\n1,n/a\n".to_owned() + &"1,10\n".repeat(40)).losses(),
+        ["malformed"]
+    );
 }
 
 #[test]
@@ -117,7 +148,10 @@ fn jmh_throughput_is_inverted_and_the_worst_fork_decides() {
         "secondaryMetrics": {"gc": {"rawData": [warming()]}}}]);
     let warmup = Scratch::with(results.to_string()).json("warmup in");
     assert_eq!(column(&warmup["series"], "verdict"), ["warmup", "slowdown"]);
-    assert_eq!((outcome(&warmup), &warmup["series"][0]["unit"]), (("slowdown", Some(60)), &json!("ms/op")));
+    assert_eq!(
+        (outcome(&warmup), &warmup["series"][0]["unit"]),
+        (("slowdown", Some(60)), &json!("ms/op"))
+    );
     assert_has(&warmup["notes"].to_string(), "-wi 0");
 }
 
@@ -125,12 +159,17 @@ fn jmh_throughput_is_inverted_and_the_worst_fork_decides() {
 fn jmh_histograms_give_their_weighted_mean() {
     let fork = vec![json!([[10, 3], [30, 1]]); 40];
     let results = json!([{"benchmark": "B.run", "mode": "sample", "primaryMetric": {"rawDataHistogram": [fork]}}]);
-    assert_eq!(Scratch::with(results.to_string()).json("warmup in")["series"][0]["steady_mean"], 15.0);
+    assert_eq!(
+        Scratch::with(results.to_string()).json("warmup in")["series"][0]["steady_mean"],
+        15.0
+    );
 }
 
 #[test]
 fn the_chart_marks_the_steady_part_and_keeps_names_as_text() {
-    let scratch = Scratch::with("<b>,c\n".to_owned() + &lines(&warming(), |_, time| format!("{time},{time}")));
+    let scratch = Scratch::with(
+        "<b>,c\n".to_owned() + &lines(&warming(), |_, time| format!("{time},{time}")),
+    );
     assert_has(&scratch.text("warmup in -o out.svg"), "steady from iteration 30");
     let svg = String::from_utf8(scratch.read("out.svg")).unwrap();
     assert!(svg.contains("steady from here") && svg.contains("&lt;b") && !svg.contains("<b>"));
@@ -138,13 +177,20 @@ fn the_chart_marks_the_steady_part_and_keeps_names_as_text() {
 
 /// A HotSpot log with a compilation at each of these milliseconds.
 fn log(times: impl IntoIterator<Item = u32>) -> String {
-    (1..).zip(times).map(|(id, time)| format!("{time:7} {id:4}       3       Cart::m{id} (9 bytes)\n")).collect()
+    (1..)
+        .zip(times)
+        .map(|(id, time)| format!("{time:7} {id:4}       3       Cart::m{id} (9 bytes)\n"))
+        .collect()
 }
 
 #[test]
 fn compilation_settles_despite_stragglers_and_a_burst_at_exit() {
-    let warmup = Scratch::with(log((0..=200).chain([2_000, 3_500]).chain(3_980..=4_000))).json("warmup in");
-    assert_eq!((outcome(&warmup), &warmup["unit"]), (("warmup", Some(199_000_001)), &json!("nanoseconds")));
+    let warmup =
+        Scratch::with(log((0..=200).chain([2_000, 3_500]).chain(3_980..=4_000))).json("warmup in");
+    assert_eq!(
+        (outcome(&warmup), &warmup["unit"]),
+        (("warmup", Some(199_000_001)), &json!("nanoseconds"))
+    );
     assert_eq!(warmup["jit"]["later_compilations"], 24);
 }
 
@@ -160,7 +206,11 @@ fn a_log_that_is_busy_to_its_end_says_what_it_cannot_know() {
 fn a_deoptimisation_loop_is_no_steady_state_however_little_it_compiles() {
     let turn = |id: u32| {
         let code = format!("{id:4}       4       Cart::rate (9 bytes)");
-        format!("{:7} {code}\n{:7} {code}   made not entrant\n", (id - 1_000) * 200, (id - 1_000) * 200 + 50)
+        format!(
+            "{:7} {code}\n{:7} {code}   made not entrant\n",
+            (id - 1_000) * 200,
+            (id - 1_000) * 200 + 50
+        )
     };
     let scratch = Scratch::with(log(0..200) + &(1_001..=1_020).map(turn).collect::<String>());
     assert_eq!(outcome(&scratch.json("warmup in")), ("no-steady-state", None));
@@ -171,7 +221,10 @@ fn a_deoptimisation_loop_is_no_steady_state_however_little_it_compiles() {
 fn perf(is_cold: impl Fn(usize) -> bool) -> String {
     let sample = |time: usize| {
         let (seconds, mark) = (10.0 + time as f64 / 1e3, if is_cold(time) { '~' } else { '*' });
-        format!("node 7 {seconds:.6}: 1 cpu-clock:\n\t1f JS:{mark}work /a.js:1:1+0x1 (/tmp/perf-7.map)\n\n")
+        format!(
+            "node 7 {seconds:.6}: 1 cpu-clock:\n\t1f JS:{mark}work /a.js:1:1+0x1 \
+             (/tmp/perf-7.map)\n\n"
+        )
     };
     (0..=4_000).map(sample).collect()
 }
@@ -192,5 +245,8 @@ fn a_log_on_another_clock_does_not_cut_the_samples() {
 #[test]
 fn input_that_cannot_show_a_warmup_says_why() {
     assert_has(&Scratch::with("main;work 5\n").error("top in --after-warmup"), "no timestamps");
-    assert_has(&Scratch::with(perf(|_| false).replace("JS:*", "")).error("warmup in"), "neither tiers nor a compiler");
+    assert_has(
+        &Scratch::with(perf(|_| false).replace("JS:*", "")).error("warmup in"),
+        "neither tiers nor a compiler",
+    );
 }

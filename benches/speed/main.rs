@@ -1,6 +1,8 @@
-//! `cargo bench [-- SECTION…]`: the binary on generated input, each time beside a yardstick from the same run.
+//! `cargo bench [-- SECTION…]`: the binary on generated input, each time beside a yardstick from
+//! the same run.
 //!
-//! The sections are `throughput`, `growth`, `shapes`, `fleet` and `start-up`. Peak memory needs GNU `time`.
+//! The sections are `throughput`, `growth`, `shapes`, `fleet` and `start-up`. Peak memory needs GNU
+//! `time`.
 
 mod inputs;
 
@@ -62,22 +64,37 @@ impl Bench {
 
     /// Runs jitlens, under GNU `time` if `peak` is wanted, and with `pipe` on its standard input.
     fn run(&self, words: &str, pipe: Option<&Path>, peak: bool) -> io::Result<()> {
-        let timer: &[&str] = if peak && self.has_gnu_time { &["time", "-f", "%M", "-o", "peak"] } else { &[] };
-        let mut words = timer.iter().copied().chain([env!("CARGO_BIN_EXE_jitlens")]).chain(words.split_whitespace());
+        let timer: &[&str] =
+            if peak && self.has_gnu_time { &["time", "-f", "%M", "-o", "peak"] } else { &[] };
+        let mut words = timer
+            .iter()
+            .copied()
+            .chain([env!("CARGO_BIN_EXE_jitlens")])
+            .chain(words.split_whitespace());
         let mut command = Command::new(words.next().expect("the binary is always there"));
-        command.args(words).current_dir(&self.folder).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .args(words)
+            .current_dir(&self.folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         let mut child = command.spawn()?;
         if let (Some(mut stdin), Some(path)) = (child.stdin.take(), pipe) {
             io::copy(&mut File::open(path)?, &mut stdin)?;
         }
-        child.wait()?.success().then_some(()).ok_or_else(|| io::Error::other(format!("{command:?} failed")))
+        child
+            .wait()?
+            .success()
+            .then_some(())
+            .ok_or_else(|| io::Error::other(format!("{command:?} failed")))
     }
 
     /// The best time in seconds, and the peak memory in words.
     fn measure(&self, runs: usize, words: &str, pipe: Option<&Path>) -> io::Result<(f64, String)> {
         let seconds = best_of(runs, || self.run(words, pipe, true))?;
-        let kilobytes =
-            fs::read_to_string(self.folder.path().join("peak")).ok().and_then(|text| text.trim().parse::<u64>().ok());
+        let kilobytes = fs::read_to_string(self.folder.path().join("peak"))
+            .ok()
+            .and_then(|text| text.trim().parse::<u64>().ok());
         Ok((seconds, kilobytes.map_or("? MB".to_owned(), |size| format!("{} MB", size >> 10))))
     }
 
@@ -87,17 +104,28 @@ impl Bench {
             let plain = best_of(5, || read_through(&path))?;
             let (seconds, peak) = self.measure(5, &format!("{command} input"), None)?;
             let speed = path.metadata()?.len() as f64 / 1e6 / seconds;
-            println!("{format:16} {command:20} {speed:5.0} MB/s {:5.1} × a plain read {peak:>8}", seconds / plain);
+            println!(
+                "{format:16} {command:20} {speed:5.0} MB/s {:5.1} × a plain read {peak:>8}",
+                seconds / plain
+            );
         }
         Ok(())
     }
 
     fn growth(&self) -> io::Result<()> {
         for (format, command, generator, records) in FORMATS {
-            let piped =
-                |records| self.measure(3, &format!("{command} -"), Some(&self.generate("input", generator, records)?));
+            let piped = |records| {
+                self.measure(
+                    3,
+                    &format!("{command} -"),
+                    Some(&self.generate("input", generator, records)?),
+                )
+            };
             let ((once, small), (tenfold, large)) = (piped(records)?, piped(records * 10)?);
-            println!("{format:16} ten times the input, piped: {:5.1} × the time {small:>8} → {large}", tenfold / once);
+            println!(
+                "{format:16} ten times the input, piped: {:5.1} × the time {small:>8} → {large}",
+                tenfold / once
+            );
         }
         Ok(())
     }
@@ -108,7 +136,10 @@ impl Bench {
             self.generate("input", generator, records)?;
             for command in COMMANDS {
                 let (seconds, peak) = self.measure(1, &format!("{command} input"), None)?;
-                println!("  {:20} {seconds:6.2} s {peak:>8}", if command.is_empty() { "summary" } else { command });
+                println!(
+                    "  {:20} {seconds:6.2} s {peak:>8}",
+                    if command.is_empty() { "summary" } else { command }
+                );
             }
         }
         Ok(())
@@ -130,10 +161,15 @@ impl Bench {
 
     fn start_up(&self) -> io::Result<()> {
         let version = best_of(200, || self.run("--version", None, false))?;
-        for (format, _, generator, _) in FORMATS.into_iter().filter(|(format, ..)| *format != "V8 tick log") {
+        for (format, _, generator, _) in
+            FORMATS.into_iter().filter(|(format, ..)| *format != "V8 tick log")
+        {
             self.generate("input", generator, 5)?;
             let seconds = best_of(200, || self.run("input", None, false))?;
-            println!("{format:16} the summary of a small file: {:.1} × the time of --version", seconds / version);
+            println!(
+                "{format:16} the summary of a small file: {:.1} × the time of --version",
+                seconds / version
+            );
         }
         Ok(())
     }
@@ -163,10 +199,12 @@ fn main() -> io::Result<()> {
         ("start-up", Bench::start_up),
     ];
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let has_gnu_time = Command::new("time").arg("--version").output().is_ok_and(|output| output.status.success());
+    let has_gnu_time =
+        Command::new("time").arg("--version").output().is_ok_and(|output| output.status.success());
     let bench = Bench { folder: tempfile::tempdir()?, has_gnu_time };
-    for (name, section) in
-        sections.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+    for (name, section) in sections
+        .into_iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
     {
         println!("\n## {name}");
         section(&bench)?;

@@ -9,9 +9,12 @@ use jitlens_import::Options;
 pub fn read(bytes: &[u8], formats: &[&str]) {
     // Small blocks put their boundaries everywhere.
     let options = Options { threads: 1, block_bytes: 512, ..Options::default() };
-    let forced = Options { format: Some(formats[bytes.len() % formats.len()].to_owned()), ..options.clone() };
-    let profile =
-        jitlens_import::read("fuzz", bytes, &options).or_else(|_| jitlens_import::read("fuzz", bytes, &forced));
+    let forced = Options {
+        format: Some(formats[bytes.len() % formats.len()].to_owned()),
+        ..options.clone()
+    };
+    let profile = jitlens_import::read("fuzz", bytes, &options)
+        .or_else(|_| jitlens_import::read("fuzz", bytes, &forced));
     if let Ok(profile) = profile {
         questions::ask_everything(&profile);
     }

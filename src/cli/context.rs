@@ -30,7 +30,11 @@ pub(crate) struct Needs {
 
 impl Context {
     pub(crate) fn new(flags: Flags) -> Self {
-        Self { flags, needs: Needs { names_of_events: true, unfocused_profile: false }, losses: Vec::new() }
+        Self {
+            flags,
+            needs: Needs { names_of_events: true, unfocused_profile: false },
+            losses: Vec::new(),
+        }
     }
 
     /// Reads and joins the inputs, warns of their losses, and applies the user's selection.
@@ -43,7 +47,11 @@ impl Context {
             warnings.labelled("warning", Tone::Warning, loss.to_string());
         }
         if let more @ 1.. = profile.losses.len().saturating_sub(LOSSES_SHOWN) {
-            warnings.labelled("warning", Tone::Warning, format!("{more} more losses; `--json` lists them all"));
+            warnings.labelled(
+                "warning",
+                Tone::Warning,
+                format!("{more} more losses; `--json` lists them all"),
+            );
         }
         output::to_stderr(&warnings);
         Ok(profile)
@@ -54,8 +62,10 @@ impl Context {
         if let Some(output) = self.output() {
             inputs::refuse_as_output(paths, output)?;
         }
-        let mut selection = Selection { keeps_unfocused: self.needs.unfocused_profile, ..self.flags.selection() };
-        let names_events = self.needs.names_of_events || selection.has_patterns() || self.flags.after_warmup;
+        let mut selection =
+            Selection { keeps_unfocused: self.needs.unfocused_profile, ..self.flags.selection() };
+        let names_events =
+            self.needs.names_of_events || selection.has_patterns() || self.flags.after_warmup;
         let profile = inputs::read(paths, &Options { names_events, ..self.flags.reading() })?;
         if self.flags.after_warmup {
             selection.since = Some(commands::warmup::steady_since(&profile)?);
@@ -90,15 +100,19 @@ impl Context {
     /// Shows a result in the form that the flags ask for, in the `-o` file or on standard output.
     pub(crate) fn show(&self, view: impl View) -> Result<ExitCode> {
         if let Some(extension @ ("svg" | "png" | "html")) = self.output_extension().as_deref() {
-            return Err(Error::usage(format!("this command prints text, and cannot write a .{extension} file"))
-                .with_help(
-                    "`jitlens flame`, `timeline` and `warmup` draw pictures, and `jitlens report` writes a page",
-                ));
+            return Err(Error::usage(format!(
+                "this command prints text, and cannot write a .{extension} file"
+            ))
+            .with_help(
+                "`jitlens flame`, `timeline` and `warmup` draw pictures, and `jitlens report` \
+                 writes a page",
+            ));
         }
         self.show_at(self.output(), view)
     }
 
-    /// Shows a result on standard output, for a command that has put something else in the `-o` file.
+    /// Shows a result on standard output, for a command that has put something else in the `-o`
+    /// file.
     pub(crate) fn show_beside_output(&self, view: impl View) -> Result<ExitCode> {
         self.show_at(None, view)
     }
@@ -113,12 +127,16 @@ impl Context {
             if flags.json {
                 write_json(&view, &self.losses, out)?;
             } else if flags.csv {
-                let no_table = || Error::usage("this answer is not a table").with_help("use `--json` for its data");
+                let no_table = || {
+                    Error::usage("this answer is not a table")
+                        .with_help("use `--json` for its data")
+                };
                 view.records().ok_or_else(no_table)?.write(out)?;
             } else if flags.markdown {
                 view.page(rows).write_markdown(out)?;
             } else {
-                path.map_or_else(output::stdout_terminal, |_| Default::default()).write(&view.page(rows), out)?;
+                path.map_or_else(output::stdout_terminal, |_| Default::default())
+                    .write(&view.page(rows), out)?;
             }
             Ok(())
         })?;

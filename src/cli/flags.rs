@@ -112,7 +112,10 @@ impl Flags {
     pub(crate) fn follow_extension(&mut self) {
         if !(self.wants_data() || self.markdown) {
             let is = |wanted: &str| {
-                self.output.as_ref().and_then(|path| path.extension()).is_some_and(|it| it.eq_ignore_ascii_case(wanted))
+                self.output
+                    .as_ref()
+                    .and_then(|path| path.extension())
+                    .is_some_and(|it| it.eq_ignore_ascii_case(wanted))
             };
             (self.json, self.csv, self.markdown) = (is("json"), is("csv"), is("md"));
         }

@@ -1,4 +1,5 @@
-//! Opens what the user named: files, folders, standard input and `perf.data`, with a progress bar on long reads.
+//! Opens what the user named: files, folders, standard input and `perf.data`, with a progress bar
+//! on long reads.
 
 mod perf_data;
 
@@ -43,11 +44,17 @@ fn open(path: &Path) -> Result<Reader> {
         return Ok(Box::new(io::stdin()));
     }
     let mut file = File::open(path).map_err(|error| {
-        Error::from(error).with_help("check the path; `jitlens --help` lists the commands, and `-` is standard input")
+        Error::from(error).with_help(
+            "check the path; `jitlens --help` lists the commands, and `-` is standard input",
+        )
     })?;
     let mut magic = Vec::new();
     file.by_ref().take(perf_data::MAGIC.len() as u64).read_to_end(&mut magic)?;
-    if magic == perf_data::MAGIC { perf_data::script(path) } else { Ok(Box::new(Cursor::new(magic).chain(file))) }
+    if magic == perf_data::MAGIC {
+        perf_data::script(path)
+    } else {
+        Ok(Box::new(Cursor::new(magic).chain(file)))
+    }
 }
 
 pub(crate) fn refuse_as_output(inputs: &[PathBuf], output: &Path) -> Result<()> {
@@ -60,7 +67,8 @@ pub(crate) fn refuse_as_output(inputs: &[PathBuf], output: &Path) -> Result<()> 
         false => path.is_file().then(|| same_file::Handle::from_path(path).ok())?,
     };
     let target = handle(output);
-    if target.is_some() && expand_folders(inputs)?.iter().any(|(input, _)| handle(input) == target) {
+    if target.is_some() && expand_folders(inputs)?.iter().any(|(input, _)| handle(input) == target)
+    {
         let error = Error::usage("the output is also an input, and would be overwritten");
         return Err(error.with_help("give `-o` another path").in_file(output.display()));
     }
@@ -76,11 +84,17 @@ struct Progress {
 
 impl Progress {
     fn new(paths: &[PathBuf]) -> Self {
-        let size = |(path, _): &(PathBuf, bool)| Some(path.metadata().ok().filter(|file| file.is_file())?.len());
-        let (bar, template) = match expand_folders(paths).ok().and_then(|files| files.iter().map(size).sum()) {
-            Some(total) => (ProgressBar::new(total), "reading {wide_bar} {bytes} of {total_bytes}, {eta} left"),
-            None => (ProgressBar::no_length(), "reading {bytes} at {bytes_per_sec}"),
+        let size = |(path, _): &(PathBuf, bool)| {
+            Some(path.metadata().ok().filter(|file| file.is_file())?.len())
         };
+        let (bar, template) =
+            match expand_folders(paths).ok().and_then(|files| files.iter().map(size).sum()) {
+                Some(total) => (
+                    ProgressBar::new(total),
+                    "reading {wide_bar} {bytes} of {total_bytes}, {eta} left",
+                ),
+                None => (ProgressBar::no_length(), "reading {bytes} at {bytes_per_sec}"),
+            };
         let style = ProgressStyle::with_template(template).expect("the templates above are valid");
         Self { bar: bar.with_style(style), start: Instant::now(), bytes: AtomicU64::new(0) }
     }

@@ -18,9 +18,11 @@ pub(crate) fn on_interrupt(action: impl FnMut() + Send + 'static) -> Guard {
     set(Some(Box::new(action)));
     INSTALL.call_once(|| {
         // Without a handler an interrupt still ends the process, only less tidily.
-        let _ = ctrlc::set_handler(|| match ACTION.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
-            Some(action) => action(),
-            None => std::process::exit(INTERRUPTED_STATUS),
+        let _ = ctrlc::set_handler(|| {
+            match ACTION.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
+                Some(action) => action(),
+                None => std::process::exit(INTERRUPTED_STATUS),
+            }
         });
     });
     Guard(())

@@ -15,7 +15,10 @@ const BUFFER_BYTES: usize = 128 << 10;
 
 pub(crate) fn stdout_terminal() -> Terminal {
     let stdout = io::stdout();
-    let given = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&columns| columns > 0);
+    let given = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok())
+        .filter(|&columns| columns > 0);
     let width = given.or_else(|| terminal_size_of(&stdout).map(|(Width(width), _)| width.into()));
     let has_colour = AutoStream::choice(&stdout) != ColorChoice::Never;
     Terminal { width, has_colour: has_colour && anstream_enables(stdout) }
@@ -27,19 +30,24 @@ fn anstream_enables(stdout: io::Stdout) -> bool {
 }
 
 pub(crate) fn to_stderr(page: &Page) {
-    // The stream drops the colours where they do not belong. If it is closed, there is nobody to tell.
+    // The stream drops the colours where they do not belong. If it is closed, there is nobody to
+    // tell.
     let _ = Terminal { width: None, has_colour: true }.write(page, &mut anstream::stderr().lock());
 }
 
 /// Refuses to put binary data on a terminal.
 pub(crate) fn refuse_terminal(path: Option<&Path>, example: &str) -> Result<()> {
     if path.is_none() && io::stdout().is_terminal() {
-        return Err(Error::usage("this output is not for a terminal").with_help(format!("add `-o {example}`")));
+        return Err(Error::usage("this output is not for a terminal")
+            .with_help(format!("add `-o {example}`")));
     }
     Ok(())
 }
 
-pub(crate) fn write(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub(crate) fn write(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
     match path {
         Some(path) => to_file(path, write),
         None => {
@@ -59,14 +67,16 @@ fn buffered(out: &mut dyn Write, write: impl FnOnce(&mut dyn Write) -> Result<()
 
 fn to_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let blame = |error: io::Error| {
-        let reason = error.raw_os_error().map_or_else(|| error.kind().to_string(), |_| error.to_string());
+        let reason =
+            error.raw_os_error().map_or_else(|| error.kind().to_string(), |_| error.to_string());
         Error::from(io::Error::other(format!("cannot be written: {reason}")))
             .with_help("check that its folder exists, can be written to, and has room")
             .in_file(path.display())
     };
     let fill = |file: &File| {
         let mut file = Watched::new(file);
-        buffered(&mut file, write).map_err(|error| file.failure.map_or(error, |kind| blame(kind.into())))
+        buffered(&mut file, write)
+            .map_err(|error| file.failure.map_or(error, |kind| blame(kind.into())))
     };
     let old = fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
@@ -76,7 +86,8 @@ fn to_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Res
     // Replace what a link points to, and not the link.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new(""));
-    let temporary = tempfile::Builder::new().prefix(".jitlens-").make_in(folder, |path| File::create_new(path));
+    let temporary =
+        tempfile::Builder::new().prefix(".jitlens-").make_in(folder, |path| File::create_new(path));
     let temporary = temporary.map_err(blame)?;
     let _cleanup = interrupt::remove_if_interrupted(temporary.path());
     fill(temporary.as_file())?;

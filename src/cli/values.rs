@@ -17,13 +17,18 @@ pub(crate) fn duration(text: &str) -> Result<Nanos, String> {
     };
     let nanos = self::number(number).map(|number| (number * nanos_each).round());
     let nanos = nanos.filter(|&nanos| nanos < Nanos::MAX as f64);
-    nanos.map(|nanos| nanos as Nanos).ok_or_else(|| "write a time such as 250ms, 1.5s, 2m or 1h".to_owned())
+    nanos
+        .map(|nanos| nanos as Nanos)
+        .ok_or_else(|| "write a time such as 250ms, 1.5s, 2m or 1h".to_owned())
 }
 
 /// `2.5%`, as a fraction. A bare number is a percentage too.
 pub(crate) fn percentage(text: &str) -> Result<f64, String> {
-    let percent = number(text.strip_suffix('%').unwrap_or(text)).filter(|&percent| percent <= 100.0);
-    percent.map(|percent| percent / 100.0).ok_or_else(|| "write a percentage from 0% to 100%, such as 2.5%".to_owned())
+    let percent =
+        number(text.strip_suffix('%').unwrap_or(text)).filter(|&percent| percent <= 100.0);
+    percent
+        .map(|percent| percent / 100.0)
+        .ok_or_else(|| "write a percentage from 0% to 100%, such as 2.5%".to_owned())
 }
 
 fn number(text: &str) -> Option<f64> {

@@ -1,6 +1,7 @@
 //! Writes small JFR chunks, so that a test can hold its input. A tick is a microsecond.
 
-/// Each class's fields are `name:Class`, with `@` for a pool key and `*` for an array. Its id is its place plus 10.
+/// Each class's fields are `name:Class`, with `@` for a pool key and `*` for an array. Its id is
+/// its place plus 10.
 const CLASSES: &[(&str, &str)] = &[
     ("long", ""),
     ("int", ""),
@@ -16,7 +17,11 @@ const CLASSES: &[(&str, &str)] = &[
     ("jdk.ExecutionSample", "startTime:long sampledThread:@Thread stackTrace:@StackTrace"),
     ("jdk.NativeMethodSample", "startTime:long sampledThread:@Thread stackTrace:@StackTrace"),
     ("jdk.ObjectAllocationSample", "startTime:long stackTrace:@StackTrace weight:long"),
-    ("jdk.Compilation", "startTime:long duration:long compileId:int method:@Method compileLevel:int succeded:boolean"),
+    (
+        "jdk.Compilation",
+        "startTime:long duration:long compileId:int method:@Method compileLevel:int \
+         succeded:boolean",
+    ),
     ("jdk.CompilationFailure", "startTime:long compileId:int failureMessage:@Symbol"),
     ("jdk.Deoptimization", "startTime:long compileId:int method:@Method bci:int action:@Symbol"),
     ("jdk.GarbageCollection", "startTime:long duration:long sumOfPauses:long"),
@@ -67,15 +72,31 @@ fn metadata() -> Vec<u8> {
     element("root", &[], 1);
     element("metadata", &[], CLASSES.len());
     for (name, fields) in CLASSES {
-        element("class", &[("id", &id(name).to_string()), ("name", name)], fields.split_whitespace().count());
+        element(
+            "class",
+            &[("id", &id(name).to_string()), ("name", name)],
+            fields.split_whitespace().count(),
+        );
         for (name, class) in fields.split_whitespace().filter_map(|field| field.split_once(':')) {
             let id = id(class.trim_start_matches(['@', '*'])).to_string();
             let is_key = class.starts_with('@').to_string();
             let dimension = if class.starts_with('*') { "1" } else { "0" };
-            element("field", &[("name", name), ("class", &id), ("constantPool", &is_key), ("dimension", dimension)], 0);
+            element(
+                "field",
+                &[
+                    ("name", name),
+                    ("class", &id),
+                    ("constantPool", &is_key),
+                    ("dimension", dimension),
+                ],
+                0,
+            );
         }
     }
-    record(0, &[varints(&[0, 0, 0, strings.len() as u64]), strings.concat(), varints(&tree)].concat())
+    record(
+        0,
+        &[varints(&[0, 0, 0, strings.len() as u64]), strings.concat(), varints(&tree)].concat(),
+    )
 }
 
 #[derive(Default)]
@@ -107,7 +128,8 @@ impl Chunk {
         self.pooled("Method", varints(&[class, name, descriptor]))
     }
 
-    /// Frames are root first: a method, its frame type and its position in the bytecode. All are on line 7.
+    /// Frames are root first: a method, its frame type and its position in the bytecode. All are on
+    /// line 7.
     pub(crate) fn trace(&mut self, is_truncated: bool, frames: &[(&str, &str, u64)]) -> u64 {
         let mut numbers = vec![is_truncated.into(), frames.len() as u64];
         for &(method, kind, bci) in frames.iter().rev() {
@@ -127,12 +149,22 @@ impl Chunk {
 
     /// A chunk that lasts a second. The pools come after the events that use them.
     pub(crate) fn bytes(&self, start_seconds: u64) -> Vec<u8> {
-        let pool =
-            |(key, (class, value)): (usize, &(u64, Vec<u8>))| [&varints(&[*class, 1, key as u64]), &value[..]].concat();
+        let pool = |(key, (class, value)): (usize, &(u64, Vec<u8>))| {
+            [&varints(&[*class, 1, key as u64]), &value[..]].concat()
+        };
         let mut pools = varints(&[0, 0, 0, 0, self.pools.len() as u64]);
         pools.extend(self.pools.iter().enumerate().flat_map(pool));
         let body = [metadata(), self.events.clone(), record(1, &pools)].concat();
-        let numbers = [68 + body.len() as u64, 0, 68, start_seconds * 1_000_000_000, 1_000_000_000, 0, 1_000_000];
-        [b"FLR\0\0\x02\0\x01", &numbers.map(u64::to_be_bytes).concat()[..], &[0, 0, 0, 1], &body].concat()
+        let numbers = [
+            68 + body.len() as u64,
+            0,
+            68,
+            start_seconds * 1_000_000_000,
+            1_000_000_000,
+            0,
+            1_000_000,
+        ];
+        [b"FLR\0\0\x02\0\x01", &numbers.map(u64::to_be_bytes).concat()[..], &[0, 0, 0, 1], &body]
+            .concat()
     }
 }

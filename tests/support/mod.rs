@@ -52,7 +52,9 @@ impl Scratch {
     /// `words` is split at white space; write a space inside a word as `␣`.
     pub(crate) fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_jitlens"));
-        command.current_dir(self.0.path()).args(words.split_whitespace().map(|word| word.replace('␣', " ")));
+        command
+            .current_dir(self.0.path())
+            .args(words.split_whitespace().map(|word| word.replace('␣', " ")));
         for variable in ["COLUMNS", "NO_COLOR", "CLICOLOR_FORCE", "JITLENS_JOBS"] {
             command.env_remove(variable);
         }
@@ -77,13 +79,19 @@ impl Scratch {
     /// The message of a run that must fail with status 2 and print no result.
     pub(crate) fn error(&self, words: &str) -> String {
         let run = self.run(words);
-        assert_eq!((run.status, run.stdout.as_str()), (Some(2), ""), "jitlens {words}: {}", run.stderr);
+        assert_eq!(
+            (run.status, run.stdout.as_str()),
+            (Some(2), ""),
+            "jitlens {words}: {}",
+            run.stderr
+        );
         run.stderr
     }
 
     /// The sorted lines of `convert --to folded WORDS`.
     pub(crate) fn stacks(&self, words: &str) -> Vec<String> {
-        let mut lines: Vec<_> = self.text(&format!("convert --to folded {words}")).lines().map(String::from).collect();
+        let mut lines: Vec<_> =
+            self.text(&format!("convert --to folded {words}")).lines().map(String::from).collect();
         lines.sort();
         lines
     }
@@ -91,9 +99,15 @@ impl Scratch {
     /// Each function's self and total weight.
     pub(crate) fn weights(&self, words: &str) -> BTreeMap<String, (u64, u64)> {
         let number = |row: &Value, field: &str| row[field].as_u64().unwrap();
-        let entry =
-            |row: &Value| (row["name"].as_str().unwrap().to_owned(), (number(row, "self"), number(row, "total")));
-        self.json(&format!("top {words}"))["functions"].as_array().unwrap().iter().map(entry).collect()
+        let entry = |row: &Value| {
+            (row["name"].as_str().unwrap().to_owned(), (number(row, "self"), number(row, "total")))
+        };
+        self.json(&format!("top {words}"))["functions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(entry)
+            .collect()
     }
 
     /// The kind of each loss of `in`.
@@ -106,13 +120,21 @@ impl Run {
     pub(crate) fn of(command: Command, stdin: &[u8]) -> Self {
         let output = assert_cmd::Command::from_std(command).write_stdin(stdin).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            status: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
 /// One text field of each object in a list.
 pub(crate) fn column(list: &Value, field: &str) -> Vec<String> {
-    list.as_array().unwrap().iter().map(|row| row[field].as_str().unwrap_or_default().to_owned()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row[field].as_str().unwrap_or_default().to_owned())
+        .collect()
 }
 
 pub(crate) fn project_path(path: &str) -> PathBuf {
@@ -125,25 +147,35 @@ pub(crate) fn fixture(name: &str) -> Vec<u8> {
 
 /// Whether a test that needs `program` can run.
 pub(crate) fn has_program(program: &str) -> bool {
-    or_skip(Command::new(program).arg("--version").output().is_ok(), &format!("`{program}` is not installed"))
+    or_skip(
+        Command::new(program).arg("--version").output().is_ok(),
+        &format!("`{program}` is not installed"),
+    )
 }
 
 /// Many systems have perf and do not let it record.
 pub(crate) fn can_record_with_perf() -> bool {
     let scratch = Scratch::new();
     let mut perf = Command::new("perf");
-    perf.args(["record", "-q", "-e", "cpu-clock:u", "-o"]).arg(scratch.path("perf.data")).arg("true");
-    or_skip(perf.output().is_ok_and(|output| output.status.success()), "`perf` is missing, or may not record")
+    perf.args(["record", "-q", "-e", "cpu-clock:u", "-o"])
+        .arg(scratch.path("perf.data"))
+        .arg("true");
+    or_skip(
+        perf.output().is_ok_and(|output| output.status.success()),
+        "`perf` is missing, or may not record",
+    )
 }
 
-/// Returns `can_run`. If that is false it says why the test is skipped, or fails where `JITLENS_NO_SKIP` is set.
+/// Returns `can_run`. If that is false it says why the test is skipped, or fails where
+/// `JITLENS_NO_SKIP` is set.
 pub(crate) fn or_skip(can_run: bool, why: &str) -> bool {
     use std::io::Write;
 
     if !can_run {
         assert!(std::env::var_os("JITLENS_NO_SKIP").is_none(), "{why}, and no test may be skipped");
         // Straight to the stream: the harness hides what a passing test prints.
-        let message = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or("a test"));
+        let message =
+            format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or("a test"));
         std::io::stderr().write_all(message.as_bytes()).unwrap();
     }
     can_run

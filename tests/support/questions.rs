@@ -3,7 +3,9 @@
 use jitlens_analysis::groups::By;
 use jitlens_analysis::measure::Measure;
 use jitlens_analysis::rules::Rules;
-use jitlens_analysis::{annotate, compiles, diff, doctor, history, split, summary, timeline, top, tree, warmup};
+use jitlens_analysis::{
+    annotate, compiles, diff, doctor, history, split, summary, timeline, top, tree, warmup,
+};
 use jitlens_model::{Profile, Result};
 use jitlens_render::page::Terminal;
 use jitlens_render::views::annotate::Listings;
@@ -31,7 +33,9 @@ pub(crate) fn ask_everything(profile: &Profile) {
 
 fn show(answer: Result<impl View>) {
     if let Ok(view) = answer {
-        Terminal { width: Some(60), has_colour: false }.write(&view.page(None), &mut std::io::sink()).unwrap();
+        Terminal { width: Some(60), has_colour: false }
+            .write(&view.page(None), &mut std::io::sink())
+            .unwrap();
         write_json(&view, &[], &mut std::io::sink()).unwrap();
     }
 }

@@ -17,7 +17,9 @@ pub(crate) struct SampleFile {
 
 impl SampleFile {
     pub(crate) fn text(&self) -> Option<&str> {
-        str::from_utf8(&self.bytes).ok().filter(|text| !text.contains('\0') && self.format != "pprof")
+        str::from_utf8(&self.bytes)
+            .ok()
+            .filter(|text| !text.contains('\0') && self.format != "pprof")
     }
 }
 
@@ -28,13 +30,20 @@ pub(crate) fn sample_files() -> Vec<SampleFile> {
         let packed = std::fs::read(&path).unwrap();
         let mut bytes = Vec::new();
         match packed[..] {
-            [0x1f, 0x8b, ..] => flate2::read::MultiGzDecoder::new(&*packed).read_to_end(&mut bytes).map(drop).unwrap(),
+            [0x1f, 0x8b, ..] => flate2::read::MultiGzDecoder::new(&*packed)
+                .read_to_end(&mut bytes)
+                .map(drop)
+                .unwrap(),
             [0x28, 0xb5, ..] => bytes = zstd::decode_all(&*packed).unwrap(),
             _ => bytes = packed,
         }
         SampleFile { format: name.split('/').next().unwrap().to_owned(), name, bytes }
     };
-    jitlens_import::expand_folders(std::slice::from_ref(&root)).unwrap().into_iter().map(sample).collect()
+    jitlens_import::expand_folders(std::slice::from_ref(&root))
+        .unwrap()
+        .into_iter()
+        .map(sample)
+        .collect()
 }
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Profile> {
@@ -43,7 +52,9 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Profile> {
 
 pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut packed = Vec::new();
-    flate2::read::GzEncoder::new(bytes, flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
+    flate2::read::GzEncoder::new(bytes, flate2::Compression::fast())
+        .read_to_end(&mut packed)
+        .unwrap();
     packed
 }
 
@@ -52,7 +63,9 @@ pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
 pub(crate) fn assert_for_all(check: impl Fn(&SampleFile) -> Vec<String>) {
     let files = sample_files();
     assert!(files.len() >= jitlens_import::IMPORTERS.len());
-    let faults_of = |file| check(file).into_iter().take(4).map(move |fault| format!("{}: {fault}\n", file.name));
+    let faults_of = |file| {
+        check(file).into_iter().take(4).map(move |fault| format!("{}: {fault}\n", file.name))
+    };
     let faults: String = files.iter().flat_map(faults_of).collect();
     assert!(faults.is_empty(), "\n{faults}");
 }

@@ -52,7 +52,8 @@ pub struct Code {
     pub address: Option<u64>,
     /// The instructions executed in it.
     pub count: u64,
-    /// The part of `count` that ran at another address, and was matched to this listing by its instructions.
+    /// The part of `count` that ran at another address, and was matched to this listing by its
+    /// instructions.
     pub inferred: u64,
     /// The whole listing, in the order of addresses.
     pub instructions: Vec<Instruction>,
@@ -81,7 +82,8 @@ pub struct Stretch<'a> {
     pub instructions: &'a [Instruction],
     /// The sum of their counts.
     pub count: u64,
-    /// Whether there are several, and each ran less than a hundredth as often as the listing's hottest instruction.
+    /// Whether there are several, and each ran less than a hundredth as often as the listing's
+    /// hottest instruction.
     pub is_cold: bool,
 }
 
@@ -100,18 +102,25 @@ impl Code {
 
     /// The listing, divided so that cold code can be folded.
     pub fn stretches(&self) -> impl Iterator<Item = Stretch<'_>> {
-        let hottest = self.instructions.iter().map(|instruction| instruction.count).max().unwrap_or(0);
-        let is_cold = move |instruction: &Instruction| instruction.count.saturating_mul(COLD_RATIO) < hottest;
-        self.instructions.chunk_by(move |a, b| is_cold(a) == is_cold(b)).map(move |instructions| Stretch {
-            instructions,
-            count: sum(instructions.iter().map(|instruction| instruction.count)),
-            is_cold: instructions.len() >= SHORTEST_FOLD && is_cold(&instructions[0]),
+        let hottest =
+            self.instructions.iter().map(|instruction| instruction.count).max().unwrap_or(0);
+        let is_cold =
+            move |instruction: &Instruction| instruction.count.saturating_mul(COLD_RATIO) < hottest;
+        self.instructions.chunk_by(move |a, b| is_cold(a) == is_cold(b)).map(move |instructions| {
+            Stretch {
+                instructions,
+                count: sum(instructions.iter().map(|instruction| instruction.count)),
+                is_cold: instructions.len() >= SHORTEST_FOLD && is_cold(&instructions[0]),
+            }
         })
     }
 }
 
 /// An address does not fit in the numbers of most JSON readers.
-fn in_hexadecimal<S: serde::Serializer>(address: &Option<u64>, serializer: S) -> Result<S::Ok, S::Error> {
+fn in_hexadecimal<S: serde::Serializer>(
+    address: &Option<u64>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     address.map(|address| format!("{address:#x}")).serialize(serializer)
 }
 
@@ -124,7 +133,8 @@ pub fn annotate(profile: &Profile, options: &Options) -> Result<Annotate> {
     if profile.code.iter().all(|code| code.start.is_none()) {
         return Err(no_listings(profile));
     }
-    let count = |code: &code::Code| sum(code.instructions.iter().map(|instruction| instruction.count));
+    let count =
+        |code: &code::Code| sum(code.instructions.iter().map(|instruction| instruction.count));
     let mut ranked: Vec<_> = profile.code.iter().map(|code| (count(code), code)).collect();
     let total = sum(ranked.iter().map(|&(count, _)| count));
     if let Some(wanted) = &options.function {
@@ -139,7 +149,10 @@ pub fn annotate(profile: &Profile, options: &Options) -> Result<Annotate> {
         // What the selection says of itself is about stacks.
         notes.retain(|note| !profile.selection.contains(note));
         let rule = "`--focus` and `--ignore` pick listings by their own name, whoever called them";
-        notes.insert(0, format!("{rule}, and `--hide` changes none; shares are of the listings that are left"));
+        notes.insert(
+            0,
+            format!("{rule}, and `--hide` changes none; shares are of the listings that are left"),
+        );
     }
     let metric = Metric::new("instructions", Unit::Count, Basis::Exact);
     Ok(Annotate { metric, total, omitted: ranked.len() - code.len(), code, notes })
@@ -154,7 +167,10 @@ fn keep_named(ranked: &mut Vec<(u64, &code::Code)>, wanted: &str, profile: &Prof
     });
     if ranked.is_empty() {
         return Err(Error::missing(format!("no code that ran has `{wanted}` in its name"))
-            .with_help("`jitlens top --limit 0` lists the names; an inlined function is part of its caller's code"));
+            .with_help(
+                "`jitlens top --limit 0` lists the names; an inlined function is part of its \
+                 caller's code",
+            ));
     }
     Ok(())
 }
@@ -164,7 +180,12 @@ fn describe(profile: &Profile, code: &code::Code, count: u64) -> Code {
         offset: instruction.offset,
         count: instruction.count,
         text: profile.strings[instruction.text].to_owned(),
-        comments: profile.text(instruction.comments).unwrap_or_default().lines().map(String::from).collect(),
+        comments: profile
+            .text(instruction.comments)
+            .unwrap_or_default()
+            .lines()
+            .map(String::from)
+            .collect(),
     };
     Code {
         name: profile.name(code.function).to_owned(),
@@ -173,18 +194,33 @@ fn describe(profile: &Profile, code: &code::Code, count: u64) -> Code {
         address: code.start,
         count,
         inferred: code.inferred,
-        instructions: code.instructions.iter().filter(|_| code.start.is_some()).map(instruction).collect(),
+        instructions: code
+            .instructions
+            .iter()
+            .filter(|_| code.start.is_some())
+            .map(instruction)
+            .collect(),
     }
 }
 
 fn no_listings(profile: &Profile) -> Error {
     let is_trace = profile.sources.iter().any(|source| source.format == "v8-sim-trace");
     if is_trace && !profile.selection.is_empty() {
-        return Error::missing("the selection leaves no listing of code that ran")
-            .with_help("`--focus` and `--ignore` pick listings by their own name, which `jitlens top` shows");
+        return Error::missing("the selection leaves no listing of code that ran").with_help(
+            "`--focus` and `--ignore` pick listings by their own name, which `jitlens top` shows",
+        );
     }
     let record = "`d8 --trace-sim --print-all-code --code-comments app.js > sim.trace 2>&1`";
-    let instead = if profile.has_stacks() && !is_trace { "`jitlens top` shows its hot functions; " } else { "" };
-    Error::missing(format!("{} has no listings of machine code that ran", profile.describe_sources()))
-        .with_help(format!("{instead}for a count on each instruction, run a simulator build of V8: {record}"))
+    let instead = if profile.has_stacks() && !is_trace {
+        "`jitlens top` shows its hot functions; "
+    } else {
+        ""
+    };
+    Error::missing(format!(
+        "{} has no listings of machine code that ran",
+        profile.describe_sources()
+    ))
+    .with_help(format!(
+        "{instead}for a count on each instruction, run a simulator build of V8: {record}"
+    ))
 }

@@ -18,7 +18,8 @@ use crate::words::percent;
 pub use limit::Limit;
 use limit::Subject;
 
-/// With this much of the weight unknown, a share is too far from the truth to pass a limit that the rest could break.
+/// With this much of the weight unknown, a share is too far from the truth to pass a limit that the
+/// rest could break.
 const TOO_MUCH_UNKNOWN: f64 = 0.25;
 const DETAILS_SHOWN: usize = 10;
 
@@ -43,7 +44,8 @@ pub struct Outcome {
     pub details: Vec<String>,
 }
 
-/// Shares and counts are those of `profile`. A baseline is compared with `runs`, which are the same inputs.
+/// Shares and counts are those of `profile`. A baseline is compared with `runs`, which are the same
+/// inputs.
 pub struct Inputs<'a> {
     pub profile: &'a Profile,
     pub runs: &'a [&'a Profile],
@@ -65,9 +67,13 @@ struct Checker<'a> {
 }
 
 pub fn check(inputs: &Inputs<'_>, limits: &[Limit], options: &diff::Options) -> Result<Check> {
-    let diff = (!inputs.baseline.is_empty()).then(|| diff::diff(inputs.baseline, inputs.runs, options)).transpose()?;
-    let is_implied = diff.is_some() && !limits.iter().any(|limit| matches!(limit.subject, Subject::Regressions));
-    let limits: Vec<_> = limits.iter().cloned().chain(is_implied.then(Limit::no_regression)).collect();
+    let diff = (!inputs.baseline.is_empty())
+        .then(|| diff::diff(inputs.baseline, inputs.runs, options))
+        .transpose()?;
+    let is_implied =
+        diff.is_some() && !limits.iter().any(|limit| matches!(limit.subject, Subject::Regressions));
+    let limits: Vec<_> =
+        limits.iter().cloned().chain(is_implied.then(Limit::no_regression)).collect();
     if limits.is_empty() {
         return Err(Error::usage("there is nothing to check")
             .with_help("give `--max gc=20%` or the like, or `--baseline FILE`"));
@@ -77,9 +83,12 @@ pub fn check(inputs: &Inputs<'_>, limits: &[Limit], options: &diff::Options) -> 
         let Reading { value, interval, details } = checker.read(limit).map_err(|error| {
             let help = match inputs.profile.selection.first() {
                 Some(selection) => &format!("the selection may be the cause: {selection}"),
-                None => error.help().unwrap_or("record again with `jitlens record`, or drop this limit"),
+                None => {
+                    error.help().unwrap_or("record again with `jitlens record`, or drop this limit")
+                }
             };
-            Error::new(error.kind(), format!("`{}` cannot be measured: {error}", limit.name)).with_help(help)
+            Error::new(error.kind(), format!("`{}` cannot be measured: {error}", limit.name))
+                .with_help(help)
         })?;
         // A share of exactly the limit passes, however the two were rounded.
         let passed = value <= limit.max + 1e-12;
@@ -94,7 +103,11 @@ pub fn check(inputs: &Inputs<'_>, limits: &[Limit], options: &diff::Options) -> 
         })
     };
     let limits = limits.iter().map(outcome).collect::<Result<Vec<_>>>()?;
-    Ok(Check { passed: limits.iter().all(|limit| limit.passed), limits, notes: checker.notes.into_iter().collect() })
+    Ok(Check {
+        passed: limits.iter().all(|limit| limit.passed),
+        limits,
+        notes: checker.notes.into_iter().collect(),
+    })
 }
 
 /// `unknown` is the share of the samples of which it cannot be told whether they count.
@@ -121,24 +134,37 @@ impl Checker<'_> {
 
     fn measure(&self) -> Result<Measure<'_>> {
         let measure = Measure::of(self.profile)?;
-        if measure.total == 0 { Err(Error::missing("there are no samples with any weight")) } else { Ok(measure) }
+        if measure.total == 0 {
+            Err(Error::missing("there are no samples with any weight"))
+        } else {
+            Ok(measure)
+        }
     }
 
     fn activity(&mut self, name: &str, max: f64) -> Result<Reading> {
         let split = split(self.profile, &self.options.rules)?;
-        let activity =
-            split.activities.iter().find(|activity| activity.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-                let names: Vec<_> = split.activities.iter().map(|activity| activity.name.as_str()).collect();
+        let activity = split
+            .activities
+            .iter()
+            .find(|activity| activity.name.eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
+                let names: Vec<_> =
+                    split.activities.iter().map(|activity| activity.name.as_str()).collect();
                 Error::usage("there is no such activity or count").with_help(format!(
                     "the activities are {}; for a function, write `self:NAME` or `total:NAME`",
                     names.join(", ")
                 ))
             })?;
         if !activity.measured {
-            // With weight of its own, some files show it and others do not, and neither figure covers both.
-            let unsampled =
-                split.unsampled.iter().filter(|cost| cost.activity == activity.name && activity.share == 0.0);
-            let Some((value, origin)) = unsampled.filter_map(|cost| Some((cost.share?, &cost.origin))).next() else {
+            // With weight of its own, some files show it and others do not, and neither figure
+            // covers both.
+            let unsampled = split
+                .unsampled
+                .iter()
+                .filter(|cost| cost.activity == activity.name && activity.share == 0.0);
+            let Some((value, origin)) =
+                unsampled.filter_map(|cost| Some((cost.share?, &cost.origin))).next()
+            else {
                 return Err(if split.vms.is_empty() {
                     Error::missing("no VM was recognised, and no rule names it")
                         .with_help(format!("give `--rule {name}=REGEX`"))
@@ -147,12 +173,15 @@ impl Checker<'_> {
                         .with_help("`perf record -g` samples all of a VM's threads")
                 });
             };
-            self.notes.insert(format!("the samples cannot show {name}, so its share is from {origin}"));
+            self.notes
+                .insert(format!("the samples cannot show {name}, so its share is from {origin}"));
             return Ok(Reading { value, ..Reading::default() });
         }
         self.measure()?;
-        let unknown =
-            split.activity("unattributed").filter(|other| other.name != activity.name).map_or(0.0, |other| other.share);
+        let unknown = split
+            .activity("unattributed")
+            .filter(|other| other.name != activity.name)
+            .map_or(0.0, |other| other.share);
         refuse_pass_if_unknown(activity.share, unknown, max, "are unattributed")?;
         self.notes.extend(split.notes.iter().cloned());
         Ok(Reading { value: activity.share, interval: activity.interval, details: Vec::new() })
@@ -162,16 +191,31 @@ impl Checker<'_> {
         let (profile, measure) = (self.profile, self.measure()?);
         let functions = functions_matching(profile, std::slice::from_ref(pattern));
         if !profile.frames.values().any(|frame| functions[frame.function]) {
-            return Err(Error::missing("no function matches")
-                .with_help("it may have been renamed or inlined; `jitlens top --limit 0` lists the functions"));
+            return Err(Error::missing("no function matches").with_help(
+                "it may have been renamed or inlined; `jitlens top --limit 0` lists the functions",
+            ));
         }
-        let is_running = |stack: &jitlens_model::Stack| functions[profile.frames[stack.frame].function];
-        let counts = if with_callees { stacks_with(profile, &functions) } else { profile.stacks.map(is_running) };
-        let value =
-            measure.share(measure.samples().filter(|(sample, _)| counts[sample.stack]).map(|(_, weight)| weight).sum());
-        let is_label =
-            |stack| profile.functions[profile.frames[profile.stacks[stack].frame].function].kind == FunctionKind::Label;
-        let stackless = measure.samples().filter(|(sample, _)| is_label(sample.stack) && sample.activity.is_none());
+        let is_running =
+            |stack: &jitlens_model::Stack| functions[profile.frames[stack.frame].function];
+        let counts = if with_callees {
+            stacks_with(profile, &functions)
+        } else {
+            profile.stacks.map(is_running)
+        };
+        let value = measure.share(
+            measure
+                .samples()
+                .filter(|(sample, _)| counts[sample.stack])
+                .map(|(_, weight)| weight)
+                .sum(),
+        );
+        let is_label = |stack| {
+            profile.functions[profile.frames[profile.stacks[stack].frame].function].kind
+                == FunctionKind::Label
+        };
+        let stackless = measure
+            .samples()
+            .filter(|(sample, _)| is_label(sample.stack) && sample.activity.is_none());
         refuse_pass_if_unknown(
             value,
             measure.share(stackless.map(|(_, weight)| weight).sum()),
@@ -179,7 +223,8 @@ impl Checker<'_> {
             "have lost their stack",
         )?;
         let interval = Sampling::of(&measure).map(|sampling| {
-            let dispersion = sampling.dispersion(&measure, 1, |sample| counts[sample.stack].then_some(0))[0];
+            let dispersion =
+                sampling.dispersion(&measure, 1, |sample| counts[sample.stack].then_some(0))[0];
             wilson_interval(value, sampling.samples / dispersion)
         });
         let notes = measure.notes();
@@ -187,7 +232,8 @@ impl Checker<'_> {
         Ok(Reading { value, interval, details: Vec::new() })
     }
 
-    /// What a cut file holds can break a limit on a count, but cannot keep one. Nor can a selection of nothing.
+    /// What a cut file holds can break a limit on a count, but cannot keep one. Nor can a selection
+    /// of nothing.
     fn refuse_pass_if_partial(&self, value: f64, max: f64) -> Result<()> {
         let profile = self.profile;
         let is_empty = profile.jit.iter().all(|event| event.function.is_none())
@@ -208,18 +254,26 @@ impl Checker<'_> {
         let compiles = compiles(self.profile)?;
         let (count, is_known, details): (_, _, Vec<_>) = match limit.subject {
             Subject::Deopts => {
-                let details =
-                    compiles.deoptimised.iter().map(|row| format!("{} in `{}`", row.count, row.function.name));
+                let details = compiles
+                    .deoptimised
+                    .iter()
+                    .map(|row| format!("{} in `{}`", row.count, row.function.name));
                 (compiles.deopts, compiles.deopts_known, details.take(DETAILS_SHOWN).collect())
             }
             _ => {
-                let details = compiles.failures.iter().map(|row| format!("{} for `{}`", row.count, row.reason));
+                let details = compiles
+                    .failures
+                    .iter()
+                    .map(|row| format!("{} for `{}`", row.count, row.reason));
                 (compiles.failed, compiles.failed_known, details.take(DETAILS_SHOWN).collect())
             }
         };
         let value = count as f64;
         if !is_known && value <= limit.max {
-            return Err(Error::missing(format!("{} does not record them all", self.profile.describe_sources())));
+            return Err(Error::missing(format!(
+                "{} does not record them all",
+                self.profile.describe_sources()
+            )));
         }
         self.notes.extend(self.profile.notes(&[]));
         self.refuse_pass_if_partial(value, limit.max)?;
@@ -230,8 +284,10 @@ impl Checker<'_> {
         let doctor = doctor(self.profile, &self.options.rules)?;
         let is_wanted = |other: Kind| kind.is_none_or(|kind| kind == other);
         let found = doctor.findings.iter().filter(|finding| is_wanted(finding.kind));
-        let details: Vec<_> = found.map(|finding| format!("{}: {}", finding.kind.name(), finding.headline)).collect();
-        let unchecked: Vec<_> = doctor.unchecked.iter().filter(|unchecked| is_wanted(unchecked.kind)).collect();
+        let details: Vec<_> =
+            found.map(|finding| format!("{}: {}", finding.kind.name(), finding.headline)).collect();
+        let unchecked: Vec<_> =
+            doctor.unchecked.iter().filter(|unchecked| is_wanted(unchecked.kind)).collect();
         if details.is_empty() && unchecked.len() == kind.map_or(Kind::ALL.len(), |_| 1) {
             return Err(Error::missing(unchecked[0].reason.clone()));
         }
@@ -249,11 +305,13 @@ impl Checker<'_> {
 
     /// The comparison with the baseline, and its totals.
     fn compared(&self) -> Result<(&Diff, &diff::Change)> {
-        let diff = self
-            .diff
+        let diff = self.diff.as_ref().ok_or_else(|| {
+            Error::usage("there is no baseline").with_help("add `--baseline FILE`")
+        })?;
+        let total = diff
+            .total
             .as_ref()
-            .ok_or_else(|| Error::usage("there is no baseline").with_help("add `--baseline FILE`"))?;
-        let total = diff.total.as_ref().filter(|total| total.before.as_f64() > 0.0 && total.after.as_f64() > 0.0);
+            .filter(|total| total.before.as_f64() > 0.0 && total.after.as_f64() > 0.0);
         total
             .map(|total| (diff, total))
             .ok_or_else(|| Error::missing("the baseline and the run do not both have samples"))
@@ -265,12 +323,14 @@ impl Checker<'_> {
             let [before, after] = [row.change.before_share, row.change.after_share].map(percent);
             format!("`{}` went from {before} to {after} of the total", row.name.readable())
         };
-        let details: Vec<_> = diff.functions.iter().filter(|row| row.regression).map(describe).collect();
+        let details: Vec<_> =
+            diff.functions.iter().filter(|row| row.regression).map(describe).collect();
         let mut notes = diff.notes.clone();
         if total.significant && total.effect > 0.0 {
             let growth = percent(total.effect);
             notes.push(format!(
-                "the total grew by {growth}; if both sides did the same work, limit that with `--max growth=10%`"
+                "the total grew by {growth}; if both sides did the same work, limit that with \
+                 `--max growth=10%`"
             ));
         }
         self.notes.extend(notes);

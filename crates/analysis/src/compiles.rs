@@ -25,7 +25,8 @@ const SLOWEST: usize = 100;
 pub struct Compiles {
     /// Successful compilations, at all levels.
     pub compiled: u64,
-    /// Successful compilations by the VM's name for their level, such as `tier 4`, `warm` or `turbofan`.
+    /// Successful compilations by the VM's name for their level, such as `tier 4`, `warm` or
+    /// `turbofan`.
     pub levels: BTreeMap<String, u64>,
     /// The failures that the input records.
     pub failed: u64,
@@ -33,11 +34,13 @@ pub struct Compiles {
     pub failed_known: bool,
     /// The deoptimisations that the input records.
     pub deopts: u64,
-    /// False if the input would not record every deoptimisation, so that `deopts` is only a lower bound.
+    /// False if the input would not record every deoptimisation, so that `deopts` is only a lower
+    /// bound.
     pub deopts_known: bool,
     /// Compilations quicker than this were not recorded.
     pub threshold_ns: Option<Nanos>,
-    /// Successful compilations that a running loop moved to: on-stack replacement, which OpenJ9 calls DLT.
+    /// Successful compilations that a running loop moved to: on-stack replacement, which OpenJ9
+    /// calls DLT.
     pub osr: u64,
     /// Successful compilations that are wrappers around native methods, as JNI needs.
     pub native: u64,
@@ -148,7 +151,10 @@ pub fn compiles(profile: &Profile) -> Result<Compiles> {
         deopts_known: coverage.deopts,
         threshold_ns: coverage.threshold,
         time_ns: by_level.iter().filter_map(|level| level.time_ns).reduce(Nanos::saturating_add),
-        code_bytes: by_level.iter().filter_map(|level| level.code_bytes).reduce(u64::saturating_add),
+        code_bytes: by_level
+            .iter()
+            .filter_map(|level| level.code_bytes)
+            .reduce(u64::saturating_add),
         by_level,
         slowest: slowest(profile),
         failures: failures(profile),
@@ -172,9 +178,14 @@ pub fn compiles(profile: &Profile) -> Result<Compiles> {
         }
     }
     if untimed > 0 && result.time_ns.is_none() {
-        result.notes.push(format!("compile times are not recorded; {}", coverage::how_to_time(profile)));
+        result
+            .notes
+            .push(format!("compile times are not recorded; {}", coverage::how_to_time(profile)));
     } else if untimed * 100 > result.compiled {
-        result.notes.push(format!("the times leave out {}, with none recorded", words::plural(untimed, "compilation")));
+        result.notes.push(format!(
+            "the times leave out {}, with none recorded",
+            words::plural(untimed, "compilation")
+        ));
     }
     Ok(result)
 }
@@ -188,17 +199,22 @@ pub(crate) fn successes(profile: &Profile) -> impl Iterator<Item = (&JitEvent, &
 
 /// The label of each tier once, lowest first, and each tier's place among them.
 pub(crate) fn ordered_levels(profile: &Profile) -> (Vec<&str>, Column<TierId, usize>) {
-    let mut tiers: Vec<_> = profile.tiers.values().map(|tier| (tier.rank, &profile.strings[tier.label])).collect();
+    let mut tiers: Vec<_> =
+        profile.tiers.values().map(|tier| (tier.rank, &profile.strings[tier.label])).collect();
     tiers.sort_unstable();
     let labels: indexmap::IndexSet<&str> = tiers.into_iter().map(|(_, label)| label).collect();
-    let places = profile.tiers.map(|tier| labels.get_index_of(&profile.strings[tier.label]).unwrap_or_default());
+    let places = profile
+        .tiers
+        .map(|tier| labels.get_index_of(&profile.strings[tier.label]).unwrap_or_default());
     (labels.into_iter().collect(), places)
 }
 
 fn by_level(profile: &Profile) -> Vec<LevelTotals> {
     let (labels, places) = ordered_levels(profile);
-    let mut levels: Vec<_> =
-        labels.iter().map(|&label| LevelTotals { level: label.into(), ..Default::default() }).collect();
+    let mut levels: Vec<_> = labels
+        .iter()
+        .map(|&label| LevelTotals { level: label.into(), ..Default::default() })
+        .collect();
     for (_, compilation) in successes(profile) {
         let level = &mut levels[places[compilation.tier]];
         level.count += 1;
@@ -214,7 +230,9 @@ fn by_level(profile: &Profile) -> Vec<LevelTotals> {
 }
 
 fn slowest(profile: &Profile) -> Vec<SlowCompilation> {
-    let timed = successes(profile).enumerate().filter_map(|(order, (event, c))| Some((c.took?, order, event, c)));
+    let timed = successes(profile)
+        .enumerate()
+        .filter_map(|(order, (event, c))| Some((c.took?, order, event, c)));
     let mut timed: Vec<_> = timed.collect();
     let rank = |&(took, order, ..): &(Nanos, usize, _, _)| (Reverse(took), order);
     if timed.len() > SLOWEST {
@@ -237,18 +255,28 @@ fn failures(profile: &Profile) -> Vec<Failures> {
     let mut by_reason = HashMap::<(StrId, bool), HashMap<Option<FunctionId>, u64>>::default();
     for event in &profile.jit {
         if let JitKind::Failed { reason, lasting, .. } = event.kind {
-            *by_reason.entry((reason, lasting)).or_default().entry(event.function).or_default() += 1;
+            *by_reason.entry((reason, lasting)).or_default().entry(event.function).or_default() +=
+                1;
         }
     }
     let row = |((reason, lasting), counts): ((StrId, bool), HashMap<Option<FunctionId>, u64>)| {
-        let named = counts.iter().filter_map(|(&id, &count)| Some((Reverse(count), JitFunction::of(profile, id?))));
+        let named = counts
+            .iter()
+            .filter_map(|(&id, &count)| Some((Reverse(count), JitFunction::of(profile, id?))));
         let mut functions: Vec<_> = named.collect();
         functions.sort_unstable();
         let functions = functions.into_iter().map(|(_, function)| function).collect();
-        Failures { reason: profile.strings[reason].to_owned(), count: counts.values().sum(), lasting, functions }
+        Failures {
+            reason: profile.strings[reason].to_owned(),
+            count: counts.values().sum(),
+            lasting,
+            functions,
+        }
     };
     let mut rows: Vec<_> = by_reason.into_iter().map(row).collect();
-    rows.sort_unstable_by(|a, b| (b.count, &a.reason, a.lasting).cmp(&(a.count, &b.reason, b.lasting)));
+    rows.sort_unstable_by(|a, b| {
+        (b.count, &a.reason, a.lasting).cmp(&(a.count, &b.reason, b.lasting))
+    });
     rows
 }
 
@@ -263,12 +291,17 @@ fn deoptimised(profile: &Profile) -> (Vec<Deoptimised>, Vec<ReasonCount>) {
             (*count, *thrown_away) = (*count + 1, *thrown_away + u64::from(own_fault));
             reasons
         });
-        for (reasons, reason) in own_reasons.into_iter().chain([&mut by_reason]).zip(reason.into_iter().cycle()) {
+        for (reasons, reason) in
+            own_reasons.into_iter().chain([&mut by_reason]).zip(reason.into_iter().cycle())
+        {
             *reasons.entry(reason).or_default() += 1;
         }
     }
     let sorted = |reasons: Reasons| {
-        let row = |(reason, count): (StrId, u64)| ReasonCount { reason: profile.strings[reason].to_owned(), count };
+        let row = |(reason, count): (StrId, u64)| ReasonCount {
+            reason: profile.strings[reason].to_owned(),
+            count,
+        };
         let mut rows: Vec<_> = reasons.into_iter().map(row).collect();
         rows.sort_unstable_by(|a, b| (b.count, &a.reason).cmp(&(a.count, &b.reason)));
         rows
@@ -280,6 +313,8 @@ fn deoptimised(profile: &Profile) -> (Vec<Deoptimised>, Vec<ReasonCount>) {
         reasons: sorted(reasons),
     };
     let mut rows: Vec<_> = by_function.into_iter().map(row).collect();
-    rows.sort_by(|a, b| (b.thrown_away, b.count, &a.function).cmp(&(a.thrown_away, a.count, &b.function)));
+    rows.sort_by(|a, b| {
+        (b.thrown_away, b.count, &a.function).cmp(&(a.thrown_away, a.count, &b.function))
+    });
     (rows, sorted(by_reason))
 }

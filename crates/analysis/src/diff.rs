@@ -19,7 +19,8 @@ pub use merged_tree::{DiffNode, DiffTree, tree};
 use noise::{Noise, Verdict};
 use runs::{Run, Runs};
 
-/// How much a function's weight is taken to differ between two runs, where there are too few to measure it.
+/// How much a function's weight is taken to differ between two runs, where there are too few to
+/// measure it.
 pub const DEFAULT_ALLOWANCE: f64 = 0.10;
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +40,8 @@ pub struct Diff {
     pub metric: Option<Metric>,
     /// The totals. A slowdown that is spread over all functions shows only here.
     pub total: Option<Change>,
-    /// The weight after, for unchanged work that weighed 1 before: the runs' relative length and speed.
+    /// The weight after, for unchanged work that weighed 1 before: the runs' relative length and
+    /// speed.
     pub scale: f64,
     /// The standard deviation between two runs that was allowed for, as a fraction of a weight.
     pub allowance: f64,
@@ -65,7 +67,8 @@ pub struct Change {
     pub before_share: f64,
     /// The weight after over its total, from 0 to 1.
     pub after_share: f64,
-    /// The change that the scale does not explain, as a fraction of the total before. It is negative for a fall.
+    /// The change that the scale does not explain, as a fraction of the total before. It is
+    /// negative for a fall.
     pub effect: f64,
     /// Whether the change is beyond noise.
     pub significant: bool,
@@ -83,7 +86,8 @@ pub struct FunctionChange {
     pub change: Change,
     /// Whether it became significantly more costly.
     pub regression: bool,
-    /// More than 1 if the row lumps together functions that could not be told apart across the runs.
+    /// More than 1 if the row lumps together functions that could not be told apart across the
+    /// runs.
     pub members: usize,
 }
 
@@ -115,13 +119,17 @@ pub fn diff(before: &[&Profile], after: &[&Profile], options: &Options) -> Resul
         jit: jit_counts::compare(before, after),
         notes: Vec::new(),
     };
-    if profiles().all(|profile| profile.has_jit()) && !profiles().all(|profile| profile.has_stacks()) {
-        diff.notes.push("not all inputs have stacks, so only the JIT's counts are compared".to_owned());
+    if profiles().all(|profile| profile.has_jit())
+        && !profiles().all(|profile| profile.has_stacks())
+    {
+        diff.notes
+            .push("not all inputs have stacks, so only the JIT's counts are compared".to_owned());
     } else {
         let runs = Runs::new(before, after)?;
         let noise = Noise::new(&runs, options.allowance);
         let totals = [false, true].map(|side| runs.mean(side, |_, run| run.total()));
-        let verdict = Verdict { effect: totals[1] - totals[0], is_significant: noise.total_has_changed() };
+        let verdict =
+            Verdict { effect: totals[1] - totals[0], is_significant: noise.total_has_changed() };
         diff.total = Some(change(&runs, verdict, |_, run| run.total()));
         diff.metric = Some(runs.metric().clone());
         (diff.scale, diff.allowance) = (noise.scale(), noise.allowance);
@@ -133,15 +141,20 @@ pub fn diff(before: &[&Profile], after: &[&Profile], options: &Options) -> Resul
                 && row.change.effect < 0.0
                 && row.change.after.as_f64() >= row.change.before.as_f64() * (1.0 - noise.allowance)
         };
-        if let Some(row) = diff.functions.iter().find(has_only_lagged).filter(|_| noise.is_scale_robust) {
+        if let Some(row) =
+            diff.functions.iter().find(has_only_lagged).filter(|_| noise.is_scale_robust)
+        {
             let name = row.name.readable();
             diff.notes.push(format!(
-                "`{name}` fell only against the others: if both sides did the same work, it is they that grew"
+                "`{name}` fell only against the others: if both sides did the same work, it is \
+                 they that grew"
             ));
         }
     }
-    let selected = |profile: &Profile| if diff.metric.is_some() { profile.selection.len() } else { 0 };
-    let of_logs = profiles().flat_map(|profile| profile.notes(&[Topic::Jit]).into_iter().skip(selected(profile)));
+    let selected =
+        |profile: &Profile| if diff.metric.is_some() { profile.selection.len() } else { 0 };
+    let of_logs = profiles()
+        .flat_map(|profile| profile.notes(&[Topic::Jit]).into_iter().skip(selected(profile)));
     diff.notes.extend(of_logs.collect::<IndexSet<_>>());
     Ok(diff)
 }
@@ -176,8 +189,8 @@ fn functions(runs: &Runs<'_>, noise: &Noise<'_>) -> Vec<FunctionChange> {
     let row = |function: usize| {
         let change = change(runs, verdicts[function], |_, run| run.own[function]);
         // Against the totals alone, a function's share also rises when another gets cheaper.
-        let has_grown =
-            noise.is_scale_robust || change.after.as_f64() > change.before.as_f64() * (1.0 + noise.allowance);
+        let has_grown = noise.is_scale_robust
+            || change.after.as_f64() > change.before.as_f64() * (1.0 + noise.allowance);
         let (name, members) = runs.functions[function].clone();
         FunctionChange {
             name,
@@ -189,18 +202,27 @@ fn functions(runs: &Runs<'_>, noise: &Noise<'_>) -> Vec<FunctionChange> {
     let mut rows: Vec<_> = (0..runs.functions.len()).filter(has_weight).map(row).collect();
     rows.sort_by(|a, b| {
         let by_effect = b.change.effect.abs().total_cmp(&a.change.effect.abs());
-        b.change.significant.cmp(&a.change.significant).then(by_effect).then_with(|| a.name.name.cmp(&b.name.name))
+        b.change
+            .significant
+            .cmp(&a.change.significant)
+            .then(by_effect)
+            .then_with(|| a.name.name.cmp(&b.name.name))
     });
     rows
 }
 
 fn activities(runs: &Runs<'_>, noise: &Noise<'_>, rules: &Rules) -> Result<Vec<ActivityChange>> {
-    let classifiers: Vec<_> = runs.runs.iter().map(|run| Classifier::new(run.measure.profile, rules)).collect();
+    let classifiers: Vec<_> =
+        runs.runs.iter().map(|run| Classifier::new(run.measure.profile, rules)).collect();
     let names: IndexSet<&str> = classifiers.iter().flat_map(Classifier::activities).collect();
     let number = |name| names.get_index_of(name).expect("every run's activities were listed");
-    let numbers: Vec<Vec<usize>> =
-        classifiers.iter().map(|of_run| of_run.activities().into_iter().map(number).collect()).collect();
-    let key_of = |run: usize, sample: &jitlens_model::Sample| numbers[run][classifiers[run].of_sample(sample)];
+    let numbers: Vec<Vec<usize>> = classifiers
+        .iter()
+        .map(|of_run| of_run.activities().into_iter().map(number).collect())
+        .collect();
+    let key_of = |run: usize, sample: &jitlens_model::Sample| {
+        numbers[run][classifiers[run].of_sample(sample)]
+    };
 
     let mut weights = vec![vec![0.0; names.len()]; runs.runs.len()];
     for (index, run) in runs.runs.iter().enumerate() {
@@ -212,10 +234,15 @@ fn activities(runs: &Runs<'_>, noise: &Noise<'_>, rules: &Rules) -> Result<Vec<A
         return Ok(Vec::new());
     }
     let verdicts = noise.test(&weights.iter().map(Vec::as_slice).collect::<Vec<_>>(), key_of);
-    let splits = runs.runs.iter().map(|run| split(run.measure.profile, rules)).collect::<Result<Vec<_>>>()?;
+    let splits = runs
+        .runs
+        .iter()
+        .map(|run| split(run.measure.profile, rules))
+        .collect::<Result<Vec<_>>>()?;
     let is_comparable = |&key: &usize| {
-        let is_measured =
-            splits.iter().all(|split| split.activity(names[key]).is_none_or(|activity| activity.measured));
+        let is_measured = splits
+            .iter()
+            .all(|split| split.activity(names[key]).is_none_or(|activity| activity.measured));
         is_measured && weights.iter().any(|of_run| of_run[key] > 0.0)
     };
     let row = |key: usize| ActivityChange {
@@ -228,11 +255,15 @@ fn activities(runs: &Runs<'_>, noise: &Noise<'_>, rules: &Rules) -> Result<Vec<A
 
 fn notes(runs: &Runs<'_>, noise: &Noise<'_>) -> Vec<String> {
     let mut notes: IndexSet<String> = runs.notes.iter().cloned().collect();
-    // What a run says of itself seldom differs from the first of its side, and would fill the screen.
+    // What a run says of itself seldom differs from the first of its side, and would fill the
+    // screen.
     for (side, label) in [(false, "before"), (true, "after")] {
         let Some(run) = runs.runs.iter().find(|run| run.is_after == side) else { continue };
-        let of_run =
-            run.measure.notes().into_iter().chain(Sampling::of(&run.measure).and_then(|sampling| sampling.note()));
+        let of_run = run
+            .measure
+            .notes()
+            .into_iter()
+            .chain(Sampling::of(&run.measure).and_then(|sampling| sampling.note()));
         for note in of_run {
             let both = side && notes.shift_remove(&format!("before: {note}"));
             notes.insert(if both { note } else { format!("{label}: {note}") });
@@ -240,12 +271,22 @@ fn notes(runs: &Runs<'_>, noise: &Noise<'_>) -> Vec<String> {
     }
     let allowance = crate::words::percent(noise.allowance);
     if noise.is_measured {
-        notes.insert(format!("significance allows for the spread between the runs: {allowance} between two, or a function's own if that is more"));
+        notes.insert(format!(
+            "significance allows for the spread between the runs: {allowance} between two, or a \
+             function's own if that is more"
+        ));
     } else if runs.metric().basis != Basis::Exact {
-        notes.insert(format!("significance assumes that a function varies by {allowance} between runs; give several runs a side to measure that"));
+        notes.insert(format!(
+            "significance assumes that a function varies by {allowance} between runs; give \
+             several runs a side to measure that"
+        ));
     }
     if !noise.is_scale_robust {
-        notes.insert("fewer than three functions are well sampled on both sides, so shares of the totals are compared: one function's growth shows as a fall in the others".to_owned());
+        notes.insert(
+            "fewer than three functions are well sampled on both sides, so shares of the totals \
+             are compared: one function's growth shows as a fall in the others"
+                .to_owned(),
+        );
     }
     notes.into_iter().collect()
 }

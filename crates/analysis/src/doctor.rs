@@ -42,7 +42,8 @@ pub struct Finding {
     pub file: Option<String>,
     /// The line on which that function starts, if the input gives it.
     pub line: Option<u32>,
-    /// The share of the run that it touches, from 0 to 1, if that is known. It is not what a fix would save.
+    /// The share of the run that it touches, from 0 to 1, if that is known. It is not what a fix
+    /// would save.
     pub share: Option<f64>,
     /// The trouble, in one sentence.
     pub headline: String,
@@ -127,8 +128,11 @@ impl Doctor {
 
 pub fn doctor(profile: &Profile, rules: &Rules) -> Result<Doctor> {
     if !profile.has_stacks() && !profile.has_jit() {
-        return Err(Error::missing(format!("{} has no samples and no JIT events", profile.describe_sources()))
-            .with_help("`jitlens record -- COMMAND` records both"));
+        return Err(Error::missing(format!(
+            "{} has no samples and no JIT events",
+            profile.describe_sources()
+        ))
+        .with_help("`jitlens record -- COMMAND` records both"));
     }
     let measure = profile.has_stacks().then(|| Measure::of(profile)).transpose()?;
     let measure = measure.filter(|measure| measure.total > 0 && measure.metric.unit != Unit::Bytes);
@@ -155,16 +159,26 @@ pub fn doctor(profile: &Profile, rules: &Rules) -> Result<Doctor> {
     }
     let share = |finding: &Finding| finding.share.unwrap_or(0.0);
     doctor.findings.sort_by(|a, b| {
-        share(b).total_cmp(&share(a)).then_with(|| (a.kind, &a.function, a.line).cmp(&(b.kind, &b.function, b.line)))
+        share(b)
+            .total_cmp(&share(a))
+            .then_with(|| (a.kind, &a.function, a.line).cmp(&(b.kind, &b.function, b.line)))
     });
     if case.measure.is_none() && !doctor.findings.is_empty() {
-        let note = "with no samples of time, the cost of each finding is unknown; add a profile of the same process";
+        let note = "with no samples of time, the cost of each finding is unknown; add a profile \
+                    of the same process";
         doctor.notes.push(note.to_owned());
     }
-    if doctor.findings.iter().any(|finding| matches!(finding.kind, Kind::HotNotCompiled | Kind::HotCallNotInlined)) {
-        doctor
-            .notes
-            .extend(profile.notes(&[Topic::Stacks]).into_iter().filter(|note| !profile.selection.contains(note)));
+    if doctor
+        .findings
+        .iter()
+        .any(|finding| matches!(finding.kind, Kind::HotNotCompiled | Kind::HotCallNotInlined))
+    {
+        doctor.notes.extend(
+            profile
+                .notes(&[Topic::Stacks])
+                .into_iter()
+                .filter(|note| !profile.selection.contains(note)),
+        );
     }
     // JFR's gaps are filled by a log that has every compilation.
     let is_whole = case.covers(|jit| jit.every_compilation && jit.deopts && jit.failures);
@@ -205,7 +219,9 @@ impl<'a> Case<'a> {
     /// The VM that a function's events, or else the files, are from.
     fn vm(&self, method: Option<&Method<'_>>) -> &'a str {
         let sources = &self.profile.sources;
-        let own = method.and_then(|method| method.events.first()).map(|event| &sources[event.source as usize]);
+        let own = method
+            .and_then(|method| method.events.first())
+            .map(|event| &sources[event.source as usize]);
         own.into_iter().chain(sources).find_map(|source| source.vm.as_deref()).unwrap_or_default()
     }
 
@@ -213,28 +229,47 @@ impl<'a> Case<'a> {
         self.measure.as_ref().map(|measure| measure.share(weight))
     }
 
-    /// Whether a weight is at least this share of the total and, if it is sampled, this many samples.
+    /// Whether a weight is at least this share of the total and, if it is sampled, this many
+    /// samples.
     fn is_at_least(&self, weight: u64, share: f64, samples: f64) -> bool {
-        self.share(weight)
-            .is_some_and(|its| its >= share && self.samples.is_none_or(|all| (its * all).round() >= samples))
+        self.share(weight).is_some_and(|its| {
+            its >= share && self.samples.is_none_or(|all| (its * all).round() >= samples)
+        })
     }
 
     /// From the first sample or JIT event to the last.
     fn length(&self) -> Option<Nanos> {
-        let samples = self.profile.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
-        let start = samples.min().or_else(|| self.profile.jit.iter().filter_map(|event| event.time).min())?;
+        let samples = self
+            .profile
+            .tables
+            .values()
+            .flat_map(|table| &table.rows)
+            .filter_map(|sample| sample.time);
+        let start = samples
+            .min()
+            .or_else(|| self.profile.jit.iter().filter_map(|event| event.time).min())?;
         Some(self.profile.end()?.saturating_sub(start))
     }
 
     /// A finding about a function, which touches the samples in which that function was running.
-    fn finding_in(&self, method: &Method<'_>, kind: Kind, headline: &str, mut evidence: Vec<String>) -> Finding {
+    fn finding_in(
+        &self,
+        method: &Method<'_>,
+        kind: Kind,
+        headline: &str,
+        mut evidence: Vec<String>,
+    ) -> Finding {
         let share = self.share(method.own);
         if method.is_ambiguous && method.own > 0 {
-            evidence
-                .push("the share is that of all functions of this name, which the files do not tell apart".to_owned());
+            evidence.push(
+                "the share is that of all functions of this name, which the files do not tell \
+                 apart"
+                    .to_owned(),
+            );
         }
         let headline = format!("{} {headline}", self.profile.name(method.function));
-        let finding = Finding::new(kind, headline, evidence, remedies::of(kind, self.vm(Some(method))));
+        let finding =
+            Finding::new(kind, headline, evidence, remedies::of(kind, self.vm(Some(method))));
         Finding { share, ..finding.blaming(self.profile, method.function) }
     }
 }

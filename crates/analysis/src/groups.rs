@@ -70,7 +70,8 @@ struct Key {
     line: Option<u32>,
 }
 
-/// Groups are numbered in order of name, so sorting by number breaks ties the same way in every run.
+/// Groups are numbered in order of name, so sorting by number breaks ties the same way in every
+/// run.
 pub struct Groups<'a> {
     profile: &'a Profile,
     by: By,
@@ -89,7 +90,10 @@ impl<'a> Groups<'a> {
             let number = *numbers.entry(key).or_insert(shared.len() as u32);
             match shared.get_mut(number as usize) {
                 Some(agreed) => {
-                    agreed.module = agreed.module.or(known.module).filter(|_| agree(agreed.module, known.module));
+                    agreed.module = agreed
+                        .module
+                        .or(known.module)
+                        .filter(|_| agree(agreed.module, known.module));
                     agreed.file = agreed.file.filter(|_| agreed.file == known.file);
                     agreed.line = agreed.line.filter(|_| agreed.line == known.line);
                 }
@@ -98,7 +102,9 @@ impl<'a> Groups<'a> {
             number
         });
 
-        let words = |key: &Key| (profile.text(key.name), profile.text(key.file), key.line, profile.text(key.module));
+        let words = |key: &Key| {
+            (profile.text(key.name), profile.text(key.file), key.line, profile.text(key.module))
+        };
         let mut order: Vec<_> = shared.iter().map(words).zip(0u32..).collect();
         order.sort_unstable();
         let mut ranks = vec![0; order.len()];
@@ -106,7 +112,12 @@ impl<'a> Groups<'a> {
             ranks[number as usize] = rank;
         }
         of_frame.values_mut().for_each(|number| *number = ranks[*number as usize]);
-        Self { profile, by, of_frame, shared: order.iter().map(|&(_, number)| shared[number as usize]).collect() }
+        Self {
+            profile,
+            by,
+            of_frame,
+            shared: order.iter().map(|&(_, number)| shared[number as usize]).collect(),
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -131,7 +142,12 @@ impl<'a> Groups<'a> {
     pub fn name(&self, group: u32) -> Name {
         let key = self.shared[group as usize];
         let text = |id| self.profile.text(id).map(str::to_owned);
-        Name { module: text(key.module), file: text(key.file), line: key.line, ..Name::new(self.spelling(group)) }
+        Name {
+            module: text(key.module),
+            file: text(key.file),
+            line: key.line,
+            ..Name::new(self.spelling(group))
+        }
     }
 }
 
@@ -144,11 +160,18 @@ fn agree(a: Option<StrId>, b: Option<StrId>) -> bool {
 fn keys(profile: &Profile, frame: &Frame, by: By) -> (Key, Key) {
     let function = &profile.functions[frame.function];
     let named = |name| Key { name, ..Key::default() };
-    let known = Key { name: Some(function.name), module: function.module, file: function.file, line: function.line };
+    let known = Key {
+        name: Some(function.name),
+        module: function.module,
+        file: function.file,
+        line: function.line,
+    };
     // A name alone is one function, unless the file places it exactly or the name says nothing.
     let key = match function.kind {
         FunctionKind::Unknown => Key { module: known.module, ..named(known.name) },
-        _ if known.line.is_some() || &profile.strings[function.name] == ANONYMOUS => Key { module: None, ..known },
+        _ if known.line.is_some() || &profile.strings[function.name] == ANONYMOUS => {
+            Key { module: None, ..known }
+        }
         _ => named(known.name),
     };
     match by {

@@ -104,24 +104,32 @@ pub struct Caller {
     pub count: u64,
 }
 
-/// The history of each function that `name` matches. It may be a part of a name, with `::` or `/` for dots.
+/// The history of each function that `name` matches. It may be a part of a name, with `::` or `/`
+/// for dots.
 pub fn history(profile: &Profile, name: &str) -> Result<Histories> {
     let coverage = Coverage::of(profile)?;
     let wanted = search::find(profile, name)?;
     let mut functions = collect(profile, |function| wanted[function]);
     functions.sort_by(|a, b| (b.events.len(), &a.function).cmp(&(a.events.len(), &b.function)));
     let mut notes = coverage.notes;
-    if !coverage.inlining && vm(profile) == Some("HotSpot") && !notes.iter().any(|note| note.contains("nlining")) {
+    if !coverage.inlining
+        && vm(profile) == Some("HotSpot")
+        && !notes.iter().any(|note| note.contains("nlining"))
+    {
         let flags = "`-XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation`";
         notes.push(format!("inlining is not recorded; {flags} records it, as the VM exits"));
     }
     let is_from_text_log = |history: &History| {
         let mut sizes = history.events.iter().filter_map(|step| step.bytecode_bytes);
-        history.function.signature.is_none() && sizes.next().is_some_and(|first| sizes.any(|size| size != first))
+        history.function.signature.is_none()
+            && sizes.next().is_some_and(|first| sizes.any(|size| size != first))
     };
     if functions.iter().any(is_from_text_log) {
-        notes
-            .push("this log gives no signatures, so overloads share a history; their bytecode sizes differ".to_owned());
+        notes.push(
+            "this log gives no signatures, so overloads share a history; their bytecode sizes \
+             differ"
+                .to_owned(),
+        );
     }
     Ok(Histories { query: name.to_owned(), functions, notes })
 }
@@ -143,7 +151,12 @@ fn collect(profile: &Profile, is_wanted: impl Fn(FunctionId) -> bool) -> Vec<His
         if let JitKind::Inlining { tier, caller, callee, inlined, reason } = event.kind
             && is_wanted(callee)
         {
-            *gathered.entry(callee).or_default().as_callee.entry((caller, tier, inlined, reason)).or_default() += 1;
+            *gathered
+                .entry(callee)
+                .or_default()
+                .as_callee
+                .entry((caller, tier, inlined, reason))
+                .or_default() += 1;
         }
     }
     let caller = |((caller, tier, inlined, reason), count): (Decision, u64)| Caller {
@@ -156,7 +169,11 @@ fn collect(profile: &Profile, is_wanted: impl Fn(FunctionId) -> bool) -> Vec<His
     let history = |(id, gathered): (FunctionId, Gathered<'_>)| {
         let mut callers: Vec<_> = gathered.as_callee.into_iter().map(caller).collect();
         callers.sort_by_key(|caller| Reverse(caller.count));
-        History { function: JitFunction::of(profile, id), events: steps(profile, gathered.events), callers }
+        History {
+            function: JitFunction::of(profile, id),
+            events: steps(profile, gathered.events),
+            callers,
+        }
     };
     gathered.into_iter().map(history).collect()
 }
@@ -223,13 +240,16 @@ fn calls(profile: &Profile, decisions: &[&JitEvent]) -> Vec<Call> {
     // The inlined calls that the compiler is inside of.
     let mut inside: Vec<FunctionId> = Vec::new();
     let call = |event: &&JitEvent| {
-        let JitKind::Inlining { caller, callee, inlined, reason, .. } = event.kind else { return None };
+        let JitKind::Inlining { caller, callee, inlined, reason, .. } = event.kind else {
+            return None;
+        };
         while inside.pop_if(|&mut innermost| innermost != caller).is_some() {}
-        let is_adrift =
-            inside.is_empty() && event.function.is_some_and(|root| profile.name(root) != profile.name(caller));
+        let is_adrift = inside.is_empty()
+            && event.function.is_some_and(|root| profile.name(root) != profile.name(caller));
         let depth = inside.len();
         inside.extend(inlined.then_some(callee));
-        let (callee, caller) = (profile.name(callee).to_owned(), is_adrift.then(|| profile.name(caller).to_owned()));
+        let (callee, caller) =
+            (profile.name(callee).to_owned(), is_adrift.then(|| profile.name(caller).to_owned()));
         Some(Call { depth, callee, caller, inlined, reason: profile.strings[reason].to_owned() })
     };
     decisions.iter().filter_map(call).collect()

@@ -1,5 +1,5 @@
-//! The questions. Each is a pure function of a [`Profile`](jitlens_model::Profile), and its answer is plain data that
-//! serialises as the command's JSON.
+//! The questions. Each is a pure function of a [`Profile`](jitlens_model::Profile), and its answer
+//! is plain data that serialises as the command's JSON.
 
 pub mod annotate;
 pub mod call_tree;

@@ -1,7 +1,10 @@
 //! The metric that a question is answered in, and its weights.
 
 use jitlens_model::graph::CallGraph;
-use jitlens_model::{Amount, Column, Error, Metric, Profile, Result, Sample, Samples, Source, StackId, Topic, Weights};
+use jitlens_model::{
+    Amount, Column, Error, Metric, Profile, Result, Sample, Samples, Source, StackId, Topic,
+    Weights,
+};
 
 /// One metric of a profile, over all the tables that have it.
 pub struct Measure<'a> {
@@ -20,10 +23,9 @@ impl<'a> Measure<'a> {
 
     pub fn named(profile: &'a Profile, name: Option<&str>) -> Result<Self> {
         let metric = shared_metric(profile, name)?;
-        let columns = profile
-            .tables
-            .values()
-            .filter_map(|table| Some((table, table.weights.iter().find(|column| column.metric.adds_to(metric))?)));
+        let columns = profile.tables.values().filter_map(|table| {
+            Some((table, table.weights.iter().find(|column| column.metric.adds_to(metric))?))
+        });
         let columns: Vec<_> = columns.collect();
         let total = columns.iter().flat_map(|(_, column)| &column.values).sum();
         Ok(Self { profile, metric, total, columns })
@@ -40,7 +42,10 @@ impl<'a> Measure<'a> {
 
     /// Each sample that has weight.
     pub fn samples(&self) -> impl Iterator<Item = (&'a Sample, u64)> {
-        let rows = self.columns.iter().flat_map(|(table, column)| table.rows.iter().zip(column.values.iter().copied()));
+        let rows = self
+            .columns
+            .iter()
+            .flat_map(|(table, column)| table.rows.iter().zip(column.values.iter().copied()));
         rows.filter(|&(_, weight)| weight > 0)
     }
 
@@ -71,17 +76,22 @@ impl<'a> Measure<'a> {
 
     /// The call graphs behind all the weight, unless a selection has made them stale.
     pub(crate) fn graphs(&self) -> Option<Vec<&'a CallGraph>> {
-        let graph = |(table, _): &(&'a Samples, _)| table.graph.as_ref().filter(|graph| !graph.totals.is_empty());
+        let graph = |(table, _): &(&'a Samples, _)| {
+            table.graph.as_ref().filter(|graph| !graph.totals.is_empty())
+        };
         self.columns.iter().map(graph).collect()
     }
 
     /// The limits of any answer over these stacks.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = self.profile.notes(&[Topic::Stacks]);
-        let has_weight = |metric: &&Metric| Self::named(self.profile, Some(&metric.name)).is_ok_and(|m| m.total > 0);
+        let has_weight = |metric: &&Metric| {
+            Self::named(self.profile, Some(&metric.name)).is_ok_and(|m| m.total > 0)
+        };
         if self.total == 0 {
             let others = names(self.profile.metrics().into_iter().filter(has_weight));
-            let hint = if others.is_empty() { others } else { format!("; `--metric` can pick {others}") };
+            let hint =
+                if others.is_empty() { others } else { format!("; `--metric` can pick {others}") };
             notes.push(format!("every weight of `{}` is 0{hint}", self.metric.name));
         }
         notes
@@ -94,8 +104,14 @@ fn names<'a>(metrics: impl IntoIterator<Item = &'a Metric>) -> String {
 
 /// The metrics that every file with stacks has.
 pub(crate) fn common_metrics(profile: &Profile) -> Vec<&Metric> {
-    let is_in = |source: &Source, metric| source.metrics.is_empty() || source.metrics.iter().any(|m| m.adds_to(metric));
-    profile.metrics().into_iter().filter(|metric| profile.sources.iter().all(|source| is_in(source, metric))).collect()
+    let is_in = |source: &Source, metric| {
+        source.metrics.is_empty() || source.metrics.iter().any(|m| m.adds_to(metric))
+    };
+    profile
+        .metrics()
+        .into_iter()
+        .filter(|metric| profile.sources.iter().all(|source| is_in(source, metric)))
+        .collect()
 }
 
 /// Files add up only if each of them measures the same thing.
@@ -117,14 +133,24 @@ fn shared_metric<'a>(profile: &'a Profile, name: Option<&str>) -> Result<&'a Met
         let other = pick(source)?;
         if !other.adds_to(metric) {
             let measures = |source: &Source, metric: &Metric| {
-                format!("{} measures `{}` ({})", source.path, metric.name, format!("{:?}", metric.unit).to_lowercase())
+                format!(
+                    "{} measures `{}` ({})",
+                    source.path,
+                    metric.name,
+                    format!("{:?}", metric.unit).to_lowercase()
+                )
             };
             let help = match common_metrics(profile).first() {
-                Some(common) => format!("`--metric {}` picks a metric that all of them have", common.name),
+                Some(common) => {
+                    format!("`--metric {}` picks a metric that all of them have", common.name)
+                }
                 None => "read them one at a time".to_owned(),
             };
-            let message =
-                format!("these metrics cannot be added: {}, and {}", measures(first, metric), measures(source, other));
+            let message = format!(
+                "these metrics cannot be added: {}, and {}",
+                measures(first, metric),
+                measures(source, other)
+            );
             return Err(Error::usage(message).with_help(help));
         }
     }

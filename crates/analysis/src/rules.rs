@@ -1,4 +1,5 @@
-//! The rules by which `split` tells a VM's work from the program's. They are data: see `rules/*.toml`.
+//! The rules by which `split` tells a VM's work from the program's. They are data: see
+//! `rules/*.toml`.
 
 mod file;
 mod pattern;
@@ -72,15 +73,18 @@ pub(crate) struct Rule {
 }
 
 impl Rules {
-    /// Adds the rules in a TOML file's text. They come before the built-in ones. `name` is for messages.
+    /// Adds the rules in a TOML file's text. They come before the built-in ones. `name` is for
+    /// messages.
     pub fn add_toml(&mut self, name: &str, text: &str) -> Result<()> {
-        let mut set = file::parse(text, pattern::Origin::User).map_err(|error| error.in_file(name))?;
+        let mut set =
+            file::parse(text, pattern::Origin::User).map_err(|error| error.in_file(name))?;
         self.added.rules.append(&mut set.rules);
         self.added.vms.append(&mut set.vms);
         Ok(())
     }
 
-    /// Counts every stack that has a frame matching `pattern` for `activity`, and turns all other rules off.
+    /// Counts every stack that has a frame matching `pattern` for `activity`, and turns all other
+    /// rules off.
     pub fn replace_with(&mut self, activity: &str, pattern: &str) -> Result<()> {
         let frame = Patterns::new(vec![pattern.to_owned()], pattern::Origin::User)?;
         self.replacing.push(Rule { activity: activity_name(activity)?, frame, ..Rule::default() });
@@ -90,10 +94,15 @@ impl Rules {
 
 fn activity_name(name: &str) -> Result<String> {
     if name.trim().is_empty() {
-        return Err(Error::usage("a rule has no activity").with_help("name one, such as `compile`, or one of your own"));
+        return Err(Error::usage("a rule has no activity")
+            .with_help("name one, such as `compile`, or one of your own"));
     }
     let known = jitlens_model::Activity::ALL.map(|activity| activity.name());
-    Ok(known.into_iter().find(|known| known.eq_ignore_ascii_case(name.trim())).unwrap_or(name.trim()).to_owned())
+    Ok(known
+        .into_iter()
+        .find(|known| known.eq_ignore_ascii_case(name.trim()))
+        .unwrap_or(name.trim())
+        .to_owned())
 }
 
 pub(crate) fn built_in() -> &'static RuleSet {
@@ -112,18 +121,24 @@ mod tests {
     fn built_in_rules_are_a_valid_rules_file_and_match_their_examples() {
         for (name, text) in BUILT_IN {
             Rules::default().add_toml(name, text).unwrap();
-            assert_eq!(text.matches("\nexample = ").count(), text.matches("rule]]").count(), "{name}");
+            assert_eq!(
+                text.matches("\nexample = ").count(),
+                text.matches("rule]]").count(),
+                "{name}"
+            );
         }
     }
 
     #[test]
     fn the_shortcut_for_built_in_patterns_agrees_with_their_regular_expressions() {
         let examples = BUILT_IN.iter().flat_map(|(_, text)| text.lines());
-        let examples: Vec<_> =
-            examples.filter_map(|line| line.strip_prefix("example = \"")?.strip_suffix('"')).collect();
+        let examples: Vec<_> = examples
+            .filter_map(|line| line.strip_prefix("example = \"")?.strip_suffix('"'))
+            .collect();
         let text: String = BUILT_IN.iter().map(|&(_, text)| text).collect();
         let compiled = file::parse(&text, pattern::Origin::User).unwrap();
-        let rules = |set: &RuleSet| set.vms.iter().flat_map(|vm| vm.rules.clone()).collect::<Vec<_>>();
+        let rules =
+            |set: &RuleSet| set.vms.iter().flat_map(|vm| vm.rules.clone()).collect::<Vec<_>>();
         for (quick, slow) in rules(built_in()).iter().zip(rules(&compiled)) {
             for name in &examples {
                 assert_eq!(quick.frame.find(name), slow.frame.find(name), "{name}");

@@ -1,9 +1,11 @@
-//! Narrows a profile to what the user asked about. It runs before every question, so filters work alike in all.
+//! Narrows a profile to what the user asked about. It runs before every question, so filters work
+//! alike in all.
 
 use jitlens_model::demangle::demangle;
 use jitlens_model::graph::CallGraph;
 use jitlens_model::{
-    Builder, Column, Error, FunctionId, FunctionKind, Nanos, Profile, Result, Sample, StackId, ThreadId,
+    Builder, Column, Error, FunctionId, FunctionKind, Nanos, Profile, Result, Sample, StackId,
+    ThreadId,
 };
 use regex::Regex;
 
@@ -57,19 +59,26 @@ pub fn select(mut profile: Profile, selection: &Selection) -> Result<Profile> {
         profile.unfocused = Some(Box::new(select(profile.clone(), &wider)?));
     }
     let mut applied = Vec::new();
-    for (flag, patterns) in [("focus", &selection.focus), ("ignore", &selection.ignore), ("thread", &selection.threads)]
+    for (flag, patterns) in
+        [("focus", &selection.focus), ("ignore", &selection.ignore), ("thread", &selection.threads)]
     {
         applied.extend(patterns.iter().map(|pattern| format!("--{flag} {pattern}")));
     }
     for (flag, time) in [("since", selection.since), ("until", selection.until)] {
-        applied.extend(time.map(|time| format!("--{flag} {}", words::duration(time).replace(' ', ""))));
+        applied.extend(
+            time.map(|time| format!("--{flag} {}", words::duration(time).replace(' ', ""))),
+        );
     }
     if !applied.is_empty() {
         let total = |profile: &Profile| Measure::of(profile).map_or(0, |measure| measure.total);
         let (before, events) = (total(&profile), profile.jit.len() as u64);
         filter(&mut profile, selection)?;
         let kept = match before {
-            0 => format!("keeps {} of {}", words::count(profile.jit.len() as u64), words::plural(events, "JIT event")),
+            0 => format!(
+                "keeps {} of {}",
+                words::count(profile.jit.len() as u64),
+                words::plural(events, "JIT event")
+            ),
             _ => format!(
                 "keeps {} of the weight; shares are of that part",
                 words::percent(total(&profile) as f64 / before as f64)
@@ -83,25 +92,36 @@ pub fn select(mut profile: Profile, selection: &Selection) -> Result<Profile> {
     Ok(profile)
 }
 
-fn functions_for_flag(profile: &Profile, patterns: &[String], flag: &str) -> Result<Column<FunctionId, bool>> {
+fn functions_for_flag(
+    profile: &Profile,
+    patterns: &[String],
+    flag: &str,
+) -> Result<Column<FunctionId, bool>> {
     let patterns = patterns.iter().map(|text| pattern(text, flag)).collect::<Result<Vec<_>>>()?;
     Ok(functions_matching(profile, &patterns))
 }
 
 /// Whether each function's name matches any pattern, as the file spells it or demangled.
-pub(crate) fn functions_matching(profile: &Profile, patterns: &[Regex]) -> Column<FunctionId, bool> {
+pub(crate) fn functions_matching(
+    profile: &Profile,
+    patterns: &[Regex],
+) -> Column<FunctionId, bool> {
     let matches = |name: &str| patterns.iter().any(|pattern| pattern.is_match(name));
     let has_jit = profile.has_jit();
     let mut functions = profile.functions.map(|function| {
         let name = &profile.strings[function.name];
         // JIT logs spell `pkg.Class.method` as `pkg.Class::method` or `pkg/Class.method`.
-        let method =
-            name.rsplit_once('.').filter(|_| function.kind == FunctionKind::Managed && function.line.is_none());
+        let method = name
+            .rsplit_once('.')
+            .filter(|_| function.kind == FunctionKind::Managed && function.line.is_none());
         let as_in_a_log = |(class, method): (&str, &str)| {
-            matches(&format!("{class}::{method}")) || matches(&format!("{}.{method}", class.replace('.', "/")))
+            matches(&format!("{class}::{method}"))
+                || matches(&format!("{}.{method}", class.replace('.', "/")))
         };
         !patterns.is_empty()
-            && (matches(name) || matches(&demangle(name)) || has_jit && method.is_some_and(as_in_a_log))
+            && (matches(name)
+                || matches(&demangle(name))
+                || has_jit && method.is_some_and(as_in_a_log))
     });
     for frame in profile.frames.values() {
         functions[frame.function] |= profile.text(frame.spelling).is_some_and(matches);
@@ -110,10 +130,16 @@ pub(crate) fn functions_matching(profile: &Profile, patterns: &[Regex]) -> Colum
 }
 
 /// Whether each stack has one of these functions anywhere.
-pub(crate) fn stacks_with(profile: &Profile, functions: &Column<FunctionId, bool>) -> Column<StackId, bool> {
+pub(crate) fn stacks_with(
+    profile: &Profile,
+    functions: &Column<FunctionId, bool>,
+) -> Column<StackId, bool> {
     let mut stacks = Column::<StackId, bool>::default();
     for stack in profile.stacks.values() {
-        stacks.push(functions[profile.frames[stack.frame].function] || stack.parent.is_some_and(|id| stacks[id]));
+        stacks.push(
+            functions[profile.frames[stack.frame].function]
+                || stack.parent.is_some_and(|id| stacks[id]),
+        );
     }
     stacks
 }
@@ -122,9 +148,14 @@ fn matching_threads(profile: &Profile, patterns: &[String]) -> Result<Column<Thr
     let mut threads = profile.threads.map(|_| false);
     for text in patterns {
         let (name, number) = (pattern(text, "--thread")?, text.parse::<i64>().ok());
-        let is_an_id = number.is_some() && profile.threads.values().any(|thread| thread.id == number);
+        let is_an_id =
+            number.is_some() && profile.threads.values().any(|thread| thread.id == number);
         for (id, thread) in profile.threads.iter() {
-            threads[id] |= if is_an_id { thread.id == number } else { name.is_match(&profile.strings[thread.name]) };
+            threads[id] |= if is_an_id {
+                thread.id == number
+            } else {
+                name.is_match(&profile.strings[thread.name])
+            };
         }
     }
     if patterns.is_empty() || threads.values().any(|&matches| matches) {
@@ -145,10 +176,12 @@ fn filter(profile: &mut Profile, selection: &Selection) -> Result<()> {
         check_times(profile, selection)?;
     }
     let range = selection.since.unwrap_or(Nanos::MIN)..selection.until.unwrap_or(Nanos::MAX);
-    let is_in_range = |time: Option<Nanos>| !is_timed || time.is_some_and(|time| range.contains(&time));
+    let is_in_range =
+        |time: Option<Nanos>| !is_timed || time.is_some_and(|time| range.contains(&time));
     let focused = functions_for_flag(profile, &selection.focus, "--focus")?;
     let ignored = functions_for_flag(profile, &selection.ignore, "--ignore")?;
-    let (focused_stacks, ignored_stacks) = (stacks_with(profile, &focused), stacks_with(profile, &ignored));
+    let (focused_stacks, ignored_stacks) =
+        (stacks_with(profile, &focused), stacks_with(profile, &ignored));
     let threads = matching_threads(profile, &selection.threads)?;
     let is_kept = |sample: &Sample| {
         is_in_range(sample.time)
@@ -166,7 +199,9 @@ fn filter(profile: &mut Profile, selection: &Selection) -> Result<()> {
     }
 
     // Events and listings have no stack, so patterns go by their own function.
-    let is_wanted = |function: FunctionId| (selection.focus.is_empty() || focused[function]) && !ignored[function];
+    let is_wanted = |function: FunctionId| {
+        (selection.focus.is_empty() || focused[function]) && !ignored[function]
+    };
     profile.jit.retain(|event| is_in_range(event.time) && event.function.is_none_or(is_wanted));
     profile.code.retain(|code| is_wanted(code.function));
     for source in &mut profile.sources {
@@ -186,7 +221,8 @@ fn forget_totals(graph: &mut Option<CallGraph>) {
 
 fn check_times(profile: &mut Profile, selection: &Selection) -> Result<()> {
     if selection.since.zip(selection.until).is_some_and(|(since, until)| since >= until) {
-        return Err(Error::usage("the time range is empty").with_help("`--since` must be earlier than `--until`"));
+        return Err(Error::usage("the time range is empty")
+            .with_help("`--since` must be earlier than `--until`"));
     }
     let Some(end) = profile.end() else {
         return Err(Error::missing(format!(
@@ -200,7 +236,9 @@ fn check_times(profile: &mut Profile, selection: &Selection) -> Result<()> {
     }
     let samples = profile.tables.values().flat_map(|table| &table.rows).map(|row| row.time);
     if samples.chain(profile.jit.iter().map(|event| event.time)).any(|time| time.is_none()) {
-        profile.selection.push("samples and events with no timestamp are left out of a time range".to_owned());
+        profile
+            .selection
+            .push("samples and events with no timestamp are left out of a time range".to_owned());
     }
     Ok(())
 }
@@ -209,10 +247,14 @@ fn check_times(profile: &mut Profile, selection: &Selection) -> Result<()> {
 fn reshape(mut profile: Profile, selection: &Selection) -> Result<Profile> {
     let hidden = functions_for_flag(&profile, &selection.hide, "--hide")?;
     if !selection.hide.is_empty() {
-        profile.selection.push(format!("frames that match `{}` are hidden", selection.hide.join("` or `")));
+        profile
+            .selection
+            .push(format!("frames that match `{}` are hidden", selection.hide.join("` or `")));
     }
     if selection.thread_frames && profile.threads.is_empty() {
-        profile.selection.push("`--threads` changes nothing: the input does not record threads".to_owned());
+        profile
+            .selection
+            .push("`--threads` changes nothing: the input does not record threads".to_owned());
     }
     let old_stacks = std::mem::take(&mut profile.stacks);
     let mut tables = std::mem::take(&mut profile.tables);

@@ -7,7 +7,9 @@ mod recognise;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use jitlens_model::{Activity, Amount, Column, FunctionKind, Metric, Profile, Result, StackId, TierClass};
+use jitlens_model::{
+    Activity, Amount, Column, FunctionKind, Metric, Profile, Result, StackId, TierClass,
+};
 use serde::Serialize;
 
 use crate::measure::Measure;
@@ -27,9 +29,11 @@ pub struct Split {
     pub vms: Vec<String>,
     /// The seven built-in activities, in a fixed order, then those of the user's rules.
     pub activities: Vec<ActivityShare>,
-    /// The application's weight by the kind of code that was running. Empty if the input does not tell.
+    /// The application's weight by the kind of code that was running. Empty if the input does not
+    /// tell.
     pub tiers: Vec<Part>,
-    /// The weight spent in the kernel, over all activities. `None` if the input has no kernel frame.
+    /// The weight spent in the kernel, over all activities. `None` if the input has no kernel
+    /// frame.
     pub kernel: Option<Part>,
     /// The rules that claimed weight, heaviest first, and the user's that claimed none.
     pub rules: Vec<RuleShare>,
@@ -43,13 +47,15 @@ pub struct Split {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct ActivityShare {
-    /// `application`, `compile`, `gc`, `load`, `runtime`, `idle`, `unattributed`, or a name from the user's rules.
+    /// `application`, `compile`, `gc`, `load`, `runtime`, `idle`, `unattributed`, or a name from
+    /// the user's rules.
     pub name: String,
     /// Its weight.
     pub value: Amount,
     /// Its weight over the total, from 0 to 1.
     pub share: f64,
-    /// The 95% interval of the share, for sampling error in this one run. `None` unless the metric is sampled.
+    /// The 95% interval of the share, for sampling error in this one run. `None` unless the metric
+    /// is sampled.
     pub interval: Option<[f64; 2]>,
     /// False if the input cannot show this activity, so that its share says nothing.
     pub measured: bool,
@@ -59,7 +65,8 @@ pub struct ActivityShare {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Part {
-    /// For a tier: `interpreted`, `baseline`, `compiled` (by an unnamed JIT), `optimised`, `native` or `unknown`.
+    /// For a tier: `interpreted`, `baseline`, `compiled` (by an unnamed JIT), `optimised`,
+    /// `native` or `unknown`.
     pub name: String,
     /// Its weight.
     pub value: Amount,
@@ -130,25 +137,34 @@ pub fn split(profile: &Profile, rules: &Rules) -> Result<Split> {
 
     let is_measured = |index: usize| {
         let activity = Activity::ALL.get(index);
-        let has_users_rule = claims.iter().any(|(claim, _)| claim.activity == index && Classifier::is_users(claim));
-        let is_unseen = profile.sources.iter().any(|source| activity.is_some_and(|it| source.unseen.contains(it)));
-        let has_rules = !classifier.vms.is_empty() || weights[index] > 0 || activity == Some(&Activity::Application);
+        let has_users_rule =
+            claims.iter().any(|(claim, _)| claim.activity == index && Classifier::is_users(claim));
+        let is_unseen = profile
+            .sources
+            .iter()
+            .any(|source| activity.is_some_and(|it| source.unseen.contains(it)));
+        let has_rules = !classifier.vms.is_empty()
+            || weights[index] > 0
+            || activity == Some(&Activity::Application);
         has_users_rule || has_rules && !is_unseen
     };
     let sampling = Sampling::of(&measure);
     let independent_samples = sampling.as_ref().map(|sampling| {
-        let dispersions = sampling.dispersion(&measure, names.len(), |sample| Some(classifier.of_sample(sample)));
+        let dispersions =
+            sampling.dispersion(&measure, names.len(), |sample| Some(classifier.of_sample(sample)));
         Vec::from_iter(dispersions.iter().map(|dispersion| sampling.samples / dispersion))
     });
     let activities = (0..names.len()).map(|index| {
         let share = measure.share(weights[index]);
         let samples = independent_samples.as_ref().map(|samples| samples[index]);
-        let interval = samples.filter(|_| is_measured(index)).map(|samples| wilson_interval(share, samples));
+        let interval =
+            samples.filter(|_| is_measured(index)).map(|samples| wilson_interval(share, samples));
         let (name, value) = (names[index].to_owned(), measure.amount(weights[index]));
         ActivityShare { name, value, share, interval, measured: is_measured(index) }
     });
 
-    let mut notes = blind_spots::notes(&measure, &classifier, &weights, !rules.replacing.is_empty());
+    let mut notes =
+        blind_spots::notes(&measure, &classifier, &weights, !rules.replacing.is_empty());
     notes.extend(sampling.as_ref().and_then(Sampling::note));
     let mut vms: Vec<_> = classifier.vms.iter().map(|vm| vm.name.clone()).collect();
     vms.sort();
@@ -176,7 +192,10 @@ fn tiers(measure: &Measure<'_>, classifier: &Classifier<'_>) -> Vec<Part> {
     let mut of_stack = Column::<StackId, Option<TierClass>>::default();
     for stack in profile.stacks.values() {
         let frame = &profile.frames[stack.frame];
-        let stated = frame.tier.map(|tier| profile.tiers[tier].class).or(classifier.tier_of_function[frame.function]);
+        let stated = frame
+            .tier
+            .map(|tier| profile.tiers[tier].class)
+            .or(classifier.tier_of_function[frame.function]);
         of_stack.push(match profile.functions[frame.function].kind {
             FunctionKind::Kernel => stack.parent.and_then(|parent| of_stack[parent]),
             FunctionKind::Managed | FunctionKind::Label => stated,
@@ -201,24 +220,35 @@ fn tiers(measure: &Measure<'_>, classifier: &Classifier<'_>) -> Vec<Part> {
 
 fn kernel(measure: &Measure<'_>) -> Option<Part> {
     let profile = measure.profile;
-    let is_kernel = profile.frames.map(|frame| profile.functions[frame.function].kind == FunctionKind::Kernel);
-    let weights = measure.samples().filter(|(sample, _)| is_kernel[profile.stacks[sample.stack].frame]);
-    is_kernel.values().any(|&is| is).then(|| part(measure, "kernel", weights.map(|(_, weight)| weight).sum()))
+    let is_kernel =
+        profile.frames.map(|frame| profile.functions[frame.function].kind == FunctionKind::Kernel);
+    let weights =
+        measure.samples().filter(|(sample, _)| is_kernel[profile.stacks[sample.stack].frame]);
+    is_kernel
+        .values()
+        .any(|&is| is)
+        .then(|| part(measure, "kernel", weights.map(|(_, weight)| weight).sum()))
 }
 
 /// Like figures of several files add up.
 fn unsampled(profile: &Profile) -> Vec<UnsampledCost> {
     let mut sums = BTreeMap::new();
     for cost in profile.sources.iter().flat_map(|source| &source.unsampled) {
-        let (time, out_of) = sums.entry((cost.activity, &cost.origin)).or_insert((0i64, Some(0i64)));
+        let (time, out_of) =
+            sums.entry((cost.activity, &cost.origin)).or_insert((0i64, Some(0i64)));
         *time = time.saturating_add(cost.time);
         *out_of = out_of.zip(cost.out_of).map(|(sum, whole)| sum.saturating_add(whole));
     }
-    let cost = |((activity, origin), (time_ns, out_of)): ((Activity, &String), (i64, Option<i64>))| UnsampledCost {
-        activity: activity.name().to_owned(),
-        time_ns,
-        share: out_of.filter(|&whole| whole > 0).map(|whole| (time_ns as f64 / whole as f64).min(1.0)),
-        origin: origin.clone(),
-    };
+    let cost =
+        |((activity, origin), (time_ns, out_of)): ((Activity, &String), (i64, Option<i64>))| {
+            UnsampledCost {
+                activity: activity.name().to_owned(),
+                time_ns,
+                share: out_of
+                    .filter(|&whole| whole > 0)
+                    .map(|whole| (time_ns as f64 / whole as f64).min(1.0)),
+                origin: origin.clone(),
+            }
+        };
     sums.into_iter().map(cost).collect()
 }

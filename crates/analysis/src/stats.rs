@@ -8,7 +8,8 @@ use crate::measure::Measure;
 use crate::words;
 pub(crate) use significance::{holm, normal_p_value, student_p_value, wilson_interval};
 
-/// The run is cut into this many slices of time, to see how much neighbouring samples resemble each other.
+/// The run is cut into this many slices of time, to see how much neighbouring samples resemble each
+/// other.
 const SLICES: usize = 20;
 
 pub(crate) struct Sampling {
@@ -30,10 +31,13 @@ impl Sampling {
             let is_timed = table.rows.first().is_some_and(|row| row.time.is_some());
             let is_count = column.metric == Metric::samples();
             let period = (counts.is_none() && (is_count || !is_timed)).then(|| period(column));
-            is_period_guessed |= period.is_some_and(|period| period > 10u64.pow(column.decimals.into()));
+            is_period_guessed |=
+                period.is_some_and(|period| period > 10u64.pow(column.decimals.into()));
             for (row, &weight) in column.values.iter().enumerate() {
                 let each = match (counts, period) {
-                    (Some(counts), _) => weight as f64 / counts.amount(counts.values[row]).as_f64().max(1.0),
+                    (Some(counts), _) => {
+                        weight as f64 / counts.amount(counts.values[row]).as_f64().max(1.0)
+                    }
                     (None, Some(period)) => weight.min(period) as f64,
                     (None, None) => weight as f64,
                 };
@@ -46,22 +50,30 @@ impl Sampling {
     pub(crate) fn note(&self) -> Option<String> {
         self.is_period_guessed.then(|| {
             let samples = words::count(self.samples.round() as u64);
-            format!("the weights are not counts of samples; going by the smallest of them, statistics assume {samples} samples")
+            format!(
+                "the weights are not counts of samples; going by the smallest of them, statistics \
+                 assume {samples} samples"
+            )
         })
     }
 
-    /// For each of `keys` keys, how many times the variance of its share exceeds that of independent samples: at least
-    /// 1, and 1 without times. It compares successive slices, so that a slow trend is not taken for noise.
+    /// For each of `keys` keys, how many times the variance of its share exceeds that of
+    /// independent samples: at least 1, and 1 without times. It compares successive slices, so
+    /// that a slow trend is not taken for noise.
     pub(crate) fn dispersion(
         &self,
         measure: &Measure<'_>,
         keys: usize,
         key_of: impl Fn(&Sample) -> Option<usize>,
     ) -> Vec<f64> {
-        let timed =
-            || measure.samples().filter_map(|(sample, weight)| Some((sample, sample.time? as f64, weight as f64)));
-        let (start, end) =
-            timed().fold((f64::MAX, f64::MIN), |(start, end), (_, time, _)| (start.min(time), end.max(time)));
+        let timed = || {
+            measure
+                .samples()
+                .filter_map(|(sample, weight)| Some((sample, sample.time? as f64, weight as f64)))
+        };
+        let (start, end) = timed().fold((f64::MAX, f64::MIN), |(start, end), (_, time, _)| {
+            (start.min(time), end.max(time))
+        });
         if start >= end {
             return vec![1.0; keys];
         }
@@ -81,7 +93,11 @@ impl Sampling {
             let share = weights.iter().sum::<f64>() / totals.iter().sum::<f64>();
             let ratio = |pair: &[usize]| {
                 let step = weights[pair[1]] / totals[pair[1]] - weights[pair[0]] / totals[pair[0]];
-                step * step / (share * (1.0 - share) * weight_each * (1.0 / totals[pair[0]] + 1.0 / totals[pair[1]]))
+                step * step
+                    / (share
+                        * (1.0 - share)
+                        * weight_each
+                        * (1.0 / totals[pair[0]] + 1.0 / totals[pair[1]]))
             };
             // A share of 0 or 1 gives NaN, which `max` drops.
             (filled.windows(2).map(ratio).sum::<f64>() / (filled.len() - 1) as f64).max(1.0)
@@ -90,14 +106,16 @@ impl Sampling {
     }
 }
 
-/// The column that counts a table's samples. In a differential folded file `samples` only repeats `after`.
+/// The column that counts a table's samples. In a differential folded file `samples` only repeats
+/// `after`.
 fn count_column(table: &Samples) -> Option<&Weights> {
     let is_differential = table.weights.iter().any(|column| column.metric.name == "before");
     table.weights.iter().find(|column| column.metric == Metric::samples() && !is_differential)
 }
 
-/// What one sample weighs. Folded stacks and flame graphs call their weights samples even when they are cycles or
-/// microseconds, and then a large common divisor, or a large smallest weight, gives that away.
+/// What one sample weighs. Folded stacks and flame graphs call their weights samples even when they
+/// are cycles or microseconds, and then a large common divisor, or a large smallest weight, gives
+/// that away.
 fn period(column: &Weights) -> u64 {
     /// No stack is sampled this often without many others being sampled far less.
     const SURELY_A_PERIOD: u64 = 100_000;
@@ -105,13 +123,16 @@ fn period(column: &Weights) -> u64 {
     const LIKELY_A_PERIOD: (u64, usize) = (1_000, 5);
 
     let one = 10u64.pow(column.decimals.into());
-    let mut weights: Vec<u64> = column.values.iter().copied().filter(|&weight| weight > 0).collect();
+    let mut weights: Vec<u64> =
+        column.values.iter().copied().filter(|&weight| weight > 0).collect();
     weights.sort_unstable();
     // Not the very smallest: perf starts with periods of 1.
     let small = weights.get(weights.len() / 10).copied().unwrap_or(one);
     weights.dedup();
     let divisor = weights.iter().fold(0, |divisor, &weight| gcd(divisor, weight));
-    if divisor / one >= SURELY_A_PERIOD || divisor / one >= LIKELY_A_PERIOD.0 && weights.len() >= LIKELY_A_PERIOD.1 {
+    if divisor / one >= SURELY_A_PERIOD
+        || divisor / one >= LIKELY_A_PERIOD.0 && weights.len() >= LIKELY_A_PERIOD.1
+    {
         divisor
     } else if small / one >= SURELY_A_PERIOD || column.metric.unit != Unit::Count {
         small

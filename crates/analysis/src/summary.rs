@@ -61,7 +61,8 @@ pub struct NextStep {
     pub purpose: &'static str,
 }
 
-/// `paths` are the inputs as the user named them. `rows` limits the tables of functions and of code.
+/// `paths` are the inputs as the user named them. `rows` limits the tables of functions and of
+/// code.
 pub fn summary(profile: &Profile, paths: &[String], rows: Option<usize>) -> Result<Summary> {
     let rules = Rules::default();
     let (has_stacks, has_jit) = (profile.has_stacks(), profile.has_jit());
@@ -72,9 +73,15 @@ pub fn summary(profile: &Profile, paths: &[String], rows: Option<usize>) -> Resu
         duration_ns: profile.end(),
         top: has_stacks.then(|| top(profile, By::Function, rows)).transpose()?,
         split: has_stacks.then(|| split(profile, &rules)).transpose()?,
-        findings: if has_stacks || has_jit { doctor(profile, &rules)?.findings } else { Vec::new() },
+        findings: if has_stacks || has_jit {
+            doctor(profile, &rules)?.findings
+        } else {
+            Vec::new()
+        },
         compiles: has_jit.then(|| compiles(profile)).transpose()?,
-        annotate: (!profile.code.is_empty()).then(|| annotate::annotate(profile, &listings)).transpose()?,
+        annotate: (!profile.code.is_empty())
+            .then(|| annotate::annotate(profile, &listings))
+            .transpose()?,
         warmup: None,
         next: Vec::new(),
         notes: Vec::new(),
@@ -85,7 +92,9 @@ pub fn summary(profile: &Profile, paths: &[String], rows: Option<usize>) -> Resu
         // Too few iterations to judge are still worth a summary.
         match warmup::warmup(profile, &warmup::Options::default()) {
             Ok(warmup) => summary.warmup = Some(warmup),
-            Err(error) => _ = notes.insert(format!("{error}; {}", error.help().unwrap_or_default())),
+            Err(error) => {
+                _ = notes.insert(format!("{error}; {}", error.help().unwrap_or_default()))
+            }
         }
     }
     let of_parts = [
@@ -104,7 +113,13 @@ pub fn summary(profile: &Profile, paths: &[String], rows: Option<usize>) -> Resu
 impl From<&Source> for Input {
     fn from(source: &Source) -> Self {
         let Source { path, format, title, vm, facts, .. } = source.clone();
-        Self { path, format, title, vm, facts: facts.into_iter().map(|(label, value)| Fact { label, value }).collect() }
+        Self {
+            path,
+            format,
+            title,
+            vm,
+            facts: facts.into_iter().map(|(label, value)| Fact { label, value }).collect(),
+        }
     }
 }
 
@@ -116,7 +131,12 @@ fn next_steps(summary: &Summary, paths: &[String]) -> Vec<NextStep> {
         (summary.warmup.is_some(), "warmup", &["-o", "warmup.svg"], "each series as a chart"),
         (summary.annotate.is_some(), "annotate", &[], "the count on each instruction"),
         (summary.top.is_some(), "tree", &["--bottom-up"], "who calls the hot functions"),
-        (summary.top.is_some() && summary.compiles.is_none(), "flame", &["-o", "flame.svg"], "the flame graph"),
+        (
+            summary.top.is_some() && summary.compiles.is_none(),
+            "flame",
+            &["-o", "flame.svg"],
+            "the flame graph",
+        ),
         (
             summary.top.is_none() && summary.compiles.is_some(),
             "compiles",
@@ -127,7 +147,10 @@ fn next_steps(summary: &Summary, paths: &[String]) -> Vec<NextStep> {
         (true, "report", &["-o", "report.html"], "all of it on one page"),
     ];
     let step = |(_, command, flags, purpose): (bool, &str, &[&str], &'static str)| {
-        let words = [command].into_iter().chain(paths.iter().map(String::as_str)).chain(flags.iter().copied());
+        let words = [command]
+            .into_iter()
+            .chain(paths.iter().map(String::as_str))
+            .chain(flags.iter().copied());
         NextStep { arguments: words.map(str::to_owned).collect(), purpose }
     };
     steps.into_iter().filter(|&(applies, ..)| applies).take(3).map(step).collect()

@@ -102,7 +102,8 @@ impl Bucket {
     /// An activity's part of this interval's samples, if it has any.
     pub fn share(&self, activity: &str) -> Option<f64> {
         let total: f64 = self.activities.values().map(|weight| weight.as_f64()).sum();
-        (total > 0.0).then(|| self.activities.get(activity).map_or(0.0, |weight| weight.as_f64() / total))
+        (total > 0.0)
+            .then(|| self.activities.get(activity).map_or(0.0, |weight| weight.as_f64() / total))
     }
 }
 
@@ -118,13 +119,17 @@ impl Mark {
 }
 
 pub fn timeline(profile: &Profile, rules: &Rules, options: &Options) -> Result<Timeline> {
-    let sample_times = || profile.tables.values().flat_map(|table| &table.rows).filter_map(|row| row.time);
+    let sample_times =
+        || profile.tables.values().flat_map(|table| &table.rows).filter_map(|row| row.time);
     let span = profile.jit.iter().filter_map(|event| event.time).chain(sample_times());
     let span = span.fold(None, |span, time| {
-        Some(span.map_or((time, time), |(first, last): (Nanos, Nanos)| (first.min(time), last.max(time))))
+        Some(span.map_or((time, time), |(first, last): (Nanos, Nanos)| {
+            (first.min(time), last.max(time))
+        }))
     });
     // A record of a JIT that did nothing, or a selection that left nothing, has an empty timeline.
-    let is_empty = profile.jit.is_empty() && profile.tables.values().all(|table| table.rows.is_empty());
+    let is_empty =
+        profile.jit.is_empty() && profile.tables.values().all(|table| table.rows.is_empty());
     if span.is_none() && !(is_empty && (profile.has_jit() || !profile.selection.is_empty())) {
         return Err(no_times(profile));
     }
@@ -132,7 +137,9 @@ pub fn timeline(profile: &Profile, rules: &Rules, options: &Options) -> Result<T
     let mut timeline = Timeline {
         interval_ns: grid.interval,
         measure: options.measure,
-        buckets: (0..grid.count).map(|index| Bucket { start_ms: grid.start_ms(index), ..Bucket::default() }).collect(),
+        buckets: (0..grid.count)
+            .map(|index| Bucket { start_ms: grid.start_ms(index), ..Bucket::default() })
+            .collect(),
         notes: profile.notes(&[]),
         ..Timeline::default()
     };
@@ -144,7 +151,8 @@ pub fn timeline(profile: &Profile, rules: &Rules, options: &Options) -> Result<T
     if sample_times().next().is_some() {
         timeline.add_samples(profile, rules, &grid)?;
     }
-    timeline.notes = timeline.notes.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect();
+    timeline.notes =
+        timeline.notes.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect();
     Ok(timeline)
 }
 
@@ -158,8 +166,10 @@ impl Timeline {
         let (mut untimed, mut unmeasured, mut is_cache_full) = (0, 0, false);
         for event in &profile.jit {
             let Some(time) = event.time else {
-                let is_counted =
-                    matches!(event.kind, JitKind::Compiled(_) | JitKind::Failed { .. } | JitKind::Deopt { .. });
+                let is_counted = matches!(
+                    event.kind,
+                    JitKind::Compiled(_) | JitKind::Failed { .. } | JitKind::Deopt { .. }
+                );
                 untimed += u64::from(is_counted);
                 continue;
             };
@@ -171,7 +181,9 @@ impl Timeline {
                     bucket.queue = bucket.queue.max(compilation.queue);
                     let cell = &mut cells[index * labels.len() + places[compilation.tier]];
                     match self.measure.of(compilation) {
-                        Some(queue) if self.measure == Quantity::Queue => *cell = Some(queue).max(*cell),
+                        Some(queue) if self.measure == Quantity::Queue => {
+                            *cell = Some(queue).max(*cell)
+                        }
                         Some(value) => *cell = Some(value.saturating_add(cell.unwrap_or(0))),
                         None => unmeasured += u64::from(!compilation.native),
                     }
@@ -196,11 +208,13 @@ impl Timeline {
         }
         self.marks.sort_by_key(|mark| mark.at_ns);
         self.has_jit |= untimed == 0;
-        (self.failed_known, self.deopts_known) = (coverage.failures && untimed == 0, coverage.deopts && untimed == 0);
+        (self.failed_known, self.deopts_known) =
+            (coverage.failures && untimed == 0, coverage.deopts && untimed == 0);
         self.fill_levels(&labels, &cells);
         if untimed > 0 {
             let events = words::plural(untimed, "JIT event");
-            self.notes.push(format!("left out for lack of a time: {events}; {}", how_to_date(profile)));
+            self.notes
+                .push(format!("left out for lack of a time: {events}; {}", how_to_date(profile)));
         }
         self.explain_unmeasured(profile, unmeasured)
     }
@@ -208,12 +222,19 @@ impl Timeline {
     fn fill_levels(&mut self, labels: &[&str], cells: &[Option<u64>]) {
         let mut occurs = vec![false; labels.len()];
         for (bucket, row) in self.buckets.iter_mut().zip(cells.chunks(labels.len().max(1))) {
-            for (place, value) in row.iter().enumerate().filter_map(|(place, &cell)| Some((place, cell?))) {
+            for (place, value) in
+                row.iter().enumerate().filter_map(|(place, &cell)| Some((place, cell?)))
+            {
                 bucket.levels.insert(labels[place].to_owned(), value);
                 occurs[place] = true;
             }
         }
-        self.levels = labels.iter().zip(occurs).filter(|&(_, occurs)| occurs).map(|(&label, _)| label.into()).collect();
+        self.levels = labels
+            .iter()
+            .zip(occurs)
+            .filter(|&(_, occurs)| occurs)
+            .map(|(&label, _)| label.into())
+            .collect();
     }
 
     fn explain_unmeasured(&mut self, profile: &Profile, unmeasured: u64) -> Result<()> {
@@ -227,12 +248,17 @@ impl Timeline {
             Quantity::Queue => "queue lengths",
             _ => "compile times",
         };
-        if unmeasured > 0 && successes(profile).all(|(_, it)| it.native || self.measure.of(it).is_none()) {
-            return Err(Error::missing(format!("{} has no {what}", profile.describe_sources())).with_help(remedy));
+        if unmeasured > 0
+            && successes(profile).all(|(_, it)| it.native || self.measure.of(it).is_none())
+        {
+            return Err(Error::missing(format!("{} has no {what}", profile.describe_sources()))
+                .with_help(remedy));
         }
         if unmeasured > 0 {
-            self.notes
-                .push(format!("the {what} leave out {}, with none recorded", words::plural(unmeasured, "compilation")));
+            self.notes.push(format!(
+                "the {what} leave out {}, with none recorded",
+                words::plural(unmeasured, "compilation")
+            ));
         }
         Ok(())
     }
@@ -241,7 +267,8 @@ impl Timeline {
         let (measure, classifier) = (Measure::of(profile)?, Classifier::new(profile, rules));
         let names = classifier.activities();
         grid.check_columns(names.len())?;
-        let (mut cells, mut totals, mut untimed) = (vec![0; names.len() * grid.count], vec![0; names.len()], 0);
+        let (mut cells, mut totals, mut untimed) =
+            (vec![0; names.len() * grid.count], vec![0; names.len()], 0);
         for (sample, weight) in measure.samples() {
             let Some(time) = sample.time else {
                 untimed += weight;
@@ -253,21 +280,32 @@ impl Timeline {
         }
         for (bucket, row) in self.buckets.iter_mut().zip(cells.chunks(names.len())) {
             let weights = names.iter().zip(row).filter(|&(_, &weight)| weight > 0);
-            bucket.activities = weights.map(|(&name, &weight)| (name.to_owned(), measure.amount(weight))).collect();
+            bucket.activities =
+                weights.map(|(&name, &weight)| (name.to_owned(), measure.amount(weight))).collect();
         }
-        self.activities =
-            names.iter().zip(totals).filter(|&(_, total)| total > 0).map(|(&name, _)| name.into()).collect();
+        self.activities = names
+            .iter()
+            .zip(totals)
+            .filter(|&(_, total)| total > 0)
+            .map(|(&name, _)| name.into())
+            .collect();
         self.metric = Some(measure.metric.clone());
         if untimed > 0 {
-            self.notes
-                .push(format!("{} of the weight has no time, and is left out", words::percent(measure.share(untimed))));
+            self.notes.push(format!(
+                "{} of the weight has no time, and is left out",
+                words::percent(measure.share(untimed))
+            ));
         }
-        let is_unseen = |activity: &Activity| profile.sources.iter().any(|source| source.unseen.contains(activity));
-        let unseen: Vec<_> = Activity::ALL.into_iter().filter(is_unseen).map(Activity::name).collect();
+        let is_unseen = |activity: &Activity| {
+            profile.sources.iter().any(|source| source.unseen.contains(activity))
+        };
+        let unseen: Vec<_> =
+            Activity::ALL.into_iter().filter(is_unseen).map(Activity::name).collect();
         if !unseen.is_empty() {
             let unseen = unseen.join("` or `");
-            self.notes
-                .push(format!("these samples never show `{unseen}`; `jitlens split` says what else tells of them"));
+            self.notes.push(format!(
+                "these samples never show `{unseen}`; `jitlens split` says what else tells of them"
+            ));
         }
         self.notes.extend(profile.notes(&[Topic::Stacks]));
         Ok(())
@@ -279,7 +317,10 @@ fn how_to_date(profile: &Profile) -> &'static str {
     match vm(profile) {
         Some("OpenJ9") => "`-Xjit:verbose={compilePerformance}` records times",
         Some("V8") => "`node --prof --log-deopt` records times",
-        _ => "`-Xlog:jit+compilation=debug:file=jit.log:uptime` and `-XX:+PrintCompilation` record times",
+        _ => {
+            "`-Xlog:jit+compilation=debug:file=jit.log:uptime` and `-XX:+PrintCompilation` record \
+             times"
+        }
     }
 }
 
@@ -289,6 +330,8 @@ fn no_times(profile: &Profile) -> Error {
         return Error::missing(format!("{sources} has no timestamps, so there is no timeline"))
             .with_help(format!("{}; `jitlens compiles` reads this one", how_to_date(profile)));
     }
-    Error::missing(format!("{sources} has no JIT events and no timed samples, so there is no timeline"))
-        .with_help("`jitlens record -- java …` or `jitlens record -- node …` records both")
+    Error::missing(format!(
+        "{sources} has no JIT events and no timed samples, so there is no timeline"
+    ))
+    .with_help("`jitlens record -- java …` or `jitlens record -- node …` records both")
 }

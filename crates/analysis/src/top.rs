@@ -69,7 +69,8 @@ impl GroupWeights {
         let profile = measure.profile;
         let group_of = |stack| groups.of_frame[profile.stacks[stack].frame] as usize;
         let totals = measure.total_by_stack();
-        let total = Children::new(profile, &totals).once_a_stack(&totals, groups.count(), |id| Some(group_of(id)));
+        let total = Children::new(profile, &totals)
+            .once_a_stack(&totals, groups.count(), |id| Some(group_of(id)));
         let mut is_seen = profile.frames.map(|_| false);
         profile.stacks.iter().for_each(|(id, stack)| is_seen[stack.frame] |= totals[id] > 0);
         Self { own: Self::own(measure, groups), total, is_seen }
@@ -83,7 +84,8 @@ impl GroupWeights {
         own
     }
 
-    /// As [`GroupWeights::new`] for functions, but with a call graph's own totals in place of estimated stacks'.
+    /// As [`GroupWeights::new`] for functions, but with a call graph's own totals in place of
+    /// estimated stacks'.
     pub fn of_functions(measure: &Measure<'_>, groups: &Groups<'_>) -> Self {
         let mut weights = Self::new(measure, groups);
         if let Some(graphs) = measure.graphs() {
@@ -91,10 +93,12 @@ impl GroupWeights {
             let mut exact = vec![0u64; groups.count()];
             for &(function, total) in graphs.iter().flat_map(|graph| &graph.totals) {
                 if let Some(group) = group_of[function] {
-                    exact[group as usize] = exact[group as usize].saturating_add(total).min(measure.total);
+                    exact[group as usize] =
+                        exact[group as usize].saturating_add(total).min(measure.total);
                 }
             }
-            weights.total = exact.into_iter().zip(&weights.own).map(|(exact, &own)| exact.max(own)).collect();
+            weights.total =
+                exact.into_iter().zip(&weights.own).map(|(exact, &own)| exact.max(own)).collect();
         }
         weights
     }
@@ -104,7 +108,8 @@ impl GroupWeights {
 pub fn top(profile: &Profile, by: By, most: Option<usize>) -> Result<Top> {
     let measure = Measure::of(profile)?;
     let mut notes = measure.notes();
-    let (functions, count) = if by == By::Thread { threads(&measure, most)? } else { frames(&measure, by, most) };
+    let (functions, count) =
+        if by == By::Thread { threads(&measure, most)? } else { frames(&measure, by, most) };
     let is_known = match by {
         By::Line => profile.frames.values().any(|frame| frame.line.is_some()),
         By::File => profile.functions.values().any(|function| function.file.is_some()),
@@ -121,16 +126,22 @@ pub fn top(profile: &Profile, by: By, most: Option<usize>) -> Result<Top> {
         };
         notes.push(format!("the input does not record {what}"));
     }
-    let (metric, total, omitted) = (measure.metric.clone(), measure.amount(measure.total), count - functions.len());
+    let (metric, total, omitted) =
+        (measure.metric.clone(), measure.amount(measure.total), count - functions.len());
     Ok(Top { metric, total, by, functions, omitted, notes })
 }
 
 fn frames(measure: &Measure<'_>, by: By, most: Option<usize>) -> (Vec<TopRow>, usize) {
     let profile = measure.profile;
     let groups = Groups::new(profile, by);
-    let weights = if by == By::Function { GroupWeights::of_functions } else { GroupWeights::new }(measure, &groups);
-    let mut order: Vec<usize> = (0..groups.count()).filter(|&group| weights.total[group] > 0).collect();
-    order.sort_unstable_by_key(|&group| (Reverse((weights.own[group], weights.total[group])), group));
+    let weights = if by == By::Function { GroupWeights::of_functions } else { GroupWeights::new }(
+        measure, &groups,
+    );
+    let mut order: Vec<usize> =
+        (0..groups.count()).filter(|&group| weights.total[group] > 0).collect();
+    order.sort_unstable_by_key(|&group| {
+        (Reverse((weights.own[group], weights.total[group])), group)
+    });
 
     let mut tiers = BTreeMap::new();
     if matches!(by, By::Function | By::Line) && !profile.tiers.is_empty() {
@@ -140,7 +151,11 @@ fn frames(measure: &Measure<'_>, by: By, most: Option<usize>) -> (Vec<TopRow>, u
         }
         for (id, frame) in profile.frames.iter() {
             if let (Some(tier), Some(weight)) = (frame.tier, by_frame[id]) {
-                let key = (groups.of_frame[id] as usize, profile.tiers[tier].rank, profile.tier_label(tier));
+                let key = (
+                    groups.of_frame[id] as usize,
+                    profile.tiers[tier].rank,
+                    profile.tier_label(tier),
+                );
                 *tiers.entry(key).or_insert(0) += weight;
             }
         }
@@ -150,7 +165,10 @@ fn frames(measure: &Measure<'_>, by: By, most: Option<usize>) -> (Vec<TopRow>, u
         own: measure.amount(weights.own[group]),
         total: measure.amount(weights.total[group]),
         tiers: (tiers.range((group, 0, "")..(group + 1, 0, "")))
-            .map(|(&(.., tier), &own)| TierWeight { tier: tier.to_owned(), own: measure.amount(own) })
+            .map(|(&(.., tier), &own)| TierWeight {
+                tier: tier.to_owned(),
+                own: measure.amount(own),
+            })
             .collect(),
     };
     (order.iter().take(most.unwrap_or(usize::MAX)).map(row).collect(), order.len())
@@ -159,8 +177,11 @@ fn frames(measure: &Measure<'_>, by: By, most: Option<usize>) -> (Vec<TopRow>, u
 fn threads(measure: &Measure<'_>, most: Option<usize>) -> Result<(Vec<TopRow>, usize)> {
     let profile = measure.profile;
     if profile.threads.is_empty() {
-        return Err(Error::missing(format!("{} does not record threads", profile.describe_sources()))
-            .with_help("if its first frames are threads, `jitlens tree --depth 1` lists them"));
+        return Err(Error::missing(format!(
+            "{} does not record threads",
+            profile.describe_sources()
+        ))
+        .with_help("if its first frames are threads, `jitlens tree --depth 1` lists them"));
     }
     let mut by_name = BTreeMap::new();
     for (sample, weight) in measure.samples() {

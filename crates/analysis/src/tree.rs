@@ -32,7 +32,8 @@ pub struct TreeNode {
     pub depth: u32,
     #[serde(flatten)]
     pub name: Name,
-    /// Bottom-up, the roots are the functions that were running, so only they have weight of their own.
+    /// Bottom-up, the roots are the functions that were running, so only they have weight of their
+    /// own.
     #[serde(rename = "self")]
     pub own: Amount,
     pub total: Amount,
@@ -44,14 +45,22 @@ pub fn tree(profile: &Profile, options: Options) -> Result<Tree> {
     let Options { bottom_up, depth: max_depth, min_share } = options;
     // A node at exactly the share stays, whatever rounding does to the product.
     let min_weight = (measure.total as f64 * min_share * (1.0 - 1e-12)).ceil() as u64;
-    let tree = call_tree(&measure, &groups.of_frame, Shape { bottom_up, max_depth, min_weight, ..Shape::default() })?;
+    let tree = call_tree(
+        &measure,
+        &groups.of_frame,
+        Shape { bottom_up, max_depth, min_weight, ..Shape::default() },
+    )?;
 
     let mut notes = measure.notes();
     if tree.pruned > 0 {
-        let light = (min_share > 0.0).then(|| format!("under {} (`--min-share`)", words::percent(min_share)));
+        let light = (min_share > 0.0)
+            .then(|| format!("under {} (`--min-share`)", words::percent(min_share)));
         let deep = max_depth.map(|depth| format!("deeper than {depth} (`--depth`)"));
         let reasons = light.into_iter().chain(deep).collect::<Vec<_>>().join(" or ");
-        notes.push(format!("{} left out for being {reasons}", words::plural(tree.pruned as u64, "subtree")));
+        notes.push(format!(
+            "{} left out for being {reasons}",
+            words::plural(tree.pruned as u64, "subtree")
+        ));
     }
     let node = |node: &Node| {
         let own = match (bottom_up, node.depth) {
@@ -63,5 +72,11 @@ pub fn tree(profile: &Profile, options: Options) -> Result<Tree> {
         TreeNode { depth: node.depth, name: groups.name(node.group), own, total }
     };
     let nodes = tree.nodes.iter().map(node).collect();
-    Ok(Tree { metric: measure.metric.clone(), total: measure.amount(measure.total), bottom_up, nodes, notes })
+    Ok(Tree {
+        metric: measure.metric.clone(),
+        total: measure.amount(measure.total),
+        bottom_up,
+        nodes,
+        notes,
+    })
 }

@@ -21,9 +21,12 @@ pub(crate) enum Visit {
 impl<'a> Children<'a> {
     pub(crate) fn new(profile: &'a Profile, totals: &Column<StackId, u64>) -> Self {
         let none = profile.stacks.map(|_| None);
-        let mut children = Self { profile, first_root: None, first_child: none.clone(), next_sibling: none };
+        let mut children =
+            Self { profile, first_root: None, first_child: none.clone(), next_sibling: none };
         for (id, stack) in profile.stacks.iter().rev().filter(|&(id, _)| totals[id] > 0) {
-            let first = stack.parent.map_or(&mut children.first_root, |parent| &mut children.first_child[parent]);
+            let first = stack
+                .parent
+                .map_or(&mut children.first_root, |parent| &mut children.first_child[parent]);
             children.next_sibling[id] = first.replace(id);
         }
         children
@@ -31,19 +34,22 @@ impl<'a> Children<'a> {
 
     /// The roots, for `None`.
     pub(crate) fn of(&self, parent: Option<StackId>) -> impl Iterator<Item = StackId> {
-        successors(parent.map_or(self.first_root, |parent| self.first_child[parent]), |&id| self.next_sibling[id])
+        successors(parent.map_or(self.first_root, |parent| self.first_child[parent]), |&id| {
+            self.next_sibling[id]
+        })
     }
 
     pub(crate) fn depth_first(&self) -> impl Iterator<Item = Visit> {
         successors(self.first_root.map(Visit::Enter), |&visit| match visit {
             Visit::Enter(id) => Some(self.first_child[id].map_or(Visit::Leave(id), Visit::Enter)),
-            Visit::Leave(id) => {
-                self.next_sibling[id].map(Visit::Enter).or_else(|| self.profile.stacks[id].parent.map(Visit::Leave))
-            }
+            Visit::Leave(id) => self.next_sibling[id]
+                .map(Visit::Enter)
+                .or_else(|| self.profile.stacks[id].parent.map(Visit::Leave)),
         })
     }
 
-    /// For each of `keys` keys, the weight of the samples whose stack has it, counted once however often it recurs.
+    /// For each of `keys` keys, the weight of the samples whose stack has it, counted once however
+    /// often it recurs.
     pub(crate) fn once_a_stack(
         &self,
         totals: &Column<StackId, u64>,

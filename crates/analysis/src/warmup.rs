@@ -74,19 +74,29 @@ pub struct Warmup {
     pub notes: Vec<String>,
 }
 
-/// Fails if the input has no series that is long enough, and shows nothing of a JIT's work over time.
+/// Fails if the input has no series that is long enough, and shows nothing of a JIT's work over
+/// time.
 pub fn warmup(profile: &Profile, options: &Options) -> Result<Warmup> {
     let mut notes = profile.notes(&[Topic::Series]);
     if profile.series.is_empty() {
         let jit = jit::settling(profile, jit::Need::AnyClock, &mut notes)?;
         let steady_from = jit.steady_from_ns.map(|time| time.max(0) as u64);
         let (verdict, unit) = (jit.verdict, Clock::Nanoseconds);
-        return Ok(Warmup { verdict, steady_from, unit, series: Vec::new(), jit: Some(jit), notes });
+        return Ok(Warmup {
+            verdict,
+            steady_from,
+            unit,
+            series: Vec::new(),
+            jit: Some(jit),
+            notes,
+        });
     }
     let series = iterations::judge_all(profile, options, &mut notes)?;
     Ok(Warmup {
         verdict: series.iter().map(|series| series.verdict).max().unwrap_or(Verdict::Flat),
-        steady_from: series.iter().try_fold(0, |latest, series| Some(latest.max(series.steady_from? as u64))),
+        steady_from: series
+            .iter()
+            .try_fold(0, |latest, series| Some(latest.max(series.steady_from? as u64))),
         unit: Clock::Iterations,
         series,
         jit: jit::settling(profile, jit::Need::AnyClock, &mut notes).ok(),
@@ -99,7 +109,12 @@ pub fn steady_since(profile: &Profile) -> Result<Nanos> {
     let jit = jit::settling(profile, jit::Need::SamplesClock, &mut Vec::new())?;
     jit.steady_from_ns.ok_or_else(|| {
         let length = words::duration(jit.end_ns);
-        Error::missing(format!("there is no steady part: the JIT was still at work near the end of these {length}"))
-            .with_help("record a longer run, or pick a time with `--since`; `jitlens warmup` shows the JIT's work")
+        Error::missing(format!(
+            "there is no steady part: the JIT was still at work near the end of these {length}"
+        ))
+        .with_help(
+            "record a longer run, or pick a time with `--since`; `jitlens warmup` shows the JIT's \
+             work",
+        )
     })
 }

@@ -63,7 +63,10 @@ mod tests {
     #[test]
     fn numbers_are_short_and_never_round_to_all_or_nothing() {
         assert_eq!(count(1_234_567), "1,234,567");
-        assert_eq!([duration(840), duration(1_250_000_000), duration(999_800)], ["840 ns", "1.25 s", "1.00 ms"]);
+        assert_eq!(
+            [duration(840), duration(1_250_000_000), duration(999_800)],
+            ["840 ns", "1.25 s", "1.00 ms"]
+        );
         assert_eq!(bytes(3 << 19), "1.50 MiB");
         assert_eq!(
             [percent(0.0), percent(0.0001), percent(0.9999), percent(1.0)],

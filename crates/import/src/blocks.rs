@@ -1,8 +1,9 @@
 //! The pipeline that all big text formats share.
 //!
-//! The input is cut into blocks of whole records. Each thread parses its block into its own state, which lives on
-//! from block to block and so can hold caches. Blocks are then merged into the builder in the file's order, with
-//! their text still at hand. Whatever depends on order, ids included, must happen in the merge.
+//! The input is cut into blocks of whole records. Each thread parses its block into its own state,
+//! which lives on from block to block and so can hold caches. Blocks are then merged into the
+//! builder in the file's order, with their text still at hand. Whatever depends on order, ids
+//! included, must happen in the merge.
 
 use std::io::Read;
 
@@ -31,7 +32,8 @@ impl Block {
         lines(self.text())
     }
 
-    /// The place of a byte in this block, for a loss or an error. It is right only during the merge.
+    /// The place of a byte in this block, for a loss or an error. It is right only during the
+    /// merge.
     pub(crate) fn at(&self, offset: usize) -> Position<'_> {
         Position { block: self, offset }
     }
@@ -46,7 +48,9 @@ pub(crate) struct Position<'a> {
 
 impl From<Position<'_>> for Place {
     fn from(Position { block, offset }: Position<'_>) -> Self {
-        Self::Line(block.lines_before + memchr_iter(b'\n', &block.text()[..offset]).count() as u64 + 1)
+        Self::Line(
+            block.lines_before + memchr_iter(b'\n', &block.text()[..offset]).count() as u64 + 1,
+        )
     }
 }
 
@@ -55,8 +59,12 @@ pub(crate) fn after_last_line(text: &[u8]) -> Option<usize> {
     memrchr(b'\n', text).map(|end| end + 1)
 }
 
-/// The boundary for formats whose records span lines: the start of the last whole line that begins a record.
-pub(crate) fn before_last_record(text: &[u8], begins_record: impl Fn(&[u8]) -> bool) -> Option<usize> {
+/// The boundary for formats whose records span lines: the start of the last whole line that begins
+/// a record.
+pub(crate) fn before_last_record(
+    text: &[u8],
+    begins_record: impl Fn(&[u8]) -> bool,
+) -> Option<usize> {
     let mut end = memrchr(b'\n', text)?;
     loop {
         let start = memrchr(b'\n', &text[..end])? + 1;
@@ -67,7 +75,8 @@ pub(crate) fn before_last_record(text: &[u8], begins_record: impl Fn(&[u8]) -> b
     }
 }
 
-/// `boundary` gives the length of the whole records at the start of some text, or `None` if it needs more text.
+/// `boundary` gives the length of the whole records at the start of some text, or `None` if it
+/// needs more text.
 pub(crate) fn read_blocks<S: Default>(
     input: &mut Input<'_>,
     out: &mut Builder,
@@ -106,11 +115,14 @@ pub(crate) fn read_lines(
         out,
         after_last_line,
         |(), _| (),
-        |(): &mut (), block, out| block.lines().try_for_each(|line| read(line, block.at(line.start), out)),
+        |(): &mut (), block, out| {
+            block.lines().try_for_each(|line| read(line, block.at(line.start), out))
+        },
     )
 }
 
-/// Loads the next block, leaving the start of the one after it in `carried`. Returns false at the end.
+/// Loads the next block, leaving the start of the one after it in `carried`. Returns false at the
+/// end.
 fn fill(
     block: &mut Block,
     input: &mut Input<'_>,
@@ -147,6 +159,12 @@ fn fill(
 }
 
 pub(crate) fn record_too_long() -> Error {
-    Error::limit(format!("a line or record is longer than {} MiB, which is the limit", limits::RECORD_BYTES >> 20))
-        .with_help("check that the file is in the format that it seems to be, and that it has kept its line ends")
+    Error::limit(format!(
+        "a line or record is longer than {} MiB, which is the limit",
+        limits::RECORD_BYTES >> 20
+    ))
+    .with_help(
+        "check that the file is in the format that it seems to be, and that it has kept its line \
+         ends",
+    )
 }

@@ -1,8 +1,9 @@
 //! Estimates stacks for formats that record only self costs and the costs of calls.
 //!
-//! Functions are visited callers first. Each has the paths that reach it, with the cost that flows down each. Its self
-//! cost, and the cost of each of its calls, is dealt among those paths in proportion. Calls that close a cycle are not
-//! followed, so no function is on a path twice. Self costs and the total stay exact; the paths do not.
+//! Functions are visited callers first. Each has the paths that reach it, with the cost that flows
+//! down each. Its self cost, and the cost of each of its calls, is dealt among those paths in
+//! proportion. Calls that close a cycle are not followed, so no function is on a path twice. Self
+//! costs and the total stay exact; the paths do not.
 
 mod order;
 
@@ -11,15 +12,19 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use jitlens_model::graph::{Call, CallGraph};
-use jitlens_model::{Builder, Error, FrameId, FunctionKind, Metric, Profile, Result, Sample, StackId, ThreadId, Topic};
+use jitlens_model::{
+    Builder, Error, FrameId, FunctionKind, Metric, Profile, Result, Sample, StackId, ThreadId,
+    Topic,
+};
 
 use order::{Calls, Cycles};
 
 /// Paths multiply without bound, so one metric gets about this many beyond one for each call.
 const PATHS: u128 = 100_000;
 
-const ESTIMATED: &str = "the file records callers and callees, not stacks: self costs are exact, but stacks are \
-                         estimated, and a total within a cycle of calls can be too high";
+const ESTIMATED: &str = "the file records callers and callees, not stacks: self costs are exact, \
+                         but stacks are estimated, and a total within a cycle of calls can be too \
+                         high";
 
 /// A function of the graph: an index into the frames given to [`Functions::new`].
 pub(crate) type Node = usize;
@@ -45,7 +50,8 @@ impl Functions {
     }
 }
 
-/// A graph with each function's inclusive cost, and with no call that costs more than either of its ends.
+/// A graph with each function's inclusive cost, and with no call that costs more than either of its
+/// ends.
 struct Solved {
     calls: Calls,
     cycles: Cycles,
@@ -63,7 +69,13 @@ pub(crate) struct Costs {
 
 impl Costs {
     pub(crate) fn new(metric: Metric) -> Self {
-        Self { metric, own: Sums::default(), calls: Sums::default(), bounds: HashMap::default(), total: 0 }
+        Self {
+            metric,
+            own: Sums::default(),
+            calls: Sums::default(),
+            bounds: HashMap::default(),
+            total: 0,
+        }
     }
 
     /// The sum of all self costs.
@@ -71,11 +83,15 @@ impl Costs {
         self.total
     }
 
-    /// Adds self cost. `leaf` is the function's frame, or one that also says where in it the cost arose.
+    /// Adds self cost. `leaf` is the function's frame, or one that also says where in it the cost
+    /// arose.
     pub(crate) fn add_own(&mut self, function: Node, leaf: FrameId, cost: u64) -> Result<()> {
         self.total = self.total.checked_add(cost).ok_or_else(|| {
-            Error::limit(format!("the costs of `{}` overflow: they add up to more than 2^64", self.metric.name))
-                .with_help("check the file for a damaged number")
+            Error::limit(format!(
+                "the costs of `{}` overflow: they add up to more than 2^64",
+                self.metric.name
+            ))
+            .with_help("check the file for a damaged number")
         })?;
         if cost > 0 {
             *self.own.entry((function, leaf)).or_default() += cost;
@@ -90,7 +106,8 @@ impl Costs {
         }
     }
 
-    /// Adds to a figure that the function's inclusive cost does not exceed. In a cycle, calls alone overstate it.
+    /// Adds to a figure that the function's inclusive cost does not exceed. In a cycle, calls alone
+    /// overstate it.
     pub(crate) fn add_bound(&mut self, function: Node, cost: u64) {
         accumulate(self.bounds.entry(function).or_default(), cost);
     }
@@ -107,15 +124,24 @@ impl Costs {
             out.note(Topic::Stacks, ESTIMATED);
         }
 
-        // Namesakes share a row in results. One may call another, so their totals cannot just be added.
-        let has_namesakes = functions.first_namesakes.iter().enumerate().any(|(node, &first)| node != first);
-        let Solved { calls, totals, .. } =
-            if has_namesakes { self.merged(&functions.first_namesakes).solve(frames.len()) } else { solved };
+        // Namesakes share a row in results. One may call another, so their totals cannot just be
+        // added.
+        let has_namesakes =
+            functions.first_namesakes.iter().enumerate().any(|(node, &first)| node != first);
+        let Solved { calls, totals, .. } = if has_namesakes {
+            self.merged(&functions.first_namesakes).solve(frames.len())
+        } else {
+            solved
+        };
         let function = |node: Node| out.profile().frames[frames[node]].function;
         let mut graph = CallGraph::default();
         for (node, calls) in calls.iter().enumerate().filter(|&(node, _)| totals[node] > 0) {
             graph.totals.push((function(node), totals[node]));
-            let call = |&(callee, cost): &(Node, u64)| Call { caller: function(node), callee: function(callee), cost };
+            let call = |&(callee, cost): &(Node, u64)| Call {
+                caller: function(node),
+                callee: function(callee),
+                cost,
+            };
             graph.calls.extend(calls.iter().map(call));
         }
         out.set_graph(table, graph);
@@ -123,8 +149,12 @@ impl Costs {
 
     fn merged(&self, into: &[Node]) -> Self {
         let mut merged = Self { total: self.total, ..Self::new(self.metric.clone()) };
-        self.own.iter().for_each(|(&(node, leaf), cost)| *merged.own.entry((into[node], leaf)).or_default() += cost);
-        self.calls.iter().for_each(|(&(caller, callee), &cost)| merged.add_call(into[caller], into[callee], cost));
+        self.own.iter().for_each(|(&(node, leaf), cost)| {
+            *merged.own.entry((into[node], leaf)).or_default() += cost
+        });
+        self.calls.iter().for_each(|(&(caller, callee), &cost)| {
+            merged.add_call(into[caller], into[callee], cost)
+        });
         self.bounds.iter().for_each(|(&node, &cost)| merged.add_bound(into[node], cost));
         merged
     }
@@ -137,7 +167,9 @@ impl Costs {
         let cycles = Cycles::of(&calls);
         let totals = self.inclusive(&calls, &cycles);
         for (caller, calls) in calls.iter_mut().enumerate() {
-            calls.iter_mut().for_each(|(callee, cost)| *cost = totals[caller].min(totals[*callee]).min(*cost));
+            calls
+                .iter_mut()
+                .for_each(|(callee, cost)| *cost = totals[caller].min(totals[*callee]).min(*cost));
             calls.retain(|&(_, cost)| cost > 0);
         }
         Solved { calls, cycles, totals }
@@ -160,7 +192,11 @@ impl Costs {
         }
         for (function, total) in totals.iter_mut().enumerate() {
             let bound = self.bounds.get(&function).copied().unwrap_or(u64::MAX);
-            *total = bound.min(*total).min(of_cycle[cycles.of[function]]).min(self.total).max(own[function]);
+            *total = bound
+                .min(*total)
+                .min(of_cycle[cycles.of[function]])
+                .min(self.total)
+                .max(own[function]);
         }
         totals
     }
@@ -177,10 +213,12 @@ impl Costs {
             leaves[function].push((leaf, cost));
         }
         let as_root = costs_as_root(calls, totals);
-        let call_grain = calls.iter().flatten().map(|&(_, cost)| u128::from(cost)).sum::<u128>() / PATHS;
+        let call_grain =
+            calls.iter().flatten().map(|&(_, cost)| u128::from(cost)).sum::<u128>() / PATHS;
         let own_grain = u128::from(self.total) / PATHS;
 
-        // For each function, the stacks of its callers and the cost that comes down each. `None` once it is visited.
+        // For each function, the stacks of its callers and the cost that comes down each. `None`
+        // once it is visited.
         let mut arrivals = vec![Some(Vec::new()); frames.len()];
         for function in order::callers_first(calls, cycles, &as_root, totals) {
             let mut paths = arrivals[function].take().expect("a function is visited once");
@@ -196,7 +234,11 @@ impl Costs {
             for &(callee, cost) in &calls[function] {
                 if let Some(arrivals) = &mut arrivals[callee] {
                     let parts = paths.deal(cost, call_grain);
-                    arrivals.extend(parts.map(|(callers, part)| (Some(out.stack(callers, frames[function])), part)));
+                    arrivals.extend(
+                        parts.map(|(callers, part)| {
+                            (Some(out.stack(callers, frames[function])), part)
+                        }),
+                    );
                 }
             }
         }
@@ -214,10 +256,14 @@ fn costs_as_root(calls: &Calls, totals: &[u64]) -> Vec<u64> {
         rest[callee] = rest[callee].saturating_sub(cost);
     }
     // Timers leave crumbs.
-    rest.iter().zip(totals).map(|(&rest, total)| if rest > total / 1000 { rest } else { 0 }).collect()
+    rest.iter()
+        .zip(totals)
+        .map(|(&rest, total)| if rest > total / 1000 { rest } else { 0 })
+        .collect()
 }
 
-/// The ways to reach a function, heaviest first, each with the sum of the weights up to and including its own.
+/// The ways to reach a function, heaviest first, each with the sum of the weights up to and
+/// including its own.
 struct Paths(Vec<(Option<StackId>, u64)>);
 
 impl Paths {
@@ -231,14 +277,17 @@ impl Paths {
         Self(paths)
     }
 
-    /// Splits `cost` exactly. Paths whose parts are under `grain` pool them in runs, which spreads the error evenly.
+    /// Splits `cost` exactly. Paths whose parts are under `grain` pool them in runs, which spreads
+    /// the error evenly.
     fn deal(&self, cost: u64, grain: u128) -> impl Iterator<Item = (Option<StackId>, u64)> {
         let whole = u128::from(self.0.last().map_or(1, |&(_, sum)| sum));
         let due = move |sum: u64| (u128::from(cost) * u128::from(sum)).div_ceil(whole) as u64;
         let (mut rest, mut given) = (self.0.as_slice(), 0);
         std::iter::from_fn(move || {
             let &(callers, _) = rest.first().filter(|_| given < cost)?;
-            let last = rest.partition_point(|&(_, sum)| u128::from(due(sum) - given) <= grain).min(rest.len() - 1);
+            let last = rest
+                .partition_point(|&(_, sum)| u128::from(due(sum) - given) <= grain)
+                .min(rest.len() - 1);
             let part = due(rest[last].1) - given;
             (rest, given) = (&rest[last + 1..], given + part);
             Some((callers, part))

@@ -1,4 +1,5 @@
-//! Keys and fields come in any order, so values wait in columns until the document's end gives them meaning.
+//! Keys and fields come in any order, so values wait in columns until the document's end gives them
+//! meaning.
 
 use jitlens_model::{Error, Result, limits};
 
@@ -9,7 +10,9 @@ pub(crate) fn keep<T>(column: &mut Vec<T>, row: T) -> Result<()> {
         && (size_of_val(&column[..]) >= limits::WHOLE_BYTES || column.try_reserve(1).is_err())
     {
         let limit = limits::WHOLE_BYTES >> 20;
-        let message = format!("its records need more memory than there is, or than the limit of {limit} MiB a list");
+        let message = format!(
+            "its records need more memory than there is, or than the limit of {limit} MiB a list"
+        );
         return Err(Error::limit(message).with_help("record a shorter run"));
     }
     column.push(row);
@@ -41,7 +44,8 @@ impl Packed {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = i64> {
         self.bytes.split_inclusive(|&byte| byte < 0x80).map(|bytes| {
-            let folded = bytes.iter().rfold(0, |value: u64, byte| value << 7 | u64::from(byte & 0x7f));
+            let folded =
+                bytes.iter().rfold(0, |value: u64, byte| value << 7 | u64::from(byte & 0x7f));
             (folded >> 1) as i64 ^ -((folded & 1) as i64)
         })
     }

@@ -11,7 +11,8 @@ use crate::{Input, Options, ordered};
 
 pub type Reader = Box<dyn Read + Send>;
 
-/// Gives the bytes for a path. The command line has its own, for standard input, `perf.data` and progress.
+/// Gives the bytes for a path. The command line has its own, for standard input, `perf.data` and
+/// progress.
 pub type Opener<'a> = &'a (dyn Fn(&Path) -> Result<Reader> + Sync);
 
 pub fn open_file(path: &Path) -> Result<Reader> {
@@ -21,7 +22,8 @@ pub fn open_file(path: &Path) -> Result<Reader> {
 /// A small text file that is not a profile, such as rules, however its editor saved it.
 pub fn read_text(path: &Path) -> Result<String> {
     let read = || Input::new(open_file(path)?, &Options::default())?.read_whole();
-    Ok(String::from_utf8_lossy(&read().map_err(|error| error.in_file(path.display()))?).into_owned())
+    Ok(String::from_utf8_lossy(&read().map_err(|error| error.in_file(path.display()))?)
+        .into_owned())
 }
 
 /// Each file to read, and whether it was found in a folder and not named by the user.
@@ -34,9 +36,12 @@ pub fn expand_folders(paths: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>> {
             // A socket or a pipe that lies in a folder would never end.
             files.extend((!is_found || path.is_file()).then_some((path, is_found)));
         } else if !(is_found && path.is_symlink()) {
-            let list = || fs::read_dir(&path)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>();
+            let list =
+                || fs::read_dir(&path)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>();
             let mut entries = list().map_err(|error| error.in_file(path.display()))?;
-            entries.retain(|entry| entry.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
+            entries.retain(|entry| {
+                entry.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+            });
             entries.sort();
             pending.extend(entries.into_iter().rev().map(|entry| (entry, true)));
         }
@@ -44,11 +49,12 @@ pub fn expand_folders(paths: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>> {
     Ok(files)
 }
 
-/// Files in a folder that are in no known format are passed over, with a note. So are jitlens's own pages and pictures
-/// if there is anything else, since they repeat the recording beside them.
+/// Files in a folder that are in no known format are passed over, with a note. So are jitlens's own
+/// pages and pictures if there is anything else, since they repeat the recording beside them.
 pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Result<Profile> {
     let read_one = |path: &Path, options: &Options| {
-        let name = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
+        let name =
+            if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
         read_and_tell(&name, open(path).map_err(|error| error.in_file(&name))?, options)
     };
     let files = expand_folders(paths)?;
@@ -68,7 +74,10 @@ pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Res
             Ok(file.is_some())
         },
         |(file, profile)| *profile = file.map(|(path, _)| read_one(path, &options)),
-        |(file, profile)| match file.zip(profile.take()).expect("a file is read before it is merged") {
+        |(file, profile)| match file
+            .zip(profile.take())
+            .expect("a file is read before it is merged")
+        {
             ((path, true), Err(error)) if error.kind() == ErrorKind::Unrecognised => {
                 skipped.push(path.display().to_string());
                 Ok(())
@@ -86,16 +95,21 @@ pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Res
     }
     let mut profile = joined.finish()?;
     if profile.sources.is_empty() {
-        let error = Error::new(ErrorKind::Unrecognised, "there is no profile, JIT log or trace here")
-            .with_help("`jitlens record -- COMMAND` records a folder of them");
+        let error =
+            Error::new(ErrorKind::Unrecognised, "there is no profile, JIT log or trace here")
+                .with_help("`jitlens record -- COMMAND` records a folder of them");
         return Err(paths.iter().fold(error, |error, path| error.in_file(path.display())));
     }
-    for (why, paths) in [("empty or in no known format", skipped), ("jitlens's own output", saved_paths)] {
+    for (why, paths) in
+        [("empty or in no known format", skipped), ("jitlens's own output", saved_paths)]
+    {
         let (shown, rest) = paths.split_at(paths.len().min(3));
-        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        profile
-            .selection
-            .extend((!shown.is_empty()).then(|| format!("passed over as {why}: {}{more}", shown.join(", "))));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        profile.selection.extend(
+            (!shown.is_empty())
+                .then(|| format!("passed over as {why}: {}{more}", shown.join(", "))),
+        );
     }
     same_process::merge_repeated_events(&mut profile);
     Ok(profile)

@@ -7,13 +7,18 @@ use crate::numbers::weight_overflow;
 /// Stands for frames that have weight in a picture but are not in it.
 pub(crate) const OMITTED: &str = "[omitted]";
 
-pub(crate) const DIFFERENTIAL: &str = "this is a differential flame graph; only its second profile can be read from it";
+pub(crate) const DIFFERENTIAL: &str =
+    "this is a differential flame graph; only its second profile can be read from it";
 
 /// The text from the first line that starts with a tag, if only a few lines stand above it.
 pub(crate) fn from_first_tag(head: &[u8]) -> Option<&[u8]> {
     let line_starts = memchr::memchr_iter(b'\n', &head[..head.len().min(2048)]).map(|end| end + 1);
     let opens_tag = |text: &&[u8]| text.starts_with(b"<");
-    [0].into_iter().chain(line_starts).take(20).map(|start| head[start..].trim_ascii_start()).find(opens_tag)
+    [0].into_iter()
+        .chain(line_starts)
+        .take(20)
+        .map(|start| head[start..].trim_ascii_start())
+        .find(opens_tag)
 }
 
 pub(crate) fn overflow() -> Error {
@@ -39,15 +44,19 @@ pub(crate) fn add_omitted(table: TableId, weight: u64, out: &mut Builder) {
     if weight > 0 {
         let sample = Sample::of(out.label_stack(OMITTED));
         out.sample(table, sample, &[weight]);
-        out.lose_many(LossKind::Dropped, "part of the total is in no frame of the picture; it shows as `[omitted]`", 1);
+        out.lose_many(
+            LossKind::Dropped,
+            "part of the total is in no frame of the picture; it shows as `[omitted]`",
+            1,
+        );
     }
 }
 
 /// If a frame with a count of 1 was wide enough to draw, then so was every frame.
 pub(crate) fn note_narrow_frames(least_count: u64, out: &mut Builder) {
     if least_count > 1 {
-        let text = "a flame graph leaves out narrow frames, whose weight then counts as their caller's own; \
-                    the recording behind it has them all";
+        let text = "a flame graph leaves out narrow frames, whose weight then counts as their \
+                    caller's own; the recording behind it has them all";
         out.note(Topic::Stacks, text);
     }
 }

@@ -8,7 +8,8 @@ use crate::input::is_text;
 const UNPACK: &str = "unpack it first; jitlens itself reads only gzip and zstd";
 const RECORD: &str = "`jitlens record -- COMMAND` records a program";
 const TO_PPROF: &str = "convert it with `pprof -proto PROGRAM FILE > out.pb.gz`";
-const PICTURE: &str = "a picture holds no stacks: use the flame graph's SVG, or the recording behind it";
+const PICTURE: &str =
+    "a picture holds no stacks: use the flame graph's SVG, or the recording behind it";
 
 /// A file's first bytes, what it is, and the remedy.
 const MAGIC: &[(&[u8], &str, &str)] = &[
@@ -28,7 +29,11 @@ const MAGIC: &[(&[u8], &str, &str)] = &[
     (b"BZh91AY", "a bzip2 archive", UNPACK),
     (b"\x04\x22\x4d\x18", "an LZ4 archive", UNPACK),
     (b"\x89HDF\r\n", "an HDF5 file", "save the profile again with `save -v7`"),
-    (b"DTiJ", "a jitdump file", "join it to its recording with `perf inject --jit`, and read the result"),
+    (
+        b"DTiJ",
+        "a jitdump file",
+        "join it to its recording with `perf inject --jit`, and read the result",
+    ),
     (b"SIMPLEPERF", "simpleperf's binary report", "print it as text with `report_sample.py`"),
     (b"Nettrace", "a .NET trace", "convert it with `dotnet-trace convert --format speedscope`"),
     (b"heap profile:", "a legacy pprof heap profile, with addresses only", TO_PPROF),
@@ -43,14 +48,24 @@ const MAGIC: &[(&[u8], &str, &str)] = &[
 /// The error for a file that is certainly something else.
 pub(crate) fn refusal(head: &[u8]) -> Option<Error> {
     let is_tar = head.get(257..262) == Some(b"ustar") && head[..257].contains(&0);
-    let known = MAGIC.iter().find(|(magic, ..)| head.starts_with(magic)).map(|&(_, what, help)| (what, help));
+    let known = MAGIC
+        .iter()
+        .find(|(magic, ..)| head.starts_with(magic))
+        .map(|&(_, what, help)| (what, help));
     let (what, help) = known.or(is_tar.then_some(("a tar archive", UNPACK)))?;
-    Some(Error::new(ErrorKind::Unrecognised, format!("this is {what}, not a profile that can be read")).with_help(help))
+    Some(
+        Error::new(
+            ErrorKind::Unrecognised,
+            format!("this is {what}, not a profile that can be read"),
+        )
+        .with_help(help),
+    )
 }
 
 /// What can be said of a file that no importer claims.
 pub(crate) fn describe(head: &[u8]) -> String {
-    let zeros_from = |start: usize| head.iter().skip(start).step_by(2).take(32).all(|&byte| byte == 0);
+    let zeros_from =
+        |start: usize| head.iter().skip(start).step_by(2).take(32).all(|&byte| byte == 0);
     if head.len() > 4 && zeros_from(0) != zeros_from(1) {
         return "it looks like UTF-16 with no byte-order mark; save it as UTF-8".to_owned();
     }

@@ -6,13 +6,15 @@ use jitlens_model::{Builder, Error, ErrorKind, Profile, Result};
 
 use crate::{IMPORTERS, Input, foreign};
 
-/// Sniffing sees the first size, and the second if nobody is sure: a JIT log may follow the program's own output.
+/// Sniffing sees the first size, and the second if nobody is sure: a JIT log may follow the
+/// program's own output.
 const HEAD_BYTES: [usize; 2] = [64 << 10, 4 << 20];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Confidence {
     No,
-    /// The text fits, but so would a program's own output. A longer head is looked at before this is accepted.
+    /// The text fits, but so would a program's own output. A longer head is looked at before this
+    /// is accepted.
     Maybe,
     /// The text fits a format that has no mark of its own, such as folded stacks.
     Plausible,
@@ -35,10 +37,12 @@ pub trait Importer: Sync {
     /// The format in words, for messages.
     fn title(&self) -> &'static str;
 
-    /// `head` is the start of the input, and may stop anywhere. Every importer sees every file, so this must be quick.
+    /// `head` is the start of the input, and may stop anywhere. Every importer sees every file, so
+    /// this must be quick.
     fn sniff(&self, head: &[u8]) -> Confidence;
 
-    /// Uses what can be used and records the rest as losses. An error means that nothing usable is there.
+    /// Uses what can be used and records the rest as losses. An error means that nothing usable is
+    /// there.
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()>;
 }
 
@@ -49,7 +53,8 @@ pub struct Options {
     /// Neither this nor `block_bytes` changes any result.
     pub threads: usize,
     pub block_bytes: usize,
-    /// If false, an importer may leave JIT events without their function. Finding it is much of the cost of a long log.
+    /// If false, an importer may leave JIT events without their function. Finding it is much of
+    /// the cost of a long log.
     pub names_events: bool,
 }
 
@@ -78,7 +83,11 @@ pub fn read(path: &str, reader: impl Read + Send, options: &Options) -> Result<P
 }
 
 /// As [`read`], and whether the input is a page or a picture in which jitlens saved a profile.
-pub(crate) fn read_and_tell(path: &str, reader: impl Read + Send, options: &Options) -> Result<(Profile, bool)> {
+pub(crate) fn read_and_tell(
+    path: &str,
+    reader: impl Read + Send,
+    options: &Options,
+) -> Result<(Profile, bool)> {
     let read = || {
         let mut input = Input::new(reader, options)?;
         let importer = choose(&mut input, options.format.as_deref())?;
@@ -95,17 +104,21 @@ pub(crate) fn read_and_tell(path: &str, reader: impl Read + Send, options: &Opti
 
 fn choose(input: &mut Input<'_>, format: Option<&str>) -> Result<&'static dyn Importer> {
     if input.head(HEAD_BYTES[0])?.trim_ascii().is_empty() && input.fits_in_head() {
-        let empty = Error::new(ErrorKind::Unrecognised, "the input is empty")
-            .with_help("a VM writes most recordings as it exits: let the program end by itself, and record again");
+        let empty = Error::new(ErrorKind::Unrecognised, "the input is empty").with_help(
+            "a VM writes most recordings as it exits: let the program end by itself, and record \
+             again",
+        );
         return Err(input.explain(empty));
     }
     if let Some(name) = format {
-        return IMPORTERS.iter().copied().find(|importer| importer.name().eq_ignore_ascii_case(name)).ok_or_else(
-            || {
+        return IMPORTERS
+            .iter()
+            .copied()
+            .find(|importer| importer.name().eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
                 Error::usage(format!("there is no format called `{name}`"))
                     .with_help(format!("choose one of {}", names()))
-            },
-        );
+            });
     }
     let mut claims = Vec::new();
     for size in HEAD_BYTES {
@@ -128,8 +141,12 @@ fn choose(input: &mut Input<'_>, format: Option<&str>) -> Result<&'static dyn Im
         [(best, importer), ..] if best > Confidence::No => Ok(importer),
         _ => {
             let what = foreign::describe(&input.head(HEAD_BYTES[0])?);
-            let help = format!("`jitlens record -- COMMAND` records a good input. The formats are {}", names());
-            let message = format!("not a profile, JIT log or trace in a format that jitlens reads: {what}");
+            let help = format!(
+                "`jitlens record -- COMMAND` records a good input. The formats are {}",
+                names()
+            );
+            let message =
+                format!("not a profile, JIT log or trace in a format that jitlens reads: {what}");
             Err(input.explain(Error::new(ErrorKind::Unrecognised, message).with_help(help)))
         }
     }

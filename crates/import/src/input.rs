@@ -1,4 +1,5 @@
-//! One input as clean bytes: unpacked, UTF-8 if it had a byte-order mark, and rid of a log collector's prefixes.
+//! One input as clean bytes: unpacked, UTF-8 if it had a byte-order mark, and rid of a log
+//! collector's prefixes.
 //!
 //! It never seeks, so a pipe is as good as a file.
 
@@ -36,7 +37,13 @@ impl<'a> Input<'a> {
         let damage = Damage::default();
         let bytes = unpack(Box::new(reader), damage.clone())?;
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let mut input = Self { head: Cursor::default(), rest: Box::new(text), rest_is_empty: false, damage, options };
+        let mut input = Self {
+            head: Cursor::default(),
+            rest: Box::new(text),
+            rest_is_empty: false,
+            damage,
+            options,
+        };
         input.read_ahead(TIDY_HEAD)?;
         if let Some(plan) = tidy::plan(input.head.get_ref()) {
             let rest = Box::new(Tidy::new(input.head.chain(input.rest), plan));
@@ -55,7 +62,8 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    /// At least the first `size` bytes, less colour codes, without consuming them. Call it before reading.
+    /// At least the first `size` bytes, less colour codes, without consuming them. Call it before
+    /// reading.
     pub(crate) fn head(&mut self, size: usize) -> Result<Cow<'_, [u8]>> {
         self.read_ahead(size)?;
         let mut head = Cow::from(self.head.get_ref());
@@ -75,8 +83,10 @@ impl<'a> Input<'a> {
         let mut bytes = Vec::new();
         if self.take(limits::WHOLE_BYTES as u64).read_to_end(&mut bytes)? == limits::WHOLE_BYTES {
             let limit = limits::WHOLE_BYTES >> 20;
-            return Err(Error::limit(format!("this format is read whole, and the limit for that is {limit} MiB"))
-                .with_help("record a shorter run"));
+            return Err(Error::limit(format!(
+                "this format is read whole, and the limit for that is {limit} MiB"
+            ))
+            .with_help("record a shorter run"));
         }
         Ok(bytes)
     }
@@ -90,9 +100,8 @@ impl<'a> Input<'a> {
     /// Names the deeper cause of an error, if the compressed stream was broken.
     pub(crate) fn explain(&self, error: Error) -> Error {
         match self.damage.get() {
-            Some((_, damage)) => {
-                Error::invalid(format!("{damage}; in what is left, {error}")).with_help("copy or record the file again")
-            }
+            Some((_, damage)) => Error::invalid(format!("{damage}; in what is left, {error}"))
+                .with_help("copy or record the file again"),
             None => error,
         }
     }
@@ -107,9 +116,11 @@ impl Read for Input<'_> {
     }
 }
 
-/// Whether the start of `bytes` has next to none of the control characters that binary formats are full of.
+/// Whether the start of `bytes` has next to none of the control characters that binary formats are
+/// full of.
 pub(crate) fn is_text(bytes: &[u8]) -> bool {
     let start = &bytes[..bytes.len().min(1024)];
-    let controls = start.iter().filter(|&&byte| byte < b' ' && !b"\t\n\r\x0c\x1b".contains(&byte)).count();
+    let controls =
+        start.iter().filter(|&&byte| byte < b' ' && !b"\t\n\r\x0c\x1b".contains(&byte)).count();
     controls * 50 <= start.len()
 }

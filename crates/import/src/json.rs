@@ -11,8 +11,9 @@
 //! }
 //! ```
 //!
-//! A value that is not asked for is skipped. So is one of another type than was asked for, which gives `None`.
-//! Producers' slips are accepted: a comma before a closing bracket, `NaN` and `Infinity`, and a key with no value.
+//! A value that is not asked for is skipped. So is one of another type than was asked for, which
+//! gives `None`. Producers' slips are accepted: a comma before a closing bracket, `NaN` and
+//! `Infinity`, and a key with no value.
 
 mod scanner;
 mod sniff;
@@ -114,7 +115,10 @@ impl<'a> Json<'a> {
 
     /// Calls `read` before each item, if the value is an array.
     #[inline]
-    pub(crate) fn each_item(&mut self, mut read: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+    pub(crate) fn each_item(
+        &mut self,
+        mut read: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         if self.array()? {
             while self.item()? {
                 read(self)?;
@@ -124,7 +128,11 @@ impl<'a> Json<'a> {
     }
 
     /// Calls `read` before the value of the key `name`, if the value is an object that has it.
-    pub(crate) fn field(&mut self, name: &str, mut read: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+    pub(crate) fn field(
+        &mut self,
+        name: &str,
+        mut read: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         if self.object()? {
             while let Some(key) = self.key()? {
                 if key == name.as_bytes() {
@@ -163,7 +171,8 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// A string's bytes or a word, for what producers write either way, such as a process id. `None` for `null`.
+    /// A string's bytes or a word, for what producers write either way, such as a process id.
+    /// `None` for `null`.
     #[inline]
     pub(crate) fn scalar(&mut self) -> Result<Option<&[u8]>> {
         if self.peek()? != Kind::String {
@@ -176,7 +185,9 @@ impl<'a> Json<'a> {
     /// A number that is not negative, rounded. Like the other numbers, it may be in quotes.
     #[inline]
     pub(crate) fn unsigned(&mut self) -> Result<Option<u64>> {
-        Ok(self.scalar()?.and_then(|text| integer(text).or_else(|| Decimal::parse(text)?.scaled(0))))
+        Ok(self
+            .scalar()?
+            .and_then(|text| integer(text).or_else(|| Decimal::parse(text)?.scaled(0))))
     }
 
     /// [`Json::unsigned`], if it fits in 32 bits, as a line or an index does.
@@ -185,7 +196,8 @@ impl<'a> Json<'a> {
         Ok(self.unsigned()?.and_then(|number| number.try_into().ok()))
     }
 
-    /// A number times 10^`power`, exactly and then rounded: microseconds give nanoseconds with 3. `None` on overflow.
+    /// A number times 10^`power`, exactly and then rounded: microseconds give nanoseconds with 3.
+    /// `None` on overflow.
     #[inline]
     pub(crate) fn scaled(&mut self, power: u32) -> Result<Option<i64>> {
         let Some(text) = self.scalar()? else { return Ok(None) };
@@ -204,14 +216,22 @@ impl<'a> Json<'a> {
 
     /// A finite number.
     pub(crate) fn float(&mut self) -> Result<Option<f64>> {
-        let parse = |text| integer(text).map(|whole| whole as f64).or_else(|| str::from_utf8(text).ok()?.parse().ok());
+        let parse = |text| {
+            integer(text)
+                .map(|whole| whole as f64)
+                .or_else(|| str::from_utf8(text).ok()?.parse().ok())
+        };
         Ok(self.scalar()?.and_then(parse).filter(|number| number.is_finite()))
     }
 
     /// Passes over the value that comes next, if there is one.
     #[inline]
     pub(crate) fn skip(&mut self) -> Result<()> {
-        if matches!(self.next, Next::Value | Next::AbsentValue) { self.skip_to(self.depth()) } else { Ok(()) }
+        if matches!(self.next, Next::Value | Next::AbsentValue) {
+            self.skip_to(self.depth())
+        } else {
+            Ok(())
+        }
     }
 
     /// Passes over everything until only `depth` objects and arrays are open.
@@ -233,13 +253,20 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// Ends the reading, whose result was `outcome`. If the JSON was cut or broken, that is a loss where the importer
-    /// `has_data` from before that place, and otherwise the error. A second document is a loss too.
-    pub(crate) fn finish(mut self, outcome: Result<()>, has_data: bool, out: &mut Builder) -> Result<()> {
+    /// Ends the reading, whose result was `outcome`. If the JSON was cut or broken, that is a loss
+    /// where the importer `has_data` from before that place, and otherwise the error. A second
+    /// document is a loss too.
+    pub(crate) fn finish(
+        mut self,
+        outcome: Result<()>,
+        has_data: bool,
+        out: &mut Builder,
+    ) -> Result<()> {
         match (outcome.and_then(|()| self.skip_to(0)), self.scanner.fault) {
             (Ok(()), _) => {
                 if self.scanner.finds_another_document()? {
-                    let message = "more JSON follows the first document and was skipped: give each a file of its own";
+                    let message = "more JSON follows the first document and was skipped: give \
+                                   each a file of its own";
                     out.lose(LossKind::Malformed, message, self.place());
                 }
             }
@@ -247,7 +274,11 @@ impl<'a> Json<'a> {
                 out.lose(LossKind::Cut, "the file is cut short: the JSON ends early", self.place());
             }
             (Err(_), Some(Fault::Malformed)) if has_data => {
-                out.lose(LossKind::Malformed, "the JSON is broken, and the rest of it was skipped", self.place());
+                out.lose(
+                    LossKind::Malformed,
+                    "the JSON is broken, and the rest of it was skipped",
+                    self.place(),
+                );
             }
             (Err(error), _) => return Err(error),
         }
@@ -263,8 +294,13 @@ impl<'a> Json<'a> {
     #[inline]
     fn enter(&mut self, closer: u8) -> Result<bool> {
         if self.depth() >= limits::NESTING {
-            let message = format!("the JSON is nested more than {} deep, which is the limit", limits::NESTING);
-            return Err(Error::limit(message).with_help("record again with shallower stacks").at(self.place()));
+            let message = format!(
+                "the JSON is nested more than {} deep, which is the limit",
+                limits::NESTING
+            );
+            return Err(Error::limit(message)
+                .with_help("record again with shallower stacks")
+                .at(self.place()));
         }
         self.scanner.advance();
         self.closers.push(closer);
@@ -323,7 +359,8 @@ mod tests {
 
     #[test]
     fn a_title_a_fence_and_producers_slips_are_no_loss() {
-        let text = b"[1] My run\n```json\n{\"a\":[{\"Children\"}, NaN,],\n\"names\" : [\"x\", 1]}\n```\n";
+        let text =
+            b"[1] My run\n```json\n{\"a\":[{\"Children\"}, NaN,],\n\"names\" : [\"x\", 1]}\n```\n";
         assert_eq!(names(text), (vec!["x".to_owned()], vec![]));
     }
 
@@ -333,19 +370,27 @@ mod tests {
         for end in 1..text.len() {
             assert_eq!(names(&text[..end]).1, [LossKind::Cut], "{end}");
         }
-        assert_eq!(names(br#"{"names":["x" "y"]}"#), (vec!["x".to_owned()], vec![LossKind::Malformed]));
+        assert_eq!(
+            names(br#"{"names":["x" "y"]}"#),
+            (vec!["x".to_owned()], vec![LossKind::Malformed])
+        );
         assert_eq!(names(br#"{"names":[]}{"names":[]}"#).1, [LossKind::Malformed]);
     }
 
     #[test]
     fn a_token_may_be_longer_than_the_window() {
         let long = "ab\\\\".repeat(100_000);
-        assert_eq!(names(format!(r#"{{"{long}" :1,"names":["{long}"]}}"#).as_bytes()).0, ["ab\\".repeat(100_000)]);
+        assert_eq!(
+            names(format!(r#"{{"{long}" :1,"names":["{long}"]}}"#).as_bytes()).0,
+            ["ab\\".repeat(100_000)]
+        );
     }
 
     #[test]
     fn nesting_is_refused_only_past_the_limit() {
-        let skip = |depth| Json::new(&mut ["[".repeat(depth), "]".repeat(depth)].concat().as_bytes())?.skip();
+        let skip = |depth| {
+            Json::new(&mut ["[".repeat(depth), "]".repeat(depth)].concat().as_bytes())?.skip()
+        };
         assert!(skip(limits::NESTING).is_ok());
         assert_eq!(skip(limits::NESTING + 1).unwrap_err().kind(), jitlens_model::ErrorKind::Limit);
     }

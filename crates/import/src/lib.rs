@@ -1,4 +1,5 @@
-//! Turns bytes into a [`Profile`](jitlens_model::Profile): unpack, decode, tidy, recognise, import, join.
+//! Turns bytes into a [`Profile`](jitlens_model::Profile): unpack, decode, tidy, recognise, import,
+//! join.
 
 mod blocks;
 mod call_graph;

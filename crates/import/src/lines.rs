@@ -31,21 +31,25 @@ pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> {
 /// Splits off the first word, and the white space around it.
 pub(crate) fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
     let text = text.trim_ascii_start();
-    let (word, rest) = text.split_at(text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len()));
+    let (word, rest) =
+        text.split_at(text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len()));
     (word, rest.trim_ascii_start())
 }
 
-/// Splits off the last word, and the white space around it. Returns what is before it, then the word.
+/// Splits off the last word, and the white space around it. Returns what is before it, then the
+/// word.
 pub(crate) fn last_word(text: &[u8]) -> (&[u8], &[u8]) {
     let text = text.trim_ascii_end();
-    let (rest, word) = text.split_at(text.iter().rposition(u8::is_ascii_whitespace).map_or(0, |space| space + 1));
+    let (rest, word) =
+        text.split_at(text.iter().rposition(u8::is_ascii_whitespace).map_or(0, |space| space + 1));
     (rest.trim_ascii_end(), word)
 }
 
 /// The rest of `text` from each line that starts with `word`, perhaps indented.
 pub(crate) fn line_starts<'a>(text: &'a [u8], word: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-    let starts_line =
-        |&at: &usize| text[..at].iter().rfind(|byte| !b" \t".contains(byte)).is_none_or(|&end| end == b'\n');
+    let starts_line = |&at: &usize| {
+        text[..at].iter().rfind(|byte| !b" \t".contains(byte)).is_none_or(|&end| end == b'\n')
+    };
     memmem::find_iter(text, word).filter(starts_line).map(|at| &text[at..])
 }
 
@@ -53,7 +57,8 @@ pub(crate) fn indent(line: &[u8]) -> usize {
     line.len() - line.trim_ascii_start().len()
 }
 
-/// Splits off the balanced round brackets that `text` ends in. Returns what is before them, then what is inside.
+/// Splits off the balanced round brackets that `text` ends in. Returns what is before them, then
+/// what is inside.
 pub(crate) fn last_brackets(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let text = text.strip_suffix(b")")?;
     let mut depth = 1;

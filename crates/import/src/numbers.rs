@@ -90,7 +90,8 @@ impl Decimal {
         value.try_into().ok()
     }
 
-    /// The number as a weight and its fewest decimal places, for [`Builder::scaled`](jitlens_model::Builder::scaled).
+    /// The number as a weight and its fewest decimal places, for
+    /// [`Builder::scaled`](jitlens_model::Builder::scaled).
     pub(crate) fn weight(self) -> Option<(u64, u8)> {
         let most = (-self.exponent).clamp(0, limits::DECIMALS.into());
         let (mut weight, mut decimals) =

@@ -1,7 +1,9 @@
-//! Does work in parallel and merges it in order, so that the result is the same for any number of threads.
+//! Does work in parallel and merges it in order, so that the result is the same for any number of
+//! threads.
 //!
-//! Every thread takes an item, works on it, then waits for its turn to merge. An item never changes threads, so it
-//! stays in one core's cache, and one thread's reading or unpacking overlaps the others' parsing.
+//! Every thread takes an item, works on it, then waits for its turn to merge. An item never changes
+//! threads, so it stays in one core's cache, and one thread's reading or unpacking overlaps the
+//! others' parsing.
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -22,7 +24,8 @@ struct Outlet<M> {
     is_stopped: bool,
 }
 
-/// `take` loads the next item into a thread's state, or returns false. `take` and `merge` run one at a time.
+/// `take` loads the next item into a thread's state, or returns false. `take` and `merge` run one
+/// at a time.
 ///
 /// `threads` is asked only once there is a second item, so small input costs no thread.
 pub(crate) fn run<S: Default>(
@@ -58,12 +61,14 @@ pub(crate) fn run<S: Default>(
                 }
                 work(&mut state);
             }
-            let waiting = turn_passed.wait_while(lock(&outlet), |outlet| outlet.turn != number && !outlet.is_stopped);
+            let waiting = turn_passed
+                .wait_while(lock(&outlet), |outlet| outlet.turn != number && !outlet.is_stopped);
             let mut outlet = waiting.unwrap_or_else(PoisonError::into_inner);
             if outlet.is_stopped {
                 return;
             }
-            outlet.outcome = taken.and_then(|has_item| if has_item { (outlet.merge)(&mut state) } else { Ok(()) });
+            outlet.outcome = taken
+                .and_then(|has_item| if has_item { (outlet.merge)(&mut state) } else { Ok(()) });
             outlet.is_stopped = outlet.outcome.is_err();
             outlet.turn += 1;
             drop(outlet);

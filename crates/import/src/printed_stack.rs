@@ -1,6 +1,7 @@
 //! A stack that is printed leaf first, one frame a line, as DTrace, bcc and bpftrace do.
 //!
-//! It can have several parts, such as the kernel's frames and then the user's. None of these tools marks the kernel's.
+//! It can have several parts, such as the kernel's frames and then the user's. None of these tools
+//! marks the kernel's.
 
 use std::ops::Range;
 
@@ -11,7 +12,8 @@ use crate::numbers::{integer, integer_as, weight_overflow};
 use crate::text_stacks::ByteMap;
 
 /// The modules of DTrace's kernels.
-const KERNEL_MODULES: [&str; 6] = ["unix", "genunix", "kernel", "mach_kernel", "vmlinux", "kernel.development"];
+const KERNEL_MODULES: [&str; 6] =
+    ["unix", "genunix", "kernel", "mach_kernel", "vmlinux", "kernel.development"];
 /// How the names begin at which Linux is entered, or starts a thread.
 const KERNEL_ROOTS: [&str; 12] = [
     "entry_SYS",
@@ -100,7 +102,8 @@ impl PrintedStack {
     fn kernel_end(&mut self, mut part: Range<usize>) -> Option<usize> {
         let shows_kernel = |&index: &usize| {
             let line = &self.text[self.lines[index].clone()];
-            self.shows_kernel.cached(line, || is_kernel((self.describe)(&String::from_utf8_lossy(line))))
+            self.shows_kernel
+                .cached(line, || is_kernel((self.describe)(&String::from_utf8_lossy(line))))
         };
         part.rfind(shows_kernel).map(|index| index + 1)
     }
@@ -133,13 +136,17 @@ impl PrintedStack {
 }
 
 fn is_kernel(Label { symbol, .. }: Label<'_>) -> bool {
-    symbol.module.is_some_and(|module| KERNEL_MODULES.contains(&module) || module.starts_with("kernel.release"))
-        || symbol.name.starts_with("0xffff") && symbol.name.len() == "0x".len() + 16
+    symbol.module.is_some_and(|module| {
+        KERNEL_MODULES.contains(&module) || module.starts_with("kernel.release")
+    }) || symbol.name.starts_with("0xffff") && symbol.name.len() == "0x".len() + 16
         || KERNEL_ROOTS.iter().any(|root| symbol.name.starts_with(root))
 }
 
 /// The thread that the keys beside a stack name. The first number among them is its id.
-pub(crate) fn thread_of<'a>(keys: impl Iterator<Item = &'a [u8]>, out: &mut Builder) -> Option<ThreadId> {
+pub(crate) fn thread_of<'a>(
+    keys: impl Iterator<Item = &'a [u8]>,
+    out: &mut Builder,
+) -> Option<ThreadId> {
     let keys = keys.map(<[u8]>::trim_ascii).filter(|key| !key.is_empty());
     let (numbers, words): (Vec<_>, Vec<_>) = keys.partition(|key| integer(key).is_some());
     let id = numbers.first().and_then(|&number| integer_as(number));
@@ -150,7 +157,8 @@ pub(crate) fn thread_of<'a>(keys: impl Iterator<Item = &'a [u8]>, out: &mut Buil
 /// Splits off a first word that is an address with no `0x`.
 pub(crate) fn without_address(frame: &str) -> Option<&str> {
     let (address, rest) = frame.split_once(' ')?;
-    (address.len() >= 5 && address.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(rest.trim_start())
+    (address.len() >= 5 && address.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        .then_some(rest.trim_start())
 }
 
 /// `digits` must pass [`is_digits`](crate::numbers::is_digits).

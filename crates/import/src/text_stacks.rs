@@ -1,7 +1,8 @@
 //! Builds stacks from text on many threads, with the same ids as on one.
 //!
-//! While parsing, a thread names frames by its own numbers and notes only how each stack differs from the one before.
-//! The merge replays those notes, and asks the format to describe a frame the first time that one is used.
+//! While parsing, a thread names frames by its own numbers and notes only how each stack differs
+//! from the one before. The merge replays those notes, and asks the format to describe a frame the
+//! first time that one is used.
 
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
@@ -30,17 +31,22 @@ impl<V: Copy> ByteMap<V> {
     #[inline]
     fn get_or_keep(&mut self, key: &[u8], make: impl FnOnce(Range<usize>) -> V) -> V {
         let hash = self.hasher.hash_one(key);
-        if let Some((_, value)) = self.entries.find(hash, |(range, _)| self.keys[range.clone()] == *key) {
+        if let Some((_, value)) =
+            self.entries.find(hash, |(range, _)| self.keys[range.clone()] == *key)
+        {
             return *value;
         }
         let range = self.keys.len()..self.keys.len() + key.len();
         self.keys.extend_from_slice(key);
         let value = make(range.clone());
-        self.entries.insert_unique(hash, (range, value), |(range, _)| self.hasher.hash_one(&self.keys[range.clone()]));
+        self.entries.insert_unique(hash, (range, value), |(range, _)| {
+            self.hasher.hash_one(&self.keys[range.clone()])
+        });
         value
     }
 
-    /// Remembers what `compute` gives for `key`, so that a repeated line costs one hash. Forgets all when full.
+    /// Remembers what `compute` gives for `key`, so that a repeated line costs one hash. Forgets
+    /// all when full.
     #[inline]
     pub(crate) fn cached(&mut self, key: &[u8], compute: impl FnOnce() -> V) -> V {
         if self.keys.len() > Self::CACHE_BYTES {
@@ -62,7 +68,8 @@ pub(crate) struct TextStacks {
     frames: Vec<(Range<usize>, Option<FrameId>)>,
     /// The last stack pushed, root first.
     last: Vec<LocalFrame>,
-    /// For each stack not yet replayed: how many frames it shares with the one before, and its depth.
+    /// For each stack not yet replayed: how many frames it shares with the one before, and its
+    /// depth.
     steps: VecDeque<(usize, usize)>,
     /// Their other frames.
     fresh: VecDeque<LocalFrame>,
@@ -99,7 +106,8 @@ impl TextStacks {
         out: &mut Builder,
         mut describe: impl FnMut(&[u8], &mut Builder) -> FrameId,
     ) -> Result<StackId> {
-        let (shared, depth) = self.steps.pop_front().expect("each stack is pushed before it is replayed");
+        let (shared, depth) =
+            self.steps.pop_front().expect("each stack is pushed before it is replayed");
         if depth > limits::STACK_DEPTH {
             return Err(Error::too_deep());
         }

@@ -1,4 +1,5 @@
-//! Weights as JSON profiles and pprof give them: with fractions, with a sign, or as a stretch of time.
+//! Weights as JSON profiles and pprof give them: with fractions, with a sign, or as a stretch of
+//! time.
 
 use std::ops::Range;
 
@@ -13,13 +14,14 @@ const ONE: i128 = 10i128.pow(limits::DECIMALS as u32);
 pub(crate) struct Fixed(i128);
 
 pub(crate) fn overflow() -> Error {
-    Error::limit("a weight or a time overflows: the limit is 2^64").with_help("check the file for a damaged number")
+    Error::limit("a weight or a time overflows: the limit is 2^64")
+        .with_help("check the file for a damaged number")
 }
 
 /// Only a comparison of two profiles has negative weights.
 pub(crate) fn lose_negative(count: u64, out: &mut Builder) {
-    let message =
-        "a negative weight, as in a comparison of two profiles, was counted as 0: `jitlens diff` compares them";
+    let message = "a negative weight, as in a comparison of two profiles, was counted as 0: \
+                   `jitlens diff` compares them";
     out.lose_many(LossKind::Malformed, message, count);
 }
 
@@ -65,8 +67,8 @@ impl Fixed {
     }
 }
 
-/// Adds stretches of time as samples. A sample has only one moment, so a long stretch is sliced at round times, and
-/// `--since` or a timeline's bucket gets the part that lies in it.
+/// Adds stretches of time as samples. A sample has only one moment, so a long stretch is sliced at
+/// round times, and `--since` or a timeline's bucket gets the part that lies in it.
 pub(crate) struct Slicer {
     step: u64,
 }
@@ -78,7 +80,13 @@ impl Slicer {
         Self { step: 10u64.pow((length / MOST_SLICES).max(100_000).ilog10() + 1) }
     }
 
-    pub(crate) fn add(&self, mut stretch: Range<u64>, sample: Sample, table: TableId, out: &mut Builder) {
+    pub(crate) fn add(
+        &self,
+        mut stretch: Range<u64>,
+        sample: Sample,
+        table: TableId,
+        out: &mut Builder,
+    ) {
         while !stretch.is_empty() {
             let weight = (self.step - stretch.start % self.step).min(stretch.end - stretch.start);
             out.sample(table, Sample { time: stretch.start.try_into().ok(), ..sample }, &[weight]);

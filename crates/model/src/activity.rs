@@ -19,8 +19,15 @@ pub enum Activity {
 
 impl Activity {
     /// In the order of declaration, so `activity as usize` indexes it.
-    pub const ALL: [Self; 7] =
-        [Self::Application, Self::Compile, Self::Gc, Self::Load, Self::Runtime, Self::Idle, Self::Unattributed];
+    pub const ALL: [Self; 7] = [
+        Self::Application,
+        Self::Compile,
+        Self::Gc,
+        Self::Load,
+        Self::Runtime,
+        Self::Idle,
+        Self::Unattributed,
+    ];
 
     pub fn name(self) -> &'static str {
         ["application", "compile", "gc", "load", "runtime", "idle", "unattributed"][self as usize]

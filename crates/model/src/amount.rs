@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-/// An exact, non-negative quantity in a metric's unit. It is whole unless the file's weights have fractions.
+/// An exact, non-negative quantity in a metric's unit. It is whole unless the file's weights have
+/// fractions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Amount {
     scaled: u64,

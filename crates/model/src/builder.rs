@@ -8,12 +8,13 @@ use crate::jit::JitEvent;
 use crate::lookup::{HashIndex, Lookup};
 use crate::series::Series;
 use crate::{
-    Column, Error, Frame, FrameId, Function, FunctionId, FunctionKind, Loss, LossKind, NO_STACK, Nanos, Note, Place,
-    Profile, Result, Source, Stack, StackId, StrId, Symbol, TableId, Thread, ThreadId, Tier, TierClass, TierId, Topic,
-    limits,
+    Column, Error, Frame, FrameId, Function, FunctionId, FunctionKind, Loss, LossKind, NO_STACK,
+    Nanos, Note, Place, Profile, Result, Source, Stack, StackId, StrId, Symbol, TableId, Thread,
+    ThreadId, Tier, TierClass, TierId, Topic, limits,
 };
 
-/// Messages of loss that are kept apart for one file. A damaged file could otherwise make one for each record.
+/// Messages of loss that are kept apart for one file. A damaged file could otherwise make one for
+/// each record.
 const DISTINCT_LOSSES: usize = 50;
 
 /// Ids are handed out in the order of first use, so the same calls give the same profile.
@@ -31,7 +32,8 @@ pub struct Builder {
     timed_samples: usize,
     pub(crate) has_absorbed: bool,
     default_metric: Option<String>,
-    /// The first limit that was passed. Calls that add a row cannot fail; [`Builder::check`] reports for them.
+    /// The first limit that was passed. Calls that add a row cannot fail; [`Builder::check`]
+    /// reports for them.
     refusal: Option<Error>,
 }
 
@@ -43,7 +45,8 @@ impl Builder {
         builder
     }
 
-    /// A builder that adds names and stacks to `profile`, keeping the ids of its names. It must have no stacks.
+    /// A builder that adds names and stacks to `profile`, keeping the ids of its names. It must
+    /// have no stacks.
     pub fn resume(mut profile: Profile) -> Self {
         assert!(profile.stacks.is_empty() && profile.tables.is_empty(), "stacks are built anew");
         let mut builder = Self::default();
@@ -91,7 +94,8 @@ impl Builder {
         let name = self.text(symbol.name);
         let [signature, module, file] = [symbol.signature, symbol.module, symbol.file]
             .map(|text| text.filter(|text| !text.is_empty()).map(|text| self.text(text)));
-        let function = Function { name, signature, module, file, line: symbol.line, kind: symbol.kind };
+        let function =
+            Function { name, signature, module, file, line: symbol.line, kind: symbol.kind };
         self.functions.intern(&mut self.profile.functions, function)
     }
 
@@ -164,7 +168,8 @@ impl Builder {
         }
     }
 
-    /// Records one loss. Equal messages are counted together, and `place` is worked out only for the first few.
+    /// Records one loss. Equal messages are counted together, and `place` is worked out only for
+    /// the first few.
     pub fn lose(&mut self, kind: LossKind, message: &str, place: impl Into<Place>) {
         let loss = self.loss(kind, message);
         loss.count += 1;
@@ -182,14 +187,23 @@ impl Builder {
     }
 
     fn loss(&mut self, kind: LossKind, message: &str) -> &mut Loss {
-        let position =
-            |losses: &[Loss], message: &str| losses.iter().position(|l| l.kind == kind && l.message == message);
+        let position = |losses: &[Loss], message: &str| {
+            losses.iter().position(|l| l.kind == kind && l.message == message)
+        };
         let losses = &self.profile.losses;
-        let is_one_too_many = losses.len() >= DISTINCT_LOSSES && position(losses, message).is_none();
-        let message = if is_one_too_many { "more data is missing, for other reasons" } else { message };
+        let is_one_too_many =
+            losses.len() >= DISTINCT_LOSSES && position(losses, message).is_none();
+        let message =
+            if is_one_too_many { "more data is missing, for other reasons" } else { message };
         let index = position(losses, message).unwrap_or_else(|| {
             let file = self.source().path.clone();
-            self.profile.losses.push(Loss { file, kind, message: message.to_owned(), count: 0, places: Vec::new() });
+            self.profile.losses.push(Loss {
+                file,
+                kind,
+                message: message.to_owned(),
+                count: 0,
+                places: Vec::new(),
+            });
             self.profile.losses.len() - 1
         });
         &mut self.profile.losses[index]
@@ -197,20 +211,35 @@ impl Builder {
 
     /// Moves every sample and JIT event in time.
     pub fn shift_times(&mut self, by: Nanos) {
-        let samples = self.profile.tables.values_mut().flat_map(|table| &mut table.rows).map(|row| &mut row.time);
-        for time in samples.chain(self.profile.jit.iter_mut().map(|event| &mut event.time)).flatten() {
+        let samples = self
+            .profile
+            .tables
+            .values_mut()
+            .flat_map(|table| &mut table.rows)
+            .map(|row| &mut row.time);
+        for time in
+            samples.chain(self.profile.jit.iter_mut().map(|event| &mut event.time)).flatten()
+        {
             *time = time.saturating_add(by);
         }
     }
 
-    /// Makes the earliest sample time 0, for a clock whose own zero means nothing. Returns that sample's old time.
+    /// Makes the earliest sample time 0, for a clock whose own zero means nothing. Returns that
+    /// sample's old time.
     pub fn start_at_first_sample(&mut self) -> Option<Nanos> {
-        let first = self.profile.tables.values().flat_map(|table| &table.rows).filter_map(|row| row.time).min()?;
+        let first = self
+            .profile
+            .tables
+            .values()
+            .flat_map(|table| &table.rows)
+            .filter_map(|row| row.time)
+            .min()?;
         self.shift_times(first.saturating_neg());
         Some(first)
     }
 
-    /// Fails once a limit has been passed. A reader of a stream calls it now and then, to refuse early.
+    /// Fails once a limit has been passed. A reader of a stream calls it now and then, to refuse
+    /// early.
     pub fn check(&self) -> Result<()> {
         let sizes = [
             (self.profile.stacks.len(), limits::STACKS, "distinct stacks"),
@@ -251,7 +280,10 @@ impl Builder {
 impl Error {
     /// A stack has passed [`limits::STACK_DEPTH`].
     pub fn too_deep() -> Self {
-        Self::limit(format!("a stack is more than {} frames deep, which is the limit", limits::STACK_DEPTH))
-            .with_help("record again with a limit on the depth of stacks")
+        Self::limit(format!(
+            "a stack is more than {} frames deep, which is the limit",
+            limits::STACK_DEPTH
+        ))
+        .with_help("record again with a limit on the depth of stacks")
     }
 }

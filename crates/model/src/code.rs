@@ -6,8 +6,8 @@ use crate::{FunctionId, Renumber, Renumbering, StrId, TierId};
 
 /// One code object that ran. Several may belong to one function.
 ///
-/// What ran outside all listings is a `Code` too, with no `start` and one instruction, so the counts add up to the
-/// length of the trace.
+/// What ran outside all listings is a `Code` too, with no `start` and one instruction, so the
+/// counts add up to the length of the trace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Code {
     pub function: FunctionId,
@@ -16,7 +16,8 @@ pub struct Code {
     pub kind: Option<StrId>,
     /// The address at which it was listed.
     pub start: Option<u64>,
-    /// How many of its counts ran at another address, and were matched to it by their instructions.
+    /// How many of its counts ran at another address, and were matched to it by their
+    /// instructions.
     pub inferred: u64,
     pub instructions: Vec<Instruction>,
 }
@@ -32,7 +33,9 @@ pub struct Instruction {
 
 impl Renumber for Code {
     fn renumber(mut self, ids: &Renumbering) -> Option<Self> {
-        ids.update(&mut self.function).and(ids.update(&mut self.tier)).and(ids.update(&mut self.kind))?;
+        ids.update(&mut self.function)
+            .and(ids.update(&mut self.tier))
+            .and(ids.update(&mut self.kind))?;
         for instruction in &mut self.instructions {
             ids.update(&mut instruction.text).and(ids.update(&mut instruction.comments))?;
         }

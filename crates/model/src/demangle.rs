@@ -6,7 +6,8 @@ use std::fmt::{self, Write};
 /// Substitutions let a short symbol expand without end.
 const LONGEST: usize = 16 << 10;
 
-/// The name as people read it. One that is not mangled, or cannot be demangled, comes back as it is.
+/// The name as people read it. One that is not mangled, or cannot be demangled, comes back as it
+/// is.
 pub fn demangle(name: &str) -> Cow<'_, str> {
     // macOS adds an underscore.
     let symbol = name.strip_prefix('_').filter(|rest| rest.starts_with('_')).unwrap_or(name);
@@ -25,7 +26,10 @@ fn rust(symbol: &str) -> Option<String> {
 
 fn cpp(symbol: &str) -> Option<String> {
     let mut out = Bounded::default();
-    cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut out, &Default::default()).ok()?;
+    cpp_demangle::Symbol::new(symbol)
+        .ok()?
+        .structured_demangle(&mut out, &Default::default())
+        .ok()?;
     Some(out.0)
 }
 

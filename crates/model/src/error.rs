@@ -72,7 +72,13 @@ impl Error {
 #[doc(hidden)]
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), file: None, place: None, help: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            file: None,
+            place: None,
+            help: None,
+        }))
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{FunctionId, Renumber, Renumbering};
 
-/// The graph behind a table with one metric. Self costs are exact in the table's rows; inclusive ones only here.
+/// The graph behind a table with one metric. Self costs are exact in the table's rows; inclusive
+/// ones only here.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CallGraph {
     /// Each function's cost with its callees, never more than the table's total.

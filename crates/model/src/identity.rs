@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 
 pub use key::FunctionKey;
 
-/// Functions of two lists that are the same, as indices into the lists. One side is empty if it has no such function.
+/// Functions of two lists that are the same, as indices into the lists. One side is empty if it has
+/// no such function.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Match {
     pub left: Vec<usize>,
@@ -16,7 +17,8 @@ pub struct Match {
 }
 
 impl Match {
-    /// Whether it lumps together functions that could not be told apart, such as overloads against a bare name.
+    /// Whether it lumps together functions that could not be told apart, such as overloads against
+    /// a bare name.
     pub fn is_ambiguous(&self) -> bool {
         self.left.len() > 1 || self.right.len() > 1
     }
@@ -24,8 +26,9 @@ impl Match {
 
 /// Puts every index in exactly one match.
 ///
-/// Whole keys match first. Then line, file and signature are dropped in turn, and a match is taken only if it is unique
-/// on both sides. What shares a path after that is one group. Last, the numbers of lambdas and proxies are dropped.
+/// Whole keys match first. Then line, file and signature are dropped in turn, and a match is taken
+/// only if it is unique on both sides. What shares a path after that is one group. Last, the
+/// numbers of lambdas and proxies are dropped.
 pub fn match_functions(left: &[FunctionKey], right: &[FunctionKey]) -> Vec<Match> {
     let mut matcher = Matcher { left, right, open: Match::default(), found: Vec::new() };
     matcher.open = Match { left: (0..left.len()).collect(), right: (0..right.len()).collect() };
@@ -48,7 +51,11 @@ struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    fn take<K: Hash + Eq>(&mut self, part: impl Fn(&'a FunctionKey) -> K, accept: impl Fn(&Match) -> bool) {
+    fn take<K: Hash + Eq>(
+        &mut self,
+        part: impl Fn(&'a FunctionKey) -> K,
+        accept: impl Fn(&Match) -> bool,
+    ) {
         let mut alike = IndexMap::<K, Match, foldhash::fast::RandomState>::default();
         alike.reserve(self.open.left.len().max(self.open.right.len()));
         for index in self.open.left.drain(..) {
@@ -75,14 +82,22 @@ mod tests {
 
     fn matches(left: &[&str], right: &[&str]) -> Vec<(Vec<usize>, Vec<usize>)> {
         let keys = |names: &[&str]| {
-            Vec::from_iter(names.iter().map(|name| FunctionKey::new(Symbol::new(name, FunctionKind::Managed))))
+            Vec::from_iter(
+                names.iter().map(|name| FunctionKey::new(Symbol::new(name, FunctionKind::Managed))),
+            )
         };
-        match_functions(&keys(left), &keys(right)).into_iter().map(|found| (found.left, found.right)).collect()
+        match_functions(&keys(left), &keys(right))
+            .into_iter()
+            .map(|found| (found.left, found.right))
+            .collect()
     }
 
     #[test]
     fn overloads_against_a_bare_name_are_one_group() {
-        assert_eq!(matches(&["int a.B.f(int)", "int a.B.f(long)"], &["a/B.f"]), [(vec![0, 1], vec![0])]);
+        assert_eq!(
+            matches(&["int a.B.f(int)", "int a.B.f(long)"], &["a/B.f"]),
+            [(vec![0, 1], vec![0])]
+        );
     }
 
     #[test]

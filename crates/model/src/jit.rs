@@ -40,8 +40,9 @@ pub enum JitKind {
         reason: StrId,
         lasting: bool,
     },
-    /// One event that counts in `deopts`. `own_fault` says that it threw away optimised code because a guess in that
-    /// code was wrong; each compilation has at most one such event, so they count the turns of a loop.
+    /// One event that counts in `deopts`. `own_fault` says that it threw away optimised code
+    /// because a guess in that code was wrong; each compilation has at most one such event, so
+    /// they count the turns of a loop.
     Deopt {
         tier: Option<TierId>,
         reason: Option<StrId>,
@@ -92,7 +93,10 @@ impl JitKind {
             | Self::Discarded { tier, .. }
             | Self::Excluded { tier, .. }
             | Self::Inlining { tier, .. } => tier,
-            Self::CodeCacheFull | Self::CodeCacheUse { .. } | Self::GcPause { .. } | Self::Phase { .. } => None,
+            Self::CodeCacheFull
+            | Self::CodeCacheUse { .. }
+            | Self::GcPause { .. }
+            | Self::Phase { .. } => None,
         }
     }
 }
@@ -128,11 +132,13 @@ impl Compilation {
     }
 }
 
-/// Which events a file would hold if they had happened. Where it would not, a count of 0 means unknown.
+/// Which events a file would hold if they had happened. Where it would not, a count of 0 means
+/// unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct JitCoverage {
-    /// Every compilation since the VM started is there, so a function with none was never compiled.
+    /// Every compilation since the VM started is there, so a function with none was never
+    /// compiled.
     pub every_compilation: bool,
     pub failures: bool,
     pub deopts: bool,
@@ -155,7 +161,10 @@ impl Renumber for JitEvent {
                 ids.update(tier).and(ids.update(reason))?;
             }
             JitKind::Inlining { tier, caller, callee, reason, .. } => {
-                ids.update(tier).and(ids.update(caller)).and(ids.update(callee)).and(ids.update(reason))?;
+                ids.update(tier)
+                    .and(ids.update(caller))
+                    .and(ids.update(callee))
+                    .and(ids.update(reason))?;
             }
             JitKind::GcPause { name, .. } => ids.update(name)?,
             JitKind::Phase { name } => ids.update(name)?,

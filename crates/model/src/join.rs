@@ -1,16 +1,21 @@
 //! Merges several profiles into one.
 
 use crate::jit::JitEvent;
-use crate::{Builder, Error, Nanos, Profile, Renumber, Renumbering, Result, Samples, Source, TableId, limits};
+use crate::{
+    Builder, Error, Nanos, Profile, Renumber, Renumbering, Result, Samples, Source, TableId, limits,
+};
 
 impl Builder {
-    /// Adds all of `other`. Every id is checked, so this also validates a profile that was read from a saved file.
+    /// Adds all of `other`. Every id is checked, so this also validates a profile that was read
+    /// from a saved file.
     ///
-    /// Times move onto the first source's clock where both files give their offset; else each keeps its own zero.
+    /// Times move onto the first source's clock where both files give their offset; else each keeps
+    /// its own zero.
     pub fn absorb(&mut self, other: Profile) -> Result<()> {
         self.has_absorbed = true;
         self.try_absorb(other).ok_or_else(|| {
-            Error::invalid("the saved data refers to rows that it does not have").with_help("write the file again")
+            Error::invalid("the saved data refers to rows that it does not have")
+                .with_help("write the file again")
         })?;
         self.check()
     }
@@ -25,7 +30,11 @@ impl Builder {
         for event in other.jit {
             other.sources.get(event.source as usize)?;
             let time = event.time.map(|time| time.saturating_add(shift));
-            self.event(JitEvent { time, source: event.source + sources_before, ..event.renumber(&ids)? });
+            self.event(JitEvent {
+                time,
+                source: event.source + sources_before,
+                ..event.renumber(&ids)?
+            });
         }
         for code in other.code {
             self.code(code.renumber(&ids)?);
@@ -53,7 +62,9 @@ impl Builder {
             ids.tiers.push(self.tiers.intern(&mut self.profile.tiers, tier));
         }
         for mut frame in other.frames.values().copied() {
-            ids.update(&mut frame.function).and(ids.update(&mut frame.tier)).and(ids.update(&mut frame.spelling))?;
+            ids.update(&mut frame.function)
+                .and(ids.update(&mut frame.tier))
+                .and(ids.update(&mut frame.spelling))?;
             ids.frames.push(self.frame(frame));
         }
         for stack in other.stacks.values() {
@@ -68,11 +79,9 @@ impl Builder {
     }
 
     fn absorb_table(&mut self, other: &mut Samples, ids: &Renumbering, shift: Nanos) -> Option<()> {
-        if other
-            .weights
-            .iter()
-            .any(|column| column.values.len() != other.rows.len() || column.decimals > limits::DECIMALS)
-        {
+        if other.weights.iter().any(|column| {
+            column.values.len() != other.rows.len() || column.decimals > limits::DECIMALS
+        }) {
             return None;
         }
         let table = self.table_like(other);
@@ -91,30 +100,39 @@ impl Builder {
         Some(())
     }
 
-    /// The table with the same metrics, or a new one. A call graph describes only its own table's rows.
+    /// The table with the same metrics, or a new one. A call graph describes only its own table's
+    /// rows.
     fn table_like(&mut self, other: &Samples) -> TableId {
         let metrics = || other.weights.iter().map(|column| &column.metric);
         let is_alike = |table: &Samples| {
-            table.graph.is_none() && other.graph.is_none() && table.weights.iter().map(|c| &c.metric).eq(metrics())
+            table.graph.is_none()
+                && other.graph.is_none()
+                && table.weights.iter().map(|c| &c.metric).eq(metrics())
         };
         let found = self.profile.tables.iter().find(|(_, table)| is_alike(table)).map(|(id, _)| id);
         found.unwrap_or_else(|| self.table(metrics().cloned()))
     }
 
-    /// Returns how far the newcomers' times must move. Only files of one process share a clock, and a later start
-    /// never moves before time 0: the times so far move instead.
+    /// Returns how far the newcomers' times must move. Only files of one process share a clock, and
+    /// a later start never moves before time 0: the times so far move instead.
     fn align_clocks(&mut self, newcomers: &mut [Source]) -> Nanos {
         let offset = |known: &Source| {
-            let new = newcomers.first().filter(|new| new.pid.zip(known.pid).is_none_or(|(a, b)| a == b))?;
+            let new = newcomers
+                .first()
+                .filter(|new| new.pid.zip(known.pid).is_none_or(|(a, b)| a == b))?;
             let by_uptime = new.uptime_at_zero.zip(known.uptime_at_zero);
-            by_uptime.or(new.epoch_at_zero.zip(known.epoch_at_zero)).map(|(new, known)| new.saturating_sub(known))
+            by_uptime
+                .or(new.epoch_at_zero.zip(known.epoch_at_zero))
+                .map(|(new, known)| new.saturating_sub(known))
         };
         let shift = self.profile.sources.iter().find_map(offset).unwrap_or(0);
         if shift < 0 {
             self.shift_times(shift.saturating_neg());
         }
         for source in if shift < 0 { &mut self.profile.sources } else { newcomers } {
-            for zero in [&mut source.uptime_at_zero, &mut source.epoch_at_zero].into_iter().flatten() {
+            for zero in
+                [&mut source.uptime_at_zero, &mut source.epoch_at_zero].into_iter().flatten()
+            {
                 *zero = zero.saturating_sub(shift.saturating_abs());
             }
         }

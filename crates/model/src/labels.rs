@@ -1,4 +1,5 @@
-//! What a frame's text says beside the function's name: V8's marks, FlameGraph's suffixes, modules in brackets.
+//! What a frame's text says beside the function's name: V8's marks, FlameGraph's suffixes, modules
+//! in brackets.
 
 use crate::{Builder, Frame, FrameId, FunctionKind, NO_STACK, Symbol, TierClass, TierId};
 
@@ -14,7 +15,8 @@ pub struct KnownTier {
 }
 
 impl KnownTier {
-    pub const INTERPRETED: Self = Self { label: "interpreted", rank: 0, class: TierClass::Interpreted };
+    pub const INTERPRETED: Self =
+        Self { label: "interpreted", rank: 0, class: TierClass::Interpreted };
     /// JIT code from a compiler that the file does not name.
     pub const COMPILED: Self = Self { label: "compiled", rank: 3, class: TierClass::Compiled };
     pub const C1: Self = Self { label: "C1", rank: 1, class: TierClass::Baseline };
@@ -30,12 +32,21 @@ impl KnownTier {
             4 => TierClass::Optimised,
             _ => TierClass::Baseline,
         };
-        Self { label: ["tier 0", "tier 1", "tier 2", "tier 3", "tier 4"][usize::from(rank)], rank, class }
+        Self {
+            label: ["tier 0", "tier 1", "tier 2", "tier 3", "tier 4"][usize::from(rank)],
+            rank,
+            class,
+        }
     }
 
     /// V8's mark, which can also hold `o` for on-stack replacement and `'` for specialised code.
     pub fn of_v8_mark(mark: &str) -> Option<Self> {
-        let tiers = [('*', Self::TURBOFAN), ('+', Self::MAGLEV), ('^', Self::SPARKPLUG), ('~', Self::INTERPRETED)];
+        let tiers = [
+            ('*', Self::TURBOFAN),
+            ('+', Self::MAGLEV),
+            ('^', Self::SPARKPLUG),
+            ('~', Self::INTERPRETED),
+        ];
         tiers.into_iter().find(|&(sign, _)| mark.contains(sign)).map(|(_, tier)| tier)
     }
 }
@@ -70,7 +81,8 @@ impl<'a> Label<'a> {
         };
         let mut label = Self::of_symbol(name, None);
         if let Some(module) = bracketed_module(name) {
-            label.symbol = Symbol { module: Some(module), ..Symbol::new(name, FunctionKind::Unknown) };
+            label.symbol =
+                Symbol { module: Some(module), ..Symbol::new(name, FunctionKind::Unknown) };
         }
         let tier = match mark {
             Some(b'j' | b'i') => Some(KnownTier::COMPILED),
@@ -116,24 +128,33 @@ pub fn base_name(path: &str) -> &str {
 /// Whether a module is code that a JIT generated, as perf names it.
 pub fn is_jit_module(module: &str) -> bool {
     let name = base_name(module);
-    name.starts_with("perf-") && name.ends_with(".map") || name.starts_with("jitted-") || name.starts_with("[JIT")
+    name.starts_with("perf-") && name.ends_with(".map")
+        || name.starts_with("jitted-")
+        || name.starts_with("[JIT")
 }
 
 fn is_kernel_module(module: &str) -> bool {
     let name = base_name(module);
-    name.starts_with("[kernel") || name.starts_with("vmlinux") || name.ends_with(".ko") || name.contains(".ko.")
+    name.starts_with("[kernel")
+        || name.starts_with("vmlinux")
+        || name.ends_with(".ko")
+        || name.contains(".ko.")
 }
 
 fn kind_of(name: &str, module: Option<&str>) -> FunctionKind {
     const V8_STUBS: [&str; 5] = ["Builtin:", "BytecodeHandler:", "Stub:", "Handler:", "RegExp:"];
-    let is_address = name.strip_prefix("0x").is_some_and(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let is_address =
+        name.strip_prefix("0x").is_some_and(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
     if module.is_some_and(is_kernel_module) {
         FunctionKind::Kernel
     } else if name == UNKNOWN || is_address {
         FunctionKind::Unknown
     } else if [NO_STACK, "[omitted]", "[below cutoff]"].contains(&name) {
         FunctionKind::Label
-    } else if V8_STUBS.iter().any(|tag| name.strip_prefix(tag).is_some_and(|rest| !rest.starts_with(':'))) {
+    } else if V8_STUBS
+        .iter()
+        .any(|tag| name.strip_prefix(tag).is_some_and(|rest| !rest.starts_with(':')))
+    {
         FunctionKind::Stub
     } else if module.is_some_and(is_jit_module) {
         FunctionKind::Managed
@@ -145,7 +166,8 @@ fn kind_of(name: &str, module: Option<&str>) -> FunctionKind {
 /// `stackcollapse-perf.pl` writes an address with no symbol as its module: `[libLLVM-14.so.1]`.
 fn bracketed_module(name: &str) -> Option<&str> {
     let inside = name.strip_prefix('[')?.strip_suffix(']')?;
-    let is_label = matches!(inside, "unknown" | "omitted") || inside.is_empty() || inside.contains([' ', '=']);
+    let is_label =
+        matches!(inside, "unknown" | "omitted") || inside.is_empty() || inside.contains([' ', '=']);
     (!is_label).then_some(inside)
 }
 
@@ -155,9 +177,11 @@ fn v8_function(text: &str) -> Option<Label<'_>> {
         .iter()
         .find_map(|tag| text.strip_prefix(tag))
         .filter(|rest| !rest.starts_with(':'))?;
-    let marked = rest.strip_prefix('o').filter(|marked| marked.starts_with(['*', '+'])).unwrap_or(rest);
+    let marked =
+        rest.strip_prefix('o').filter(|marked| marked.starts_with(['*', '+'])).unwrap_or(rest);
     let tier = marked.get(..1).and_then(KnownTier::of_v8_mark);
-    let located = if tier.is_some() { marked[1..].strip_prefix('\'').unwrap_or(&marked[1..]) } else { rest };
+    let located =
+        if tier.is_some() { marked[1..].strip_prefix('\'').unwrap_or(&marked[1..]) } else { rest };
     Some(Label { symbol: javascript_symbol(located), tier, inlined: false })
 }
 
@@ -176,7 +200,8 @@ pub fn javascript_symbol(text: &str) -> Symbol<'_> {
         // Old versions give no column.
         let (rest, line) = number_off(rest).unwrap_or((rest, last));
         let spaces = || rest.match_indices(' ').map(|(at, _)| at);
-        let space = spaces().find(|&at| starts_script(&rest[at + 1..])).or_else(|| spaces().next_back());
+        let space =
+            spaces().find(|&at| starts_script(&rest[at + 1..])).or_else(|| spaces().next_back());
         let (name, script) = space.map_or(("", rest), |at| (&rest[..at], &rest[at + 1..]));
         symbol = Symbol { name, file: Some(script), line: Some(line), ..symbol };
     }
@@ -197,9 +222,18 @@ mod tests {
 
     #[test]
     fn v8_symbols_lose_their_tag_mark_and_place() {
-        assert_eq!(parts("JS:*score /a/b.js:1:15"), ("score", Some("/a/b.js"), Some(1), Some("turbofan")));
-        assert_eq!(parts("JS:o+'get n /My App/b.js:4:2"), ("get n", Some("/My App/b.js"), Some(4), Some("maglev")));
-        assert_eq!(parts("JS:~ node:main:1:1"), (ANONYMOUS, Some("node:main"), Some(1), Some("interpreted")));
+        assert_eq!(
+            parts("JS:*score /a/b.js:1:15"),
+            ("score", Some("/a/b.js"), Some(1), Some("turbofan"))
+        );
+        assert_eq!(
+            parts("JS:o+'get n /My App/b.js:4:2"),
+            ("get n", Some("/My App/b.js"), Some(4), Some("maglev"))
+        );
+        assert_eq!(
+            parts("JS:~ node:main:1:1"),
+            (ANONYMOUS, Some("node:main"), Some(1), Some("interpreted"))
+        );
         assert_eq!(parts("LazyCompile:open fs.js:7"), ("open", Some("fs.js"), Some(7), None));
     }
 

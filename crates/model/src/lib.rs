@@ -1,7 +1,7 @@
 //! The one model that every format fills and every question is asked of.
 //!
-//! A [`Builder`] interns what an importer reads and keeps the invariants; the [`Profile`] that it yields is tables
-//! addressed by typed ids. Any table may be empty.
+//! A [`Builder`] interns what an importer reads and keeps the invariants; the [`Profile`] that it
+//! yields is tables addressed by typed ids. Any table may be empty.
 
 mod activity;
 mod amount;
@@ -32,7 +32,9 @@ mod symbols;
 pub use activity::Activity;
 pub use amount::Amount;
 pub use builder::Builder;
-pub use column::{Column, FrameId, FunctionId, Id, RowId, StackId, StrId, TableId, ThreadId, TierId};
+pub use column::{
+    Column, FrameId, FunctionId, Id, RowId, StackId, StrId, TableId, ThreadId, TierId,
+};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use loss::{Loss, LossKind};
 pub use profile::Profile;

@@ -13,12 +13,14 @@ pub const STACKS: usize = 100_000_000;
 /// Bytes of distinct names.
 pub const TEXT_BYTES: usize = 1 << 30;
 pub const JIT_EVENTS: usize = 50_000_000;
-/// Samples that keep their own time. Later ones keep it to the second, and have room before the tables double at 2^24.
+/// Samples that keep their own time. Later ones keep it to the second, and have room before the
+/// tables double at 2^24.
 pub const TIMED_SAMPLES: usize = 12_000_000;
 /// Decimal places of a weight. Finer fractions are rounded.
 pub const DECIMALS: u8 = 9;
 /// Distinct metrics in one profile.
 pub const METRICS: usize = 1_000;
-/// Compressed input that has passed this size may not be more than `UNPACK_RATIO` times its packed size.
+/// Compressed input that has passed this size may not be more than `UNPACK_RATIO` times its packed
+/// size.
 pub const UNPACK_ALLOWANCE: u64 = 256 << 20;
 pub const UNPACK_RATIO: u64 = 400;

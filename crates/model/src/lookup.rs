@@ -6,8 +6,9 @@ use hashbrown::HashTable;
 
 use crate::{Column, Frame, Function, Id, Sample, Stack, Thread, Tier};
 
-/// A row that belongs to a row of another table. Most owners have just one: a name has one function, a function one
-/// frame, a stack one callee. That one is found by its owner's number, with no hashing and few cache misses.
+/// A row that belongs to a row of another table. Most owners have just one: a name has one
+/// function, a function one frame, a stack one callee. That one is found by its owner's number,
+/// with no hashing and few cache misses.
 pub(crate) trait Owned: Hash + Eq {
     fn owner(&self) -> usize;
 }
@@ -86,7 +87,8 @@ impl<I: Id> Lookup<I> {
     }
 }
 
-/// Ids by the hash of their rows. Half of the hash stays beside the id, so that growing the table reads no row.
+/// Ids by the hash of their rows. Half of the hash stays beside the id, so that growing the table
+/// reads no row.
 pub(crate) struct HashIndex<I> {
     entries: HashTable<(u32, I)>,
     hasher: foldhash::fast::RandomState,
@@ -103,7 +105,10 @@ impl<I: Id> HashIndex<I> {
     #[inline]
     pub(crate) fn find(&self, row: impl Hash, is_row: impl Fn(I) -> bool) -> Result<I, u32> {
         let hash = self.hasher.hash_one(row) as u32;
-        self.entries.find(widen(hash), |&(other, id)| other == hash && is_row(id)).map(|&(_, id)| id).ok_or(hash)
+        self.entries
+            .find(widen(hash), |&(other, id)| other == hash && is_row(id))
+            .map(|&(_, id)| id)
+            .ok_or(hash)
     }
 
     pub(crate) fn insert(&mut self, hash: u32, id: I) -> I {

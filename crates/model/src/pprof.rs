@@ -1,10 +1,12 @@
-//! The messages of pprof's `profile.proto`, for the importer and the exporter, less the fields that neither uses.
+//! The messages of pprof's `profile.proto`, for the importer and the exporter, less the fields that
+//! neither uses.
 //!
 //! Text is an index into the string table. Ids are any numbers but 0.
 
 use prost::Message;
 
-/// Encoded profiles that follow each other read as one, so a large one can be written piece by piece.
+/// Encoded profiles that follow each other read as one, so a large one can be written piece by
+/// piece.
 #[derive(Clone, PartialEq, Message)]
 pub struct Profile {
     #[prost(message, repeated, tag = "1")]

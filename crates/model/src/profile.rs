@@ -6,12 +6,12 @@ use crate::code::Code;
 use crate::jit::JitEvent;
 use crate::series::Series;
 use crate::{
-    Column, Frame, FrameId, Function, FunctionId, Loss, Metric, Nanos, Samples, Source, Stack, StackId, StrId, Strings,
-    TableId, Thread, ThreadId, Tier, TierId, Topic,
+    Column, Frame, FrameId, Function, FunctionId, Loss, Metric, Nanos, Samples, Source, Stack,
+    StackId, StrId, Strings, TableId, Thread, ThreadId, Tier, TierId, Topic,
 };
 
-/// Made by a [`Builder`](crate::Builder), which guarantees that every id names a row and that each metric's sum fits
-/// in a `u64`, so analyses index and add freely.
+/// Made by a [`Builder`](crate::Builder), which guarantees that every id names a row and that each
+/// metric's sum fits in a `u64`, so analyses index and add freely.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     pub strings: Strings,
@@ -31,7 +31,8 @@ pub struct Profile {
     pub metric: Option<String>,
     /// What the user's selection left out, in words.
     pub selection: Vec<String>,
-    /// For a comparison: the profile with the stacks that a pattern left out, which show the run's overall speed.
+    /// For a comparison: the profile with the stacks that a pattern left out, which show the run's
+    /// overall speed.
     pub unfocused: Option<Box<Profile>>,
 }
 
@@ -56,7 +57,8 @@ impl Profile {
 
     /// A stack's frames, leaf first.
     pub fn frames_of(&self, stack: StackId) -> impl Iterator<Item = FrameId> {
-        successors(Some(stack), |&stack| self.stacks[stack].parent).map(|stack| self.stacks[stack].frame)
+        successors(Some(stack), |&stack| self.stacks[stack].parent)
+            .map(|stack| self.stacks[stack].frame)
     }
 
     /// Each metric once, the first file's default first.
@@ -80,14 +82,20 @@ impl Profile {
 
     /// The time of the last sample or JIT event, if any has a time.
     pub fn end(&self) -> Option<Nanos> {
-        let samples = self.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
+        let samples =
+            self.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
         samples.chain(self.jit.iter().filter_map(|event| event.time)).max()
     }
 
     /// What the selection left out, then the files' notes on these topics, each once.
     pub fn notes(&self, topics: &[Topic]) -> Vec<String> {
-        let of_files = self.sources.iter().flat_map(|source| &source.notes).filter(|note| topics.contains(&note.topic));
-        let texts: indexmap::IndexSet<&String> = self.selection.iter().chain(of_files.map(|note| &note.text)).collect();
+        let of_files = self
+            .sources
+            .iter()
+            .flat_map(|source| &source.notes)
+            .filter(|note| topics.contains(&note.topic));
+        let texts: indexmap::IndexSet<&String> =
+            self.selection.iter().chain(of_files.map(|note| &note.text)).collect();
         texts.into_iter().cloned().collect()
     }
 

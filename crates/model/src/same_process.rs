@@ -1,7 +1,7 @@
 //! Counts an event once when several files of one process record it.
 //!
-//! A text log names no process, so files are of one process where their compile ids name the same methods. Two files
-//! of one kind that share an id are always two runs, and add up.
+//! A text log names no process, so files are of one process where their compile ids name the same
+//! methods. Two files of one kind that share an id are always two runs, and add up.
 
 mod v8;
 
@@ -17,7 +17,8 @@ const TOLERANCE: usize = 50;
 
 /// Runs once, after all files have been joined.
 pub fn merge_repeated_events(profile: &mut Profile) {
-    let mut sources: Vec<usize> = (0..profile.sources.len()).filter(|&at| profile.sources[at].jit.is_some()).collect();
+    let mut sources: Vec<usize> =
+        (0..profile.sources.len()).filter(|&at| profile.sources[at].jit.is_some()).collect();
     if sources.iter().all(|&at| kind(&profile.sources[at]) == kind(&profile.sources[sources[0]])) {
         return;
     }
@@ -41,7 +42,10 @@ pub fn merge_repeated_events(profile: &mut Profile) {
 
 /// `-XX:+PrintCompilation` and `-Xlog` share a format, and one process can write both.
 fn kind(source: &Source) -> (&str, bool) {
-    (&source.format, source.format == "hotspot-log" && source.jit.is_some_and(|coverage| coverage.failures))
+    (
+        &source.format,
+        source.format == "hotspot-log" && source.jit.is_some_and(|coverage| coverage.failures),
+    )
 }
 
 /// The richest record of an event is the one that is kept.
@@ -73,8 +77,11 @@ struct Process {
 
 impl Process {
     fn admits(&self, profile: &Profile, at: usize, compiled: &[(u32, FunctionId)]) -> bool {
-        let (source, members) = (&profile.sources[at], || self.sources.iter().map(|&at| &profile.sources[at]));
-        if members().any(|member| member.vm != source.vm || member.pid.zip(source.pid).is_some_and(|(a, b)| a != b)) {
+        let (source, members) =
+            (&profile.sources[at], || self.sources.iter().map(|&at| &profile.sources[at]));
+        if members().any(|member| {
+            member.vm != source.vm || member.pid.zip(source.pid).is_some_and(|(a, b)| a != b)
+        }) {
             return false;
         }
         let (mut shared, mut differing) = (0, 0);
@@ -82,16 +89,20 @@ impl Process {
             let Some((known, sources)) = self.compiled.get(id) else { continue };
             shared += 1;
             differing += usize::from(outline(profile, *known) != outline(profile, *function));
-            let is_repeat = sources.iter().any(|&other| kind(&profile.sources[other]) == kind(source));
+            let is_repeat =
+                sources.iter().any(|&other| kind(&profile.sources[other]) == kind(source));
             if is_repeat || differing > compiled.len() / TOLERANCE {
                 return false;
             }
         }
-        // A recording with a threshold may hold no compilation at all. In containers, process ids repeat.
+        // A recording with a threshold may hold no compilation at all. In containers, process ids
+        // repeat.
         let is_same_start = |member: &Source| {
             let start = |source: &Source| source.epoch_at_zero?.checked_sub(source.uptime_at_zero?);
-            let is_near = start(member).zip(start(source)).map(|(a, b)| a.abs_diff(b) < 1_000_000_000);
-            kind(member) != kind(source) && is_near.unwrap_or(source.pid.is_some() && member.pid == source.pid)
+            let is_near =
+                start(member).zip(start(source)).map(|(a, b)| a.abs_diff(b) < 1_000_000_000);
+            kind(member) != kind(source)
+                && is_near.unwrap_or(source.pid.is_some() && member.pid == source.pid)
         };
         if shared == 0 { members().any(is_same_start) } else { differing <= shared / TOLERANCE }
     }
@@ -101,18 +112,27 @@ impl Process {
 fn by_compile_ids(profile: &Profile, sources: &[usize], events: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let mut processes: Vec<Process> = Vec::new();
     for &at in sources.iter().filter(|&&at| profile.sources[at].vm.as_deref() == Some("HotSpot")) {
-        let outcomes = events[at].iter().map(|&index| &profile.jit[index]).filter(|event| is_outcome(event));
-        let compiled: Vec<_> = outcomes.filter_map(|event| event.compile_id.zip(event.function)).collect();
-        let index = processes.iter().position(|process| process.admits(profile, at, &compiled)).unwrap_or_else(|| {
-            processes.push(Process::default());
-            processes.len() - 1
-        });
+        let outcomes =
+            events[at].iter().map(|&index| &profile.jit[index]).filter(|event| is_outcome(event));
+        let compiled: Vec<_> =
+            outcomes.filter_map(|event| event.compile_id.zip(event.function)).collect();
+        let index = processes
+            .iter()
+            .position(|process| process.admits(profile, at, &compiled))
+            .unwrap_or_else(|| {
+                processes.push(Process::default());
+                processes.len() - 1
+            });
         processes[index].sources.push(at);
         for (id, function) in compiled {
             processes[index].compiled.entry(id).or_insert((function, Vec::new())).1.push(at);
         }
     }
-    processes.into_iter().map(|process| process.sources).filter(|sources| sources.len() > 1).collect()
+    processes
+        .into_iter()
+        .map(|process| process.sources)
+        .filter(|sources| sources.len() > 1)
+        .collect()
 }
 
 /// What an event tells of its compilation. For each, only one source is heard.
@@ -156,9 +176,13 @@ fn merge(profile: &mut Profile, sources: &[usize], events: &[Vec<usize>], is_dro
     }
     for index in indices() {
         let event = profile.jit[index];
-        let outcome = event.compile_id.and_then(|id| first.get(&(id, Aspect::Outcome))).map(|&at| profile.jit[at]);
+        let outcome = event
+            .compile_id
+            .and_then(|id| first.get(&(id, Aspect::Outcome)))
+            .map(|&at| profile.jit[at]);
         let function = outcome.and_then(|outcome| outcome.function).or(event.function);
-        profile.jit[index].function = function.map(|own| richer_names.get(&own).copied().flatten().unwrap_or(own));
+        profile.jit[index].function =
+            function.map(|own| richer_names.get(&own).copied().flatten().unwrap_or(own));
     }
     keep_fullest(profile, indices, is_dropped);
 }
@@ -190,8 +214,13 @@ fn complete(kept: &mut JitEvent, other: &JitEvent, keeper: &Source) {
     }
 }
 
-/// Events with no compile id, such as pauses, cannot be paired. Each kind comes from the format that has most of it.
-fn keep_fullest<I: Iterator<Item = usize>>(profile: &Profile, indices: impl Fn() -> I, is_dropped: &mut [bool]) {
+/// Events with no compile id, such as pauses, cannot be paired. Each kind comes from the format
+/// that has most of it.
+fn keep_fullest<I: Iterator<Item = usize>>(
+    profile: &Profile,
+    indices: impl Fn() -> I,
+    is_dropped: &mut [bool],
+) {
     let unpaired = || indices().filter(|&index| aspect(&profile.jit[index]).is_none());
     let origin = |index: usize| {
         let event = &profile.jit[index];
@@ -212,12 +241,15 @@ fn keep_fullest<I: Iterator<Item = usize>>(profile: &Profile, indices: impl Fn()
     }
 }
 
-/// What one file of a process records, all of them together do. A note on a gap that another file fills goes.
+/// What one file of a process records, all of them together do. A note on a gap that another file
+/// fills goes.
 fn share_coverage(profile: &mut Profile, sources: &[usize]) {
     let all = || sources.iter().filter_map(|&at| profile.sources[at].jit);
     // JFR starts late, and knows nothing of the failures among a log's earlier compilations.
     let has_all_failures = |source: &Source| {
-        source.jit.is_some_and(|coverage| coverage.failures && (coverage.every_compilation || source.format != "jfr"))
+        source.jit.is_some_and(|coverage| {
+            coverage.failures && (coverage.every_compilation || source.format != "jfr")
+        })
     };
     let merged = JitCoverage {
         every_compilation: all().any(|coverage| coverage.every_compilation),
@@ -233,6 +265,9 @@ fn share_coverage(profile: &mut Profile, sources: &[usize]) {
         }
     }
     let paths: Vec<_> = sources.iter().map(|&at| profile.sources[at].path.as_str()).collect();
-    let text = format!("{} are taken to be of one process, so what they share counts once", paths.join(" and "));
+    let text = format!(
+        "{} are taken to be of one process, so what they share counts once",
+        paths.join(" and ")
+    );
     profile.sources[sources[0]].notes.push(Note { topic: Topic::Jit, text });
 }

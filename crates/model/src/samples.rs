@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::graph::CallGraph;
 use crate::{Activity, Amount, FrameId, Nanos, StackId, ThreadId};
 
-/// A frame under its callers. A parent always has a lower id than its children, so totals are one backward loop
-/// over the stacks and inherited state is one forward loop.
+/// A frame under its callers. A parent always has a lower id than its children, so totals are one
+/// backward loop over the stacks and inherited state is one forward loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stack {
     pub parent: Option<StackId>,
@@ -85,11 +85,13 @@ impl Sample {
     }
 }
 
-/// One metric's value for each row of a table. Values are integers, so that sums are exact in any order.
+/// One metric's value for each row of a table. Values are integers, so that sums are exact in any
+/// order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Weights {
     pub metric: Metric,
-    /// The values are scaled by ten to this power. It is the same wherever the metric occurs in a profile.
+    /// The values are scaled by ten to this power. It is the same wherever the metric occurs in a
+    /// profile.
     pub decimals: u8,
     pub values: Vec<u64>,
 }
@@ -105,6 +107,7 @@ impl Weights {
 pub struct Samples {
     pub rows: Vec<Sample>,
     pub weights: Vec<Weights>,
-    /// Where the file has callers and callees but no stacks: that graph. The rows' stacks are then estimates.
+    /// Where the file has callers and callees but no stacks: that graph. The rows' stacks are then
+    /// estimates.
     pub graph: Option<CallGraph>,
 }

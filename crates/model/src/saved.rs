@@ -1,7 +1,8 @@
 //! A whole profile as text, for the pages and pictures that jitlens reads back.
 //!
-//! The text is base64 of gzip of JSON. Users keep these files, so every later release must read them: a change to
-//! any type that is serialised here needs a default for its new fields, or a new [`VERSION`] and a migration.
+//! The text is base64 of gzip of JSON. Users keep these files, so every later release must read
+//! them: a change to any type that is serialised here needs a default for its new fields, or a new
+//! [`VERSION`] and a migration.
 
 use std::borrow::Cow;
 use std::io::{BufReader, BufWriter, Read};
@@ -16,8 +17,9 @@ use crate::graph::CallGraph;
 use crate::jit::JitEvent;
 use crate::series::Series;
 use crate::{
-    Activity, Builder, Column, Error, Frame, FrameId, Function, FunctionId, Id, Loss, Nanos, Profile, Result, Sample,
-    Samples, Source, Stack, StackId, Thread, ThreadId, Tier, TierId, Weights, limits,
+    Activity, Builder, Column, Error, Frame, FrameId, Function, FunctionId, Id, Loss, Nanos,
+    Profile, Result, Sample, Samples, Source, Stack, StackId, Thread, ThreadId, Tier, TierId,
+    Weights, limits,
 };
 
 pub const VERSION: u32 = 1;
@@ -61,7 +63,9 @@ struct SavedTable<'a> {
 
 /// Returns `jitlens-profile-v1:DATA`, which needs no escaping in HTML or XML.
 pub fn encode(profile: &Profile) -> String {
-    let distance = |(id, stack): (StackId, &Stack)| stack.parent.map_or(0, |parent| id.index() - parent.index()) as u32;
+    let distance = |(id, stack): (StackId, &Stack)| {
+        stack.parent.map_or(0, |parent| id.index() - parent.index()) as u32
+    };
     let saved = Saved {
         strings: profile.strings.iter().map(Cow::Borrowed).collect(),
         functions: Cow::Borrowed(&profile.functions),
@@ -86,7 +90,8 @@ pub fn encode(profile: &Profile) -> String {
 
 /// Appends base64 of gzip of the JSON of `value`.
 pub fn pack(value: &impl Serialize, text: &mut String) {
-    let gzip = GzEncoder::new(EncoderStringWriter::from_consumer(text, &STANDARD), Compression::new(2));
+    let gzip =
+        GzEncoder::new(EncoderStringWriter::from_consumer(text, &STANDARD), Compression::new(2));
     let mut json = BufWriter::with_capacity(1 << 16, gzip);
     serde_json::to_writer(&mut json, value).expect("plain data serialises into memory");
     // Dropping the writers finishes each layer.
@@ -98,22 +103,31 @@ pub fn decode(text: &[u8]) -> Result<Profile> {
         Error::invalid(format!("the profile saved in this file is cut or damaged: {why}"))
             .with_help("write the file again from the original recording")
     };
-    let mut parts = text.strip_prefix(MARKER.as_bytes()).unwrap_or_default().splitn(2, |&byte| byte == b':');
+    let mut parts =
+        text.strip_prefix(MARKER.as_bytes()).unwrap_or_default().splitn(2, |&byte| byte == b':');
     let version = parts.next().and_then(|digits| str::from_utf8(digits).ok()?.parse::<u32>().ok());
     let (Some(version), Some(data)) = (version, parts.next()) else {
         return Err(damaged("it has no version".to_owned()));
     };
     if version > VERSION {
-        return Err(Error::invalid(format!("the data has version {version}, and this jitlens reads up to {VERSION}"))
-            .with_help("install a newer jitlens"));
+        return Err(Error::invalid(format!(
+            "the data has version {version}, and this jitlens reads up to {VERSION}"
+        ))
+        .with_help("install a newer jitlens"));
     }
     let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
     // An editor may have wrapped the text.
-    let data: Vec<u8> = data.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take_while(is_base64).collect();
+    let data: Vec<u8> = data
+        .iter()
+        .copied()
+        .filter(|byte| !byte.is_ascii_whitespace())
+        .take_while(is_base64)
+        .collect();
     let packed = STANDARD.decode(data).map_err(|error| damaged(error.to_string()))?;
     let most = limits::UNPACK_ALLOWANCE.max(packed.len() as u64 * USUAL_RATIO);
     let json = BufReader::new(GzDecoder::new(packed.as_slice()).take(most));
-    let saved: Saved<'_> = serde_json::from_reader(json).map_err(|error| damaged(error.to_string()))?;
+    let saved: Saved<'_> =
+        serde_json::from_reader(json).map_err(|error| damaged(error.to_string()))?;
 
     let mut builder = Builder::default();
     builder.absorb(saved.unchecked().ok_or_else(|| damaged("its tables disagree".to_owned()))?)?;
@@ -159,7 +173,11 @@ impl Saved<'_> {
 impl<'a> From<&'a Samples> for SavedTable<'a> {
     fn from(table: &'a Samples) -> Self {
         fn column<T>(rows: &[Sample], field: fn(&Sample) -> Option<T>) -> Vec<Option<T>> {
-            if rows.iter().any(|row| field(row).is_some()) { rows.iter().map(field).collect() } else { Vec::new() }
+            if rows.iter().any(|row| field(row).is_some()) {
+                rows.iter().map(field).collect()
+            } else {
+                Vec::new()
+            }
         }
         Self {
             stacks: table.rows.iter().map(|row| row.stack).collect(),

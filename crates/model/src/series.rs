@@ -9,6 +9,7 @@ pub struct Series {
     pub unit: Option<String>,
     /// Finite and not negative. Lower is better: a throughput has been inverted.
     pub values: Vec<f64>,
-    /// Each value is how long its iteration took, so their sum is the time that passed. JMH's scores are not.
+    /// Each value is how long its iteration took, so their sum is the time that passed. JMH's
+    /// scores are not.
     pub are_durations: bool,
 }

@@ -13,7 +13,8 @@ pub struct Source {
     pub format: String,
     /// The format in words.
     pub title: String,
-    /// The VM, where the format implies one: `HotSpot`, `V8`, `OpenJ9`. It selects the rules file of that name.
+    /// The VM, where the format implies one: `HotSpot`, `V8`, `OpenJ9`. It selects the rules file
+    /// of that name.
     pub vm: Option<String>,
     pub pid: Option<u64>,
     /// How long the VM had been running at this source's time 0.
@@ -57,7 +58,8 @@ pub enum Topic {
 pub struct Unsampled {
     pub activity: Activity,
     pub time: Nanos,
-    /// What `time` is a part of, if the file tells: the process's CPU time, or the run's length for pauses.
+    /// What `time` is a part of, if the file tells: the process's CPU time, or the run's length
+    /// for pauses.
     pub out_of: Option<Nanos>,
     /// Which records gave these figures, and what they measure.
     pub origin: String,

@@ -62,7 +62,8 @@ pub struct Frame {
     /// On the frame, so that a method is one function whether interpreted or compiled.
     pub tier: Option<TierId>,
     pub inlined: bool,
-    /// For input that is only names: the frame as written, where that differs from the function's name.
+    /// For input that is only names: the frame as written, where that differs from the function's
+    /// name.
     pub spelling: Option<StrId>,
 }
 

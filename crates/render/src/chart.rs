@@ -26,7 +26,8 @@ pub struct Chart {
 pub struct Panel {
     /// Its label is the panel's heading.
     pub y: Axis,
-    /// Later layers are drawn over earlier ones. Each name with a colour goes in the legend once, unless it is empty.
+    /// Later layers are drawn over earlier ones. Each name with a colour goes in the legend once,
+    /// unless it is empty.
     pub layers: Vec<Layer>,
 }
 
@@ -52,7 +53,11 @@ pub struct Series<T> {
 }
 
 impl<T> Series<T> {
-    pub fn new(name: impl Into<String>, colour: Colour, values: impl IntoIterator<Item = T>) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        colour: Colour,
+        values: impl IntoIterator<Item = T>,
+    ) -> Self {
         Self { name: name.into(), colour, values: values.into_iter().collect() }
     }
 
@@ -80,12 +85,21 @@ impl Chart {
             top = panel.draw(&mut body, &x, top, height) + LINE_HEIGHT + 10.0;
         }
         let (middle, label) = ((LEFT + RIGHT) / 2.0, fit(&self.x.label, RIGHT - LEFT));
-        put!(body, "<text x=\"{middle}\" y=\"{}\" text-anchor=\"middle\">{}</text>\n", top + 8.0, escape(&label));
+        put!(
+            body,
+            "<text x=\"{middle}\" y=\"{}\" text-anchor=\"middle\">{}</text>\n",
+            top + 8.0,
+            escape(&label)
+        );
         top += LINE_HEIGHT;
 
         let mut notes = self.notes.clone();
-        if let Some(merged) = all_layers().map(|layer| layer.values_in_a_bar(&x)).max().filter(|&count| count > 1) {
-            notes.push(format!("there are more intervals than pixels, so each bar is the mean of {merged}"));
+        if let Some(merged) =
+            all_layers().map(|layer| layer.values_in_a_bar(&x)).max().filter(|&count| count > 1)
+        {
+            notes.push(format!(
+                "there are more intervals than pixels, so each bar is the mean of {merged}"
+            ));
         }
         top += picture::footnotes(&mut body, &notes, (LEFT, RIGHT), top);
         picture::open(WIDTH, top + 8.0, "") + &body + "</svg>\n"
@@ -96,7 +110,12 @@ impl Panel {
     /// Returns where the plot ends, which is above its x ticks.
     fn draw(&self, mut svg: &mut String, x: &Projection, mut top: f64, height: f64) -> f64 {
         let heading = fit(&self.y.label, RIGHT - LEFT);
-        put!(svg, "<text x=\"{LEFT}\" y=\"{}\" font-size=\"13\">{}</text>\n", top + 13.0, escape(&heading));
+        put!(
+            svg,
+            "<text x=\"{LEFT}\" y=\"{}\" font-size=\"13\">{}</text>\n",
+            top + 13.0,
+            escape(&heading)
+        );
         let mut keys = Vec::new();
         for key in self.layers.iter().flat_map(Layer::keys) {
             if !key.0.is_empty() && !keys.contains(&key) {
@@ -118,7 +137,11 @@ impl Panel {
         }
         for (at, label) in x.ticks() {
             put!(svg, r#"<path d="M{at:.1} {bottom}v4" stroke="{faint}"/>"#);
-            put!(svg, "<text x=\"{at:.1}\" y=\"{}\" text-anchor=\"middle\">{label}</text>\n", bottom + 16.0);
+            put!(
+                svg,
+                "<text x=\"{at:.1}\" y=\"{}\" text-anchor=\"middle\">{label}</text>\n",
+                bottom + 16.0
+            );
         }
         put!(svg, "</g>\n");
         self.layers.iter().for_each(|layer| layer.draw(svg, x, &y));

@@ -59,7 +59,8 @@ pub fn flame(profile: &Profile, rules: &Rules, options: &Options) -> Result<Flam
     let measure = Measure::of(profile)?;
     std::thread::scope(|scope| {
         // Packing the profile takes about as long as drawing it.
-        let saved = options.layout.is_interactive.then(|| scope.spawn(|| embedded::encode(&measure)));
+        let saved =
+            options.layout.is_interactive.then(|| scope.spawn(|| embedded::encode(&measure)));
         let mut graph = draw(&measure, rules, options)?;
         if let Some(saved) = saved {
             canvas::embed(&mut graph.svg, &saved.join().expect("packing does not panic")?);
@@ -72,7 +73,12 @@ fn draw(measure: &Measure<'_>, rules: &Rules, options: &Options) -> Result<Flame
     let groups = Groups::new(measure.profile, By::Function);
     let painter = Painter::new(measure, &groups, rules, options.colour_by);
     let min_weight = options.layout.least_weight(measure.total);
-    let shape = Shape { bottom_up: options.reverse, in_group_order: true, max_depth: Some(MOST_ROWS), min_weight };
+    let shape = Shape {
+        bottom_up: options.reverse,
+        in_group_order: true,
+        max_depth: Some(MOST_ROWS),
+        min_weight,
+    };
     let mut nodes = call_tree(measure, &painter.group_of, shape)?.nodes;
     canvas::keep_widest(&mut nodes, |node| node.total);
     let paint = painter.paint(&nodes, options.reverse);
@@ -92,7 +98,9 @@ fn draw(measure: &Measure<'_>, rules: &Rules, options: &Options) -> Result<Flame
     };
     let mut labels = foldhash::HashMap::default();
     for node in &nodes {
-        labels.entry(node.group).or_insert_with(|| label(&groups.name(painter.function_group(node.group))));
+        labels
+            .entry(node.group)
+            .or_insert_with(|| label(&groups.name(painter.function_group(node.group))));
     }
     let frame = |(node, &key): (&Node, &usize)| Frame {
         depth: node.depth as usize + 1,
@@ -114,12 +122,19 @@ fn draw(measure: &Measure<'_>, rules: &Rules, options: &Options) -> Result<Flame
     let order = if options.reverse { ", running functions first, then their callers" } else { "" };
     let in_legend = |key: &paint::Key| match key.weight {
         0 => (key.name.clone(), paint::tint(key.colour)),
-        weight => (format!("{} {}", key.name, words::percent(measure.share(weight))), paint::tint(key.colour)),
+        weight => (
+            format!("{} {}", key.name, words::percent(measure.share(weight))),
+            paint::tint(key.colour),
+        ),
     };
     let canvas = Canvas {
         layout: &options.layout,
         kind: "flame",
-        subtitle: format!("{}{order}; {}", total_in_words(total, measure.metric), options.colour_by.in_words()),
+        subtitle: format!(
+            "{}{order}; {}",
+            total_in_words(total, measure.metric),
+            options.colour_by.in_words()
+        ),
         legend: used().map(in_legend).collect(),
         notes: &notes,
         is_partial: shortened > 0,
@@ -155,7 +170,8 @@ fn figures(measure: &Measure<'_>, weight: u64, percent: &str) -> String {
     format!("{} {unit}, {percent}%", words::amount(measure.amount(weight), Unit::Count))
 }
 
-/// What the figures leave out: a time or a size that can be taken in at a glance, and what the colour means.
+/// What the figures leave out: a time or a size that can be taken in at a glance, and what the
+/// colour means.
 fn remark(measure: &Measure<'_>, weight: u64, key: &str) -> String {
     match measure.metric.unit {
         Unit::Count => key.to_owned(),
@@ -167,14 +183,17 @@ fn remark(measure: &Measure<'_>, weight: u64, key: &str) -> String {
 impl View for FlameGraph {
     fn page(&self, _rows: Option<usize>) -> Page {
         let mut page = Page::default();
-        let (frames, total) = (words::plural(self.frames as u64, "frame"), total_in_words(self.total, &self.metric));
+        let (frames, total) =
+            (words::plural(self.frames as u64, "frame"), total_in_words(self.total, &self.metric));
         page.line(format!("Drew {total} as {frames}, {} deep.", words::count(self.depth as u64)));
         page.notes(&self.notes);
         page
     }
 
     fn records(&self) -> Option<Records> {
-        let record = |key: &Key| vec![Field::text(&key.name), Field::number(key.value), Field::number(key.share)];
+        let record = |key: &Key| {
+            vec![Field::text(&key.name), Field::number(key.value), Field::number(key.share)]
+        };
         Some(Records::new(["name", "value", "share"], self.legend.iter().map(record)))
     }
 }

@@ -1,4 +1,5 @@
-//! Presents results: text, Markdown, JSON, CSV, pictures, exports and the HTML report. No number is computed here.
+//! Presents results: text, Markdown, JSON, CSV, pictures, exports and the HTML report. No number is
+//! computed here.
 
 pub mod chart;
 pub mod export;

@@ -121,8 +121,13 @@ impl Page {
     }
 
     /// Each row has one cell for each column.
-    pub fn table(&mut self, columns: impl IntoIterator<Item = Column>, rows: impl IntoIterator<Item = Vec<Cell>>) {
-        let mut table = Table { columns: columns.into_iter().collect(), rows: rows.into_iter().collect() };
+    pub fn table(
+        &mut self,
+        columns: impl IntoIterator<Item = Column>,
+        rows: impl IntoIterator<Item = Vec<Cell>>,
+    ) {
+        let mut table =
+            Table { columns: columns.into_iter().collect(), rows: rows.into_iter().collect() };
         for index in (0..table.columns.len()).rev() {
             if table.rows.iter().all(|row| row[index].text.is_empty()) {
                 table.columns.remove(index);
@@ -137,7 +142,12 @@ impl Page {
     /// Says how many rows of the table above were left out, if any.
     pub fn omitted(&mut self, count: usize) {
         if count > 0 {
-            self.line(Tone::Faint.on(format!("… and {} more (`--limit 0` shows all)", words::count(count as u64))));
+            self.line(
+                Tone::Faint.on(format!(
+                    "… and {} more (`--limit 0` shows all)",
+                    words::count(count as u64)
+                )),
+            );
         }
     }
 
@@ -157,13 +167,17 @@ impl Page {
     }
 }
 
-/// Writes control characters, and those that reorder text, as escapes, so that a name cannot drive a terminal.
+/// Writes control characters, and those that reorder text, as escapes, so that a name cannot drive
+/// a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
 }
 
 /// Empty where the value is unknown.
@@ -180,7 +194,9 @@ pub fn bar(share: f64, width: usize) -> Cell {
 
 /// A share's interval, if it has one: `21.0–30.4%`.
 pub fn interval(interval: Option<[f64; 2]>) -> Cell {
-    Tone::Faint.on(interval.map(|[low, high]| format!("{:.1}–{:.1}%", low * 100.0, high * 100.0)).unwrap_or_default())
+    Tone::Faint.on(interval
+        .map(|[low, high]| format!("{:.1}–{:.1}%", low * 100.0, high * 100.0))
+        .unwrap_or_default())
 }
 
 /// A total with its metric: `1,200 samples`, `2.50 s of cpu-clock`.

@@ -14,7 +14,8 @@ use unicode_width::UnicodeWidthChar;
 
 use crate::page::printable;
 
-/// Every glyph of a monospace font is as wide as the next, so text can be fitted without measuring it.
+/// Every glyph of a monospace font is as wide as the next, so text can be fitted without measuring
+/// it.
 const FONT: &str = "'DejaVu Sans Mono',Menlo,Consolas,monospace";
 /// Pixels that a character takes at the pictures' font size of 12, rounded up.
 pub(crate) const CHAR_WIDTH: f64 = 7.25;
@@ -35,15 +36,18 @@ pub enum Format {
 }
 
 impl Format {
-    /// The format that a file's extension asks for. Call it before reading any input, so that a slip costs no time.
+    /// The format that a file's extension asks for. Call it before reading any input, so that a
+    /// slip costs no time.
     pub fn of(path: &Path) -> Result<Self> {
         let error = match path.extension().map(|extension| extension.to_ascii_lowercase()) {
             Some(extension) if extension == "svg" => return Ok(Self::Svg),
             #[cfg(feature = "png")]
             Some(extension) if extension == "png" => return Ok(Self::Png),
             #[cfg(not(feature = "png"))]
-            Some(extension) if extension == "png" => Error::usage("this build of jitlens cannot write PNG")
-                .with_help("write an `.svg`, or install jitlens with its `png` feature"),
+            Some(extension) if extension == "png" => {
+                Error::usage("this build of jitlens cannot write PNG")
+                    .with_help("write an `.svg`, or install jitlens with its `png` feature")
+            }
             _ => Error::usage("this name does not say which kind of picture to write")
                 .with_help("end it in `.svg` or `.png`"),
         };
@@ -59,8 +63,8 @@ impl Format {
     }
 }
 
-/// Users' text, for an element or a quoted attribute. XML cannot hold most control characters even as references,
-/// so they are spelled out, as on a terminal.
+/// Users' text, for an element or a quoted attribute. XML cannot hold most control characters even
+/// as references, so they are spelled out, as on a terminal.
 pub fn escape(text: &str) -> impl fmt::Display {
     struct Escaped<'a>(&'a str);
 
@@ -81,9 +85,14 @@ fn legible(text: &str) -> Cow<'_, str> {
     if text.contains(NOT_XML) { text.replace(NOT_XML, "\u{fffd}").into() } else { text }
 }
 
-/// Cells that a character may need. One that the font lacks comes from another font, which may be wider.
+/// Cells that a character may need. One that the font lacks comes from another font, which may be
+/// wider.
 fn cells(character: char) -> usize {
-    if character < '\u{500}' || character == '…' { 1 } else { character.width().unwrap_or(1).max(1) + 1 }
+    if character < '\u{500}' || character == '…' {
+        1
+    } else {
+        character.width().unwrap_or(1).max(1) + 1
+    }
 }
 
 pub(crate) fn text_width(text: &str) -> f64 {
@@ -119,16 +128,17 @@ pub(crate) fn fit(text: &str, width: f64) -> Cow<'_, str> {
 pub(crate) fn open(width: f64, height: f64, attributes: &str) -> String {
     let ink = palette::INK;
     format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
-         <svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
-         viewBox=\"0 0 {width} {height}\" font-family=\"{FONT}\" font-size=\"12\" fill=\"{ink}\"{attributes}>\n\
-         <rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n"
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" \
+         width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
+         font-family=\"{FONT}\" font-size=\"12\" fill=\"{ink}\"{attributes}>\n<rect \
+         width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n"
     )
 }
 
 pub(crate) const LINE_HEIGHT: f64 = 18.0;
 
-/// Draws a key to the colours, in lines from `top` between `left` and `right`. Returns the height that it took.
+/// Draws a key to the colours, in lines from `top` between `left` and `right`. Returns the height
+/// that it took.
 pub(crate) fn legend<'a>(
     mut svg: &mut String,
     entries: impl IntoIterator<Item = (&'a str, palette::Colour)>,
@@ -144,15 +154,25 @@ pub(crate) fn legend<'a>(
             (x, height) = (left, height + LINE_HEIGHT);
         }
         let baseline = top + height - 5.0;
-        put!(svg, r#"<rect x="{x:.1}" y="{}" width="11" height="11" rx="2" fill="{colour}"/>"#, baseline - 10.0);
+        put!(
+            svg,
+            r#"<rect x="{x:.1}" y="{}" width="11" height="11" rx="2" fill="{colour}"/>"#,
+            baseline - 10.0
+        );
         put!(svg, "<text x=\"{:.1}\" y=\"{baseline}\">{}</text>\n", x + SWATCH, escape(&name));
         x += width + 2.0 * CHAR_WIDTH;
     }
     height
 }
 
-/// Draws notes in small print from `top`, wrapped between `left` and `right`. Returns the height that they took.
-pub(crate) fn footnotes(mut svg: &mut String, notes: &[String], (left, right): (f64, f64), top: f64) -> f64 {
+/// Draws notes in small print from `top`, wrapped between `left` and `right`. Returns the height
+/// that they took.
+pub(crate) fn footnotes(
+    mut svg: &mut String,
+    notes: &[String],
+    (left, right): (f64, f64),
+    top: f64,
+) -> f64 {
     let mut lines: Vec<String> = Vec::new();
     for note in notes {
         let first = lines.len();
@@ -167,7 +187,11 @@ pub(crate) fn footnotes(mut svg: &mut String, notes: &[String], (left, right): (
     }
     for (line, number) in lines.iter().zip(1..) {
         let (y, faint) = (top + f64::from(number) * LINE_HEIGHT - 5.0, palette::FAINT_INK);
-        put!(svg, "<text x=\"{left}\" y=\"{y}\" font-size=\"11\" fill=\"{faint}\">{}</text>\n", escape(line));
+        put!(
+            svg,
+            "<text x=\"{left}\" y=\"{y}\" font-size=\"11\" fill=\"{faint}\">{}</text>\n",
+            escape(line)
+        );
     }
     lines.len() as f64 * LINE_HEIGHT
 }
@@ -178,7 +202,10 @@ mod tests {
 
     #[test]
     fn markup_and_control_characters_stay_text() {
-        assert_eq!(escape("<a b=\"&\">\0\n\u{ffff}").to_string(), "&lt;a b=&quot;&amp;&quot;&gt;\\u{0}\\n\u{fffd}");
+        assert_eq!(
+            escape("<a b=\"&\">\0\n\u{ffff}").to_string(),
+            "&lt;a b=&quot;&amp;&quot;&gt;\\u{0}\\n\u{fffd}"
+        );
     }
 
     #[test]

@@ -27,7 +27,10 @@ impl Field {
 }
 
 impl Records {
-    pub fn new<'a>(headings: impl IntoIterator<Item = &'a str>, rows: impl IntoIterator<Item = Vec<Field>>) -> Self {
+    pub fn new<'a>(
+        headings: impl IntoIterator<Item = &'a str>,
+        rows: impl IntoIterator<Item = Vec<Field>>,
+    ) -> Self {
         let headings = headings.into_iter().map(Field::text).collect();
         Self { rows: std::iter::once(headings).chain(rows).collect() }
     }

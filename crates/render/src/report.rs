@@ -1,7 +1,8 @@
-//! The HTML report: one file that holds a profile, the answers about it, and the page that shows them.
+//! The HTML report: one file that holds a profile, the answers about it, and the page that shows
+//! them.
 //!
-//! The profile is there as `model::saved` writes it, so that jitlens reads a report back. The page reads those same
-//! tables, and filters and sums them; verdicts and statistics are in the answers.
+//! The profile is there as `model::saved` writes it, so that jitlens reads a report back. The page
+//! reads those same tables, and filters and sums them; verdicts and statistics are in the answers.
 
 mod answers;
 mod assets;
@@ -55,7 +56,8 @@ impl<'a> Report<'a> {
         Self { profile, rules, start: "", runs: None }
     }
 
-    /// Sets the fragment that stands for a URL with none, such as `view=flame`. `web/state.js` has the keys.
+    /// Sets the fragment that stands for a URL with none, such as `view=flame`. `web/state.js` has
+    /// the keys.
     pub fn starting_at(self, start: &'a str) -> Self {
         Self { start, ..self }
     }
@@ -87,7 +89,8 @@ impl<'a> Report<'a> {
         }
         let groups = Groups::new(self.profile, By::Function);
         let mut rows = Rows::of(self.profile, &groups);
-        let comparison = self.runs.map(|runs| Comparison::of(runs, &groups, &mut rows)).transpose()?;
+        let comparison =
+            self.runs.map(|runs| Comparison::of(runs, &groups, &mut rows)).transpose()?;
         let answers = Answers::of(self, &groups, rows)?;
         let mut blocks = vec![block("answers", &answers)];
         blocks.extend(comparison.map(|comparison| block("baseline", &comparison)));
@@ -98,7 +101,12 @@ impl<'a> Report<'a> {
 impl View for Written {
     fn page(&self, _rows: Option<usize>) -> Page {
         let mut page = Page::default();
-        page.line(format!("Wrote {} ({}): {}", self.path, words::bytes(self.bytes), self.views.join(", ")));
+        page.line(format!(
+            "Wrote {} ({}): {}",
+            self.path,
+            words::bytes(self.bytes),
+            self.views.join(", ")
+        ));
         page
     }
 }

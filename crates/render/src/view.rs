@@ -13,7 +13,8 @@ pub const SCHEMA: u32 = 1;
 
 /// A result that a command prints. Its `Serialize` is its JSON.
 pub trait View: Serialize {
-    /// For a terminal or for Markdown. `rows` is the user's limit on long lists; without one, the view picks.
+    /// For a terminal or for Markdown. `rows` is the user's limit on long lists; without one, the
+    /// view picks.
     fn page(&self, rows: Option<usize>) -> Page;
 
     /// The result's main table, whole, for `--csv`.

@@ -14,8 +14,8 @@ const LISTED: usize = 3;
 
 /// Which instructions ran, and how often?
 ///
-/// Reads a V8 simulator trace. It ranks the code objects, then lists the hottest with a count on each instruction and
-/// its share of that code. `--limit N` ranks and lists N of them.
+/// Reads a V8 simulator trace. It ranks the code objects, then lists the hottest with a count on
+/// each instruction and its share of that code. `--limit N` ranks and lists N of them.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   d8 --trace-sim --print-all-code --code-comments app.js > sim.trace 2>&1
@@ -40,6 +40,10 @@ impl Args {
         let profile = context.open(&self.files.paths)?;
         let listed = if self.function.is_some() { usize::MAX } else { LISTED };
         let options = Options { function: self.function, most: context.flags.rows(20) };
-        context.show(Listings { annotate: annotate(profile, &options)?, listed, shows_cold: self.cold })
+        context.show(Listings {
+            annotate: annotate(profile, &options)?,
+            listed,
+            shows_cold: self.cold,
+        })
     }
 }

@@ -11,8 +11,9 @@ use crate::cli::flags::FilesAndBaseline;
 
 /// Fail a CI job when a limit is passed
 ///
-/// The exit status is 1 if the input is over any limit, and 2 if it cannot measure one. With --baseline it fails on a
-/// significant regression; with several baseline runs, each FILE is a run too.
+/// The exit status is 1 if the input is over any limit, and 2 if it cannot measure one. With
+/// --baseline it fails on a significant regression; with several baseline runs, each FILE is a run
+/// too.
 #[derive(clap::Args)]
 #[command(after_help = "Limits:
   gc=20%             an activity's share, as `split` names it
@@ -51,7 +52,8 @@ impl Args {
         } else {
             vec![profile]
         };
-        let result = check(&Inputs { profile, runs: &runs, baseline: &baseline }, &limits, &options)?;
+        let result =
+            check(&Inputs { profile, runs: &runs, baseline: &baseline }, &limits, &options)?;
         let status = if result.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE };
         context.show(result).and(Ok(status))
     }

@@ -11,7 +11,8 @@ use crate::cli::flags::Files;
 
 /// Which methods were compiled, failed or were thrown away, and why?
 ///
-/// Gives the totals by level, the slowest compilations, failures by reason and deoptimisations by function.
+/// Gives the totals by level, the slowest compilations, failures by reason and deoptimisations by
+/// function.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens compiles jit.xml

@@ -14,8 +14,8 @@ use crate::cli::{Context, output};
 
 /// Write the same stacks for another tool
 ///
-/// pprof gets every metric, with threads, modules, files and lines. speedscope gets one metric, with threads, files and
-/// lines. Folded stacks get one metric and the names.
+/// pprof gets every metric, with threads, modules, files and lines. speedscope gets one metric,
+/// with threads, files and lines. Folded stacks get one metric and the names.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens convert app.jfr -o app.pb.gz
@@ -48,11 +48,15 @@ impl Format {
             (Format::Pprof, &[".pb.gz", ".pprof", ".pprof.gz", ".pb", ".prof"]),
             (Format::Speedscope, &[".json", ".speedscope"]),
         ];
-        let name = context.output().map(|path| path.to_string_lossy().to_lowercase()).unwrap_or_default();
-        let known = ENDINGS.iter().find(|(_, endings)| endings.iter().any(|ending| name.ends_with(ending)));
+        let name =
+            context.output().map(|path| path.to_string_lossy().to_lowercase()).unwrap_or_default();
+        let known =
+            ENDINGS.iter().find(|(_, endings)| endings.iter().any(|ending| name.ends_with(ending)));
         known.map(|&(format, _)| format).ok_or_else(|| {
-            Error::usage("`convert` needs to know which format to write")
-                .with_help("add `--to folded`, `--to pprof` or `--to speedscope`, or a name such as `-o out.pb.gz`")
+            Error::usage("`convert` needs to know which format to write").with_help(
+                "add `--to folded`, `--to pprof` or `--to speedscope`, or a name such as `-o \
+                 out.pb.gz`",
+            )
         })
     }
 }
@@ -93,7 +97,13 @@ impl Args {
             notes.extend(export::pprof::notes(measure.profile));
         }
         let path = context.output().map(|path| path.display().to_string()).unwrap_or_default();
-        let written = Written { path, format, metric: measure.metric, total: measure.amount(measure.total), notes };
+        let written = Written {
+            path,
+            format,
+            metric: measure.metric,
+            total: measure.amount(measure.total),
+            notes,
+        };
         if context.flags.json && context.output().is_some() {
             return context.show_beside_output(written);
         }
@@ -110,8 +120,14 @@ fn check_output(format: Format, context: &Context) -> Result<()> {
     }
     // speedscope's format is JSON already.
     if flags.json && context.output().is_none() && format != Format::Speedscope {
-        return Err(Error::usage("`--json` says what was written, so the stacks need a file of their own")
-            .with_help("add `-o FILE`, or use `jitlens tree --json` for the stacks as JSON"));
+        return Err(Error::usage(
+            "`--json` says what was written, so the stacks need a file of their own",
+        )
+        .with_help("add `-o FILE`, or use `jitlens tree --json` for the stacks as JSON"));
     }
-    if format == Format::Pprof { output::refuse_terminal(context.output(), "profile.pb.gz") } else { Ok(()) }
+    if format == Format::Pprof {
+        output::refuse_terminal(context.output(), "profile.pb.gz")
+    } else {
+        Ok(())
+    }
 }

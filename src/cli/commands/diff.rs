@@ -17,11 +17,13 @@ use crate::cli::{Context, values};
 
 /// What changed, beyond noise?
 ///
-/// It matches functions across runs and formats, and compares their own weights, the split and the JIT's counts. Each
-/// file or folder is one run. With -o x.svg, x.png or x.html it draws the differential flame graph.
+/// It matches functions across runs and formats, and compares their own weights, the split and the
+/// JIT's counts. Each file or folder is one run. With -o x.svg, x.png or x.html it draws the
+/// differential flame graph.
 #[derive(clap::Args)]
 #[command(
-    override_usage = "jitlens diff [OPTIONS] <BEFORE> <AFTER>\n       jitlens diff [OPTIONS] --before <RUN>... --after <RUN>...",
+    override_usage = "jitlens diff [OPTIONS] <BEFORE> <AFTER>\n       jitlens diff [OPTIONS] \
+                      --before <RUN>... --after <RUN>...",
     after_help = "Examples:
   jitlens diff old.cpuprofile new.cpuprofile
   jitlens diff --before main/*.jfr --after branch/*.jfr --markdown
@@ -52,7 +54,8 @@ pub(crate) struct Args {
 /// The flags of any command that compares runs.
 #[derive(clap::Args)]
 pub(crate) struct Comparison {
-    /// How much a function's weight varies between two runs [default: measured from several runs a side, else 10%]
+    /// How much a function's weight varies between two runs [default: measured from several runs a
+    /// side, else 10%]
     #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
     noise: Option<f64>,
 
@@ -78,12 +81,21 @@ impl Args {
         let options = self.comparison.options(context)?;
         let is_page = asks_for_page(context, self.open)?;
         let extension = context.output_extension();
-        let picture = context.output().filter(|_| matches!(extension.as_deref(), Some("svg" | "png")));
+        let picture =
+            context.output().filter(|_| matches!(extension.as_deref(), Some("svg" | "png")));
         let format = picture.map(Format::of).transpose()?;
-        let (before, after) = if self.pair.is_empty() { (&*self.before, &*self.after) } else { self.pair.split_at(1) };
+        let (before, after) = if self.pair.is_empty() {
+            (&*self.before, &*self.after)
+        } else {
+            self.pair.split_at(1)
+        };
         let (before, after) = (open_runs(before, context)?, open_runs(after, context)?);
         if is_page {
-            return report::write_diff(context, Runs { before: &before, after: &after, options: &options }, self.open);
+            return report::write_diff(
+                context,
+                Runs { before: &before, after: &after, options: &options },
+                self.open,
+            );
         }
         let diff = diff(&before, &after, &options)?;
         let Some(format) = format else { return context.show(diff) };

@@ -10,8 +10,9 @@ use crate::cli::flags::{Files, RuleFlags};
 
 /// What is wrong, and what do I do about it?
 ///
-/// Give it a profile and a JIT log of one process, or either alone. Findings are ranked by the share of the samples
-/// that they touch, and each has its evidence and a remedy. It also says which checks the input cannot support.
+/// Give it a profile and a JIT log of one process, or either alone. Findings are ranked by the
+/// share of the samples that they touch, and each has its evidence and a remedy. It also says which
+/// checks the input cannot support.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens doctor app.jfr jit.xml

@@ -17,8 +17,9 @@ use crate::cli::{Context, output};
 
 /// Draw the flame graph
 ///
-/// The name given with `-o` picks the kind: `.svg` has hover, zoom and search, and jitlens reads it back; `.png` is a
-/// plain picture; `.html` is the report, opened on its flame graph. Without `-o`, SVG goes to a pipe.
+/// The name given with `-o` picks the kind: `.svg` has hover, zoom and search, and jitlens reads it
+/// back; `.png` is a plain picture; `.html` is the report, opened on its flame graph. Without `-o`,
+/// SVG goes to a pipe.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens flame perf.data -o flame.svg
@@ -72,7 +73,11 @@ impl Args {
             let profile = context.open(&self.files.paths)?;
             // The report would make do with a JIT log, but a flame graph cannot.
             Measure::of(profile)?;
-            return report::write(context, Report::new(profile, &rules).starting_at(&start), self.open);
+            return report::write(
+                context,
+                Report::new(profile, &rules).starting_at(&start),
+                self.open,
+            );
         }
         // A name with no extension, such as /dev/stdout, takes what a pipe would.
         let named = context.output().filter(|path| path.extension().is_some());
@@ -110,8 +115,10 @@ impl Args {
     /// The flags, as the report's URL has them.
     fn start_of_page(&self) -> Result<String> {
         if self.title.is_some() || self.width != Layout::DEFAULT_WIDTH {
-            return Err(Error::usage("`--title` and `--width` are for pictures, and a page sets its own")
-                .with_help("leave them out, or write an `.svg`"));
+            return Err(Error::usage(
+                "`--title` and `--width` are for pictures, and a page sets its own",
+            )
+            .with_help("leave them out, or write an `.svg`"));
         }
         let root = if self.inverted { "" } else { "&root=bottom" };
         let calls = if self.reverse { "&calls=up" } else { "" };
@@ -130,7 +137,9 @@ pub(super) fn asks_for_page(context: &Context, open: bool) -> Result<bool> {
     if is_page {
         report::check_output(context, open)?;
     } else if open {
-        return Err(Error::usage("`--open` shows an HTML page").with_help("write one with `-o flame.html`"));
+        return Err(
+            Error::usage("`--open` shows an HTML page").with_help("write one with `-o flame.html`")
+        );
     }
     Ok(is_page)
 }

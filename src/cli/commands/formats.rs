@@ -37,14 +37,19 @@ impl View for Formats {
     }
 
     fn records(&self) -> Option<Records> {
-        let rows = self.formats.iter().map(|format| vec![Field::text(format.name), Field::text(format.title)]);
+        let rows = self
+            .formats
+            .iter()
+            .map(|format| vec![Field::text(format.name), Field::text(format.title)]);
         Some(Records::new(["name", "title"], rows))
     }
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let formats = IMPORTERS.iter().map(|importer| Format { name: importer.name(), title: importer.title() });
+        let formats = IMPORTERS
+            .iter()
+            .map(|importer| Format { name: importer.name(), title: importer.title() });
         context.show(Formats { formats: formats.collect() })
     }
 }

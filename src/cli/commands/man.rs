@@ -24,14 +24,19 @@ impl Args {
         root.build();
         let command = match &self.command {
             Some(name) => root.find_subcommand(name).ok_or_else(|| {
-                Error::usage(format!("there is no command `{name}`")).with_help("`jitlens --help` lists the commands")
+                Error::usage(format!("there is no command `{name}`"))
+                    .with_help("`jitlens --help` lists the commands")
             })?,
             None => &root,
         };
         match context.output().filter(|path| path.is_dir()) {
             Some(folder) => {
-                for page in [command].into_iter().chain(command.get_subcommands()).cloned().map(Man::new) {
-                    output::write(Some(&folder.join(page.get_filename())), |out| Ok(page.render(out)?))?;
+                for page in
+                    [command].into_iter().chain(command.get_subcommands()).cloned().map(Man::new)
+                {
+                    output::write(Some(&folder.join(page.get_filename())), |out| {
+                        Ok(page.render(out)?)
+                    })?;
                 }
             }
             None => context.write(|out| Ok(Man::new(command.clone()).render(out)?))?,

@@ -24,12 +24,13 @@ use folder::Folder;
 
 /// Run a program with the right flags, then summarise
 ///
-/// `java` is run with Flight Recorder and a compilation log, `node` with V8's tick log, and any other program under
-/// `perf record`. The files stay in a folder, which every command takes as input: the one named with `-o`, which must
-/// be new or empty, else `jitlens-1`, `jitlens-2` and so on.
+/// `java` is run with Flight Recorder and a compilation log, `node` with V8's tick log, and any
+/// other program under `perf record`. The files stay in a folder, which every command takes as
+/// input: the one named with `-o`, which must be new or empty, else `jitlens-1`, `jitlens-2` and so
+/// on.
 ///
-/// The program keeps its input and output, and Ctrl-C ends it with a readable recording. Its exit status is reported;
-/// that of jitlens is 0 if there was something to summarise.
+/// The program keeps its input and output, and Ctrl-C ends it with a readable recording. Its exit
+/// status is reported; that of jitlens is 0 if there was something to summarise.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens record -- java -jar app.jar
@@ -58,7 +59,8 @@ struct Launch {
 
 impl Recorder {
     fn for_program(program: &OsStr) -> Self {
-        let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name =
+            Path::new(program).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         match name.trim_end_matches(".exe") {
             "java" | "javaw" => Self::Java,
             "node" | "nodejs" => Self::Node,
@@ -82,8 +84,13 @@ impl Recorder {
 
     fn help_if_empty(self) -> &'static str {
         match self {
-            Self::Java | Self::Node => "check that the command runs by itself; its own messages are above",
-            Self::Perf => "see perf's messages above; it needs `sysctl kernel.perf_event_paranoid` to be 2 or less",
+            Self::Java | Self::Node => {
+                "check that the command runs by itself; its own messages are above"
+            }
+            Self::Perf => {
+                "see perf's messages above; it needs `sysctl kernel.perf_event_paranoid` to be 2 \
+                 or less"
+            }
         }
     }
 }
@@ -92,7 +99,9 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let (program, arguments) = self.command.split_first().expect("the command is required");
         if context.flags.csv {
-            return Err(Error::usage("a summary is not a table").with_help("use `--json` for its data"));
+            return Err(
+                Error::usage("a summary is not a table").with_help("use `--json` for its data")
+            );
         }
         let recorder = Recorder::for_program(program);
         let folder = Folder::claim(context.flags.output.take())?;
@@ -141,17 +150,23 @@ fn outcome(exit: Exit, folder: &str) -> String {
     format!("The program {exit}. Its recording is in {folder}.")
 }
 
-/// What a runtime prints about itself. The user's options are left out, so that no agent of theirs runs twice.
+/// What a runtime prints about itself. The user's options are left out, so that no agent of theirs
+/// runs twice.
 fn ask(program: &OsStr, flag: &str) -> Result<String> {
     let mut command = Command::new(program);
     for variable in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "NODE_OPTIONS"] {
         command.env_remove(variable);
     }
-    let output = command.arg(flag).stdin(Stdio::null()).output().map_err(|error| cannot_start(program, &error))?;
+    let output = command
+        .arg(flag)
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| cannot_start(program, &error))?;
     Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
 }
 
 fn cannot_start(program: &OsStr, error: &std::io::Error) -> Error {
-    Error::new(ErrorKind::Io, format!("`{}` does not start: {error}", program.display()))
-        .with_help("give a program and its arguments as separate words after `--`; no shell reads them")
+    Error::new(ErrorKind::Io, format!("`{}` does not start: {error}", program.display())).with_help(
+        "give a program and its arguments as separate words after `--`; no shell reads them",
+    )
 }

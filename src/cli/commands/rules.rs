@@ -37,11 +37,14 @@ fn names() -> PossibleValuesParser {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let is_wanted = |name: &str| self.vms.is_empty() || self.vms.iter().any(|vm| vm.eq_ignore_ascii_case(name));
+        let is_wanted = |name: &str| {
+            self.vms.is_empty() || self.vms.iter().any(|vm| vm.eq_ignore_ascii_case(name))
+        };
         let mut files = BUILT_IN.iter().filter(|(name, _)| is_wanted(name));
         context.write(|out| {
             if context.flags.json {
-                let files: Vec<_> = files.map(|(name, toml)| json!({ "name": name, "toml": toml })).collect();
+                let files: Vec<_> =
+                    files.map(|(name, toml)| json!({ "name": name, "toml": toml })).collect();
                 return Ok(write_json(&json!({ "rules": files }), &[], out)?);
             }
             out.write_all(PREAMBLE.as_bytes())?;

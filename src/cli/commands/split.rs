@@ -10,8 +10,8 @@ use crate::cli::flags::{Files, RuleFlags};
 
 /// How much is my program, and how much is the VM?
 ///
-/// It recognises the VM and divides the samples into application, compile, gc, load, runtime, idle and unattributed.
-/// Each stack counts once, for the matching frame nearest its leaf.
+/// It recognises the VM and divides the samples into application, compile, gc, load, runtime, idle
+/// and unattributed. Each stack counts once, for the matching frame nearest its leaf.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens split perf.data

@@ -15,7 +15,8 @@ const PATHS_SHOWN: usize = 3;
 
 pub(crate) fn run(paths: &[PathBuf], context: &mut Context) -> Result<ExitCode> {
     if paths.is_empty() {
-        return Err(Error::usage("no input was named").with_help("name a file or a folder, or `-` for standard input"));
+        return Err(Error::usage("no input was named")
+            .with_help("name a file or a folder, or `-` for standard input"));
     }
     let summary = of(paths, context)?;
     context.show(summary)
@@ -23,7 +24,9 @@ pub(crate) fn run(paths: &[PathBuf], context: &mut Context) -> Result<ExitCode> 
 
 pub(crate) fn of(paths: &[PathBuf], context: &mut Context) -> Result<Summary> {
     // The summary lists the losses, so a warning would say them twice on one screen.
-    let is_on_screen = std::io::stdout().is_terminal() && !context.flags.wants_data() && context.output().is_none();
+    let is_on_screen = std::io::stdout().is_terminal()
+        && !context.flags.wants_data()
+        && context.output().is_none();
     let profile = if is_on_screen { context.open_quietly(paths) } else { context.open(paths) }?;
     let names: Vec<String> = match paths.len() {
         ..=PATHS_SHOWN => paths.iter().map(|path| path.to_string_lossy().into_owned()).collect(),

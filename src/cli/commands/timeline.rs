@@ -16,8 +16,8 @@ const BARS: usize = 150;
 
 /// What did the JIT compile, when, at which level?
 ///
-/// Also shows failures, deoptimisations, GC pauses and the code cache where the input has them, and the split of
-/// timed samples. With `-o` and a name that ends in .svg or .png, it draws a chart.
+/// Also shows failures, deoptimisations, GC pauses and the code cache where the input has them, and
+/// the split of timed samples. With `-o` and a name that ends in .svg or .png, it draws a chart.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens timeline jit.vlog --interval 10s
@@ -60,16 +60,24 @@ impl Args {
             Measure::Queue => Quantity::Queue,
         };
         let extension = context.output_extension().unwrap_or_default();
-        let is_picture = ["svg", "png", "jpg", "jpeg", "gif", "pdf", "html"].contains(&extension.as_str());
+        let is_picture =
+            ["svg", "png", "jpg", "jpeg", "gif", "pdf", "html"].contains(&extension.as_str());
         let format = context.output().filter(|_| is_picture).map(Format::of).transpose()?;
         let rules = self.rules.load(context)?;
         context.needs.names_of_events = false;
         let profile = context.open(&self.files.paths)?;
         let options = Options { interval: self.interval, measure, ..Options::default() };
-        let Some(format) = format else { return context.show(timeline(profile, &rules, &options)?) };
+        let Some(format) = format else {
+            return context.show(timeline(profile, &rules, &options)?);
+        };
 
         let timeline = timeline(profile, &rules, &Options { buckets: BARS, ..options })?;
-        context.write(|out| format.write(&chart(&timeline, profile.describe_sources()).svg(), out))?;
-        if context.flags.wants_data() { context.show_beside_output(timeline) } else { Ok(ExitCode::SUCCESS) }
+        context
+            .write(|out| format.write(&chart(&timeline, profile.describe_sources()).svg(), out))?;
+        if context.flags.wants_data() {
+            context.show_beside_output(timeline)
+        } else {
+            Ok(ExitCode::SUCCESS)
+        }
     }
 }

@@ -12,8 +12,8 @@ use crate::cli::flags::Files;
 
 /// Which functions are hot?
 ///
-/// Self is the weight of the samples in which a function was running, and total of those in which it was anywhere on
-/// the stack. A recursive function counts once a stack.
+/// Self is the weight of the samples in which a function was running, and total of those in which
+/// it was anywhere on the stack. A recursive function counts once a stack.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens top app.cpuprofile

@@ -13,7 +13,8 @@ const TEXT_BOTTOM_UP_DEPTH: usize = 6;
 
 /// Who calls the hot functions?
 ///
-/// It prints the call tree from the roots, or with --bottom-up each running function above its callers.
+/// It prints the call tree from the roots, or with --bottom-up each running function above its
+/// callers.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens tree java.hprof.txt

@@ -13,9 +13,9 @@ use crate::cli::{Context, values};
 
 /// When did the VM settle, if ever?
 ///
-/// Iteration times (one a line, CSV, or JMH's JSON) get a verdict for each process: flat, warmup, slowdown or
-/// no-steady-state. A JIT log, or a profile with timestamps, shows when the JIT's work died down. `-o` with a name that
-/// ends in .svg or .png draws the chart.
+/// Iteration times (one a line, CSV, or JMH's JSON) get a verdict for each process: flat, warmup,
+/// slowdown or no-steady-state. A JIT log, or a profile with timestamps, shows when the JIT's work
+/// died down. `-o` with a name that ends in .svg or .png draws the chart.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens warmup times.txt
@@ -35,8 +35,8 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let is_text = context.flags.wants_data() || context.flags.markdown;
         let extension = context.output_extension();
-        let is_picture =
-            matches!(extension.as_deref(), Some("svg" | "png")) || !is_text && extension.as_deref() != Some("txt");
+        let is_picture = matches!(extension.as_deref(), Some("svg" | "png"))
+            || !is_text && extension.as_deref() != Some("txt");
         let format = context.output().filter(|_| is_picture).map(Format::of).transpose()?;
 
         let mut options = Options::default();

@@ -51,12 +51,14 @@ impl FromStr for Limit {
     fn from_str(text: &str) -> Result<Self> {
         let wrong = |why: &str| {
             Error::usage(format!("`--max {text}` {why}")).with_help(
-                "write a limit such as gc=20%, self:REGEX=5%, total:REGEX=30%, deopts=10, failed=0, findings=0 or growth=10%",
+                "write a limit such as gc=20%, self:REGEX=5%, total:REGEX=30%, deopts=10, \
+                 failed=0, findings=0 or growth=10%",
             )
         };
         let (name, value) = text.rsplit_once('=').ok_or_else(|| wrong("has no `=`"))?;
         let (name, value) = (name.trim(), value.trim());
-        let (word, function) = name.split_once(':').map_or((name, None), |(word, rest)| (word, Some(rest)));
+        let (word, function) =
+            name.split_once(':').map_or((name, None), |(word, rest)| (word, Some(rest)));
         let subject = match (word.to_lowercase().as_str(), function) {
             ("self", Some(function)) => Subject::Own(pattern(function, "--max")?),
             ("total", Some(function)) => Subject::Total(pattern(function, "--max")?),
@@ -72,11 +74,16 @@ impl FromStr for Limit {
         };
         let max = if subject.is_share() {
             // Without the sign, 0.2 could be a fifth or a fifth of a percent.
-            let percent = value.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+            let percent =
+                value.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
             let is_possible = |percent: &f64| {
-                (0.0..=100.0).contains(percent) || matches!(subject, Subject::Growth) && percent.is_finite()
+                (0.0..=100.0).contains(percent)
+                    || matches!(subject, Subject::Growth) && percent.is_finite()
             };
-            percent.filter(is_possible).ok_or_else(|| wrong("needs a share from 0% to 100%, with the sign"))? / 100.0
+            percent
+                .filter(is_possible)
+                .ok_or_else(|| wrong("needs a share from 0% to 100%, with the sign"))?
+                / 100.0
         } else {
             value.parse::<u32>().map_err(|_| wrong("needs a whole number"))?.into()
         };

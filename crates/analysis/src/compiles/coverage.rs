@@ -16,15 +16,25 @@ impl Coverage {
     /// A kind of event is known only if every record of a JIT's work would hold it.
     pub(crate) fn of(profile: &Profile) -> Result<Self> {
         if !profile.has_jit() {
-            return Err(Error::missing(format!("{} has no JIT events", profile.describe_sources()))
-                .with_help("`jitlens record -- java …` and `jitlens record -- node …` record them"));
+            return Err(Error::missing(format!(
+                "{} has no JIT events",
+                profile.describe_sources()
+            ))
+            .with_help("`jitlens record -- java …` and `jitlens record -- node …` record them"));
         }
         let all = || profile.sources.iter().filter_map(|source| source.jit);
-        let threshold = all().filter_map(|coverage| coverage.threshold).max().filter(|&threshold| threshold > 0);
+        let threshold = all()
+            .filter_map(|coverage| coverage.threshold)
+            .max()
+            .filter(|&threshold| threshold > 0);
         let mut notes = profile.notes(&[Topic::Jit]);
-        if let Some(threshold) = threshold.filter(|_| !notes.iter().any(|note| note.contains("threshold"))) {
-            let text =
-                format!("compilations quicker than the threshold of {} are not recorded", words::duration(threshold));
+        if let Some(threshold) =
+            threshold.filter(|_| !notes.iter().any(|note| note.contains("threshold")))
+        {
+            let text = format!(
+                "compilations quicker than the threshold of {} are not recorded",
+                words::duration(threshold)
+            );
             notes.push(format!("{text}; JFR's `jdk.Compilation#threshold=0ms` records all"));
         }
         Ok(Self {
@@ -47,5 +57,9 @@ pub(crate) fn how_to_time(profile: &Profile) -> &'static str {
 }
 
 pub(crate) fn vm(profile: &Profile) -> Option<&str> {
-    profile.sources.iter().filter(|source| source.jit.is_some()).find_map(|source| source.vm.as_deref())
+    profile
+        .sources
+        .iter()
+        .filter(|source| source.jit.is_some())
+        .find_map(|source| source.vm.as_deref())
 }

@@ -9,7 +9,8 @@ use serde::Serialize;
 pub struct JitFunction {
     /// `pkg.Class.method` on a JVM, and the bare name in JavaScript.
     pub name: String,
-    /// What tells it from its namesakes: a JVM descriptor such as `(II)V`, or a number such as `#2` in a V8 trace.
+    /// What tells it from its namesakes: a JVM descriptor such as `(II)V`, or a number such as
+    /// `#2` in a V8 trace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signature: Option<String>,
     /// Its source file, if the input gives one.
@@ -23,7 +24,8 @@ pub struct JitFunction {
 impl JitFunction {
     pub(crate) fn of(profile: &Profile, id: FunctionId) -> Self {
         let function = &profile.functions[id];
-        let [signature, file] = [function.signature, function.file].map(|text| profile.text(text).map(str::to_owned));
+        let [signature, file] =
+            [function.signature, function.file].map(|text| profile.text(text).map(str::to_owned));
         Self { name: profile.name(id).to_owned(), signature, file, line: function.line }
     }
 }

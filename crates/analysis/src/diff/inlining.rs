@@ -1,7 +1,8 @@
 //! Tells a change in an inlined function from a change in how its machine code was labelled.
 //!
-//! A JIT's debug information is approximate, and differs from one compilation to the next. Samples so move between the
-//! functions that were inlined into one method, though that method costs what it did.
+//! A JIT's debug information is approximate, and differs from one compilation to the next. Samples
+//! so move between the functions that were inlined into one method, though that method costs what
+//! it did.
 
 use std::collections::BTreeSet;
 
@@ -23,8 +24,13 @@ pub(super) fn confirm(verdicts: &mut [Verdict], runs: &Runs<'_>, noise: &Noise<'
         let own = leaves.iter().flatten().filter(|leaf| leaf.function == function);
         let hosts: BTreeSet<u32> = own.map(|leaf| leaf.host).collect();
         if hosts.iter().any(|&host| host != function) {
-            let in_hosts =
-                |run: usize| leaves[run].iter().filter(|leaf| hosts.contains(&leaf.host)).map(|leaf| leaf.weight).sum();
+            let in_hosts = |run: usize| {
+                leaves[run]
+                    .iter()
+                    .filter(|leaf| hosts.contains(&leaf.host))
+                    .map(|leaf| leaf.weight)
+                    .sum()
+            };
             verdict.is_significant = noise.effect(in_hosts) / verdict.effect >= CONFIRMING_PART;
         }
     }
@@ -45,10 +51,16 @@ fn leaves(run: &Run<'_>) -> Vec<Leaf> {
     let mut leaves = Vec::new();
     for (id, stack) in profile.stacks.iter() {
         let function = run.function_of[stack.frame];
-        let host =
-            stack.parent.filter(|_| profile.frames[stack.frame].inlined).map_or(function, |parent| hosts[parent]);
+        let host = stack
+            .parent
+            .filter(|_| profile.frames[stack.frame].inlined)
+            .map_or(function, |parent| hosts[parent]);
         hosts.push(host);
-        leaves.extend((own[id] > 0).then(|| Leaf { function, host, weight: run.measure.amount(own[id]).as_f64() }));
+        leaves.extend((own[id] > 0).then(|| Leaf {
+            function,
+            host,
+            weight: run.measure.amount(own[id]).as_f64(),
+        }));
     }
     leaves
 }

@@ -10,7 +10,8 @@ use crate::groups::Name;
 
 pub struct DiffTree {
     pub metric: Metric,
-    /// The weight after, for unchanged work that weighed 1 before. Compare `after` with `scale × before`.
+    /// The weight after, for unchanged work that weighed 1 before. Compare `after` with `scale ×
+    /// before`.
     pub scale: f64,
     /// Each function's name, and whether its own weight changed significantly.
     pub functions: Vec<(Name, bool)>,
@@ -19,7 +20,8 @@ pub struct DiffTree {
     pub notes: Vec<String>,
 }
 
-/// Weights are `[before, after]`, in the metric's unit, and are means where a side has several runs.
+/// Weights are `[before, after]`, in the metric's unit, and are means where a side has several
+/// runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct DiffNode {
     pub depth: u32,
@@ -31,7 +33,8 @@ pub struct DiffNode {
 pub fn tree(before: &[&Profile], after: &[&Profile], options: &Options) -> Result<DiffTree> {
     let runs = Runs::new(before, after)?;
     let noise = Noise::new(&runs, options.allowance);
-    let mut nodes = IndexMap::<(Option<usize>, u32), DiffNode, foldhash::fast::RandomState>::default();
+    let mut nodes =
+        IndexMap::<(Option<usize>, u32), DiffNode, foldhash::fast::RandomState>::default();
     for run in &runs.runs {
         let (side, count) = if run.is_after { (1, after.len()) } else { (0, before.len()) };
         let mean = |weight: u64| run.measure.amount(weight).as_f64() / count as f64;
@@ -53,9 +56,13 @@ pub fn tree(before: &[&Profile], after: &[&Profile], options: &Options) -> Resul
     }
 
     // Sorted like this, each node's children stand together.
-    let mut by_parent: Vec<_> =
-        nodes.keys().zip(0..).map(|(&(parent, function), index)| (parent, function, index)).collect();
-    by_parent.sort_by_key(|&(parent, function, _)| (parent, &runs.functions[function as usize].0.name));
+    let mut by_parent: Vec<_> = nodes
+        .keys()
+        .zip(0..)
+        .map(|(&(parent, function), index)| (parent, function, index))
+        .collect();
+    by_parent
+        .sort_by_key(|&(parent, function, _)| (parent, &runs.functions[function as usize].0.name));
     let children = |parent| {
         let start = by_parent.partition_point(|&(other, ..)| other < parent);
         let end = by_parent.partition_point(|&(other, ..)| other <= parent);

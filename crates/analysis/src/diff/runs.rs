@@ -31,7 +31,8 @@ impl<'a> Runs<'a> {
     pub(super) fn new(before: &[&'a Profile], after: &[&'a Profile]) -> Result<Self> {
         let profiles = [before, after].concat();
         let (measures, note) = measures(&profiles)?;
-        let groups: Vec<_> = profiles.iter().map(|profile| Groups::new(profile, By::Function)).collect();
+        let groups: Vec<_> =
+            profiles.iter().map(|profile| Groups::new(profile, By::Function)).collect();
         let side_of = |run: usize| usize::from(run >= before.len());
 
         let mut keys = [Keys::default(), Keys::default()];
@@ -43,7 +44,8 @@ impl<'a> Runs<'a> {
                 numbers[groups.of_frame[id] as usize].get_or_insert_with(|| {
                     let mut key = FunctionKey::of(profiles[run], frame.function);
                     // A group holds all overloads whose signature is not part of the name.
-                    key.signature.take_if(|_| profiles[run].functions[frame.function].signature.is_some());
+                    key.signature
+                        .take_if(|_| profiles[run].functions[frame.function].signature.is_some());
                     let entry = keys[side_of(run)].entry(key);
                     let number = entry.index();
                     entry.or_insert((run, groups.of_frame[id]));
@@ -60,15 +62,20 @@ impl<'a> Runs<'a> {
         for (number, found) in (0..).zip(match_functions(&left, &right)) {
             found.left.iter().for_each(|&key| function_of_key[0][key] = number);
             found.right.iter().for_each(|&key| function_of_key[1][key] = number);
-            let (run, group) = found.right.first().map_or_else(|| left_groups[found.left[0]], |&key| right_groups[key]);
+            let (run, group) = found
+                .right
+                .first()
+                .map_or_else(|| left_groups[found.left[0]], |&key| right_groups[key]);
             functions.push((groups[run].name(group), 0));
         }
 
         let mut runs = Vec::new();
         for (run, measure) in measures.into_iter().enumerate() {
-            let function_of_group = |group: usize| function_of_key[side_of(run)][key_of_group[run][group]];
+            let function_of_group =
+                |group: usize| function_of_key[side_of(run)][key_of_group[run][group]];
             let (mut own, mut members) = (vec![0.0; functions.len()], vec![0; functions.len()]);
-            for (group, weight) in GroupWeights::own(&measure, &groups[run]).into_iter().enumerate() {
+            for (group, weight) in GroupWeights::own(&measure, &groups[run]).into_iter().enumerate()
+            {
                 let function = function_of_group(group) as usize;
                 own[function] += measure.amount(weight).as_f64();
                 members[function] += 1;
@@ -108,12 +115,15 @@ impl<'a> Runs<'a> {
         side().map(|(index, run)| value(index, run)).sum::<f64>() / side().count() as f64
     }
 
-    /// A mean as an amount, with a decimal place more than the weights have if there are several runs.
+    /// A mean as an amount, with a decimal place more than the weights have if there are several
+    /// runs.
     pub(super) fn amount(&self, value: f64) -> Amount {
         let columns = self.runs.iter().flat_map(|run| &run.measure.columns);
-        let decimals = columns.map(|(_, column)| column.decimals).max().unwrap_or(0) + u8::from(self.runs.len() > 2);
+        let decimals = columns.map(|(_, column)| column.decimals).max().unwrap_or(0)
+            + u8::from(self.runs.len() > 2);
         let scaled = |decimals: u8| (value * 10f64.powi(decimals.into())).round();
-        let decimals = (0..=decimals).rfind(|&decimals| scaled(decimals) < u64::MAX as f64).unwrap_or(0);
+        let decimals =
+            (0..=decimals).rfind(|&decimals| scaled(decimals) < u64::MAX as f64).unwrap_or(0);
         Amount::new(scaled(decimals) as u64, decimals)
     }
 }
@@ -124,16 +134,23 @@ impl Run<'_> {
     }
 }
 
-/// Each run's default if they agree, else the first metric that all have, else defaults that at least share a unit.
+/// Each run's default if they agree, else the first metric that all have, else defaults that at
+/// least share a unit.
 fn measures<'a>(profiles: &[&'a Profile]) -> Result<(Vec<Measure<'a>>, Option<String>)> {
-    let in_each = |name| profiles.iter().map(|profile| Measure::named(profile, name)).collect::<Result<Vec<_>>>();
-    let defaults = profiles.iter().map(|profile| Measure::of(profile)).collect::<Result<Vec<_>>>()?;
-    let Some(other) = defaults.iter().find(|other| !other.metric.adds_to(defaults[0].metric)) else {
+    let in_each = |name| {
+        profiles.iter().map(|profile| Measure::named(profile, name)).collect::<Result<Vec<_>>>()
+    };
+    let defaults =
+        profiles.iter().map(|profile| Measure::of(profile)).collect::<Result<Vec<_>>>()?;
+    let Some(other) = defaults.iter().find(|other| !other.metric.adds_to(defaults[0].metric))
+    else {
         return Ok((defaults, None));
     };
-    let differ = format!("the runs measure `{}` and `{}`", defaults[0].metric.name, other.metric.name);
-    let is_in_all =
-        |metric: &&Metric| profiles.iter().all(|profile| common_metrics(profile).iter().any(|m| m.adds_to(metric)));
+    let differ =
+        format!("the runs measure `{}` and `{}`", defaults[0].metric.name, other.metric.name);
+    let is_in_all = |metric: &&Metric| {
+        profiles.iter().all(|profile| common_metrics(profile).iter().any(|m| m.adds_to(metric)))
+    };
     if let Some(common) = common_metrics(profiles[0]).into_iter().find(is_in_all) {
         let note = format!("{differ}, so they are compared by `{}`, which all have", common.name);
         return Ok((in_each(Some(&common.name))?, Some(note)));
@@ -141,5 +158,6 @@ fn measures<'a>(profiles: &[&'a Profile]) -> Result<(Vec<Measure<'a>>, Option<St
     if defaults.iter().all(|measure| measure.metric.unit == jitlens_model::Unit::Nanoseconds) {
         return Ok((defaults, Some(format!("{differ}; both are times, and are compared as such"))));
     }
-    Err(Error::usage(format!("{differ}, which cannot be compared")).with_help("record both sides in the same way"))
+    Err(Error::usage(format!("{differ}, which cannot be compared"))
+        .with_help("record both sides in the same way"))
 }

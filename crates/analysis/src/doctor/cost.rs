@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use jitlens_model::{Activity, Basis, Column, FunctionId, FunctionKind, Nanos, Result, Sample, StackId};
+use jitlens_model::{
+    Activity, Basis, Column, FunctionId, FunctionKind, Nanos, Result, Sample, StackId,
+};
 
 use super::methods::is_library;
 use super::{Case, Finding, Kind, NEEDS_SAMPLES, Outcome, remedies};
@@ -40,7 +42,11 @@ struct Cost {
 
 impl<'a> Costs<'a> {
     pub(super) fn new(case: &'a Case<'a>, rules: &'a Rules) -> Result<Self> {
-        Ok(Self { case, rules, split: case.measure.as_ref().map(|_| split(case.profile, rules)).transpose()? })
+        Ok(Self {
+            case,
+            rules,
+            split: case.measure.as_ref().map(|_| split(case.profile, rules)).transpose()?,
+        })
     }
 
     fn vm(&self) -> &str {
@@ -50,7 +56,8 @@ impl<'a> Costs<'a> {
     }
 
     fn cost(&self, activity: Activity) -> Result<Cost, &'static str> {
-        let unseen = if self.split.is_some() { "the samples do not show that work" } else { NEEDS_SAMPLES };
+        let unseen =
+            if self.split.is_some() { "the samples do not show that work" } else { NEEDS_SAMPLES };
         self.sampled(activity).or_else(|| self.recorded(activity)).ok_or(unseen)
     }
 
@@ -72,8 +79,9 @@ impl<'a> Costs<'a> {
     /// From the file's other records, for a profiler that never samples this work.
     fn recorded(&self, activity: Activity) -> Option<Cost> {
         let costs = self.case.profile.sources.iter().flat_map(|source| &source.unsampled);
-        let mut costs =
-            costs.filter(|cost| cost.activity == activity && cost.out_of.is_some_and(|whole| whole > 0)).peekable();
+        let mut costs = costs
+            .filter(|cost| cost.activity == activity && cost.out_of.is_some_and(|whole| whole > 0))
+            .peekable();
         let origin = &costs.peek()?.origin;
         let (time, whole) = costs.fold((0, 0), |(time, whole): (Nanos, Nanos), cost| {
             (time.saturating_add(cost.time), whole.saturating_add(cost.out_of.unwrap_or(0)))
@@ -101,18 +109,28 @@ impl<'a> Costs<'a> {
         }
         let profile = self.case.profile;
         let suspect = match (Measure::named(profile, Some("alloc")), &self.case.measure) {
-            (Ok(bytes), _) => heaviest(&bytes, |_| true).map(|found| (found, "allocates", "the bytes")),
+            (Ok(bytes), _) => {
+                heaviest(&bytes, |_| true).map(|found| (found, "allocates", "the bytes"))
+            }
             (_, Some(measure)) if cost.is_sampled => {
                 let classifier = Classifier::new(profile, self.rules);
-                let found = heaviest(measure, |sample| classifier.of_sample(sample) == Activity::Gc as usize);
+                let found = heaviest(measure, |sample| {
+                    classifier.of_sample(sample) == Activity::Gc as usize
+                });
                 found.map(|found| (found, "is the caller in", "the collector's samples"))
             }
             _ => None,
         };
         let mut finding = self.finding(Kind::GcHeavy, "Collecting garbage", cost);
-        if let Some(((function, share), verb, whole)) = suspect.filter(|((_, share), ..)| *share >= GUILTY_SHARE) {
+        if let Some(((function, share), verb, whole)) =
+            suspect.filter(|((_, share), ..)| *share >= GUILTY_SHARE)
+        {
             finding.headline += &format!(", mostly for {}", profile.name(function));
-            finding.evidence.push(format!("{} {verb} {} of {whole}", profile.name(function), percent(share)));
+            finding.evidence.push(format!(
+                "{} {verb} {} of {whole}",
+                profile.name(function),
+                percent(share)
+            ));
             finding = finding.blaming(profile, function);
         }
         Ok(vec![finding])
@@ -123,25 +141,34 @@ impl<'a> Costs<'a> {
         if cost.share < COMPILE_SHARE || !cost.is_solid {
             return Ok(Vec::new());
         }
-        let warms_up = ["HotSpot", "OpenJ9", "V8", ".NET", "PyPy", "Ruby", "LuaJIT"].contains(&self.vm());
+        let warms_up =
+            ["HotSpot", "OpenJ9", "V8", ".NET", "PyPy", "Ruby", "LuaJIT"].contains(&self.vm());
         // With no times, the usual sample a millisecond stands in.
-        let length = self.case.length().or(self.case.samples.map(|samples| (samples * 1e6) as Nanos));
+        let length =
+            self.case.length().or(self.case.samples.map(|samples| (samples * 1e6) as Nanos));
         if warms_up && length.is_none_or(|length| length < WARM_UP) {
             let share = percent(cost.share);
-            notes.push(format!("compiling takes {share} of the time, which is usual in a run of under 10 s"));
+            notes.push(format!(
+                "compiling takes {share} of the time, which is usual in a run of under 10 s"
+            ));
             return Ok(Vec::new());
         }
         Ok(vec![self.finding(Kind::CompileHeavy, "Compiling", cost)])
     }
 }
 
-/// The program's function that is nearest the leaf in most of the wanted samples, and its share of them.
-fn heaviest(measure: &Measure<'_>, is_wanted: impl Fn(&Sample) -> bool) -> Option<(FunctionId, f64)> {
+/// The program's function that is nearest the leaf in most of the wanted samples, and its share of
+/// them.
+fn heaviest(
+    measure: &Measure<'_>,
+    is_wanted: impl Fn(&Sample) -> bool,
+) -> Option<(FunctionId, f64)> {
     let profile = measure.profile;
     let mut nearest = Column::<StackId, Option<FunctionId>>::default();
     for stack in profile.stacks.values() {
         let function = profile.frames[stack.frame].function;
-        let is_own = profile.functions[function].kind == FunctionKind::Managed && !is_library(profile.name(function));
+        let is_own = profile.functions[function].kind == FunctionKind::Managed
+            && !is_library(profile.name(function));
         nearest.push(is_own.then_some(function).or_else(|| nearest[stack.parent?]));
     }
     let mut weights = BTreeMap::<_, u64>::new();
@@ -150,6 +177,7 @@ fn heaviest(measure: &Measure<'_>, is_wanted: impl Fn(&Sample) -> bool) -> Optio
     }
     let total: u64 = weights.values().sum();
     let named = weights.into_iter().filter_map(|(function, weight)| Some((function?, weight)));
-    let (function, weight) = named.max_by_key(|&(function, weight)| (weight, Reverse(profile.name(function))))?;
+    let (function, weight) =
+        named.max_by_key(|&(function, weight)| (weight, Reverse(profile.name(function))))?;
     Some((function, weight as f64 / total as f64))
 }

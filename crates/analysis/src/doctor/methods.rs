@@ -29,11 +29,13 @@ pub(super) struct Methods<'a> {
     of_function: Column<FunctionId, Option<usize>>,
 }
 
-/// The frame that each stack's time is spent for. V8's interpreter and baseline code do their work in shared stubs.
+/// The frame that each stack's time is spent for. V8's interpreter and baseline code do their work
+/// in shared stubs.
 fn running_frames(profile: &Profile) -> Column<StackId, &Frame> {
     let frame = |stack: StackId| &profile.frames[profile.stacks[stack].frame];
     let kind = |frame: &Frame| profile.functions[frame.function].kind;
-    // A sample in a stub often lacks the direct caller, so only a function that calls no other is sure to be it.
+    // A sample in a stub often lacks the direct caller, so only a function that calls no other is
+    // sure to be it.
     let mut calls_others = profile.functions.map(|_| false);
     let mut nearest = Column::<StackId, Option<FunctionId>>::default();
     for (id, stack) in profile.stacks.iter() {
@@ -47,9 +49,13 @@ fn running_frames(profile: &Profile) -> Column<StackId, &Frame> {
     profile.stacks.map(|stack| {
         let leaf = &profile.frames[stack.frame];
         let name = profile.name(leaf.function);
-        let is_shared =
-            kind(leaf) == FunctionKind::Stub && (name.starts_with("BytecodeHandler:") || name.ends_with("_Baseline"));
-        stack.parent.map(frame).filter(|caller| is_shared && !calls_others[caller.function]).unwrap_or(leaf)
+        let is_shared = kind(leaf) == FunctionKind::Stub
+            && (name.starts_with("BytecodeHandler:") || name.ends_with("_Baseline"));
+        stack
+            .parent
+            .map(frame)
+            .filter(|caller| is_shared && !calls_others[caller.function])
+            .unwrap_or(leaf)
     })
 }
 
@@ -69,20 +75,25 @@ impl<'a> Methods<'a> {
         // Each format has its own spelling, so each is matched against what is known so far.
         let mut formats = IndexMap::<&str, IndexSet<FunctionId>>::default();
         for events in profile.jit.chunk_by(|a, b| a.source == b.source) {
-            let functions = formats.entry(&profile.sources[events[0].source as usize].format).or_default();
+            let functions =
+                formats.entry(&profile.sources[events[0].source as usize].format).or_default();
             let mut is_listed = foldhash::HashSet::default();
             for event in events {
                 let call = match event.kind {
                     JitKind::Inlining { caller, callee, .. } => [Some(caller), Some(callee)],
                     _ => [event.function, None],
                 };
-                functions.extend(call.into_iter().flatten().filter(|&function| is_listed.insert(function)));
+                functions.extend(
+                    call.into_iter().flatten().filter(|&function| is_listed.insert(function)),
+                );
             }
         }
         for functions in formats.into_values() {
             methods.add_spellings(profile, functions);
         }
-        for event in profile.jit.iter().filter(|event| !matches!(event.kind, JitKind::Inlining { .. })) {
+        for event in
+            profile.jit.iter().filter(|event| !matches!(event.kind, JitKind::Inlining { .. }))
+        {
             if let Some(index) = event.function.and_then(|function| methods.index(function)) {
                 methods.all[index].events.push(event);
             }
@@ -122,7 +133,8 @@ impl<'a> Methods<'a> {
         let running = running_frames(profile);
         for (sample, weight) in measure.samples() {
             let frame = running[sample.stack];
-            let index = self.of_function[frame.function].expect("every frame's function was added above");
+            let index =
+                self.of_function[frame.function].expect("every frame's function was added above");
             self.all[index].own += weight;
             if class_of(profile, frame) == Some(TierClass::Interpreted) {
                 self.all[index].interpreted += weight;
@@ -131,24 +143,36 @@ impl<'a> Methods<'a> {
     }
 
     fn add_spellings(&mut self, profile: &Profile, functions: IndexSet<FunctionId>) {
-        let mut spellings = IndexMap::<FunctionKey, Vec<FunctionId>, foldhash::fast::RandomState>::default();
-        for function in functions.into_iter().filter(|&function| self.of_function[function].is_none()) {
+        let mut spellings =
+            IndexMap::<FunctionKey, Vec<FunctionId>, foldhash::fast::RandomState>::default();
+        for function in
+            functions.into_iter().filter(|&function| self.of_function[function].is_none())
+        {
             spellings.entry(FunctionKey::of(profile, function)).or_default().push(function);
         }
         let (keys, functions): (Vec<_>, Vec<_>) = spellings.into_iter().unzip();
         for found in match_functions(&self.keys, &keys) {
-            let is_group = found.is_ambiguous() && !found.left.is_empty() && !found.right.is_empty();
+            let is_group =
+                found.is_ambiguous() && !found.left.is_empty() && !found.right.is_empty();
             let is_unclear = is_group && {
                 let sides = found.left.iter().map(|&left| &self.keys[left]);
-                sides.chain(found.right.iter().map(|&right| &keys[right])).any(|key| descriptor(key).is_none())
+                sides
+                    .chain(found.right.iter().map(|&right| &keys[right]))
+                    .any(|key| descriptor(key).is_none())
             };
-            let shared_weight = found.left.iter().map(|&left| self.all[left].own).fold(0, u64::saturating_add);
+            let shared_weight =
+                found.left.iter().map(|&left| self.all[left].own).fold(0, u64::saturating_add);
             for &left in found.left.iter().filter(|_| is_unclear) {
                 self.all[left].is_ambiguous = true;
             }
             for &right in &found.right {
-                let same = found.left.first().filter(|&&left| !is_group && can_be_one(&self.keys[left], &keys[right]));
-                let index = same.copied().unwrap_or_else(|| self.push(keys[right].clone(), functions[right][0]));
+                let same = found
+                    .left
+                    .first()
+                    .filter(|&&left| !is_group && can_be_one(&self.keys[left], &keys[right]));
+                let index = same
+                    .copied()
+                    .unwrap_or_else(|| self.push(keys[right].clone(), functions[right][0]));
                 if is_unclear {
                     (self.all[index].own, self.all[index].is_ambiguous) = (shared_weight, true);
                 }
@@ -165,7 +189,8 @@ fn descriptor(key: &FunctionKey) -> Option<&str> {
     key.signature.as_deref().filter(|text| text.starts_with('(') && !text.ends_with(')'))
 }
 
-/// Matching forgives what changes from run to run. Within one process, such a difference means another function.
+/// Matching forgives what changes from run to run. Within one process, such a difference means
+/// another function.
 fn can_be_one(a: &FunctionKey, b: &FunctionKey) -> bool {
     a.path == b.path
         && descriptor(a).zip(descriptor(b)).is_none_or(|(a, b)| a == b)

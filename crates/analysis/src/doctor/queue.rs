@@ -21,7 +21,8 @@ pub(super) fn long_queue(case: &Case<'_>) -> Outcome {
         JitKind::Compiled(compilation) => Some(compilation),
         _ => None,
     });
-    let (waits, queues) = (compilations.clone().filter_map(|it| it.waited), compilations.filter_map(|it| it.queue));
+    let (waits, queues) =
+        (compilations.clone().filter_map(|it| it.waited), compilations.filter_map(|it| it.queue));
     let (late, evidence) = match (waits.clone().max(), queues.clone().max()) {
         (Some(longest), _) => (
             waits.filter(|&waited| waited >= LONG_WAIT).count(),
@@ -41,8 +42,9 @@ pub(super) fn long_queue(case: &Case<'_>) -> Outcome {
         return Ok(Vec::new());
     }
     let mut evidence = vec![format!("{} {evidence}", plural(late as u64, "compilation"))];
-    evidence
-        .extend(share.map(|share| format!("{} of the samples are in a function while it waited so", percent(share))));
+    evidence.extend(share.map(|share| {
+        format!("{} of the samples are in a function while it waited so", percent(share))
+    }));
     let remedy = remedies::of(Kind::LongCompileQueue, case.vm(None));
     let headline = "Functions wait a long time to be compiled".to_owned();
     Ok(vec![Finding { share, ..Finding::new(Kind::LongCompileQueue, headline, evidence, remedy) }])
@@ -70,7 +72,10 @@ fn share_of_waiting(case: &Case<'_>) -> Option<f64> {
     for (sample, weight) in measure.samples() {
         let leaf = &case.profile.frames[case.profile.stacks[sample.stack].frame];
         let (time, waits) = (sample.time?, &waits[case.methods.index(leaf.function)?]);
-        if waits[..waits.partition_point(|wait| wait.start <= time)].last().is_some_and(|wait| wait.contains(&time)) {
+        if waits[..waits.partition_point(|wait| wait.start <= time)]
+            .last()
+            .is_some_and(|wait| wait.contains(&time))
+        {
             waiting += weight;
         }
     }

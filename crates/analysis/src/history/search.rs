@@ -29,9 +29,16 @@ impl Query {
         let start = text.find('(').filter(|&at| at > 0).or_else(|| text.find(" #"));
         let (name, signature) = text.split_at(start.unwrap_or(text.len()));
         // perf's map files write a class as `Lshop/Cart;`.
-        let unwrapped = name.strip_prefix('L').filter(|name| name.contains(';')).map(|name| name.replace(';', ""));
+        let unwrapped = name
+            .strip_prefix('L')
+            .filter(|name| name.contains(';'))
+            .map(|name| name.replace(';', ""));
         let name = dotted(unwrapped.as_deref().unwrap_or(name).trim());
-        Self { lower: name.to_lowercase(), name, signature: start.map(|_| signature.trim().to_owned()) }
+        Self {
+            lower: name.to_lowercase(),
+            name,
+            signature: start.map(|_| signature.trim().to_owned()),
+        }
     }
 
     fn closeness(&self, profile: &Profile, function: FunctionId) -> Option<Closeness> {
@@ -47,7 +54,8 @@ impl Query {
         let name = dotted(profile.name(function));
         let lower = name.to_lowercase();
         let ends = |name: &str, end: &str| {
-            name.strip_suffix(end).is_some_and(|start| start.is_empty() || start.ends_with(['.', '$']))
+            name.strip_suffix(end)
+                .is_some_and(|start| start.is_empty() || start.ends_with(['.', '$']))
         };
         match () {
             () if name == self.name => Some(Closeness::Whole),
@@ -62,31 +70,45 @@ impl Query {
 pub(super) fn find(profile: &Profile, text: &str) -> Result<Column<FunctionId, bool>> {
     let mut has_events = profile.functions.map(|_| false);
     for event in &profile.jit {
-        let callee = if let JitKind::Inlining { callee, .. } = event.kind { Some(callee) } else { None };
+        let callee =
+            if let JitKind::Inlining { callee, .. } = event.kind { Some(callee) } else { None };
         for function in event.function.into_iter().chain(callee) {
             has_events[function] = true;
         }
     }
     let query = Query::new(text);
-    let closeness: Column<FunctionId, _> = has_events.iter().map(|(id, _)| query.closeness(profile, id)).collect();
+    let closeness: Column<FunctionId, _> =
+        has_events.iter().map(|(id, _)| query.closeness(profile, id)).collect();
     let best = |is_eventful: bool| {
-        closeness.iter().filter(|&(id, _)| has_events[id] == is_eventful).filter_map(|(id, &it)| Some((it?, id))).min()
+        closeness
+            .iter()
+            .filter(|&(id, _)| has_events[id] == is_eventful)
+            .filter_map(|(id, &it)| Some((it?, id)))
+            .min()
     };
     match (best(true), best(false)) {
         (eventful, Some((close, sampled)))
             if eventful.is_none_or(|(other, _)| other == Closeness::Part && close < other) =>
         {
             let is_selected = !profile.selection.is_empty();
-            let help =
-                if is_selected { "look at the whole recording" } else { "`jitlens doctor` says whether that matters" };
-            Err(Error::missing(format!("{} has no JIT event here", profile.name(sampled))).with_help(help))
+            let help = if is_selected {
+                "look at the whole recording"
+            } else {
+                "`jitlens doctor` says whether that matters"
+            };
+            Err(Error::missing(format!("{} has no JIT event here", profile.name(sampled)))
+                .with_help(help))
         }
         (Some((best, _)), _) => {
             Ok(closeness.iter().map(|(id, &close)| has_events[id] && close == Some(best)).collect())
         }
-        (None, _) => Err(Error::missing(format!("no function in {} matches `{text}`", profile.describe_sources()))
-            .with_help(
-                "try a part of its name; a function that never got hot, or is too big to compile, is in no JIT log",
-            )),
+        (None, _) => Err(Error::missing(format!(
+            "no function in {} matches `{text}`",
+            profile.describe_sources()
+        ))
+        .with_help(
+            "try a part of its name; a function that never got hot, or is too big to compile, is \
+             in no JIT log",
+        )),
     }
 }

@@ -1,4 +1,5 @@
-//! The TOML of a rules file. Users keep these files, so a key may be added but never removed or given a new meaning.
+//! The TOML of a rules file. Users keep these files, so a key may be added but never removed or
+//! given a new meaning.
 
 use jitlens_model::{Error, Place, Result, TierClass};
 use serde::Deserialize;
@@ -56,10 +57,12 @@ enum OneOrMany {
 }
 
 pub(super) fn parse(text: &str, origin: Origin) -> Result<RuleSet> {
-    let line_at =
-        |offset: usize| Place::Line(text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u64 + 1);
+    let line_at = |offset: usize| {
+        Place::Line(text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u64 + 1)
+    };
     let file: File = toml::from_str(text).map_err(|error| {
-        let refusal = Error::usage(format!("not a rules file: {}", error.message())).with_help(HELP);
+        let refusal =
+            Error::usage(format!("not a rules file: {}", error.message())).with_help(HELP);
         refusal.at(line_at(error.span().map_or(0, |span| span.start)))
     })?;
     if file.rule.is_empty() && file.vm.is_empty() {
@@ -85,7 +88,10 @@ pub(super) fn parse(text: &str, origin: Origin) -> Result<RuleSet> {
             rules: rules(vm.rule)?,
         })
     };
-    Ok(RuleSet { rules: rules(file.rule)?, vms: file.vm.into_iter().map(vm).collect::<Result<_>>()? })
+    Ok(RuleSet {
+        rules: rules(file.rule)?,
+        vms: file.vm.into_iter().map(vm).collect::<Result<_>>()?,
+    })
 }
 
 fn patterns(texts: Option<OneOrMany>, origin: Origin) -> Result<Patterns> {
@@ -108,9 +114,12 @@ fn rule(entry: RuleEntry, origin: Origin) -> Result<Rule> {
     };
     let subjects = [&rule.frame, &rule.module, &rule.thread];
     if subjects.iter().all(|patterns| patterns.is_empty()) {
-        return Err(Error::usage("this rule has no `frame`, `module` or `thread` to match").with_help(HELP));
+        return Err(
+            Error::usage("this rule has no `frame`, `module` or `thread` to match").with_help(HELP)
+        );
     }
-    // Checking a built-in example would compile patterns that the input may not need, so a test does that.
+    // Checking a built-in example would compile patterns that the input may not need, so a test
+    // does that.
     match entry.example.filter(|_| origin == Origin::User) {
         Some(example) if subjects.iter().all(|patterns| patterns.find(&example).is_none()) => {
             Err(Error::usage(format!("this rule does not match its own example `{example}`"))

@@ -1,7 +1,7 @@
 //! Regular expressions that are compiled only if some name could match them.
 //!
-//! Compiling all built-in rules would take longer than reading a small file. Nearly all start with `^` and some plain
-//! text, so that text is tried first, and is often the whole pattern.
+//! Compiling all built-in rules would take longer than reading a small file. Nearly all start with
+//! `^` and some plain text, so that text is tried first, and is often the whole pattern.
 
 use std::sync::OnceLock;
 
@@ -18,7 +18,8 @@ pub(super) enum Origin {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Patterns {
     patterns: Vec<Pattern>,
-    /// A bit for each ASCII character that a match can start with, or all bits if that is not known.
+    /// A bit for each ASCII character that a match can start with, or all bits if that is not
+    /// known.
     first_characters: u128,
 }
 
@@ -43,12 +44,15 @@ impl Patterns {
         let pattern = |text: String| {
             let (prefix, rest) = match origin {
                 Origin::BuiltIn => split_prefix(&text),
-                Origin::User => (String::new(), Rest::User(crate::select::pattern(&text, "a rule")?)),
+                Origin::User => {
+                    (String::new(), Rest::User(crate::select::pattern(&text, "a rule")?))
+                }
             };
             Ok(Pattern { text, prefix, rest })
         };
         let patterns = texts.into_iter().map(pattern).collect::<Result<Vec<_>>>()?;
-        let first_characters = patterns.iter().fold(0, |bits, pattern| bits | first_bit(&pattern.prefix));
+        let first_characters =
+            patterns.iter().fold(0, |bits, pattern| bits | first_bit(&pattern.prefix));
         Ok(Self { patterns, first_characters })
     }
 
@@ -66,7 +70,10 @@ impl Patterns {
         if self.first_characters & first_bit(name) == 0 {
             return None;
         }
-        self.patterns.iter().find(|pattern| pattern.matches(name)).map(|pattern| pattern.text.as_str())
+        self.patterns
+            .iter()
+            .find(|pattern| pattern.matches(name))
+            .map(|pattern| pattern.text.as_str())
     }
 }
 
@@ -76,8 +83,12 @@ fn first_bit(text: &str) -> u128 {
 
 impl Pattern {
     fn matches(&self, name: &str) -> bool {
-        let compile =
-            || RegexBuilder::new(&self.text).unicode(false).build().expect("a test compiles the built-in rules");
+        let compile = || {
+            RegexBuilder::new(&self.text)
+                .unicode(false)
+                .build()
+                .expect("a test compiles the built-in rules")
+        };
         name.strip_prefix(&self.prefix).is_some_and(|after| match &self.rest {
             Rest::Anything => true,
             Rest::Nothing => after.is_empty(),

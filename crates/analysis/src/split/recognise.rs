@@ -36,33 +36,47 @@ impl<'a> Names<'a> {
     }
 }
 
-/// The user's VMs, then the built-in ones, that the format, a module or any rule that is not generic gives away.
+/// The user's VMs, then the built-in ones, that the format, a module or any rule that is not
+/// generic gives away.
 pub(super) fn recognise<'a>(profile: &Profile, names: &Names<'_>, users: &'a [Vm]) -> Vec<&'a Vm> {
-    let modules: BTreeSet<_> = profile.functions.values().filter_map(|function| function.module).collect();
+    let modules: BTreeSet<_> =
+        profile.functions.values().filter_map(|function| function.module).collect();
     let modules: Vec<_> = modules.into_iter().map(|module| names.module(module)).collect();
     let roots = profile.stacks.values().filter(|stack| stack.parent.is_none());
     let threads: Vec<_> = (profile.threads.values().map(|thread| &profile.strings[thread.name]))
         .chain(roots.map(|stack| names.as_thread(profile.frames[stack.frame].function)))
         .collect();
     // The program's own methods can be called anything.
-    let functions = profile.functions.iter().filter(|(_, function)| function.kind != FunctionKind::Managed);
+    let functions =
+        profile.functions.iter().filter(|(_, function)| function.kind != FunctionKind::Managed);
     let functions: Vec<&str> = functions.map(|(id, _)| &*names.functions[id]).collect();
-    let has_v8_marks = || {
-        let is_javascript = |file: &str| file.starts_with("node:");
-        profile.tiers.values().any(|tier| ["sparkplug", "maglev", "turbofan"].contains(&&profile.strings[tier.label]))
-            || profile.functions.values().any(|function| profile.text(function.file).is_some_and(is_javascript))
-    };
+    let has_v8_marks =
+        || {
+            let is_javascript = |file: &str| file.starts_with("node:");
+            profile.tiers.values().any(|tier| {
+                ["sparkplug", "maglev", "turbofan"].contains(&&profile.strings[tier.label])
+            }) || profile
+                .functions
+                .values()
+                .any(|function| profile.text(function.file).is_some_and(is_javascript))
+        };
 
     let any = |patterns: &Patterns, names: &[&str]| {
         !patterns.is_empty() && names.iter().any(|name| patterns.find(name).is_some())
     };
     let is_sign = |rule: &Rule| {
-        !rule.is_generic && (any(&rule.module, &modules) || any(&rule.thread, &threads) || any(&rule.frame, &functions))
+        !rule.is_generic
+            && (any(&rule.module, &modules)
+                || any(&rule.thread, &threads)
+                || any(&rule.frame, &functions))
     };
     let is_present = |vm: &&Vm| {
         let is_named = profile.sources.iter().any(|source| source.vm.as_ref() == Some(&vm.name));
-        let is_seen =
-            || any(&vm.modules, &modules) || vm.rules.iter().any(is_sign) || vm.name == "V8" && has_v8_marks();
+        let is_seen = || {
+            any(&vm.modules, &modules)
+                || vm.rules.iter().any(is_sign)
+                || vm.name == "V8" && has_v8_marks()
+        };
         is_named || is_seen() && !any(&vm.unless, &functions)
     };
     users.iter().chain(&built_in().vms).filter(is_present).collect()

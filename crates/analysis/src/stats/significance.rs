@@ -17,7 +17,8 @@ pub(crate) fn normal_p_value(z: f64) -> f64 {
     let z = z.abs();
     let density = (-z * z / 2.0).exp() / (2.0 * PI).sqrt();
     if z < 3.0 {
-        let terms = (1..60).scan(z, |term, n| Some(std::mem::replace(term, *term * z * z / f64::from(2 * n + 1))));
+        let terms = (1..60)
+            .scan(z, |term, n| Some(std::mem::replace(term, *term * z * z / f64::from(2 * n + 1))));
         1.0 - 2.0 * density * terms.sum::<f64>()
     } else {
         // Laplace's continued fraction keeps its relative precision far into the tail.
@@ -39,11 +40,13 @@ pub(crate) fn student_p_value(t: f64, degrees: f64) -> f64 {
         sum += term;
         term *= angle.cos().powi(2) * f64::from(power + 1) / f64::from(power + 2);
     }
-    let within = if degrees % 2 == 1 { 2.0 / PI * (angle + angle.sin() * sum) } else { angle.sin() * sum };
+    let within =
+        if degrees % 2 == 1 { 2.0 / PI * (angle + angle.sin() * sum) } else { angle.sin() * sum };
     (1.0 - within).max(normal_p_value(t))
 }
 
-/// Holm's correction: which of these tests pass, with a chance of at most `level` that any passes wrongly.
+/// Holm's correction: which of these tests pass, with a chance of at most `level` that any passes
+/// wrongly.
 pub(crate) fn holm(p_values: &[f64], level: f64) -> Vec<bool> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));

@@ -20,10 +20,14 @@ impl Grid {
     pub(super) fn new(span: Option<(Nanos, Nanos)>, options: &Options) -> Result<Self> {
         let (first, last) = span.map_or((0, 0), |(first, last)| (first.max(0), last.max(0)));
         // The empty intervals before a late start are listed too, so they also bound the default.
-        let default = || round_interval(last - first, options.buckets).max(round_interval(last, options.buckets * 30));
+        let default = || {
+            round_interval(last - first, options.buckets)
+                .max(round_interval(last, options.buckets * 30))
+        };
         let interval = options.interval.unwrap_or_else(default);
         if interval <= 0 {
-            return Err(Error::usage("the interval must be longer than 0").with_help("write `--interval 10s`, say"));
+            return Err(Error::usage("the interval must be longer than 0")
+                .with_help("write `--interval 10s`, say"));
         }
         let whole = (last / interval).unsigned_abs();
         if whole >= MOST_INTERVALS as u64 {
@@ -33,7 +37,9 @@ impl Grid {
             return Err(Error::limit(format!(
                 "{length} in steps of {each} is {count} intervals, and the limit is {limit}"
             ))
-            .with_help(format!("use `--interval {shortest}` or longer, or stop earlier with `--until`")));
+            .with_help(format!(
+                "use `--interval {shortest}` or longer, or stop earlier with `--until`"
+            )));
         }
         Ok(Self { interval, count: if span.is_some() { whole as usize + 1 } else { 0 } })
     }
@@ -50,8 +56,10 @@ impl Grid {
 
     pub(super) fn check_columns(&self, columns: usize) -> Result<()> {
         if columns.saturating_mul(self.count) > MOST_CELLS {
-            let message =
-                format!("{columns} columns of {} intervals are past the limit of {MOST_CELLS} cells", self.count);
+            let message = format!(
+                "{columns} columns of {} intervals are past the limit of {MOST_CELLS} cells",
+                self.count
+            );
             return Err(Error::limit(message).with_help("use a longer `--interval`"));
         }
         Ok(())
@@ -60,7 +68,8 @@ impl Grid {
 
 /// The shortest round interval that cuts `length` into at most `count` parts.
 fn round_interval(length: Nanos, count: usize) -> Nanos {
-    const SECONDS: [Nanos; 16] = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200];
+    const SECONDS: [Nanos; 16] =
+        [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200];
     const DAY: Nanos = 86_400 * SECOND;
     let least = length / count.max(1) as Nanos;
     let short = [1, 2, 5, 10, 20, 50, 100, 200, 500].map(|millis| millis * MILLISECOND);

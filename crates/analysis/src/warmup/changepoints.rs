@@ -9,7 +9,8 @@ fn percentile(sorted: &[f64], share: f64) -> f64 {
     below + (above - below) * position.fract()
 }
 
-/// Whether each value lies far from the tenth of the series around it. The first never do: they are the warm-up.
+/// Whether each value lies far from the tenth of the series around it. The first never do: they are
+/// the warm-up.
 pub(super) fn outliers(values: &[f64]) -> Vec<bool> {
     let width = values.len() / 10;
     if width < 10 {
@@ -27,12 +28,14 @@ pub(super) fn outliers(values: &[f64]) -> Vec<bool> {
         }
         held = window;
         let spread = percentile(&sorted, 0.9) - percentile(&sorted, 0.1);
-        (held.start > 0 || held.end >= width) && (value - percentile(&sorted, 0.5)).abs() > 3.0 * spread
+        (held.start > 0 || held.end >= width)
+            && (value - percentile(&sorted, 0.5)).abs() > 3.0 * spread
     };
     values.iter().enumerate().map(is_outlier).collect()
 }
 
-/// The runs of at least two values that best fit a normal distribution each, by PELT (Killick and others, 2012).
+/// The runs of at least two values that best fit a normal distribution each, by PELT (Killick and
+/// others, 2012).
 pub(super) fn segments(values: &[f64]) -> Vec<Range<usize>> {
     /// A coarse clock gives runs of equal values, which would otherwise fit perfectly.
     const LEAST_VARIANCE: f64 = 1e-6;
@@ -41,7 +44,8 @@ pub(super) fn segments(values: &[f64]) -> Vec<Range<usize>> {
 
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
-    let scale = [0.5, 1.0].map(|share| percentile(&sorted, share)).into_iter().find(|&scale| scale > 0.0);
+    let scale =
+        [0.5, 1.0].map(|share| percentile(&sorted, share)).into_iter().find(|&scale| scale > 0.0);
     let mut sums = vec![(0.0, 0.0)];
     for (index, value) in values.iter().enumerate() {
         let value = (value / scale.unwrap_or(1.0)).min(MOST_MEDIANS) - 1.0;
@@ -69,8 +73,10 @@ pub(super) fn segments(values: &[f64]) -> Vec<Range<usize>> {
         candidates.retain(|&(total, _)| total <= best[end].0);
         candidates.extend((end >= 3).then_some((0.0, end - 1)));
     }
-    let before = |segment: &Range<usize>| (segment.start > 0).then(|| best[segment.start].1..segment.start);
-    let mut segments: Vec<_> = std::iter::successors(Some(best[values.len()].1..values.len()), before).collect();
+    let before =
+        |segment: &Range<usize>| (segment.start > 0).then(|| best[segment.start].1..segment.start);
+    let mut segments: Vec<_> =
+        std::iter::successors(Some(best[values.len()].1..values.len()), before).collect();
     segments.reverse();
     segments
 }

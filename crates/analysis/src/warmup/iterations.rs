@@ -1,4 +1,5 @@
-//! The verdict on a series of iteration times, after Barrett and others (2017) and Traini and others (2023).
+//! The verdict on a series of iteration times, after Barrett and others (2017) and Traini and
+//! others (2023).
 
 use jitlens_model::series::Series;
 use jitlens_model::{Error, Profile, Result};
@@ -8,7 +9,8 @@ use super::{Options, Verdict, changepoints};
 use crate::words;
 
 const FEWEST_ITERATIONS: usize = 30;
-const MORE_ITERATIONS: &str = "time a few hundred in each process; for JMH, `-wi 0 -i 500 -r 100ms`";
+const MORE_ITERATIONS: &str =
+    "time a few hundred in each process; for JMH, `-wi 0 -i 500 -r 100ms`";
 
 /// How one process's iteration times changed.
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +32,8 @@ pub struct SeriesWarmup {
     pub time_before: Option<f64>,
     /// The first segment's mean over the steady one.
     pub first_ratio: Option<f64>,
-    /// How the last segment differs from the one that decided the verdict: 0.1 is 10% slower. `None` if flat.
+    /// How the last segment differs from the one that decided the verdict: 0.1 is 10% slower.
+    /// `None` if flat.
     pub shift: Option<f64>,
     /// The stretches between changes, in order.
     pub segments: Vec<Segment>,
@@ -55,25 +58,34 @@ pub struct Segment {
     pub like_last: bool,
 }
 
-pub(super) fn judge_all(profile: &Profile, options: &Options, notes: &mut Vec<String>) -> Result<Vec<SeriesWarmup>> {
+pub(super) fn judge_all(
+    profile: &Profile,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Vec<SeriesWarmup>> {
     let (long, short): (Vec<_>, Vec<_>) =
         profile.series.iter().partition(|series| series.values.len() >= FEWEST_ITERATIONS);
     if let Some(most) = short.iter().map(|series| series.values.len()).max() {
-        let reason =
-            format!("too few iterations to judge: at most {most} a process, and {FEWEST_ITERATIONS} are needed");
+        let reason = format!(
+            "too few iterations to judge: at most {most} a process, and {FEWEST_ITERATIONS} are \
+             needed"
+        );
         if long.is_empty() {
-            return Err(
-                Error::missing(format!("{} has {reason}", profile.describe_sources())).with_help(MORE_ITERATIONS)
-            );
+            return Err(Error::missing(format!("{} has {reason}", profile.describe_sources()))
+                .with_help(MORE_ITERATIONS));
         }
-        notes.push(format!("{} of the series are left out, with {reason}; {MORE_ITERATIONS}", short.len()));
+        notes.push(format!(
+            "{} of the series are left out, with {reason}; {MORE_ITERATIONS}",
+            short.len()
+        ));
     }
     // A series that never changes takes time that grows with the square of its length.
     let most_points = (400_000_000 / long.len()).isqrt().clamp(500, 10_000);
     if long.iter().any(|series| series.values.len() > most_points) {
         let most = words::count(most_points as u64);
         notes.push(format!(
-            "neighbouring iterations are averaged down to {most} a series, so positions are approximate"
+            "neighbouring iterations are averaged down to {most} a series, so positions are \
+             approximate"
         ));
     }
     Ok(long.into_iter().map(|series| judge(series, options.tolerance, most_points)).collect())
@@ -92,11 +104,14 @@ fn uncertainty(values: &[f64]) -> f64 {
 fn judge(series: &Series, tolerance: f64, most_points: usize) -> SeriesWarmup {
     let iterations = series.values.len();
     let step = iterations.div_ceil(most_points);
-    let points: Vec<_> = series.values.chunks(step).map(|chunk| mean(chunk).min(f64::MAX)).collect();
+    let points: Vec<_> =
+        series.values.chunks(step).map(|chunk| mean(chunk).min(f64::MAX)).collect();
     let is_outlier = changepoints::outliers(&points);
-    let (outliers, kept): (Vec<_>, Vec<_>) = (0..points.len()).partition(|&index| is_outlier[index]);
+    let (outliers, kept): (Vec<_>, Vec<_>) =
+        (0..points.len()).partition(|&index| is_outlier[index]);
     let values: Vec<_> = kept.iter().map(|&index| points[index]).collect();
-    let iteration_of = |position: usize| kept.get(position).map_or(iterations, |index| index * step);
+    let iteration_of =
+        |position: usize| kept.get(position).map_or(iterations, |index| index * step);
 
     let ranges = changepoints::segments(&values);
     let last = &values[ranges.last().expect("a series has a segment").clone()];
@@ -107,13 +122,19 @@ fn judge(series: &Series, tolerance: f64, most_points: usize) -> SeriesWarmup {
         let mean = mean(values);
         // The first iterations vary hugely, and are warm-up all the same.
         let is_early_and_slower = mean > last_mean && end <= tail;
-        let noise = if is_early_and_slower { 0.0 } else { 2.0 * (uncertainty(values) + last_uncertainty).sqrt() };
-        let like_last = mean == last_mean || (mean - last_mean).abs() <= tolerance * last_mean + noise;
+        let noise = if is_early_and_slower {
+            0.0
+        } else {
+            2.0 * (uncertainty(values) + last_uncertainty).sqrt()
+        };
+        let like_last =
+            mean == last_mean || (mean - last_mean).abs() <= tolerance * last_mean + noise;
         Segment { start: iteration_of(range.start), end, mean, like_last }
     }));
 
     let (verdict, deciding) = verdict(&segments, last_mean, tail);
-    let first_steady = segments.iter().rposition(|segment| !segment.like_last).map_or(0, |index| index + 1);
+    let first_steady =
+        segments.iter().rposition(|segment| !segment.like_last).map_or(0, |index| index + 1);
     let first_steady = (verdict != Verdict::NoSteadyState).then_some(first_steady);
     let steady_from = first_steady.map(|index| segments[index].start);
     let steady_mean = first_steady.map(|index| mean(&values[ranges[index].start..]));
@@ -130,7 +151,10 @@ fn judge(series: &Series, tolerance: f64, most_points: usize) -> SeriesWarmup {
             .map(|end| series.values[..end].iter().fold(0.0, |a, b| a + b)),
         first_ratio: steady_mean.and_then(|steady| ratio(segments[0].mean, steady)),
         shift: deciding.and_then(|segment| ratio(last_mean - segment.mean, segment.mean)),
-        outliers: outliers.into_iter().flat_map(|index| index * step..iterations.min((index + 1) * step)).collect(),
+        outliers: outliers
+            .into_iter()
+            .flat_map(|index| index * step..iterations.min((index + 1) * step))
+            .collect(),
         segments,
         values: series.values.clone(),
     }

@@ -15,7 +15,8 @@ use samples::from_samples;
 const SLICES: usize = 40;
 /// Work from this slice on means that the run did not settle.
 const TAIL: usize = SLICES - SLICES / 4;
-/// Work from this slice on is taken for the program's way out, which runs code of its own for the first time.
+/// Work from this slice on is taken for the program's way out, which runs code of its own for the
+/// first time.
 const EXIT: usize = SLICES - 2;
 
 /// A slice is busy with more than this share of the busiest one's compilations,
@@ -36,7 +37,8 @@ const RECORD: &str = "`jitlens record -- COMMAND` records samples and the JIT's 
 pub enum Evidence {
     /// A slice's value is its number of compilations.
     Compilations,
-    /// A slice's value is the share of its samples that compile, load code, or run code that is not optimised.
+    /// A slice's value is the share of its samples that compile, load code, or run code that is not
+    /// optimised.
     Samples,
 }
 
@@ -106,22 +108,34 @@ impl Span {
         end_of_work: impl Fn(usize) -> Nanos,
     ) -> JitWarmup {
         let is_busy = |work: f64| work > busy_above;
-        // A JIT never stops altogether, so the tail is judged as a whole, unless earlier work runs on into it.
+        // A JIT never stops altogether, so the tail is judged as a whole, unless earlier work runs
+        // on into it.
         let is_tail_busy = is_busy(slices[TAIL..EXIT].iter().sum::<f64>() / (EXIT - TAIL) as f64)
             || is_busy(slices[TAIL - 1].min(slices[TAIL]));
-        let (verdict, steady_from_ns) = match slices[..TAIL].iter().rposition(|&work| is_busy(work)) {
+        let (verdict, steady_from_ns) = match slices[..TAIL].iter().rposition(|&work| is_busy(work))
+        {
             _ if is_tail_busy => (Verdict::NoSteadyState, None),
             Some(last) => (Verdict::Warmup, Some(end_of_work(last))),
             None => (Verdict::Flat, Some(0)),
         };
         let (start_ns, end_ns) = (self.start, self.end);
-        JitWarmup { evidence, verdict, steady_from_ns, start_ns, end_ns, slices, busy_above, later_compilations: None }
+        JitWarmup {
+            evidence,
+            verdict,
+            steady_from_ns,
+            start_ns,
+            end_ns,
+            slices,
+            busy_above,
+            later_compilations: None,
+        }
     }
 }
 
 impl JitWarmup {
     fn overrule_as_unsettled(&mut self) {
-        (self.verdict, self.steady_from_ns, self.later_compilations) = (Verdict::NoSteadyState, None, None);
+        (self.verdict, self.steady_from_ns, self.later_compilations) =
+            (Verdict::NoSteadyState, None, None);
     }
 }
 
@@ -129,39 +143,58 @@ fn shares_clock(a: &Source, b: &Source) -> bool {
     let agree = |a: Option<Nanos>, b| a.is_some() && a == b;
     std::ptr::eq(a, b)
         || a.pid.zip(b.pid).is_none_or(|(a, b)| a == b)
-            && (agree(a.uptime_at_zero, b.uptime_at_zero) || agree(a.epoch_at_zero, b.epoch_at_zero))
+            && (agree(a.uptime_at_zero, b.uptime_at_zero)
+                || agree(a.epoch_at_zero, b.epoch_at_zero))
 }
 
-pub(super) fn settling(profile: &Profile, need: Need, notes: &mut Vec<String>) -> Result<JitWarmup> {
-    let sample_times = || profile.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
-    let sampled: Vec<_> = profile.sources.iter().filter(|source| !source.metrics.is_empty()).collect();
+pub(super) fn settling(
+    profile: &Profile,
+    need: Need,
+    notes: &mut Vec<String>,
+) -> Result<JitWarmup> {
+    let sample_times =
+        || profile.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
+    let sampled: Vec<_> =
+        profile.sources.iter().filter(|source| !source.metrics.is_empty()).collect();
     if need == Need::SamplesClock && !sampled.is_empty() && sample_times().next().is_none() {
         return Err(unknown(profile, "its samples have no timestamps"));
     }
-    let is_aligned =
-        Vec::from_iter(profile.sources.iter().map(|log| sampled.iter().all(|file| shares_clock(log, file))));
-    let is_whole =
-        |source: &Source| source.jit.is_some_and(|jit| jit.threshold.is_none_or(|least| least <= HIGHEST_THRESHOLD));
-    let is_usable = |index: usize| is_whole(&profile.sources[index]) && (is_aligned[index] || need == Need::AnyClock);
-    let events = profile.jit.iter().filter(|event| event.time.is_some() && is_usable(event.source as usize));
+    let is_aligned = Vec::from_iter(
+        profile.sources.iter().map(|log| sampled.iter().all(|file| shares_clock(log, file))),
+    );
+    let is_whole = |source: &Source| {
+        source.jit.is_some_and(|jit| jit.threshold.is_none_or(|least| least <= HIGHEST_THRESHOLD))
+    };
+    let is_usable = |index: usize| {
+        is_whole(&profile.sources[index]) && (is_aligned[index] || need == Need::AnyClock)
+    };
+    let events =
+        profile.jit.iter().filter(|event| event.time.is_some() && is_usable(event.source as usize));
     let events: Vec<_> = events.collect();
 
     let is_compiled = |event: &JitEvent| matches!(event.kind, JitKind::Compiled(_));
     let compilations = events.iter().filter(|event| is_compiled(event)).count();
     // Only samples show how long the run went on after the JIT's last event.
-    let knows_end = events.iter().all(|event| is_aligned[event.source as usize]) && sample_times().next().is_some();
+    let knows_end = events.iter().all(|event| is_aligned[event.source as usize])
+        && sample_times().next().is_some();
     if compilations >= if knows_end { 1 } else { FEWEST_COMPILATIONS } {
-        let times = events.iter().filter_map(|event| event.time).chain(sample_times().filter(|_| knows_end));
+        let times = events
+            .iter()
+            .filter_map(|event| event.time)
+            .chain(sample_times().filter(|_| knows_end));
         let span = Span::of(times).expect("an event has a time");
         let mut jit = from_compilations(&events, span, notes);
         if let Some(function) = still_deoptimising(&events, span) {
             let name = profile.name(function);
-            notes.push(format!("`{name}` is deoptimised again and again, to the end; `jitlens doctor` says why"));
+            notes.push(format!(
+                "`{name}` is deoptimised again and again, to the end; `jitlens doctor` says why"
+            ));
             jit.overrule_as_unsettled();
         } else if jit.verdict == Verdict::NoSteadyState && !knows_end {
             let end = words::duration(jit.end_ns);
             notes.push(format!(
-                "a log ends with its last event, so if the program ran on, the JIT was quiet from {end}; {RECORD}"
+                "a log ends with its last event, so if the program ran on, the JIT was quiet from \
+                 {end}; {RECORD}"
             ));
         }
         return Ok(jit);
@@ -171,17 +204,25 @@ pub(super) fn settling(profile: &Profile, need: Need, notes: &mut Vec<String>) -
         () if !profile.sources.iter().any(is_whole) => "it records only slow compilations",
         () if !profile.jit.iter().any(is_compiled) => "it has no compilations",
         () if compilations > 0 => "it has too few compilations",
-        () if profile.jit.iter().all(|event| event.time.is_none()) => "its JIT events have no times",
+        () if profile.jit.iter().all(|event| event.time.is_none()) => {
+            "its JIT events have no times"
+        }
         () => "its JIT events are not on the samples' clock",
     };
-    let jit = from_samples(profile).map_err(|reason| unknown(profile, &format!("{about_events}, and {reason}")))?;
-    notes.push(format!("this is judged from samples, which miss a JIT's small changes: {about_events}; {RECORD}"));
+    let jit = from_samples(profile)
+        .map_err(|reason| unknown(profile, &format!("{about_events}, and {reason}")))?;
+    notes.push(format!(
+        "this is judged from samples, which miss a JIT's small changes: {about_events}; {RECORD}"
+    ));
     Ok(jit)
 }
 
 fn unknown(profile: &Profile, reason: &str) -> Error {
-    Error::missing(format!("{} does not show when the VM settled: {reason}", profile.describe_sources()))
-        .with_help(RECORD)
+    Error::missing(format!(
+        "{} does not show when the VM settled: {reason}",
+        profile.describe_sources()
+    ))
+    .with_help(RECORD)
 }
 
 fn from_compilations(events: &[&JitEvent], span: Span, notes: &mut Vec<String>) -> JitWarmup {
@@ -193,28 +234,40 @@ fn from_compilations(events: &[&JitEvent], span: Span, notes: &mut Vec<String>) 
     let busy_above = (peak * BUSY_SHARE_OF_PEAK).max(span.step() / BUSY_INTERVAL);
     let at_exit: f64 = slices[EXIT..].iter().sum();
 
-    let after_last =
-        |slice| times.iter().filter(|&&time| span.slice(time) == slice).max().map_or(0, |last| last.saturating_add(1));
+    let after_last = |slice| {
+        times
+            .iter()
+            .filter(|&&time| span.slice(time) == slice)
+            .max()
+            .map_or(0, |last| last.saturating_add(1))
+    };
     let mut jit = span.judge(Evidence::Compilations, slices, busy_above, after_last);
     if at_exit > busy_above && at_exit * 2.0 >= times.len() as f64 {
         jit.overrule_as_unsettled();
     } else if at_exit > 2.0 * busy_above && jit.steady_from_ns.is_some() {
         let burst = words::plural(at_exit as u64, "compilation");
-        notes.push(format!("the last 5% of the recording has {burst}, taken to be the program's exit"));
+        notes.push(format!(
+            "the last 5% of the recording has {burst}, taken to be the program's exit"
+        ));
     }
-    jit.later_compilations = jit.steady_from_ns.map(|from| times.iter().filter(|&&time| time >= from).count() as u64);
+    jit.later_compilations =
+        jit.steady_from_ns.map(|from| times.iter().filter(|&&time| time >= from).count() as u64);
     jit
 }
 
-/// A function in a loop of deoptimisations that reaches the tail. One such loop is too little work to look busy.
+/// A function in a loop of deoptimisations that reaches the tail. One such loop is too little work
+/// to look busy.
 fn still_deoptimising(events: &[&JitEvent], span: Span) -> Option<FunctionId> {
     let mut counts = BTreeMap::<FunctionId, (usize, usize)>::new();
-    for event in events.iter().filter(|event| matches!(event.kind, JitKind::Deopt { own_fault: true, .. })) {
+    for event in
+        events.iter().filter(|event| matches!(event.kind, JitKind::Deopt { own_fault: true, .. }))
+    {
         if let Some((function, time)) = event.function.zip(event.time) {
             let (all, in_tail) = counts.entry(function).or_default();
             (*all, *in_tail) = (*all + 1, *in_tail + usize::from(span.slice(time) >= TAIL));
         }
     }
-    let looping = counts.into_iter().filter(|&(_, (all, in_tail))| all >= LOOP_TURNS && in_tail >= 2);
+    let looping =
+        counts.into_iter().filter(|&(_, (all, in_tail))| all >= LOOP_TURNS && in_tail >= 2);
     looping.max_by_key(|&(_, counts)| counts).map(|(function, _)| function)
 }

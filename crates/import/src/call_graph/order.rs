@@ -1,4 +1,5 @@
-//! The cycles of a call graph, and an order that puts callers before their callees as far as cycles allow.
+//! The cycles of a call graph, and an order that puts callers before their callees as far as cycles
+//! allow.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -20,8 +21,10 @@ impl Cycles {
     pub(super) fn of(calls: &Calls) -> Self {
         const NONE: usize = usize::MAX;
         let mut cycles = Self { of: vec![NONE; calls.len()], count: 0 };
-        // Functions that have no set yet, the position of each in that list, and where each possible set starts.
-        let (mut open, mut positions, mut starts) = (Vec::new(), vec![NONE; calls.len()], Vec::new());
+        // Functions that have no set yet, the position of each in that list, and where each
+        // possible set starts.
+        let (mut open, mut positions, mut starts) =
+            (Vec::new(), vec![NONE; calls.len()], Vec::new());
         let mut path = Vec::new();
         for root in 0..calls.len() {
             path.extend((positions[root] == NONE).then_some((root, 0)));
@@ -48,12 +51,21 @@ impl Cycles {
     }
 }
 
-/// Within a cycle, next comes the function into which most cost flows from those before it, else the costliest.
-pub(super) fn callers_first(calls: &Calls, cycles: &Cycles, as_root: &[u64], totals: &[u64]) -> Vec<Node> {
+/// Within a cycle, next comes the function into which most cost flows from those before it, else
+/// the costliest.
+pub(super) fn callers_first(
+    calls: &Calls,
+    cycles: &Cycles,
+    as_root: &[u64],
+    totals: &[u64],
+) -> Vec<Node> {
     let mut inflow: Vec<_> = as_root.iter().copied().map(Some).collect();
-    let rank = |function: Node, inflow: u64| (cycles.of[function], inflow, totals[function], Reverse(function));
+    let rank = |function: Node, inflow: u64| {
+        (cycles.of[function], inflow, totals[function], Reverse(function))
+    };
     let with_cost = (0..calls.len()).filter(|&function| totals[function] > 0);
-    let mut waiting: BinaryHeap<_> = with_cost.map(|function| rank(function, as_root[function])).collect();
+    let mut waiting: BinaryHeap<_> =
+        with_cost.map(|function| rank(function, as_root[function])).collect();
     let mut order = Vec::new();
     while let Some((.., Reverse(function))) = waiting.pop() {
         if inflow[function].take().is_none() {

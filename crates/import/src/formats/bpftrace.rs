@@ -9,13 +9,16 @@
 //! , shop]: 23
 //! ```
 //!
-//! Indented lines are frames, leaf first, with decimal offsets. An empty stack prints nothing at all, so only the rest
-//! of a map tells whether `@[shop]: 9` belongs to a map of stacks. The other keys name the thread.
+//! Indented lines are frames, leaf first, with decimal offsets. An empty stack prints nothing at
+//! all, so only the rest of a map tells whether `@[shop]: 9` belongs to a map of stacks. The other
+//! keys name the thread.
 
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 use jitlens_model::labels::{Label, UNKNOWN};
-use jitlens_model::{Basis, Builder, Error, LossKind, Metric, NO_STACK, Result, Sample, TableId, Unit};
+use jitlens_model::{
+    Basis, Builder, Error, LossKind, Metric, NO_STACK, Result, Sample, TableId, Unit,
+};
 
 use crate::blocks::{Position, read_lines};
 use crate::lines::{Line, indent, last_brackets, lines};
@@ -36,7 +39,10 @@ impl Importer for Bpftrace {
 
     fn sniff(&self, head: &[u8]) -> Confidence {
         let mut texts = lines(head).take(2000).map(|line| line.text.trim_ascii()).peekable();
-        while texts.next_if(|text| !split_map(text).is_some_and(|(_, rest)| rest.starts_with(b"["))).is_some() {}
+        while texts
+            .next_if(|text| !split_map(text).is_some_and(|(_, rest)| rest.starts_with(b"[")))
+            .is_some()
+        {}
         match texts.find(|text| split_value(text).is_some()) {
             // The frames of `ustack(perf)` alone would pass for perf's.
             Some([b']' | b',', ..]) => Confidence::Certain,
@@ -45,15 +51,21 @@ impl Importer for Bpftrace {
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
-        let mut reader = Reader { maps: IndexMap::new(), stack: PrintedStack::new(describe), entry: None };
-        read_lines(input, out, |line, place, out| reader.read(line, place, out).map_err(|error| error.at(place)))?;
+        let mut reader =
+            Reader { maps: IndexMap::new(), stack: PrintedStack::new(describe), entry: None };
+        read_lines(input, out, |line, place, out| {
+            reader.read(line, place, out).map_err(|error| error.at(place))
+        })?;
         reader.finish(out)
     }
 }
 
 /// `@NAME`, and what follows it: `[` or `:`.
 fn split_map(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let name = text.strip_prefix(b"@")?.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let name = text
+        .strip_prefix(b"@")?
+        .iter()
+        .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_');
     Some(text.split_at(1 + name.count())).filter(|(_, rest)| matches!(rest, [b'[' | b':', ..]))
 }
 
@@ -64,7 +76,9 @@ fn split_value(text: &[u8]) -> Option<(&[u8], &[u8])> {
 
 /// `[ADDRESS] [[inlined]] NAME+OFFSET[@FILE:LINE] [(MODULE)]`.
 fn describe(frame: &str) -> Label<'_> {
-    let ends_in_number = |text: &str, mark: char| text.rfind(mark).filter(|&at| is_digits(&text.as_bytes()[at + 1..]));
+    let ends_in_number = |text: &str, mark: char| {
+        text.rfind(mark).filter(|&at| is_digits(&text.as_bytes()[at + 1..]))
+    };
     let (frame, module) = without_address(frame).map_or((frame, None), split_module);
     let name = frame.strip_prefix("[inlined] ").unwrap_or(frame);
     let inlined = name.len() < frame.len();
@@ -77,7 +91,9 @@ fn describe(frame: &str) -> Label<'_> {
 /// The module is the last balanced group of brackets, if a space stands before it.
 fn split_module(frame: &str) -> (&str, Option<&str>) {
     match last_brackets(frame.as_bytes()) {
-        Some(([name @ .., b' '], _)) => (&frame[..name.len()], Some(&frame[name.len() + 2..frame.len() - 1])),
+        Some(([name @ .., b' '], _)) => {
+            (&frame[..name.len()], Some(&frame[name.len() + 2..frame.len() - 1]))
+        }
         _ => (frame, None),
     }
 }
@@ -109,7 +125,9 @@ impl Reader {
         if text.is_empty() {
             return Ok(());
         }
-        if self.entry.as_ref().is_some_and(|entry| indent > entry.indent) && !matches!(text[0], b',' | b']') {
+        if self.entry.as_ref().is_some_and(|entry| indent > entry.indent)
+            && !matches!(text[0], b',' | b']')
+        {
             return self.stack.push(text);
         }
         if let Some((name, rest)) = split_map(text) {
@@ -126,7 +144,11 @@ impl Reader {
             map.or_default();
             text = keys;
         } else if is_about_lost_events(text) {
-            out.lose(LossKind::Dropped, "bpftrace lost events; raise `BPFTRACE_PERF_RB_PAGES`", place);
+            out.lose(
+                LossKind::Dropped,
+                "bpftrace lost events; raise `BPFTRACE_PERF_RB_PAGES`",
+                place,
+            );
             return Ok(());
         } else if self.entry.is_some() && hex(text).is_some() {
             // From `ustack(raw)`.
@@ -152,11 +174,16 @@ impl Reader {
         let (map, keys) = (entry.map, [&entry.keys, keys].concat());
         self.entry = None;
         if !is_digits(value) {
-            out.lose(LossKind::Malformed, "skipped a histogram, or another value that is not a count or a sum", place);
+            out.lose(
+                LossKind::Malformed,
+                "skipped a histogram, or another value that is not a count or a sum",
+                place,
+            );
             return Ok(());
         }
         let (name, map) = self.maps.get_index_mut(map).expect("an entry's map is known");
-        let has_stack_key = !self.stack.is_empty() || keys.split_str(",").any(|key| key.trim_ascii().is_empty());
+        let has_stack_key =
+            !self.stack.is_empty() || keys.split_str(",").any(|key| key.trim_ascii().is_empty());
         if map.table.is_none() && !has_stack_key {
             let sum = map.undecided.entry(keys).or_default();
             *sum = sum.saturating_add(weight(value)?);
@@ -179,7 +206,8 @@ impl Reader {
         }
         for (name, map) in &self.maps {
             let Some(table) = map.table else {
-                let message = format!("skipped the map `{}`, which has no stacks", name.to_str_lossy());
+                let message =
+                    format!("skipped the map `{}`, which has no stacks", name.to_str_lossy());
                 out.lose_many(LossKind::Malformed, &message, u64::from(!map.undecided.is_empty()));
                 continue;
             };
@@ -189,7 +217,8 @@ impl Reader {
         }
         if !out.profile().has_stacks() {
             return Err(Error::invalid("none of its maps counts stacks").with_help(
-                "make one that does: `bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = count(); }'`",
+                "make one that does: `bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = \
+                 count(); }'`",
             ));
         }
         Ok(())
@@ -197,7 +226,8 @@ impl Reader {
 }
 
 fn is_about_lost_events(text: &[u8]) -> bool {
-    text.starts_with(b"Lost ") && text.ends_with(b" events") || text.starts_with(b"Total lost event count")
+    text.starts_with(b"Lost ") && text.ends_with(b" events")
+        || text.starts_with(b"Total lost event count")
 }
 
 /// The first map has two metrics: `samples`, and its own name.

@@ -1,4 +1,5 @@
-//! Call graphs from Valgrind's callgrind and cachegrind, Xdebug, pyprof2calltree, rbspy and `pprof -callgrind`.
+//! Call graphs from Valgrind's callgrind and cachegrind, Xdebug, pyprof2calltree, rbspy and `pprof
+//! -callgrind`.
 //!
 //! ```text
 //! events: Ir
@@ -10,15 +11,19 @@
 //! +1 900
 //! ```
 //!
-//! The line after `calls=` is the inclusive cost of those calls, not self cost. Any line that names a function, file
-//! or object can define its number. One function can have many blocks, and one file many parts: all add up.
+//! The line after `calls=` is the inclusive cost of those calls, not self cost. Any line that names
+//! a function, file or object can define its number. One function can have many blocks, and one
+//! file many parts: all add up.
 
 mod events;
 mod names;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use jitlens_model::{Builder, Error, Frame, FrameId, FunctionId, FunctionKind, LossKind, Result, StrId, Symbol, Topic};
+use jitlens_model::{
+    Builder, Error, Frame, FrameId, FunctionId, FunctionKind, LossKind, Result, StrId, Symbol,
+    Topic,
+};
 
 use crate::blocks::{Position, read_lines};
 use crate::call_graph::{Functions, Node};
@@ -44,12 +49,15 @@ impl Importer for Callgrind {
             return Confidence::Certain;
         }
         let after_events = line_starts(head, b"events:").next();
-        Confidence::Likely.when(after_events.is_some_and(|rest| line_starts(rest, b"fn=").next().is_some()))
+        Confidence::Likely
+            .when(after_events.is_some_and(|rest| line_starts(rest, b"fn=").next().is_some()))
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         let mut reader = Reader { position_columns: 1, line_column: Some(0), ..Reader::default() };
-        read_lines(input, out, |line, place, out| reader.line(line, place, out).map_err(|error| error.at(place)))?;
+        read_lines(input, out, |line, place, out| {
+            reader.line(line, place, out).map_err(|error| error.at(place))
+        })?;
         reader.finish(out)
     }
 }
@@ -69,7 +77,8 @@ struct Current {
     /// In the file that the lines are in, which for inlined code is not the function's own.
     function: FunctionId,
     name: StrId,
-    /// This block is for a deeper level of a recursion, so the outermost level's calls cover its cost.
+    /// This block is for a deeper level of a recursion, so the outermost level's calls cover its
+    /// cost.
     is_nested: bool,
 }
 
@@ -108,11 +117,25 @@ impl Reader {
         let text = line.text.trim_ascii();
         let is_understood = match text.first() {
             None | Some(b'#' | b'=' | b'`') => true,
-            Some(b'0'..=b'9' | b'+' | b'-' | b'*') if !line.is_ended && self.producer.closing_key().is_some() => true,
-            Some(b'0'..=b'9' | b'+' | b'-' | b'*') => self.cost_line(text, out)? || self.nodes.is_empty(),
-            Some(_) => match text.iter().position(|byte| !byte.is_ascii_alphabetic()).map(|at| text.split_at(at)) {
-                Some((key, [b'=', value @ ..])) => self.specification(key, value.trim_ascii(), out).is_some(),
-                Some((key, [b':', value @ ..])) => self.header(key, value.trim_ascii(), out).map(|()| true)?,
+            Some(b'0'..=b'9' | b'+' | b'-' | b'*')
+                if !line.is_ended && self.producer.closing_key().is_some() =>
+            {
+                true
+            }
+            Some(b'0'..=b'9' | b'+' | b'-' | b'*') => {
+                self.cost_line(text, out)? || self.nodes.is_empty()
+            }
+            Some(_) => match text
+                .iter()
+                .position(|byte| !byte.is_ascii_alphabetic())
+                .map(|at| text.split_at(at))
+            {
+                Some((key, [b'=', value @ ..])) => {
+                    self.specification(key, value.trim_ascii(), out).is_some()
+                }
+                Some((key, [b':', value @ ..])) => {
+                    self.header(key, value.trim_ascii(), out).map(|()| true)?
+                }
                 // A title above the profile is no damage.
                 _ => self.nodes.is_empty(),
             },
@@ -120,8 +143,15 @@ impl Reader {
         if !is_understood {
             out.lose(LossKind::Malformed, "skipped a line that cannot be read", place);
         }
-        if !line.is_ended && !self.is_closed && self.producer.closing_key().is_none() && self.next == Next::Own {
-            out.note(Topic::Stacks, "the last line has no line end: if the file was cut there, costs are missing");
+        if !line.is_ended
+            && !self.is_closed
+            && self.producer.closing_key().is_none()
+            && self.next == Next::Own
+        {
+            out.note(
+                Topic::Stacks,
+                "the last line has no line end: if the file was cut there, costs are missing",
+            );
         }
         Ok(())
     }
@@ -134,7 +164,8 @@ impl Reader {
             b"thread" => self.threads.extend(integer(value)),
             b"positions" => {
                 self.position_columns = value.fields_with(|c| c.is_ascii_whitespace()).count();
-                self.line_column = value.fields_with(|c| c.is_ascii_whitespace()).position(|name| name == b"line");
+                self.line_column =
+                    value.fields_with(|c| c.is_ascii_whitespace()).position(|name| name == b"line");
             }
             b"event" => self.events.describe(value),
             b"events" => self.events.select(value, self.producer)?,
@@ -190,15 +221,25 @@ impl Reader {
         (self.current, self.next) = (Some(Current { node, function, name, is_nested }), Next::Own);
     }
 
-    fn function(&self, name: StrId, object: Option<StrId>, file: Option<StrId>, out: &mut Builder) -> FunctionId {
+    fn function(
+        &self,
+        name: StrId,
+        object: Option<StrId>,
+        file: Option<StrId>,
+        out: &mut Builder,
+    ) -> FunctionId {
         let known = |id| out.profile().text(id).filter(|&text| text != "???").map(str::to_owned);
-        let (name, module, file) = (out.profile().strings[name].to_owned(), known(object), known(file));
+        let (name, module, file) =
+            (out.profile().strings[name].to_owned(), known(object), known(file));
         let symbol = Symbol::new(&name, self.producer.kind_of(&name));
         out.function(Symbol { module: module.as_deref(), file: file.as_deref(), ..symbol })
     }
 
     fn node(&mut self, name: StrId, object: Option<StrId>, file: Option<StrId>) -> Node {
-        let node = *self.nodes.entry((name, self.producer.home(object, file))).or_insert(self.frames.len());
+        let node = *self
+            .nodes
+            .entry((name, self.producer.home(object, file)))
+            .or_insert(self.frames.len());
         self.frames.resize(self.nodes.len(), None);
         node
     }
@@ -206,10 +247,15 @@ impl Reader {
     /// Returns false if the line cannot be used.
     fn cost_line(&mut self, text: &[u8], out: &mut Builder) -> Result<bool> {
         let next = std::mem::take(&mut self.next);
-        let (Some(()), Some(current)) = (self.read_numbers(text, out), self.current) else { return Ok(false) };
+        let (Some(()), Some(current)) = (self.read_numbers(text, out), self.current) else {
+            return Ok(false);
+        };
         if next == Next::Call {
             let Some(spelling) = self.callee else { return Ok(false) };
-            let (name, object) = (self.producer.plain_name(spelling, out).0, self.callee_object.take().or(self.object));
+            let (name, object) = (
+                self.producer.plain_name(spelling, out).0,
+                self.callee_object.take().or(self.object),
+            );
             let file = self.callee_file.take().or(self.file);
             let callee = self.node(name, object, file);
             self.has_calls = true;
@@ -253,7 +299,10 @@ impl Reader {
                 // Cachegrind's way to write 0.
                 b"." => 0,
                 [b'-', size @ ..] => {
-                    out.note(Topic::Stacks, "negative costs, such as memory that a call freed, count as 0");
+                    out.note(
+                        Topic::Stacks,
+                        "negative costs, such as memory that a call freed, count as 0",
+                    );
                     number(size).map(|_| 0)?
                 }
                 _ => number(word)?,
@@ -265,10 +314,17 @@ impl Reader {
     fn finish(self, out: &mut Builder) -> Result<()> {
         if self.events.columns() == 0 {
             return Err(Error::invalid("there is no `events:` line, so there are no costs")
-                .with_help("Valgrind writes the file as the program ends: let it end by itself, and record again"));
+                .with_help(
+                    "Valgrind writes the file as the program ends: let it end by itself, and \
+                     record again",
+                ));
         }
         if self.next == Next::Call || !self.is_closed && self.producer.closing_key().is_some() {
-            out.lose_many(LossKind::Cut, "the file ends early, so the costs of its last functions are missing", 1);
+            out.lose_many(
+                LossKind::Cut,
+                "the file ends early, so the costs of its last functions are missing",
+                1,
+            );
         } else {
             self.events.check_totals(out);
         }
@@ -278,11 +334,13 @@ impl Reader {
                 "the file records no calls, so each stack is one function; `--tool=callgrind` does",
             );
         }
-        let thread = self.threads.first().filter(|first| self.threads.iter().all(|id| id == *first));
+        let thread =
+            self.threads.first().filter(|first| self.threads.iter().all(|id| id == *first));
         let thread = thread.map(|&id| out.thread(&format!("thread {id}"), id.try_into().ok()));
         // A callee with no block has no cost, so it is on no stack.
         let absent = |out: &mut Builder| out.named_frame("???", FunctionKind::Unknown);
-        let frames: Vec<_> = self.frames.iter().map(|frame| frame.unwrap_or_else(|| absent(out))).collect();
+        let frames: Vec<_> =
+            self.frames.iter().map(|frame| frame.unwrap_or_else(|| absent(out))).collect();
         let functions = Functions::new(frames, out.profile());
         self.events.into_costs().for_each(|costs| costs.write(&functions, thread, out));
         Ok(())

@@ -1,13 +1,14 @@
-//! The Trace Event format, from Chrome's Performance panel, `node --trace-event-categories`, `clang -ftime-trace` and
-//! many more.
+//! The Trace Event format, from Chrome's Performance panel, `node --trace-event-categories`, `clang
+//! -ftime-trace` and many more.
 //!
 //! ```text
 //! {"traceEvents": [{"pid": 1, "tid": 1, "ts": 10, "ph": "X", "name": "MinorGC", "dur": 4.5},
 //!                  {"pid": 1, "tid": 9, "ts": 20, "ph": "P", "name": "ProfileChunk", "id": "0x1", "args": {…}}]}
 //! ```
 //!
-//! A trace with V8's samples is read as those, and any other as nested durations. Events are not in order of time, and
-//! Chrome writes `args` before the keys that say what they are for. A bare array need not be closed.
+//! A trace with V8's samples is read as those, and any other as nested durations. Events are not in
+//! order of time, and Chrome writes `args` before the keys that say what they are for. A bare array
+//! need not be closed.
 
 mod durations;
 mod event;
@@ -38,7 +39,8 @@ impl Importer for ChromeTrace {
         if has_path(head, &["traceEvents"]) || has_path(head, &["ph"]) {
             return Confidence::Certain;
         }
-        let starts_with_bulk = || ["metadata", "systemTraceEvents"].iter().any(|key| has_path(head, &[key]));
+        let starts_with_bulk =
+            || ["metadata", "systemTraceEvents"].iter().any(|key| has_path(head, &[key]));
         Confidence::Maybe.when(may_go_on(head) && starts_with_bulk())
     }
 
@@ -46,15 +48,21 @@ impl Importer for ChromeTrace {
         let mut json = Json::new(input)?;
         let mut trace = Trace::default();
         let is_bare = json.peek()? == Kind::Array;
-        let outcome = if is_bare { trace.read_events(&mut json, out) } else { trace.read_object(&mut json, out) };
+        let outcome = if is_bare {
+            trace.read_events(&mut json, out)
+        } else {
+            trace.read_object(&mut json, out)
+        };
         let has_durations = trace.threads.values().any(|thread| !thread.spans.is_empty());
         let has_samples = trace.profiles.values().flatten().any(|piece| piece.part.has_samples());
         if !(is_bare && json.is_cut() && json.depth() == 1) {
             json.finish(outcome, has_durations || has_samples, out)?;
         }
         if !has_durations && !has_samples {
-            return Err(Error::invalid("the trace is empty: it has no durations and none of V8's samples")
-                .with_help("record with `node --cpu-prof`, or with Chrome's Performance panel"));
+            return Err(Error::invalid(
+                "the trace is empty: it has no durations and none of V8's samples",
+            )
+            .with_help("record with `node --cpu-prof`, or with Chrome's Performance panel"));
         }
         let mut pids = trace.threads.keys().map(|owner| &owner.pid);
         let only_pid = pids.next().filter(|first| pids.all(|pid| pid == *first));
@@ -78,7 +86,8 @@ struct Thread {
 /// A `Profile` or `ProfileChunk` event.
 struct Piece {
     time: Option<Nanos>,
-    /// The index of the sampled thread, in the event that starts a profile. Chunks come from the profiler's thread.
+    /// The index of the sampled thread, in the event that starts a profile. Chunks come from the
+    /// profiler's thread.
     starts_on: Option<usize>,
     part: Part,
 }
@@ -101,7 +110,10 @@ impl Trace {
             match key {
                 b"traceEvents" => self.read_events(json, out)?,
                 b"samples" => json.each_item(|_| {
-                    out.note(Topic::Stacks, "the `samples` beside the trace's events are not read: only V8's are");
+                    out.note(
+                        Topic::Stacks,
+                        "the `samples` beside the trace's events are not read: only V8's are",
+                    );
                     Ok(())
                 })?,
                 _ => {}
@@ -119,7 +131,9 @@ impl Trace {
     }
 
     fn thread(&mut self, owner: &Owner) -> usize {
-        self.threads.get_index_of(owner).unwrap_or_else(|| self.threads.insert_full(owner.clone(), Thread::default()).0)
+        self.threads
+            .get_index_of(owner)
+            .unwrap_or_else(|| self.threads.insert_full(owner.clone(), Thread::default()).0)
     }
 
     fn take(&mut self, event: &mut Event) -> Result<()> {
@@ -133,25 +147,35 @@ impl Trace {
             (b'E', _) => Phase::End,
             (b'M', "thread_name") => {
                 let thread = self.thread(&event.owner);
-                self.threads[thread].name = Some(event.label.clone()).filter(|name| !name.is_empty());
+                self.threads[thread].name =
+                    Some(event.label.clone()).filter(|name| !name.is_empty());
                 return Ok(());
             }
             (_, name @ ("Profile" | "ProfileChunk" | "CpuProfile")) => {
                 let starts_on = (name != "ProfileChunk").then(|| self.thread(&event.owner));
                 let part = event.data.take().unwrap_or_default();
                 // An old `CpuProfile` event holds a whole profile, and was written at its end.
-                let time = if name == "CpuProfile" { part.start } else { event.time.or(part.start) };
-                let pieces = self.profiles.entry((event.owner.pid.clone(), event.id.clone())).or_default();
+                let time =
+                    if name == "CpuProfile" { part.start } else { event.time.or(part.start) };
+                let pieces =
+                    self.profiles.entry((event.owner.pid.clone(), event.id.clone())).or_default();
                 return keep(pieces, Piece { time, starts_on, part });
             }
             _ => return Ok(()),
         };
-        let length = if phase == Phase::Whole { event.duration.filter(|&length| length >= 0) } else { Some(0) };
+        let length = if phase == Phase::Whole {
+            event.duration.filter(|&length| length >= 0)
+        } else {
+            Some(0)
+        };
         let Some((start, length)) = event.time.zip(length) else {
             self.skipped += 1;
             return Ok(());
         };
-        let name = self.names.get_index_of(&event.name).unwrap_or_else(|| self.names.insert_full(event.name.clone()).0);
+        let name = self
+            .names
+            .get_index_of(&event.name)
+            .unwrap_or_else(|| self.names.insert_full(event.name.clone()).0);
         let thread = self.thread(&event.owner);
         keep(
             &mut self.threads[thread].spans,
@@ -160,9 +184,11 @@ impl Trace {
     }
 
     fn thread_id(&self, index: usize, out: &mut Builder) -> ThreadId {
-        let (Owner { tid, .. }, thread) = self.threads.get_index(index).expect("threads are never removed");
+        let (Owner { tid, .. }, thread) =
+            self.threads.get_index(index).expect("threads are never removed");
         let id = tid.parse().ok();
-        let unnamed = || if id.is_some() || tid.is_empty() { format!("thread {tid}") } else { tid.clone() };
+        let unnamed =
+            || if id.is_some() || tid.is_empty() { format!("thread {tid}") } else { tid.clone() };
         out.thread(thread.name.clone().unwrap_or_else(unnamed).trim_end(), id)
     }
 
@@ -184,7 +210,8 @@ impl Trace {
                 recording.parts.push(part);
             }
             if recording.thread.is_none() {
-                let message = "a profile's first event is missing, so its thread and its start are unknown";
+                let message =
+                    "a profile's first event is missing, so its thread and its start are unknown";
                 out.lose_many(LossKind::Dropped, message, 1);
             }
             recordings.push(recording);
@@ -196,7 +223,10 @@ impl Trace {
         let message = "skipped an event with no time or no duration, such as an unfinished one";
         out.lose_many(LossKind::Malformed, message, self.skipped);
         if self.has_totals {
-            out.note(Topic::Stacks, "LLVM's `Total …` events only repeat the others, and are left out");
+            out.note(
+                Topic::Stacks,
+                "LLVM's `Total …` events only repeat the others, and are left out",
+            );
         }
         let mut threads = Vec::new();
         for index in 0..self.threads.len() {

@@ -6,8 +6,9 @@
 //!  "startTime": 100, "endTime": 2300, "samples": [2, 2], "timeDeltas": [150, 1050]}
 //! ```
 //!
-//! `hitCount` disagrees with `samples` in real files, so it counts only where there are no samples. A delta can be
-//! negative. Until 2016 the nodes were nested under `head`, and the start and end were in seconds.
+//! `hitCount` disagrees with `samples` in real files, so it counts only where there are no samples.
+//! A delta can be negative. Until 2016 the nodes were nested under `head`, and the start and end
+//! were in seconds.
 
 mod part;
 mod recording;
@@ -35,10 +36,15 @@ impl Importer for CpuProfile {
     fn sniff(&self, head: &[u8]) -> Confidence {
         let path = ["result", "profile", "nodes", "callFrame"];
         let has_nodes = (0..3).any(|wrappers| has_path(head, &path[wrappers..]));
-        if has_nodes || has_path(head, &["head", "functionName"]) || has_path(head, &["head", "callFrame"]) {
+        if has_nodes
+            || has_path(head, &["head", "functionName"])
+            || has_path(head, &["head", "callFrame"])
+        {
             return Confidence::Certain;
         }
-        Confidence::Maybe.when(may_go_on(head) && (has_path(head, &["samples"]) || has_path(head, &["timeDeltas"])))
+        Confidence::Maybe.when(
+            may_go_on(head) && (has_path(head, &["samples"]) || has_path(head, &["timeDeltas"])),
+        )
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
@@ -46,8 +52,10 @@ impl Importer for CpuProfile {
         let mut part = Part::default();
         let outcome = part.read(&mut json, out);
         if part.is_of_heap {
-            return Err(Error::invalid("this is a V8 heap profile, not a profile that can be read")
-                .with_help("record CPU time with `node --cpu-prof`"));
+            return Err(Error::invalid(
+                "this is a V8 heap profile, not a profile that can be read",
+            )
+            .with_help("record CPU time with `node --cpu-prof`"));
         }
         json.finish(outcome, !part.nodes.is_empty(), out)?;
         if part.nodes.is_empty() {
@@ -59,11 +67,15 @@ impl Importer for CpuProfile {
     }
 }
 
-/// Node writes a file for each thread, and only its name says which: `CPU.DATE.TIME.PID.THREAD.SEQUENCE.cpuprofile`.
+/// Node writes a file for each thread, and only its name says which:
+/// `CPU.DATE.TIME.PID.THREAD.SEQUENCE.cpuprofile`.
 fn thread_from_path(out: &mut Builder) -> Option<ThreadId> {
     let words: Vec<_> = base_name(&out.source().path).split('.').collect();
     let ["CPU", _, _, pid, thread, _, "cpuprofile", ..] = words[..] else { return None };
     let (pid, thread): (u64, i64) = (pid.parse().ok()?, thread.parse().ok()?);
     out.source().pid = Some(pid);
-    Some(out.thread(&if thread == 0 { "main".to_owned() } else { format!("worker {thread}") }, Some(thread)))
+    Some(out.thread(
+        &if thread == 0 { "main".to_owned() } else { format!("worker {thread}") },
+        Some(thread),
+    ))
 }

@@ -1,4 +1,5 @@
-//! An aggregation of stacks from DTrace (`@[ustack()] = count()`), or from bcc's `profile` and `offcputime`.
+//! An aggregation of stacks from DTrace (`@[ustack()] = count()`), or from bcc's `profile` and
+//! `offcputime`.
 //!
 //! ```text
 //!               shop`price_cart+0x8
@@ -6,13 +7,15 @@
 //!                 5
 //! ```
 //!
-//! The leaf is first, and only the count ends a stack: an empty line can stand between the kernel's frames and the
-//! user's. Other keys, such as `execname`, come on a line before the frames or on the count's line. bcc has no modules
-//! or offsets, and names the thread on a line `-  COMM (PID)`.
+//! The leaf is first, and only the count ends a stack: an empty line can stand between the kernel's
+//! frames and the user's. Other keys, such as `execname`, come on a line before the frames or on
+//! the count's line. bcc has no modules or offsets, and names the thread on a line `-  COMM (PID)`.
 
 use bstr::ByteSlice;
 use jitlens_model::labels::Label;
-use jitlens_model::{Builder, Error, LossKind, Metric, Place, Result, Sample, TableId, ThreadId, Topic};
+use jitlens_model::{
+    Builder, Error, LossKind, Metric, Place, Result, Sample, TableId, ThreadId, Topic,
+};
 
 use crate::blocks::{Position, read_lines};
 use crate::lines::{Line, first_word, indent, last_word, lines};
@@ -52,14 +55,18 @@ impl Importer for Dtrace {
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         let mut reader = Reader::new(out.table([Metric::samples()]));
-        read_lines(input, out, |line, place, out| reader.read(line, place, out).map_err(|error| error.at(place)))?;
+        read_lines(input, out, |line, place, out| {
+            reader.read(line, place, out).map_err(|error| error.at(place))
+        })?;
         reader.settle_held_line(out)?;
         if !reader.stack.is_empty() || reader.thread.is_some() {
             out.lose_many(LossKind::Cut, "the last stack has no count, and was skipped", 1);
         }
         if out.profile().stacks.is_empty() {
-            return Err(Error::invalid("there are no counted stacks in it")
-                .with_help("aggregate them: `dtrace -n 'profile-997 /pid == $target/ { @[ustack()] = count(); }'`"));
+            return Err(Error::invalid("there are no counted stacks in it").with_help(
+                "aggregate them: `dtrace -n 'profile-997 /pid == $target/ { @[ustack()] = \
+                 count(); }'`",
+            ));
         }
         Ok(())
     }
@@ -107,14 +114,20 @@ fn split_count(text: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 fn describe(frame: &str) -> Label<'_> {
-    let (module, name) = frame.split_once('`').map_or((None, frame), |(module, name)| (Some(module), name));
+    let (module, name) =
+        frame.split_once('`').map_or((None, frame), |(module, name)| (Some(module), name));
     let name = match name.rsplit_once("+0x") {
         Some((name, offset)) if hex(offset.as_bytes()).is_some() => name,
         _ => name,
     };
     // Some versions of bcc print the address first, and some print Python's `b'name'`.
-    let name = without_address(name).filter(|rest| module.is_none() && name.len() - rest.len() > 16).unwrap_or(name);
-    Label::of_symbol(name.strip_prefix("b'").and_then(|name| name.strip_suffix('\'')).unwrap_or(name), module)
+    let name = without_address(name)
+        .filter(|rest| module.is_none() && name.len() - rest.len() > 16)
+        .unwrap_or(name);
+    Label::of_symbol(
+        name.strip_prefix("b'").and_then(|name| name.strip_suffix('\'')).unwrap_or(name),
+        module,
+    )
 }
 
 struct Reader {
@@ -122,7 +135,8 @@ struct Reader {
     stack: PrintedStack,
     frame_indent: usize,
     thread: Option<ThreadId>,
-    /// A line that ends in a number and follows no frame. It is a key if a frame comes next, and else a count.
+    /// A line that ends in a number and follows no frame. It is a key if a frame comes next, and
+    /// else a count.
     held: Option<(Vec<u8>, u64)>,
     has_keys_after_frames: bool,
     has_empty_lines: bool,
@@ -159,7 +173,11 @@ impl Reader {
         if is_heading(text) || is_probe(text) || is_histogram(text) || is_bucket(text) {
             self.settle_held_line(out)?;
             if is_histogram(text) {
-                out.lose(LossKind::Malformed, "skipped a histogram: only a count or a sum weighs a stack", place);
+                out.lose(
+                    LossKind::Malformed,
+                    "skipped a histogram: only a count or a sum weighs a stack",
+                    place,
+                );
             } else if !self.stack.is_empty() && self.frame_indent == FRAME_INDENT {
                 out.lose(LossKind::Malformed, "skipped a stack with no count", place);
             }
@@ -172,7 +190,11 @@ impl Reader {
             self.settle_held_line(out)?;
             let may_be_cut = self.frame_indent == FRAME_INDENT && indent + text.len() < COUNT_WIDTH;
             if !line.is_ended && may_be_cut {
-                out.lose(LossKind::Cut, "the last count is cut short, and its stack was skipped", place);
+                out.lose(
+                    LossKind::Cut,
+                    "the last count is cut short, and its stack was skipped",
+                    place,
+                );
                 self.stack.clear();
                 self.thread = None;
             } else if is_between_stacks {
@@ -187,7 +209,9 @@ impl Reader {
             self.stack.end_kernel_part();
         } else if indent > KEY_INDENT || line.text.starts_with(b"\t") || is_surely_frame(text) {
             // Each stack starts with an empty line, unless those have been removed.
-            if let Some((keys, _)) = self.held.take_if(|(held, _)| self.has_empty_lines || held.len() != COUNT_WIDTH) {
+            if let Some((keys, _)) =
+                self.held.take_if(|(held, _)| self.has_empty_lines || held.len() != COUNT_WIDTH)
+            {
                 self.thread = thread_of(keys.split_str("  "), out);
             }
             self.settle_held_line(out)?;
@@ -212,14 +236,28 @@ impl Reader {
         if keys.is_empty() || self.has_keys_after_frames {
             return self.count(keys, count, number, out);
         }
-        out.lose(LossKind::Malformed, "skipped a row of an aggregation that has no stacks", Place::Line(number));
+        out.lose(
+            LossKind::Malformed,
+            "skipped a row of an aggregation that has no stacks",
+            Place::Line(number),
+        );
         Ok(())
     }
 
-    fn count(&mut self, keys: &[u8], count: &[u8], line_number: u64, out: &mut Builder) -> Result<()> {
+    fn count(
+        &mut self,
+        keys: &[u8],
+        count: &[u8],
+        line_number: u64,
+        out: &mut Builder,
+    ) -> Result<()> {
         let thread = self.thread.take().or_else(|| thread_of(keys.split_str("  "), out));
         if count.starts_with(b"-") {
-            out.lose(LossKind::Malformed, "skipped a stack with a negative value", Place::Line(line_number));
+            out.lose(
+                LossKind::Malformed,
+                "skipped a stack with a negative value",
+                Place::Line(line_number),
+            );
             self.stack.clear();
             return Ok(());
         }
@@ -231,7 +269,8 @@ impl Reader {
 
 /// A line from the tool itself, or from the program.
 fn read_message(text: &[u8], place: Position<'_>, out: &mut Builder) {
-    const HARMLESS: [&str; 5] = ["description ", " matched ", " has exited", " lowered to ", "integrity protection"];
+    const HARMLESS: [&str; 5] =
+        ["description ", " matched ", " has exited", " lowered to ", "integrity protection"];
     if let Some(message) = text.strip_prefix(b"dtrace: ") {
         if HARMLESS.iter().any(|words| message.contains_str(words)) {
             return;
@@ -242,8 +281,15 @@ fn read_message(text: &[u8], place: Position<'_>, out: &mut Builder) {
         };
         out.lose(LossKind::Dropped, loss, place);
     } else if text.starts_with(b"WARNING: ") && text.contains_str("stack traces") {
-        out.lose(LossKind::Dropped, "bcc could not keep every stack; raise `--stack-storage-size`", place);
+        out.lose(
+            LossKind::Dropped,
+            "bcc could not keep every stack; raise `--stack-storage-size`",
+            place,
+        );
     } else if text.starts_with(b"Tracing off-CPU time") {
-        out.note(Topic::Stacks, "these are not samples but microseconds off the CPU, from `offcputime`");
+        out.note(
+            Topic::Stacks,
+            "these are not samples but microseconds off the CPU, from `offcputime`",
+        );
     }
 }

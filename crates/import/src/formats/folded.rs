@@ -1,11 +1,12 @@
-//! Folded (collapsed) stacks, from `stackcollapse-*.pl`, inferno, async-profiler, py-spy and many more.
+//! Folded (collapsed) stacks, from `stackcollapse-*.pl`, inferno, async-profiler, py-spy and many
+//! more.
 //!
 //! ```text
 //! main;parse;read_line 12
 //! ```
 //!
-//! The weight is the last word, so a frame may end in a number. A file is differential (`STACK BEFORE AFTER`) only if
-//! every line ends in two numbers.
+//! The weight is the last word, so a frame may end in a number. A file is differential (`STACK
+//! BEFORE AFTER`) only if every line ends in two numbers.
 
 mod splitter;
 mod weight;
@@ -61,7 +62,11 @@ impl Importer for Folded {
             (rest, after) if is_number(after) => split_before(rest, commas).is_some(),
             _ => true,
         });
-        if may_be_differential { read_two_columns(input, out, commas) } else { read_one_column(input, out, commas) }?;
+        if may_be_differential {
+            read_two_columns(input, out, commas)
+        } else {
+            read_one_column(input, out, commas)
+        }?;
         if out.profile().stacks.is_empty() {
             return Err(Error::invalid("there are no stacks in it")
                 .with_help("each line of folded stacks is `root;caller;leaf WEIGHT`"));
@@ -71,17 +76,27 @@ impl Importer for Folded {
     }
 }
 
-/// A title or a program's output that ends in a number, such as `Exit code 137`, is also a valid stack of one frame.
+/// A title or a program's output that ends in a number, such as `Exit code 137`, is also a valid
+/// stack of one frame.
 fn note_sentences(out: &mut Builder) {
     let profile = out.profile();
     let mut has_callees = profile.stacks.map(|_| false);
-    profile.stacks.values().filter_map(|stack| stack.parent).for_each(|parent| has_callees[parent] = true);
-    let lone = profile.stacks.iter().filter(|&(id, stack)| stack.parent.is_none() && !has_callees[id]);
-    let is_sentence = |name: &&str| name.contains(' ') && !name.starts_with(['[', '(', '<']) && !name.contains("::");
+    profile
+        .stacks
+        .values()
+        .filter_map(|stack| stack.parent)
+        .for_each(|parent| has_callees[parent] = true);
+    let lone =
+        profile.stacks.iter().filter(|&(id, stack)| stack.parent.is_none() && !has_callees[id]);
+    let is_sentence = |name: &&str| {
+        name.contains(' ') && !name.starts_with(['[', '(', '<']) && !name.contains("::")
+    };
     let sentence = lone.map(|(_, stack)| profile.spelling(stack.frame)).find(is_sentence);
     if let Some(text) = sentence.filter(|_| has_callees.values().any(|&has| has)) {
-        let note =
-            format!("`{text}` is counted as a stack; if it is a title or a program's output, start its line with `# `");
+        let note = format!(
+            "`{text}` is counted as a stack; if it is a title or a program's output, start its \
+             line with `# `"
+        );
         out.note(Topic::Stacks, note);
     }
 }
@@ -158,17 +173,29 @@ fn read_two_columns(input: &mut Input<'_>, out: &mut Builder, commas: Commas) ->
     })?;
 
     let is_differential = repeats.keys().all(|(text, _)| split_before(text, commas).is_some());
-    let names: &[&str] = if is_differential { &["after", "before", "samples"] } else { &["samples"] };
+    let names: &[&str] =
+        if is_differential { &["after", "before", "samples"] } else { &["samples"] };
     let table = out.table(names.iter().map(|&name| Metric::new(name, Unit::Count, Basis::Sampled)));
     if is_differential {
-        out.note(Topic::Stacks, "every line ends in two numbers, so they are read as the metrics `before` and `after`");
+        out.note(
+            Topic::Stacks,
+            "every line ends in two numbers, so they are read as the metrics `before` and `after`",
+        );
     }
     for ((text, last), count) in &repeats {
-        let (text, before) = split_before(text, commas).filter(|_| is_differential).unwrap_or((text, *last));
-        let frames: Vec<_> = text.split_str(";").filter(|_| !text.is_empty()).map(|text| describe(text, out)).collect();
+        let (text, before) =
+            split_before(text, commas).filter(|_| is_differential).unwrap_or((text, *last));
+        let frames: Vec<_> = text
+            .split_str(";")
+            .filter(|_| !text.is_empty())
+            .map(|text| describe(text, out))
+            .collect();
         let sample = Sample::of(out.stack_of(frames));
-        let scale = |(column, &(weight, decimals)): (usize, &Weight)| out.scaled(table, column, weight, decimals);
-        let weights: Vec<_> = [*last, before, *last][..names.len()].iter().enumerate().map(scale).collect();
+        let scale = |(column, &(weight, decimals)): (usize, &Weight)| {
+            out.scaled(table, column, weight, decimals)
+        };
+        let weights: Vec<_> =
+            [*last, before, *last][..names.len()].iter().enumerate().map(scale).collect();
         (0..*count).for_each(|_| out.sample(table, sample, &weights));
     }
     Ok(())

@@ -6,8 +6,9 @@
 //! [0.188s][debug][jit,compilation]    1       3       java.lang.Object::<init> (1 bytes)
 //! ```
 //!
-//! A line says that a compilation starts, and it succeeded unless a later line with its id says `COMPILE SKIPPED`.
-//! `-Xlog` never prints those. A line is written in pieces, so other output can tear it.
+//! A line says that a compilation starts, and it succeeded unless a later line with its id says
+//! `COMPILE SKIPPED`. `-Xlog` never prints those. A line is written in pieces, so other output can
+//! tear it.
 
 mod decorators;
 mod line;
@@ -18,7 +19,9 @@ use foldhash::HashMap;
 use jitlens_model::jit::jvm::push_dotted;
 use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind, hotspot};
 use jitlens_model::labels::KnownTier;
-use jitlens_model::{Builder, Error, FunctionId, FunctionKind, LossKind, Nanos, Result, Symbol, Topic};
+use jitlens_model::{
+    Builder, Error, FunctionId, FunctionKind, LossKind, Nanos, Result, Symbol, Topic,
+};
 use memchr::memmem;
 
 use crate::blocks::{Position, read_lines};
@@ -108,7 +111,8 @@ impl Log {
                 true
             }
             None => {
-                let is_cut = !line.is_ended && (decorators.is_some() || line::starts_like_task(text));
+                let is_cut =
+                    !line.is_ended && (decorators.is_some() || line::starts_like_task(text));
                 self.other(text, out) || !(is_cut || line::is_part_of_task(text))
             }
         };
@@ -122,7 +126,8 @@ impl Log {
 
     /// Returns false if the line is only a piece of one.
     fn task(&mut self, task: &Task<'_>, is_decorated: bool, out: &mut Builder) -> bool {
-        let lacks_columns = task.tier.is_none() && (self.has_tiers || self.has_printed && task.millis.is_none());
+        let lacks_columns =
+            task.tier.is_none() && (self.has_tiers || self.has_printed && task.millis.is_none());
         if lacks_columns && !is_decorated && (task.millis.is_none() || task.follows_output) {
             return false;
         }
@@ -133,19 +138,28 @@ impl Log {
         let before = self.now;
         // Output just before the time can have added digits to it.
         if let Some(millis) = task.millis.filter(|_| !task.follows_output) {
-            self.now = Nanos::try_from(millis).ok().and_then(|millis| millis.checked_mul(MILLISECOND)).or(self.now);
+            self.now = Nanos::try_from(millis)
+                .ok()
+                .and_then(|millis| millis.checked_mul(MILLISECOND))
+                .or(self.now);
             self.clock.is_uptime(out);
         }
         let level = task.tier.unwrap_or(if task.is_native { 0 } else { 4 });
-        let (tier, function) = (out.known_tier(KnownTier::hotspot(level)), self.function(task.method, out));
+        let (tier, function) =
+            (out.known_tier(KnownTier::hotspot(level)), self.function(task.method, out));
         let kind = match task.message {
             Message::Freed => return true,
-            Message::Skipped(reason) => return self.fail(task.id, reason, Some((function, level)), out),
-            Message::NotEntrant(_) if self.retired.insert(task.id, style).is_some_and(|seen| seen != style) => {
+            Message::Skipped(reason) => {
+                return self.fail(task.id, reason, Some((function, level)), out);
+            }
+            Message::NotEntrant(_)
+                if self.retired.insert(task.id, style).is_some_and(|seen| seen != style) =>
+            {
                 return true;
             }
             Message::NotEntrant(reason) => {
-                let own_fault = reason.is_none_or(|reason| hotspot::discard_is_own_fault(&reason.to_str_lossy()));
+                let own_fault = reason
+                    .is_none_or(|reason| hotspot::discard_is_own_fault(&reason.to_str_lossy()));
                 let (tier, reason) = (Some(tier), reason.map(|reason| out.text_lossy(reason)));
                 match level {
                     4 => JitKind::Deopt { tier, reason, site: None, own_fault },
@@ -154,10 +168,15 @@ impl Log {
             }
             Message::None | Message::Other => {
                 if let Some(first) = self.started.get(&task.id) {
-                    let went_back = before.zip(self.now).is_some_and(|(before, now)| now < before - 50 * MILLISECOND);
+                    let went_back = before
+                        .zip(self.now)
+                        .is_some_and(|(before, now)| now < before - 50 * MILLISECOND);
                     if first.style != style {
                         return true;
-                    } else if task.id > 2 && !went_back && out.profile().jit[first.event].function == Some(function) {
+                    } else if task.id > 2
+                        && !went_back
+                        && out.profile().jit[first.event].function == Some(function)
+                    {
                         // The message that it should have had was torn off, or is of no use.
                         return task.message == Message::Other;
                     }
@@ -166,16 +185,32 @@ impl Log {
                 }
                 self.started.insert(task.id, Started { event: out.profile().jit.len(), style });
                 self.lowest_id = Some(self.lowest_id.map_or(task.id, |lowest| lowest.min(task.id)));
-                let (osr, native, bytecode_bytes) = (task.is_osr, task.is_native, task.bytecode_bytes);
-                JitKind::Compiled(Compilation { osr, native, bytecode_bytes, ..Compilation::at(tier) })
+                let (osr, native, bytecode_bytes) =
+                    (task.is_osr, task.is_native, task.bytecode_bytes);
+                JitKind::Compiled(Compilation {
+                    osr,
+                    native,
+                    bytecode_bytes,
+                    ..Compilation::at(tier)
+                })
             }
         };
-        out.event(JitEvent { compile_id: Some(task.id), ..JitEvent::new(self.now, Some(function), kind) });
+        out.event(JitEvent {
+            compile_id: Some(task.id),
+            ..JitEvent::new(self.now, Some(function), kind)
+        });
         true
     }
 
-    /// Turns the start with this id into a failure. `method` stands in where the log began after the start.
-    fn fail(&mut self, id: u32, reason: &[u8], method: Option<(FunctionId, u8)>, out: &mut Builder) -> bool {
+    /// Turns the start with this id into a failure. `method` stands in where the log began after
+    /// the start.
+    fn fail(
+        &mut self,
+        id: u32,
+        reason: &[u8],
+        method: Option<(FunctionId, u8)>,
+        out: &mut Builder,
+    ) -> bool {
         let reason = reason.to_str_lossy();
         let (lasting, reason) = (hotspot::failure_is_lasting(&reason), out.text(&reason));
         let failed = |function, tier| JitEvent {
@@ -201,10 +236,12 @@ impl Log {
         let (word, rest) = first_word(text);
         // Old versions give only the id.
         if let (Some(id), Message::Skipped(reason)) = (integer(word), Message::parse(rest)) {
-            return rest.starts_with(b"COMPILE") && id.try_into().is_ok_and(|id| self.fail(id, reason, None, out));
+            return rest.starts_with(b"COMPILE")
+                && id.try_into().is_ok_and(|id| self.fail(id, reason, None, out));
         }
         if let Some(end) = line::End::parse(text) {
-            let event = self.started.get(&end.id).map(|started| &mut out.events_mut()[started.event].kind);
+            let event =
+                self.started.get(&end.id).map(|started| &mut out.events_mut()[started.event].kind);
             if let Some(JitKind::Compiled(compilation)) = event {
                 compilation.code_bytes = end.code_bytes;
                 compilation.took = Some(Nanos::from(end.millis) * MILLISECOND);
@@ -230,7 +267,10 @@ impl Log {
             push_dotted(&mut self.name, part);
         }
         let (name, signature) = (self.name.to_str_lossy(), signature.to_str_lossy());
-        out.function(Symbol { signature: Some(&signature), ..Symbol::new(&name, FunctionKind::Managed) })
+        out.function(Symbol {
+            signature: Some(&signature),
+            ..Symbol::new(&name, FunctionKind::Managed)
+        })
     }
 
     fn finish(self, out: &mut Builder) -> Result<()> {
@@ -247,21 +287,29 @@ impl Log {
         }
         let is_from_start = self.lowest_id.is_some_and(|id| id <= EARLY_ID);
         if let Some(id) = self.lowest_id.filter(|_| !is_from_start) {
-            let remedy = "if `-Xlog` rotated the file, give the other parts too, or record with `::filecount=0`";
+            let remedy = "if `-Xlog` rotated the file, give the other parts too, or record with \
+                          `::filecount=0`";
             out.note(Topic::Jit, format!("this log starts at compilation {id}; {remedy}"));
         }
         if !self.has_printed {
-            let text = "`-Xlog:jit+compilation` never prints failures, so any are counted as successes";
+            let text =
+                "`-Xlog:jit+compilation` never prints failures, so any are counted as successes";
             out.note(Topic::Jit, format!("{text}; `-XX:+PrintCompilation` prints them"));
         }
         if self.has_inlining {
-            let text = "`-XX:+PrintInlining` does not say which compilation a line belongs to, so it is not used";
+            let text = "`-XX:+PrintInlining` does not say which compilation a line belongs to, so \
+                        it is not used";
             out.note(Topic::Jit, format!("{text}; {FULL_LOG} does"));
         }
         let source = out.source();
         source.vm = Some("HotSpot".to_owned());
         let (every_compilation, failures) = (is_from_start && !self.is_cut, self.has_printed);
-        source.jit = Some(JitCoverage { every_compilation, failures, deopts: true, ..JitCoverage::default() });
+        source.jit = Some(JitCoverage {
+            every_compilation,
+            failures,
+            deopts: true,
+            ..JitCoverage::default()
+        });
         Ok(())
     }
 }

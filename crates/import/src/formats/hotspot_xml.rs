@@ -8,9 +8,9 @@
 //! <task compile_id='16' method='shop.Cart total ()J' stamp='0.281'> … <task_done success='1' stamp='0.290'/> </task>
 //! ```
 //!
-//! `<tty>` has events as they happen. Each compiler thread's tasks are appended at exit, so a killed VM's file has
-//! none, and stops inside a tag. `level` is left out where it is the highest. Only the five entities of XML itself are
-//! read, and no other is ever expanded.
+//! `<tty>` has events as they happen. Each compiler thread's tasks are appended at exit, so a
+//! killed VM's file has none, and stops inside a tag. `level` is left out where it is the highest.
+//! Only the five entities of XML itself are read, and no other is ever expanded.
 
 mod log;
 mod names;
@@ -39,7 +39,9 @@ impl Importer for HotSpotXml {
 
     fn sniff(&self, head: &[u8]) -> Confidence {
         let head = &head[..head.len().min(64 << 10)];
-        let Some((before, after)) = head.split_once_str("<hotspot_log") else { return Confidence::No };
+        let Some((before, after)) = head.split_once_str("<hotspot_log") else {
+            return Confidence::No;
+        };
         let line = before.rsplit_once_str("\n").map_or(before, |(_, line)| line).trim_ascii();
         let is_markup = line.is_empty() || matches!(line, [b'<' | b']', .., b'>']);
         Confidence::Certain.when(is_markup && matches!(after, [b' ' | b'>', ..]))
@@ -47,8 +49,10 @@ impl Importer for HotSpotXml {
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         // No block starts inside a task, whose ids mean nothing outside it.
-        const OUTERMOST: [&[u8]; 5] = [b"<task ", b"<task_queued ", b"<nmethod ", b"<writer ", b"<make_not_"];
-        let begins_record = |line: &[u8]| OUTERMOST.iter().any(|tag| line.trim_ascii_start().starts_with(tag));
+        const OUTERMOST: [&[u8]; 5] =
+            [b"<task ", b"<task_queued ", b"<nmethod ", b"<writer ", b"<make_not_"];
+        let begins_record =
+            |line: &[u8]| OUTERMOST.iter().any(|tag| line.trim_ascii_start().starts_with(tag));
         let mut log = Log::default();
         read_blocks(
             input,

@@ -10,8 +10,9 @@
 //! CPU SAMPLES END
 //! ```
 //!
-//! The page of prose at the top has lines that start like records. A heap dump has indented lines that are not frames.
-//! Traces are nearly all of a file, so they are parsed in parallel and the rest is read in order.
+//! The page of prose at the top has lines that start like records. A heap dump has indented lines
+//! that are not frames. Traces are nearly all of a file, so they are parsed in parallel and the
+//! rest is read in order.
 
 mod report;
 mod tables;
@@ -19,7 +20,9 @@ mod tables;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use jitlens_model::{Activity, Builder, Error, ErrorKind, Frame, FrameId, FunctionKind, Result, Symbol};
+use jitlens_model::{
+    Activity, Builder, Error, ErrorKind, Frame, FrameId, FunctionKind, Result, Symbol,
+};
 use memchr::memrchr;
 
 use crate::blocks::{Block, read_blocks};
@@ -31,7 +34,8 @@ use report::Report;
 
 const MAGIC: &[u8] = b"JAVA PROFILE 1.0";
 const OLD_HEADING: &[u8] = b"count callee caller time";
-const RECORD: &str = "record with `java -agentlib:hprof=cpu=samples,depth=64`, and let the program end by itself";
+const RECORD: &str =
+    "record with `java -agentlib:hprof=cpu=samples,depth=64`, and let the program end by itself";
 
 pub(crate) struct Hprof;
 
@@ -49,11 +53,14 @@ impl Importer for Hprof {
             return Confidence::Certain;
         }
         let is_trace = |text| {
-            let mut lines = lines(text).map(|line| line.text).filter(|line| !line.trim_ascii().is_empty());
+            let mut lines =
+                lines(text).map(|line| line.text).filter(|line| !line.trim_ascii().is_empty());
             lines.next().and_then(trace_header).is_some() && lines.next().is_some_and(is_frame)
         };
         let is_report = line_starts(head, b"TRACE ").take(20).any(is_trace)
-            || line_starts(head, b"CPU ").take(20).any(|text| tables::Table::begun_by(text).is_some());
+            || line_starts(head, b"CPU ")
+                .take(20)
+                .any(|text| tables::Table::begun_by(text).is_some());
         Confidence::Likely.when(is_report)
     }
 
@@ -81,13 +88,16 @@ impl Importer for Hprof {
         if out.profile().has_stacks() {
             return Ok(());
         }
-        Err(Error::invalid("this hprof report has no CPU SAMPLES, CPU TIME or SITES table").with_help(RECORD))
+        Err(Error::invalid("this hprof report has no CPU SAMPLES, CPU TIME or SITES table")
+            .with_help(RECORD))
     }
 }
 
 fn refuse_other_forms(head: &[u8]) -> Result<()> {
     let what = match head.strip_prefix(MAGIC) {
-        Some([_, _, 0, ..]) => "a binary hprof file, such as a heap dump; jitlens reads only the text report",
+        Some([_, _, 0, ..]) => {
+            "a binary hprof file, such as a heap dump; jitlens reads only the text report"
+        }
         _ if head.starts_with(OLD_HEADING) => "hprof's `cpu=old` table, which has no stacks",
         _ => return Ok(()),
     };
@@ -117,8 +127,9 @@ fn is_frame(line: &[u8]) -> bool {
         return true;
     }
     let line = line.trim_ascii();
-    let is_call =
-        |(name, place): (&[u8], &[u8])| name.contains(&b'.') && !name.contains(&b' ') && place.contains(&b':');
+    let is_call = |(name, place): (&[u8], &[u8])| {
+        name.contains(&b'.') && !name.contains(&b' ') && place.contains(&b':')
+    };
     line == b"<empty>" || line.ends_with(b")") && line.split_once_str("(").is_some_and(is_call)
 }
 
@@ -189,7 +200,8 @@ impl Parser {
 /// `CLASS.METHOD(SOURCE:LINE)`, or a table's `CLASS.METHOD`.
 fn describe(text: &[u8], out: &mut Builder) -> FrameId {
     let text = text.trim_ascii().to_str_lossy();
-    let (name, place) = text.strip_suffix(')').and_then(|text| text.rsplit_once('(')).unwrap_or((&text, ""));
+    let (name, place) =
+        text.strip_suffix(')').and_then(|text| text.rsplit_once('(')).unwrap_or((&text, ""));
     let (file, line) = place.rsplit_once(':').unwrap_or((place, ""));
     let file = Some(file).filter(|file| !file.starts_with("<Unknown"));
     let function = out.function(Symbol { file, ..Symbol::new(name, FunctionKind::Managed) });

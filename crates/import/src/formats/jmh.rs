@@ -5,8 +5,9 @@
 //!   "primaryMetric": {"scoreUnit": "ns/op", "rawData": [[41.2, 12.9, 12.8], [40.7, 13.1, 12.8]]}}]
 //! ```
 //!
-//! Each list is a fork. Throughput is better when higher, so it is inverted. Mode `sample` has a histogram for each
-//! iteration in place of a score. JMH's own warm-up iterations are not in the file.
+//! Each list is a fork. Throughput is better when higher, so it is inverted. Mode `sample` has a
+//! histogram for each iteration in place of a score. JMH's own warm-up iterations are not in the
+//! file.
 
 use jitlens_model::series::Series;
 use jitlens_model::{Builder, Error, LossKind, Result, Topic};
@@ -46,7 +47,11 @@ impl Importer for Jmh {
         };
         let has_data = !out.profile().series.is_empty();
         json.finish(outcome, has_data, out)?;
-        if has_data { Ok(()) } else { Err(Error::invalid("these JMH results have no iterations").with_help(RUN)) }
+        if has_data {
+            Ok(())
+        } else {
+            Err(Error::invalid("these JMH results have no iterations").with_help(RUN))
+        }
     }
 }
 
@@ -81,7 +86,10 @@ impl Benchmark {
         let is_object = json.object()?;
         while is_object && let Some(key) = json.key()? {
             let name = String::from_utf8_lossy(key).into_owned();
-            self.parameters.push(format!("{name}={}", String::from_utf8_lossy(json.scalar()?.unwrap_or_default())));
+            self.parameters.push(format!(
+                "{name}={}",
+                String::from_utf8_lossy(json.scalar()?.unwrap_or_default())
+            ));
         }
         Ok(())
     }
@@ -115,13 +123,21 @@ impl Benchmark {
     fn write(self, out: &mut Builder) {
         /// Every fork repeats the name.
         const LONGEST_NAME: usize = 500;
-        let is_throughput = self.mode == "thrpt" || self.unit.as_ref().is_some_and(|unit| unit.starts_with("ops/"));
-        let unit = if is_throughput { self.unit.as_deref().and_then(per_operation) } else { self.unit };
+        let is_throughput =
+            self.mode == "thrpt" || self.unit.as_ref().is_some_and(|unit| unit.starts_with("ops/"));
+        let unit =
+            if is_throughput { self.unit.as_deref().and_then(per_operation) } else { self.unit };
         let unit = unit.filter(|unit| unit.len() < LONGEST_NAME);
-        let words = [self.name].into_iter().chain(self.parameters).chain([self.mode]).collect::<Vec<_>>().join(" ");
+        let words = [self.name]
+            .into_iter()
+            .chain(self.parameters)
+            .chain([self.mode])
+            .collect::<Vec<_>>()
+            .join(" ");
         let name: String = words.trim().chars().take(LONGEST_NAME).collect();
         for (number, fork) in (1..).zip(&self.forks).filter(|(_, fork)| !fork.is_empty()) {
-            let times = fork.iter().flatten().map(|&score| if is_throughput { 1.0 / score } else { score });
+            let times =
+                fork.iter().flatten().map(|&score| if is_throughput { 1.0 / score } else { score });
             let values: Vec<_> = times.filter(|time| time.is_finite() && *time >= 0.0).collect();
             let skipped = (fork.len() - values.len()) as u64;
             out.lose_many(LossKind::Malformed, "skipped an iteration that has no score", skipped);
@@ -133,7 +149,8 @@ impl Benchmark {
         }
         if self.warmup_iterations > 0 {
             let text = format!(
-                "JMH leaves its warm-up iterations out of the file, so this covers only what came after; {RUN}"
+                "JMH leaves its warm-up iterations out of the file, so this covers only what came \
+                 after; {RUN}"
             );
             out.note(Topic::Series, text);
         }

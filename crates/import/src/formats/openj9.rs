@@ -6,8 +6,8 @@
 //! ! (hot) shop/Cart.total()J Q_SZ=0 time=410us compilationHeapLimitExceeded compThreadID=0
 //! ```
 //!
-//! A result has no time, and takes the last `t=` before it. The level on a start line is only a plan. Fields have
-//! changed order and number often, so they are found by key.
+//! A result has no time, and takes the last `t=` before it. The level on a start line is only a
+//! plan. Fields have changed order and number often, so they are found by key.
 
 mod line;
 mod methods;
@@ -17,7 +17,9 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use foldhash::HashMap;
 use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind};
-use jitlens_model::{Builder, Error, FunctionKind, LossKind, Nanos, Result, Symbol, TierClass, TierId, Topic};
+use jitlens_model::{
+    Builder, Error, FunctionKind, LossKind, Nanos, Result, Symbol, TierClass, TierId, Topic,
+};
 
 use crate::blocks::{Block, after_last_line, read_blocks};
 use crate::input::is_text;
@@ -38,7 +40,8 @@ impl Importer for OpenJ9 {
     }
 
     fn sniff(&self, head: &[u8]) -> Confidence {
-        const TAGS: [&[u8]; 5] = [b"#INFO:  ", b"#PERF:  ", b"#FAILURE:  ", b"#JITSTATE:  ", b"#JITServer: "];
+        const TAGS: [&[u8]; 5] =
+            [b"#INFO:  ", b"#PERF:  ", b"#FAILURE:  ", b"#JITSTATE:  ", b"#JITServer: "];
         if !is_text(head) {
             return Confidence::No;
         }
@@ -108,22 +111,27 @@ impl Parsed {
         for line in block.lines() {
             let (time, entry) = parser.parse(line);
             self.last_time = time.or(self.last_time);
-            self.has_log_lines |= !matches!(entry, Entry::Other | Entry::Damaged) || line.text.starts_with(b"#");
+            self.has_log_lines |=
+                !matches!(entry, Entry::Other | Entry::Damaged) || line.text.starts_with(b"#");
             let record = match entry {
                 Entry::Other => continue,
                 Entry::Started => {
                     self.has_timed_starts |= time.is_some();
                     continue;
                 }
-                Entry::Compiled { level, method, success } => {
-                    Record::Compiled { level: self.keep(level), method: self.keep_method(method), success }
-                }
+                Entry::Compiled { level, method, success } => Record::Compiled {
+                    level: self.keep(level),
+                    method: self.keep_method(method),
+                    success,
+                },
                 Entry::Failed { level, method, reason } => Record::Failed {
                     level: level.map(|level| self.keep(level)),
                     method: self.keep_method(method),
                     reason: self.keep(reason),
                 },
-                Entry::Excluded { method, reason } => Record::Excluded { method: self.keep_method(method), reason },
+                Entry::Excluded { method, reason } => {
+                    Record::Excluded { method: self.keep_method(method), reason }
+                }
                 Entry::CachesFull => Record::CachesFull,
                 Entry::EndOfStartUp => Record::EndOfStartUp,
                 Entry::Fact(label, value) => Record::Fact(label, self.keep(value)),
@@ -170,8 +178,10 @@ impl Log {
             remembered[index].or_else(|| {
                 let method = &parsed.methods[index];
                 let (name, signature) = (text(&method.name), text(&method.signature));
-                let function =
-                    out.function(Symbol { signature: Some(&signature), ..Symbol::new(&name, FunctionKind::Managed) });
+                let function = out.function(Symbol {
+                    signature: Some(&signature),
+                    ..Symbol::new(&name, FunctionKind::Managed)
+                });
                 self.memory.remember(method, function);
                 Some(function)
             })
@@ -183,20 +193,37 @@ impl Log {
                     let function = function(method, out);
                     if success.replaces_invalid_code {
                         let reason = Some(out.text("invalidated"));
-                        out.event(JitEvent::new(time, function, JitKind::Discarded { tier: None, reason }));
+                        out.event(JitEvent::new(
+                            time,
+                            function,
+                            JitKind::Discarded { tier: None, reason },
+                        ));
                     }
-                    (function, JitKind::Compiled(compilation(self.tiers.of(&text(level), out), success)))
+                    (
+                        function,
+                        JitKind::Compiled(compilation(self.tiers.of(&text(level), out), success)),
+                    )
                 }
                 Record::Failed { level, method, reason } => {
-                    let (tier, reason) = (level.as_ref().map(|level| self.tiers.of(&text(level), out)), text(reason));
-                    let kind = JitKind::Failed { tier, reason: out.text(&reason), lasting: is_lasting(&reason) };
+                    let (tier, reason) = (
+                        level.as_ref().map(|level| self.tiers.of(&text(level), out)),
+                        text(reason),
+                    );
+                    let kind = JitKind::Failed {
+                        tier,
+                        reason: out.text(&reason),
+                        lasting: is_lasting(&reason),
+                    };
                     (function(method, out), kind)
                 }
-                Record::Excluded { method, reason } => {
-                    (function(method, out), JitKind::Excluded { tier: None, reason: Some(out.text(reason)) })
-                }
+                Record::Excluded { method, reason } => (
+                    function(method, out),
+                    JitKind::Excluded { tier: None, reason: Some(out.text(reason)) },
+                ),
                 Record::CachesFull => (None, JitKind::CodeCacheFull),
-                Record::EndOfStartUp => (None, JitKind::Phase { name: out.text("end of start-up") }),
+                Record::EndOfStartUp => {
+                    (None, JitKind::Phase { name: out.text("end of start-up") })
+                }
                 Record::Fact(label, value) => {
                     out.fact(label, text(value));
                     continue;
@@ -204,8 +231,14 @@ impl Log {
                 &Record::Damaged { offset, is_ended } => {
                     self.is_cut = !is_ended;
                     match is_ended {
-                        true => out.lose(LossKind::Malformed, "a compilation's line cannot be read", block.at(offset)),
-                        false => out.lose(LossKind::Cut, "the log ends inside a line", block.at(offset)),
+                        true => out.lose(
+                            LossKind::Malformed,
+                            "a compilation's line cannot be read",
+                            block.at(offset),
+                        ),
+                        false => {
+                            out.lose(LossKind::Cut, "the log ends inside a line", block.at(offset))
+                        }
                     }
                     continue;
                 }
@@ -228,14 +261,19 @@ impl Log {
             }
         }
         if self.now.is_some() && !self.has_timed_starts {
-            let text = "compilations have no times of their own, and take that of the last message before them";
+            let text = "compilations have no times of their own, and take that of the last \
+                        message before them";
             out.note(Topic::Jit, format!("{text}; {TIMES}"));
         }
         out.note(Topic::Jit, "OpenJ9's log does not record deoptimisations");
         let source = out.source();
         source.vm = Some("OpenJ9".to_owned());
         source.uptime_at_zero = self.now.and(Some(0));
-        source.jit = Some(JitCoverage { every_compilation: !self.is_cut, failures: true, ..JitCoverage::default() });
+        source.jit = Some(JitCoverage {
+            every_compilation: !self.is_cut,
+            failures: true,
+            ..JitCoverage::default()
+        });
         Ok(())
     }
 }
@@ -255,7 +293,8 @@ impl Tiers {
 fn compilation(tier: TierId, success: &Success) -> Compilation {
     let took = success.took_us.map(|micros| Nanos::from(micros) * 1000);
     // `queueTime` runs from the request to the end of the compilation.
-    let waited = success.queue_time_us.zip(success.took_us).map(|(all, took)| all.saturating_sub(took));
+    let waited =
+        success.queue_time_us.zip(success.took_us).map(|(all, took)| all.saturating_sub(took));
     Compilation {
         osr: success.is_loop_transfer,
         native: success.is_jni,
@@ -268,11 +307,14 @@ fn compilation(tier: TierId, success: &Success) -> Compilation {
     }
 }
 
-/// Levels rise by hotness. Within one, AOT and profiled code come before the plain kind; new levels go last.
+/// Levels rise by hotness. Within one, AOT and profiled code come before the plain kind; new levels
+/// go last.
 fn rank(level: &str) -> (u8, TierClass) {
-    const HOTNESS: [&str; 8] = ["load", "no-opt", "cold", "reducedWarm", "warm", "hot", "very-hot", "scorching"];
+    const HOTNESS: [&str; 8] =
+        ["load", "no-opt", "cold", "reducedWarm", "warm", "hot", "very-hot", "scorching"];
     let hotness = level.rsplit(' ').next().unwrap_or(level);
-    let within = if level.starts_with("AOT") { 0 } else { 2 - u8::from(level.starts_with("profiled")) };
+    let within =
+        if level.starts_with("AOT") { 0 } else { 2 - u8::from(level.starts_with("profiled")) };
     match HOTNESS.iter().position(|&known| known == hotness) {
         Some(step @ 1..=2) => (step as u8 * 3 + within, TierClass::Baseline),
         Some(step @ 3..) => (step as u8 * 3 + within, TierClass::Optimised),
@@ -281,7 +323,8 @@ fn rank(level: &str) -> (u8, TierClass) {
     }
 }
 
-/// Whether the method itself is the trouble, and not a changed class, unusable AOT code or a lack of room.
+/// Whether the method itself is the trouble, and not a changed class, unusable AOT code or a lack
+/// of room.
 fn is_lasting(reason: &str) -> bool {
     const PASSING: [&str; 21] = [
         "Interrupted",

@@ -6,8 +6,8 @@
 //!            d44a3 [unknown] (/usr/lib/libstdc++.so.6)
 //! ```
 //!
-//! `-F` can remove any field, a thread's name can hold anything, and a header may be indented like a frame. Frames
-//! come leaf first. With no call chain, the one frame ends the header's line.
+//! `-F` can remove any field, a thread's name can hold anything, and a header may be indented like
+//! a frame. Frames come leaf first. With no call chain, the one frame ends the header's line.
 
 mod frame;
 mod header;
@@ -47,10 +47,17 @@ impl Importer for PerfScript {
                     || FrameLine::parse(header.rest).is_some_and(|f| f.is_placed())
             };
             // Copies have spaces where perf has a tab.
-            let is_copy = || line[0] == b' ' && FrameLine::parse(line).is_some_and(|f| headers > 0 || f.is_placed());
+            let is_copy = || {
+                line[0] == b' '
+                    && FrameLine::parse(line).is_some_and(|f| headers > 0 || f.is_placed())
+            };
             if FrameLine::is_indented_by_perf(line) || is_copy() {
                 frames += 1;
-            } else if Layout::Timed.header(line).or_else(|| Layout::WithEvent.header(line)).is_some_and(is_sample) {
+            } else if Layout::Timed
+                .header(line)
+                .or_else(|| Layout::WithEvent.header(line))
+                .is_some_and(is_sample)
+            {
                 headers += 1;
             } else {
                 others += 1;
@@ -75,5 +82,7 @@ impl Importer for PerfScript {
 }
 
 fn first_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
-    lines(head).map(|line| line.text.trim_ascii_end()).filter(|line| !line.is_empty() && !line.starts_with(b"#"))
+    lines(head)
+        .map(|line| line.text.trim_ascii_end())
+        .filter(|line| !line.is_empty() && !line.starts_with(b"#"))
 }

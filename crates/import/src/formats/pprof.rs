@@ -6,8 +6,9 @@
 //! location { id: 2 line { function_id: 7 line: 31 } line { function_id: 5 line: 12 } }
 //! ```
 //!
-//! It has no magic number. Fields come in any order, and Go writes the strings last, so the tables are read in one pass
-//! and the samples in a second. Profiles that were appended to one file would read as one with the wrong names.
+//! It has no magic number. Fields come in any order, and Go writes the strings last, so the tables
+//! are read in one pass and the samples in a second. Profiles that were appended to one file would
+//! read as one with the wrong names.
 
 mod names;
 mod tables;
@@ -17,8 +18,8 @@ use foldhash::HashMap;
 use jitlens_model::labels::UNKNOWN;
 use jitlens_model::pprof::{Label, Location, Sample, ValueType};
 use jitlens_model::{
-    Basis, Builder, Error, FrameId, FunctionKind, LossKind, Metric, Result, StackId, Symbol, ThreadId, Topic, Unit,
-    limits,
+    Basis, Builder, Error, FrameId, FunctionKind, LossKind, Metric, Result, StackId, Symbol,
+    ThreadId, Topic, Unit, limits,
 };
 
 use crate::weights::{lose_negative, overflow};
@@ -71,20 +72,27 @@ impl Importer for Pprof {
         out.set_default_metric(&default.unwrap_or(&metrics[metrics.len() - 1]).name);
         let table = out.table(metrics);
 
-        let mut stacks = Stacks { tables: &tables, frames: HashMap::default(), inlined: HashMap::default() };
+        let mut stacks =
+            Stacks { tables: &tables, frames: HashMap::default(), inlined: HashMap::default() };
         let mut weights = Vec::new();
         let mut fields = Fields::new(&bytes);
         while let Some(field) = fields.next() {
             let Field::Sample(bytes) = field else { continue };
             let Some(sample) = fields.decode::<Sample>(bytes, out)? else { continue };
             if sample.value.len() != factors.len() {
-                out.lose(LossKind::Malformed, "skipped a sample with the wrong number of values", fields.place());
+                out.lose(
+                    LossKind::Malformed,
+                    "skipped a sample with the wrong number of values",
+                    fields.place(),
+                );
                 continue;
             }
             lose_negative(sample.value.iter().any(|&value| value < 0).into(), out);
             weights.clear();
             for (&value, &factor) in sample.value.iter().zip(&factors) {
-                weights.push(u64::try_from(value).unwrap_or(0).checked_mul(factor).ok_or_else(overflow)?);
+                weights.push(
+                    u64::try_from(value).unwrap_or(0).checked_mul(factor).ok_or_else(overflow)?,
+                );
             }
             let stack = stacks.of(&sample.location_id, out)?;
             let thread = thread(&sample.label, &tables, out);
@@ -108,7 +116,9 @@ fn metrics(tables: &Tables<'_>) -> (Vec<Metric>, Vec<u64>) {
             "megabytes" | "mb" => (Unit::Bytes, 1 << 20),
             _ => (Unit::Count, 1),
         };
-        let name = Some(tables.text(kind.name)).filter(|name| !name.is_empty()).unwrap_or("unnamed".into());
+        let name = Some(tables.text(kind.name))
+            .filter(|name| !name.is_empty())
+            .unwrap_or("unnamed".into());
         // `--metric` must be able to pick each.
         let name = match *uses.entry(name.to_string()).and_modify(|uses| *uses += 1).or_insert(1) {
             1 => name.into_owned(),
@@ -120,10 +130,14 @@ fn metrics(tables: &Tables<'_>) -> (Vec<Metric>, Vec<u64>) {
 }
 
 fn thread(labels: &[Label], tables: &Tables<'_>, out: &mut Builder) -> Option<ThreadId> {
-    let labelled = |keys: &[&[u8]]| labels.iter().find(|label| keys.contains(&tables.bytes(label.key)));
+    let labelled =
+        |keys: &[&[u8]]| labels.iter().find(|label| keys.contains(&tables.bytes(label.key)));
     let (name, id) = (labelled(&THREAD_NAMES), labelled(&THREAD_IDS));
     let id = id.or(name.filter(|name| name.text == 0));
-    let id = id.and_then(|id| if id.text == 0 { Some(id.number) } else { tables.text(id.text).parse().ok() });
+    let id =
+        id.and_then(
+            |id| if id.text == 0 { Some(id.number) } else { tables.text(id.text).parse().ok() },
+        );
     match name.filter(|name| name.text != 0) {
         Some(name) => Some(out.thread(&tables.text(name.text), id)),
         None => id.map(|id| out.thread(&format!("thread {id}"), Some(id))),
@@ -134,7 +148,8 @@ struct Stacks<'a> {
     tables: &'a Tables<'a>,
     /// Each location's frames, outermost first.
     frames: HashMap<u64, Vec<FrameId>>,
-    /// The stack that a location of several frames makes under a caller, so that repeating it costs one step.
+    /// The stack that a location of several frames makes under a caller, so that repeating it
+    /// costs one step.
     inlined: HashMap<(Option<StackId>, u64), Option<StackId>>,
 }
 
@@ -142,16 +157,22 @@ impl Stacks<'_> {
     fn of(&mut self, locations: &[u64], out: &mut Builder) -> Result<StackId> {
         let (mut stack, mut depth) = (None, 0);
         for &id in locations.iter().rev() {
-            let frames = self.frames.entry(id).or_insert_with(|| match self.tables.locations.get(&id) {
-                Some(location) => frames_of(location, self.tables, out),
-                None => vec![missing("location", out)],
-            });
+            let frames =
+                self.frames.entry(id).or_insert_with(|| match self.tables.locations.get(&id) {
+                    Some(location) => frames_of(location, self.tables, out),
+                    None => vec![missing("location", out)],
+                });
             depth += frames.len();
             if depth > limits::STACK_DEPTH {
                 return Err(Error::too_deep());
             }
-            let mut extend = || frames.iter().fold(stack, |parent, &frame| Some(out.stack(parent, frame)));
-            stack = if frames.len() > 4 { *self.inlined.entry((stack, id)).or_insert_with(extend) } else { extend() };
+            let mut extend =
+                || frames.iter().fold(stack, |parent, &frame| Some(out.stack(parent, frame)));
+            stack = if frames.len() > 4 {
+                *self.inlined.entry((stack, id)).or_insert_with(extend)
+            } else {
+                extend()
+            };
         }
         out.check()?;
         Ok(stack.unwrap_or_else(|| out.stack_of([])))
@@ -159,18 +180,25 @@ impl Stacks<'_> {
 }
 
 fn missing(what: &str, out: &mut Builder) -> FrameId {
-    out.lose_many(LossKind::Malformed, &format!("a {what} is missing, and is shown as `[unknown]`"), 1);
+    out.lose_many(
+        LossKind::Malformed,
+        &format!("a {what} is missing, and is shown as `[unknown]`"),
+        1,
+    );
     out.named_frame(UNKNOWN, FunctionKind::Unknown)
 }
 
 fn frames_of(location: &Location, tables: &Tables<'_>, out: &mut Builder) -> Vec<FrameId> {
-    let module = tables.mappings.get(&location.mapping_id).map(|mapping| tables.text(mapping.filename));
+    let module =
+        tables.mappings.get(&location.mapping_id).map(|mapping| tables.text(mapping.filename));
     let module = module.as_deref().filter(|module| !module.is_empty());
     let address = |out: &mut Builder| {
         let remedy = "`pprof -proto PROGRAM FILE > named.pb.gz` adds the names";
         out.note(Topic::Stacks, format!("some addresses were never symbolised: {remedy}"));
-        let frame =
-            placed_frame(Symbol { name: &format!("{:#x}", location.address), module, ..Symbol::default() }, out);
+        let frame = placed_frame(
+            Symbol { name: &format!("{:#x}", location.address), module, ..Symbol::default() },
+            out,
+        );
         out.frame(frame)
     };
     if location.line.is_empty() {
@@ -178,8 +206,14 @@ fn frames_of(location: &Location, tables: &Tables<'_>, out: &mut Builder) -> Vec
     }
     let line_number = |line: i64| u32::try_from(line).ok().filter(|&line| line > 0);
     let frames = location.line.iter().rev().enumerate().map(|(depth, line)| {
-        let Some(function) = tables.functions.get(&line.function_id) else { return missing("function", out) };
-        let name = if tables.bytes(function.name).is_empty() { function.system_name } else { function.name };
+        let Some(function) = tables.functions.get(&line.function_id) else {
+            return missing("function", out);
+        };
+        let name = if tables.bytes(function.name).is_empty() {
+            function.system_name
+        } else {
+            function.name
+        };
         if !tables.has_text(function.name) || !tables.has_text(name) {
             return missing("function's name", out);
         }

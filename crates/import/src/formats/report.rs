@@ -6,7 +6,8 @@
 //! <script type="text/plain" id="profile">jitlens-profile-v1:H4sIAAAA…</script>
 //! ```
 //!
-//! The first saved profile is the whole input of the report. A comparison has its baseline in a later block.
+//! The first saved profile is the whole input of the report. A comparison has its baseline in a
+//! later block.
 
 use bstr::ByteSlice;
 use jitlens_model::{Builder, Error, Result, Topic, saved};
@@ -31,23 +32,31 @@ impl Importer for Report {
 
     fn sniff(&self, head: &[u8]) -> Confidence {
         let start = &head[..head.len().min(SNIFFED_BYTES)];
-        let opens_a_page =
-            |line: &[u8]| line.trim_ascii().get(..14).is_some_and(|tag| tag.eq_ignore_ascii_case(b"<!doctype html"));
+        let opens_a_page = |line: &[u8]| {
+            line.trim_ascii()
+                .get(..14)
+                .is_some_and(|tag| tag.eq_ignore_ascii_case(b"<!doctype html"))
+        };
         Confidence::Certain.when(start.contains_str(GENERATOR) && start.lines().any(opens_a_page))
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         let page = input.read_whole()?;
         let start = page.find(saved::MARKER).ok_or_else(|| {
-            Error::invalid("the page holds no saved profile: it is cut, or was saved without its scripts")
-                .with_help("use the file as `jitlens report` wrote it")
+            Error::invalid(
+                "the page holds no saved profile: it is cut, or was saved without its scripts",
+            )
+            .with_help("use the file as `jitlens report` wrote it")
         })?;
         let profile = saved::decode(&page[start..])?;
         // The profile brings the sources that it was read from.
         *out = Builder::default();
         out.absorb(profile)?;
         if page[start..].contains_str(BASELINE) {
-            out.note(Topic::Stacks, "the report compares two runs, and only the later one was read from it");
+            out.note(
+                Topic::Stacks,
+                "the report compares two runs, and only the later one was read from it",
+            );
         }
         Ok(())
     }

@@ -6,8 +6,9 @@
 //! 1;2;12,9
 //! ```
 //!
-//! `1,250` can be two columns, a decimal comma or a thousand and more. The rest of the file usually tells; where it does
-//! not, a note says how it was read, or the file is refused if the verdict depends on it.
+//! `1,250` can be two columns, a decimal comma or a thousand and more. The rest of the file usually
+//! tells; where it does not, a note says how it was read, or the file is refused if the verdict
+//! depends on it.
 
 mod columns;
 mod layout;
@@ -27,7 +28,8 @@ const MOST_VALUES: usize = 20_000_000;
 const MOST_SERIES: usize = 100_000;
 const SHAPE: &str = "write one iteration's time on each line, or CSV with a column called `time`";
 
-pub(super) const INVERTED: &str = "throughput is shown as the time of one operation, so lower is better";
+pub(super) const INVERTED: &str =
+    "throughput is shown as the time of one operation, so lower is better";
 
 pub(crate) struct Series;
 
@@ -46,8 +48,11 @@ impl Importer for Series {
         match is_text(head).then(|| Layout::of(head, LINES)).flatten() {
             Some(layout) if layout.rows.len() < 3 => Confidence::No,
             // `1; 41,2` is a line of folded stacks too.
-            Some(layout) if layout.is_all_numbers() && layout.delimiter == Some(b';') => Confidence::Likely,
-            Some(layout) => Confidence::Plausible.when(layout.is_all_numbers() || columns::names_a_time(&layout)),
+            Some(layout) if layout.is_all_numbers() && layout.delimiter == Some(b';') => {
+                Confidence::Likely
+            }
+            Some(layout) => Confidence::Plausible
+                .when(layout.is_all_numbers() || columns::names_a_time(&layout)),
             None => Confidence::No,
         }
     }
@@ -100,7 +105,8 @@ impl Count {
         if *count <= limit {
             return Ok(());
         }
-        Err(Error::limit(format!("more than {limit} {what}, which is the limit")).with_help("read a part of the file"))
+        Err(Error::limit(format!("more than {limit} {what}, which is the limit"))
+            .with_help("read a part of the file"))
     }
 }
 

@@ -1,4 +1,5 @@
-//! speedscope's own format, from py-spy, rbspy, dotnet-trace, pyinstrument and speedscope's Export button.
+//! speedscope's own format, from py-spy, rbspy, dotnet-trace, pyinstrument and speedscope's Export
+//! button.
 //!
 //! ```text
 //! {"shared": {"frames": [{"name": "main", "file": "a.py", "line": 1}, {"name": "parse"}]},
@@ -6,8 +7,8 @@
 //!                "samples": [[0], [0, 1]], "weights": [0.01, 0.02]}]}
 //! ```
 //!
-//! All profiles add up, each as a thread. py-spy writes the frames last, and one for each line of a function. Exporters
-//! close frames out of order or not at all, which speedscope itself refuses.
+//! All profiles add up, each as a thread. py-spy writes the frames last, and one for each line of a
+//! function. Exporters close frames out of order or not at all, which speedscope itself refuses.
 
 mod document;
 
@@ -16,8 +17,8 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 use jitlens_model::labels::UNKNOWN;
 use jitlens_model::{
-    Basis, Builder, Error, FrameId, FunctionKind, LossKind, Metric, Nanos, Result, StackId, TableId, ThreadId, Unit,
-    limits,
+    Basis, Builder, Error, FrameId, FunctionKind, LossKind, Metric, Nanos, Result, StackId,
+    TableId, ThreadId, Unit, limits,
 };
 
 use super::pprof::sample_of;
@@ -26,7 +27,8 @@ use crate::weights::{Fixed, Slicer, lose_negative, overflow};
 use crate::{Confidence, Importer, Input};
 use document::{Document, Profile};
 
-/// Closing a frame that is not on top builds the stack above it anew. This bounds that work for a whole file.
+/// Closing a frame that is not on top builds the stack above it anew. This bounds that work for a
+/// whole file.
 const MOST_REBUILT: usize = 10_000_000;
 
 pub(crate) struct Speedscope;
@@ -41,8 +43,11 @@ impl Importer for Speedscope {
     }
 
     fn sniff(&self, head: &[u8]) -> Confidence {
-        let has_schema = has_path(head, &["$schema"]) && memchr::memmem::find(head, b"speedscope.app").is_some();
-        let has_profile = || ["samples", "weights", "events"].iter().any(|key| has_path(head, &["profiles", key]));
+        let has_schema =
+            has_path(head, &["$schema"]) && memchr::memmem::find(head, b"speedscope.app").is_some();
+        let has_profile = || {
+            ["samples", "weights", "events"].iter().any(|key| has_path(head, &["profiles", key]))
+        };
         let has_frames = has_path(head, &["shared", "frames"]);
         if has_schema || has_frames && has_path(head, &["profiles"]) {
             return Confidence::Certain;
@@ -54,7 +59,9 @@ impl Importer for Speedscope {
         let mut json = Json::new(input)?;
         let mut document = Document::default();
         let outcome = document.read(&mut json, out);
-        document.profiles.retain(|profile| !profile.samples.is_empty() || !profile.events.is_empty());
+        document
+            .profiles
+            .retain(|profile| !profile.samples.is_empty() || !profile.events.is_empty());
         json.finish(outcome, !document.frames.is_empty() && !document.profiles.is_empty(), out)?;
         if document.profiles.is_empty() {
             return Err(Error::invalid("the profile is empty: it has no samples and no events")
@@ -84,7 +91,9 @@ impl Scale {
             "none" | "" => Self::Count,
             other => {
                 return Err(Error::invalid(format!("`{other}` is not one of speedscope's units"))
-                    .with_help("use none, bytes, nanoseconds, microseconds, milliseconds or seconds"));
+                    .with_help(
+                        "use none, bytes, nanoseconds, microseconds, milliseconds or seconds",
+                    ));
             }
         })
     }
@@ -121,7 +130,11 @@ impl<'a> Adder<'a> {
 
     fn frame(&self, index: u32, out: &mut Builder) -> FrameId {
         self.document.frames.get(index as usize).copied().unwrap_or_else(|| {
-            out.lose_many(LossKind::Malformed, "a frame is missing from the list, and is shown as `[unknown]`", 1);
+            out.lose_many(
+                LossKind::Malformed,
+                "a frame is missing from the list, and is shown as `[unknown]`",
+                1,
+            );
             out.named_frame(UNKNOWN, FunctionKind::Unknown)
         })
     }
@@ -132,12 +145,16 @@ impl<'a> Adder<'a> {
         for &(profile, scale) in &profiles {
             if let (Scale::Time(unit), [first, ..]) = (scale, &profile.events[..]) {
                 zero = zero.min(first.at.nanos(unit)?);
-                length = length.checked_add(profile.last_time().since(first.at).nanos(unit)?).ok_or_else(overflow)?;
+                length = length
+                    .checked_add(profile.last_time().since(first.at).nanos(unit)?)
+                    .ok_or_else(overflow)?;
             }
         }
         let slicer = Slicer::new(length);
-        // `samples` must count one thing: the weights of profiles with no unit, or the entries of the default metric.
-        let counted_unit = (!self.scales.contains(&Scale::Count)).then(|| self.scales[0].metric(true).unit);
+        // `samples` must count one thing: the weights of profiles with no unit, or the entries of
+        // the default metric.
+        let counted_unit =
+            (!self.scales.contains(&Scale::Count)).then(|| self.scales[0].metric(true).unit);
         let mut tables = HashMap::default();
         for (profile, scale) in profiles {
             let is_sampled = !profile.samples.is_empty();
@@ -145,9 +162,9 @@ impl<'a> Adder<'a> {
             let is_counted = is_sampled && counted_unit == Some(metric.unit);
             let table = match tables.entry((metric.unit, is_sampled)) {
                 Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(new) => {
-                    *new.insert(out.table([metric].into_iter().chain(is_counted.then(Metric::samples))))
-                }
+                Entry::Vacant(new) => *new.insert(
+                    out.table([metric].into_iter().chain(is_counted.then(Metric::samples))),
+                ),
             };
             let thread = (!profile.name.is_empty()).then(|| out.thread(&profile.name, None));
             if is_sampled {
@@ -158,7 +175,8 @@ impl<'a> Adder<'a> {
                 let sample = sample_of(stack, thread, out);
                 if let Scale::Time(unit) = scale {
                     let start = from.nanos(unit)?.saturating_sub(zero);
-                    // From the two ends, so that rounding does not add up; a negative time has only its length.
+                    // From the two ends, so that rounding does not add up; a negative time has only
+                    // its length.
                     let length = if from.is_negative() {
                         to.since(from).nanos(unit)?
                     } else {
@@ -192,8 +210,16 @@ impl<'a> Adder<'a> {
         for (path, weight) in profile.samples.iter().zip(&profile.weights) {
             lose_negative(weight.is_negative().into(), out);
             let stack = path.map_or_else(|| out.stack_of([]), |path| self.stacks[path as usize]);
-            let weight = if let Scale::Time(unit) = scale { weight.nanos(unit)? } else { weight.weight(table, out)? };
-            out.sample(table, sample_of(stack, thread, out), &[weight, 1][..1 + usize::from(is_counted)]);
+            let weight = if let Scale::Time(unit) = scale {
+                weight.nanos(unit)?
+            } else {
+                weight.weight(table, out)?
+            };
+            out.sample(
+                table,
+                sample_of(stack, thread, out),
+                &[weight, 1][..1 + usize::from(is_counted)],
+            );
         }
         Ok(())
     }
@@ -209,7 +235,8 @@ impl<'a> Adder<'a> {
         let mut times_open = HashMap::<u32, usize>::default();
         let mut now = profile.events.first().map(|event| event.at).unwrap_or_default();
         for event in &profile.events {
-            let message = "an event is earlier than the one before it, and was moved to that one's time";
+            let message =
+                "an event is earlier than the one before it, and was moved to that one's time";
             out.lose_many(LossKind::Malformed, message, (event.at < now).into());
             if let Some(&(_, stack)) = open.last().filter(|_| event.at > now) {
                 add(stack, now, event.at, out)?;
@@ -220,14 +247,22 @@ impl<'a> Adder<'a> {
                 *times += 1;
                 self.open(event.frame, &mut open, out)?;
             } else if *times == 0 {
-                out.lose_many(LossKind::Malformed, "skipped the closing of a frame that is not open", 1);
+                out.lose_many(
+                    LossKind::Malformed,
+                    "skipped the closing of a frame that is not open",
+                    1,
+                );
             } else {
                 *times -= 1;
                 self.close(event.frame, &mut open, out)?;
             }
         }
         if let Some(&(_, stack)) = open.last() {
-            out.lose_many(LossKind::Cut, "a frame is never closed, and was closed at the end", open.len() as u64);
+            out.lose_many(
+                LossKind::Cut,
+                "a frame is never closed, and was closed at the end",
+                open.len() as u64,
+            );
             add(stack, now, profile.last_time(), out)?;
         }
         out.check()
@@ -243,15 +278,29 @@ impl<'a> Adder<'a> {
     }
 
     /// Closes that frame alone: any above it stay open.
-    fn close(&mut self, index: u32, open: &mut Vec<(u32, StackId)>, out: &mut Builder) -> Result<()> {
-        let position = open.iter().rposition(|&(open, _)| open == index).expect("the frame was counted as open");
+    fn close(
+        &mut self,
+        index: u32,
+        open: &mut Vec<(u32, StackId)>,
+        out: &mut Builder,
+    ) -> Result<()> {
+        let position = open
+            .iter()
+            .rposition(|&(open, _)| open == index)
+            .expect("the frame was counted as open");
         let above = open.split_off(position + 1);
         open.pop();
-        out.lose_many(LossKind::Malformed, "a frame is closed before those that it called", (!above.is_empty()).into());
+        out.lose_many(
+            LossKind::Malformed,
+            "a frame is closed before those that it called",
+            (!above.is_empty()).into(),
+        );
         self.rebuilt += above.len();
         if self.rebuilt > MOST_REBUILT {
-            return Err(Error::limit("too many frames are closed out of order to make stacks of them")
-                .with_help("export the recording as sampled stacks"));
+            return Err(Error::limit(
+                "too many frames are closed out of order to make stacks of them",
+            )
+            .with_help("export the recording as sampled stacks"));
         }
         above.into_iter().try_for_each(|(index, _)| self.open(index, open, out))
     }

@@ -1,4 +1,5 @@
-//! The trace of V8's simulator, with its code listings: `d8 --trace-sim --print-all-code --code-comments`.
+//! The trace of V8's simulator, with its code listings: `d8 --trace-sim --print-all-code
+//! --code-comments`.
 //!
 //! ```text
 //! kind = FUNCTION
@@ -11,11 +12,13 @@
 //!   0x5f8915e4  e12fff1e       bx lr
 //! ```
 //!
-//! Each trace line is one executed instruction, and belongs to the code that is at its address at that point in the
-//! file: addresses are reused, and the collector moves code without a word. The trace has no call stacks either.
+//! Each trace line is one executed instruction, and belongs to the code that is at its address at
+//! that point in the file: addresses are reused, and the collector moves code without a word. The
+//! trace has no call stacks either.
 //!
-//! Workers turn trace lines into runs of straight-line code (`scan`, `step`, `flow`). The merge reads the listings
-//! (`listing`) and replays the runs (`replay`), finding their code (`code_map`, `moves`) and their callers (`calls`).
+//! Workers turn trace lines into runs of straight-line code (`scan`, `step`, `flow`). The merge
+//! reads the listings (`listing`) and replays the runs (`replay`), finding their code (`code_map`,
+//! `moves`) and their callers (`calls`).
 
 mod calls;
 mod code_map;
@@ -57,8 +60,11 @@ impl Importer for V8Sim {
         if !has_listing(head) {
             return Confidence::No;
         }
-        // The first trace line can be megabytes in. But a V8 with no simulator prints listings too, beside its JIT log.
-        let is_native = ["REX.W ", "[marking ", "[compiling method "].iter().any(|mark| head.contains_str(mark));
+        // The first trace line can be megabytes in. But a V8 with no simulator prints listings too,
+        // beside its JIT log.
+        let is_native = ["REX.W ", "[marking ", "[compiling method "]
+            .iter()
+            .any(|mark| head.contains_str(mark));
         if is_native { Confidence::Plausible } else { Confidence::Certain }
     }
 
@@ -66,7 +72,9 @@ impl Importer for V8Sim {
         out.source().vm = Some("V8".to_owned());
         out.source().unseen = vec![Activity::Compile, Activity::Gc, Activity::Load];
         let mut trace = Trace::default();
-        read_blocks(input, out, after_last_line, Scan::read, |scan, block, out| trace.merge(scan, block, out))?;
+        read_blocks(input, out, after_last_line, Scan::read, |scan, block, out| {
+            trace.merge(scan, block, out)
+        })?;
         trace.finish(out)
     }
 }
@@ -106,11 +114,15 @@ impl Trace {
                 }
                 Piece::Text(ref range) => self.read(&block.text()[range.clone()]),
                 Piece::Torn(at) => {
-                    let message = "a listing is torn by trace lines, so its code counts as unlisted; \
-                        `stdbuf -o0 d8 …` keeps them apart";
+                    let message = "a listing is torn by trace lines, so its code counts as \
+                                   unlisted; `stdbuf -o0 d8 …` keeps them apart";
                     out.lose(LossKind::Malformed, message, block.at(at));
                 }
-                Piece::Cut(at) => out.lose(LossKind::Cut, "the last line is cut short, and was skipped", block.at(at)),
+                Piece::Cut(at) => out.lose(
+                    LossKind::Cut,
+                    "the last line is cut short, and was skipped",
+                    block.at(at),
+                ),
             }
         }
         self.replay.advance(out)
@@ -121,7 +133,8 @@ impl Trace {
             self.replay.add_listing(listing);
         }
         // From `--log-code`.
-        if let Some((from, to)) = line.strip_prefix(b"code-move,").and_then(|rest| rest.split_once_str(","))
+        if let Some((from, to)) =
+            line.strip_prefix(b"code-move,").and_then(|rest| rest.split_once_str(","))
             && let (Some(from), Some(to)) = (hex(from), hex(to.trim_ascii()))
         {
             self.replay.add_move(from, to);
@@ -137,11 +150,13 @@ impl Trace {
 
     fn finish(mut self, out: &mut Builder) -> Result<()> {
         if self.replay.is_empty() {
-            return Err(Error::invalid("it has no trace of executed instructions, so there is nothing to count")
-                .with_help(
-                    "listings need `--trace-sim` beside them, in a simulator build of V8, which Node is not; \
-                     arm64 writes its trace to standard error, so add `2>&1`",
-                ));
+            return Err(Error::invalid(
+                "it has no trace of executed instructions, so there is nothing to count",
+            )
+            .with_help(
+                "listings need `--trace-sim` beside them, in a simulator build of V8, which Node \
+                 is not; arm64 writes its trace to standard error, so add `2>&1`",
+            ));
         }
         if self.listings.is_unfinished() {
             out.lose_many(LossKind::Cut, "the file ends inside a listing", 1);

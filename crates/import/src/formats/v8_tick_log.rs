@@ -5,8 +5,9 @@
 //! tick,0x7f1100,53012,0,0x0,0,0x7f0a44,0x7f0210
 //! ```
 //!
-//! A tick holds only addresses, and means what was at them at that line, so workers read the numbers and the merge
-//! looks them up. A function's name is not escaped. The log holds the source text of scripts, which is never kept.
+//! A tick holds only addresses, and means what was at them at that line, so workers read the
+//! numbers and the merge looks them up. A function's name is not escaped. The log holds the source
+//! text of scripts, which is never kept.
 
 mod code_map;
 mod log;
@@ -39,7 +40,9 @@ impl Importer for V8TickLog {
             match kind {
                 b"v8-version" => rest.first().is_some_and(u8::is_ascii_digit),
                 b"tick" => rest.starts_with(b"0x"),
-                b"code-creation" | b"shared-library" => memchr::memmem::find(rest, b",0x").is_some(),
+                b"code-creation" | b"shared-library" => {
+                    memchr::memmem::find(rest, b",0x").is_some()
+                }
                 _ => false,
             }
         };
@@ -55,16 +58,26 @@ impl Importer for V8TickLog {
         read_blocks(input, out, after_last_line, Parser::parse, |parser, block, out| {
             for (start, record) in parser.records.drain(..) {
                 let read = match record {
-                    Record::Tick(tick) => log.tick(&tick, &parser.addresses[tick.fresh.clone()], out),
+                    Record::Tick(tick) => {
+                        log.tick(&tick, &parser.addresses[tick.fresh.clone()], out)
+                    }
                     Record::Event(read, fields) => read(&mut log, &block.text()[fields], out),
                     Record::Malformed => None,
                     Record::Cut => {
-                        out.lose(LossKind::Cut, "the last line is cut, and was skipped", block.at(start));
+                        out.lose(
+                            LossKind::Cut,
+                            "the last line is cut, and was skipped",
+                            block.at(start),
+                        );
                         Some(())
                     }
                 };
                 if read.is_none() {
-                    out.lose(LossKind::Malformed, "skipped a line that cannot be read", block.at(start));
+                    out.lose(
+                        LossKind::Malformed,
+                        "skipped a line that cannot be read",
+                        block.at(start),
+                    );
                 }
             }
             Ok(())
@@ -113,7 +126,9 @@ impl Parser {
 /// The first field, and what follows its comma.
 #[inline]
 fn split_field(text: &[u8]) -> (&[u8], &[u8]) {
-    text.iter().position(|&byte| byte == b',').map_or((text, &[]), |at| (&text[..at], &text[at + 1..]))
+    text.iter()
+        .position(|&byte| byte == b',')
+        .map_or((text, &[]), |at| (&text[..at], &text[at + 1..]))
 }
 
 /// Takes the first field off `text`.

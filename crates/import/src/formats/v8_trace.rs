@@ -5,8 +5,9 @@
 //! [bailout (kind: deopt-eager, reason: wrong map): begin. deoptimizing 0x1a61 <JSFunction total (sfi = 0x2b11)>, …]
 //! ```
 //!
-//! There is no clock. A record can start in the middle of a line. TurboFan prints two "completed" lines, so only the
-//! one with times counts. The address after `sfi` tells namesakes apart, but the collector can move it.
+//! There is no clock. A record can start in the middle of a line. TurboFan prints two "completed"
+//! lines, so only the one with times counts. The address after `sfi` tells namesakes apart, but the
+//! collector can move it.
 
 mod line;
 
@@ -15,7 +16,8 @@ use foldhash::HashMap;
 use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind, v8};
 use jitlens_model::labels::{ANONYMOUS, KnownTier};
 use jitlens_model::{
-    Builder, Error, FunctionId, FunctionKind, LossKind, Result, StrId, Symbol, TierClass, TierId, Topic,
+    Builder, Error, FunctionId, FunctionKind, LossKind, Result, StrId, Symbol, TierClass, TierId,
+    Topic,
 };
 
 use crate::blocks::{Position, read_lines};
@@ -41,7 +43,11 @@ impl Importer for V8Trace {
         const LONGEST_LINE: usize = 1000;
         // A record that ends its line is not inside a JSON string or a folded stack.
         let is_record = |at: usize| {
-            let line = head[at..head.len().min(at + LONGEST_LINE)].lines().next().unwrap_or_default().trim_ascii_end();
+            let line = head[at..head.len().min(at + LONGEST_LINE)]
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .trim_ascii_end();
             line.ends_with(b"]") && !line.ends_with(b"\"]") && Record::parse(line).is_some()
         };
         Confidence::Likely.when(is_text(head) && line::starts(head).take(100).any(is_record))
@@ -106,7 +112,8 @@ impl Trace {
     fn other(&mut self, text: &[u8], out: &mut Builder) {
         if let Some((position, why)) = line::position(text) {
             let Some(index) = self.last_deopt.take() else { return };
-            let (position, why) = (position.map(|text| out.text_lossy(text)), why.map(|text| out.text_lossy(text)));
+            let (position, why) =
+                (position.map(|text| out.text_lossy(text)), why.map(|text| out.text_lossy(text)));
             if let JitKind::Deopt { reason, site, .. } = &mut out.events_mut()[index].kind {
                 (*site, *reason) = (position, reason.or(why));
             }
@@ -118,9 +125,11 @@ impl Trace {
     }
 
     fn record(&mut self, record: &Record<'_>, out: &mut Builder) {
-        let function = record.subject.as_ref().map(|subject| self.function(subject, &record.entry, out));
+        let function =
+            record.subject.as_ref().map(|subject| self.function(subject, &record.entry, out));
         let mut no_state = State::default();
-        let state = function.map_or(&mut no_state, |function| self.states.entry(function).or_default());
+        let state =
+            function.map_or(&mut no_state, |function| self.states.entry(function).or_default());
         let tier = record.tier.map(|tier| tier_of(tier, out));
         let is_baseline = record.tier == Some(b"BASELINE");
         let is_deopt = matches!(record.entry, Entry::Deopt { .. } | Entry::Invalidated(_));
@@ -132,37 +141,63 @@ impl Trace {
             Entry::Started => return state.is_compiling = true,
             Entry::Noted => return,
             Entry::Compiled { took, osr } => {
-                *state = State { is_compiling: false, has_code: state.has_code || !is_baseline, blamed: None };
+                *state = State {
+                    is_compiling: false,
+                    has_code: state.has_code || !is_baseline,
+                    blamed: None,
+                };
                 let tier = tier.unwrap_or_else(|| out.known_tier(KnownTier::TURBOFAN));
                 JitKind::Compiled(Compilation { osr, took: Some(took), ..Compilation::at(tier) })
             }
             Entry::Aborted(reason) => {
                 state.is_compiling = false;
                 let reason = reason.to_str_lossy();
-                JitKind::Failed { tier, reason: out.text(&reason), lasting: v8::failure_is_lasting(&reason) }
+                JitKind::Failed {
+                    tier,
+                    reason: out.text(&reason),
+                    lasting: v8::failure_is_lasting(&reason),
+                }
             }
             Entry::Deopt { kind, reason, code } => {
-                let is_to_blame =
-                    v8::deopt_is_own_fault(&kind.to_str_lossy(), &reason.unwrap_or_default().to_str_lossy());
+                let is_to_blame = v8::deopt_is_own_fault(
+                    &kind.to_str_lossy(),
+                    &reason.unwrap_or_default().to_str_lossy(),
+                );
                 let own_fault = is_to_blame && (code.is_none() || state.blamed != code);
                 state.blamed = if is_to_blame { code } else { state.blamed };
                 self.last_deopt = Some(out.profile().jit.len());
-                let is_lazy = kind.ends_with(b"lazy") && reason.is_none_or(|reason| reason == b"(unknown)");
-                let reason =
-                    if is_lazy { Some(out.text(v8::LAZY)) } else { reason.map(|reason| out.text_lossy(reason)) };
+                let is_lazy =
+                    kind.ends_with(b"lazy") && reason.is_none_or(|reason| reason == b"(unknown)");
+                let reason = if is_lazy {
+                    Some(out.text(v8::LAZY))
+                } else {
+                    reason.map(|reason| out.text_lossy(reason))
+                };
                 JitKind::Deopt { tier, reason, site: None, own_fault }
             }
-            Entry::Invalidated(reason) => JitKind::Discarded { tier, reason: Some(out.text_lossy(reason)) },
-            Entry::Disabled(reason) => JitKind::Excluded { tier: None, reason: Some(out.text_lossy(reason)) },
+            Entry::Invalidated(reason) => {
+                JitKind::Discarded { tier, reason: Some(out.text_lossy(reason)) }
+            }
+            Entry::Disabled(reason) => {
+                JitKind::Excluded { tier: None, reason: Some(out.text_lossy(reason)) }
+            }
         };
         out.event(JitEvent::new(None, function, kind));
     }
 
-    /// A new address under a known name is a namesake, unless this entry can only go on from the last one's state.
-    fn function(&mut self, subject: &Subject<'_>, entry: &Entry<'_>, out: &mut Builder) -> FunctionId {
-        let name = if subject.name.is_empty() { ANONYMOUS.into() } else { subject.name.to_str_lossy() };
+    /// A new address under a known name is a namesake, unless this entry can only go on from the
+    /// last one's state.
+    fn function(
+        &mut self,
+        subject: &Subject<'_>,
+        entry: &Entry<'_>,
+        out: &mut Builder,
+    ) -> FunctionId {
+        let name =
+            if subject.name.is_empty() { ANONYMOUS.into() } else { subject.name.to_str_lossy() };
         let key = out.text(&name);
-        let (count, last) = self.by_name.get(&key).map_or((0, None), |&(count, last)| (count, Some(last)));
+        let (count, last) =
+            self.by_name.get(&key).map_or((0, None), |&(count, last)| (count, Some(last)));
         let has_moved = |last: &FunctionId| {
             self.states.get(last).is_some_and(|state| match entry {
                 Entry::Compiled { .. } | Entry::Aborted(_) => state.is_compiling,
@@ -170,10 +205,14 @@ impl Trace {
                 _ => false,
             })
         };
-        let known = self.by_address.get(&(key, subject.address)).copied().or(last.filter(has_moved));
+        let known =
+            self.by_address.get(&(key, subject.address)).copied().or(last.filter(has_moved));
         let function = known.unwrap_or_else(|| {
             let number = (count > 0).then(|| format!("#{}", count + 1));
-            out.function(Symbol { signature: number.as_deref(), ..Symbol::new(&name, FunctionKind::Managed) })
+            out.function(Symbol {
+                signature: number.as_deref(),
+                ..Symbol::new(&name, FunctionKind::Managed)
+            })
         });
         self.by_address.insert((key, subject.address), function);
         self.by_name.insert(key, (count + u32::from(known.is_none()), function));
@@ -186,14 +225,21 @@ impl Trace {
                 .with_help("`node --trace-opt --trace-deopt app.js > trace.txt` records one"));
         }
         if !self.has_opt {
-            out.note(Topic::Jit, "this trace has no optimised compilations; `--trace-opt` records them");
+            out.note(
+                Topic::Jit,
+                "this trace has no optimised compilations; `--trace-opt` records them",
+            );
         } else if !self.has_baseline {
-            out.note(Topic::Jit, "this trace has no Sparkplug compilations; `--trace-baseline` records them");
+            out.note(
+                Topic::Jit,
+                "this trace has no Sparkplug compilations; `--trace-baseline` records them",
+            );
         }
         if !self.has_deopt {
             out.note(
                 Topic::Jit,
-                "there was no deoptimisation, or `--trace-deopt` was off: the trace does not say which",
+                "there was no deoptimisation, or `--trace-deopt` was off: the trace does not say \
+                 which",
             );
         }
         let source = out.source();

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 
-/// In a shape, `9` stands for one or more digits, `*` for a run of anything but white space, up to the character
-/// that follows it, `~` for a run up to a tab, and `_` for any number of spaces. Longer shapes come first.
+/// In a shape, `9` stands for one or more digits, `*` for a run of anything but white space, up to
+/// the character that follows it, `~` for a run up to a tab, and `_` for any number of spaces.
+/// Longer shapes come first.
 const SHAPES: &[&str] = &[
     // Kubernetes' files, where `P` marks a line that goes on in the next.
     "9-9-9T9:9:* std* P ",
@@ -48,14 +49,16 @@ pub(super) enum Prefixes {
 }
 
 impl Prefixes {
-    /// The prefixes that most of these lines have. A few may lack them: a title, or the collector's own messages.
+    /// The prefixes that most of these lines have. A few may lack them: a title, or the collector's
+    /// own messages.
     pub(super) fn shared_by(mut lines: Vec<Vec<u8>>) -> Self {
         if lines.first().is_some_and(|line| line.starts_with(DOCKER_JSON)) {
             return Self::DockerJson;
         }
         let mut layers = 0;
         while layers < MOST_LAYERS {
-            let rests: Vec<_> = lines.iter().filter_map(|line| Some(after_prefix(line)?.1.to_vec())).collect();
+            let rests: Vec<_> =
+                lines.iter().filter_map(|line| Some(after_prefix(line)?.1.to_vec())).collect();
             if rests.len() * 3 <= lines.len() * 2 {
                 break;
             }
@@ -83,7 +86,11 @@ impl Prefixes {
             Self::Layers(layers) => {
                 for _ in 0..layers {
                     let Some((shape, rest)) = after_prefix(line) else { break };
-                    line = if shape == CONTINUED { rest.strip_suffix(b"\n").unwrap_or(rest) } else { rest };
+                    line = if shape == CONTINUED {
+                        rest.strip_suffix(b"\n").unwrap_or(rest)
+                    } else {
+                        rest
+                    };
                 }
                 out.extend_from_slice(line);
             }
@@ -99,15 +106,21 @@ fn after_shape<'a>(shape: &[u8], mut line: &'a [u8]) -> Option<&'a [u8]> {
     /// No collector writes a longer field, and the bound keeps long lines cheap.
     const LONGEST_RUN: usize = 200;
     for (index, &sign) in shape.iter().enumerate() {
-        let run = |fits: &dyn Fn(u8) -> bool| line.iter().take(LONGEST_RUN).take_while(|&&byte| fits(byte)).count();
+        let run = |fits: &dyn Fn(u8) -> bool| {
+            line.iter().take(LONGEST_RUN).take_while(|&&byte| fits(byte)).count()
+        };
         let following = shape.get(index + 1).copied();
         let length = match sign {
             b'9' => run(&|byte| byte.is_ascii_digit()),
-            b'*' => run(&|byte| !byte.is_ascii_whitespace() && byte != b';' && Some(byte) != following),
+            b'*' => {
+                run(&|byte| !byte.is_ascii_whitespace() && byte != b';' && Some(byte) != following)
+            }
             b'~' => run(&|byte| byte != b'\t'),
             b'_' => run(&|byte| byte == b' '),
             // An empty line has lost the prefix's last space.
-            b' ' if following.is_none() && matches!(line, [] | [b'\r' | b'\n', ..]) => return Some(line),
+            b' ' if following.is_none() && matches!(line, [] | [b'\r' | b'\n', ..]) => {
+                return Some(line);
+            }
             _ => usize::from(line.first() == Some(&sign)),
         };
         if length == 0 && sign != b'_' {

@@ -21,21 +21,28 @@ pub(super) fn plan(head: &[u8]) -> Option<Plan> {
     if !is_text(head) {
         return None;
     }
-    let line_end = if memchr(b'\n', head).is_none() && memchr(b'\r', head).is_some() { b'\r' } else { b'\n' };
-    let lines =
-        head.split(|&byte| byte == line_end).filter(|line| !line.trim_ascii().is_empty()).take(40).map(|line| {
+    let line_end =
+        if memchr(b'\n', head).is_none() && memchr(b'\r', head).is_some() { b'\r' } else { b'\n' };
+    let lines = head
+        .split(|&byte| byte == line_end)
+        .filter(|line| !line.trim_ascii().is_empty())
+        .take(40)
+        .map(|line| {
             let mut line = line[..line.len().min(512)].to_vec();
             let length = strip_colours(&mut line);
             line.truncate(length);
             line
         });
     let prefixes = Prefixes::shared_by(lines.collect());
-    // Line formats shed their colours block by block. This is for coloured JSON, which starts with one.
+    // Line formats shed their colours block by block. This is for coloured JSON, which starts with
+    // one.
     let is_coloured = head.starts_with(&[ESCAPE]);
-    (line_end == b'\r' || !prefixes.is_empty() || is_coloured).then_some(Plan { line_end, prefixes })
+    (line_end == b'\r' || !prefixes.is_empty() || is_coloured)
+        .then_some(Plan { line_end, prefixes })
 }
 
-/// Removes the terminal's codes for colour and for clearing a line, in place, and returns the new length.
+/// Removes the terminal's codes for colour and for clearing a line, in place, and returns the new
+/// length.
 pub(crate) fn strip_colours(text: &mut [u8]) -> usize {
     let Some(first) = memchr(ESCAPE, text) else { return text.len() };
     let (mut kept, mut next) = (first, first);
@@ -53,7 +60,8 @@ pub(crate) fn strip_colours(text: &mut [u8]) -> usize {
 /// 0 if the escape at the start of `text` begins something else.
 fn code_length(text: &[u8]) -> usize {
     let Some(rest) = text.strip_prefix(b"\x1b[") else { return 0 };
-    let parameters = rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b';' | b':')).count();
+    let parameters =
+        rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b';' | b':')).count();
     if matches!(rest.get(parameters), Some(b'm' | b'K')) { parameters + 3 } else { 0 }
 }
 
@@ -66,7 +74,12 @@ pub(super) struct Tidy<R> {
 
 impl<R: Read> Tidy<R> {
     pub(super) fn new(reader: R, plan: Plan) -> Self {
-        Self { reader: BufReader::with_capacity(64 << 10, reader), plan, raw: Vec::new(), clean: Cursor::default() }
+        Self {
+            reader: BufReader::with_capacity(64 << 10, reader),
+            plan,
+            raw: Vec::new(),
+            clean: Cursor::default(),
+        }
     }
 
     /// Returns false at the end of the input.

@@ -9,7 +9,8 @@ use jitlens_model::{Error, LossKind, limits};
 
 use super::Stream;
 
-/// Set if the compressed stream broke off. What came before is still good, so that is a loss and not an error.
+/// Set if the compressed stream broke off. What came before is still good, so that is a loss and
+/// not an error.
 pub(super) type Damage = Arc<OnceLock<(LossKind, String)>>;
 
 /// A file can be packed twice: pprof's gzip inside a CI artifact's, say.
@@ -33,7 +34,12 @@ pub(super) fn unpack(reader: Stream<'_>, damage: Damage) -> io::Result<Stream<'_
             }
             _ => return Ok(Box::new(whole)),
         };
-        stream = Box::new(Unpacked { decoder: Some(decoder), packed: packed.clone(), size: 0, damage: damage.clone() });
+        stream = Box::new(Unpacked {
+            decoder: Some(decoder),
+            packed: packed.clone(),
+            size: 0,
+            damage: damage.clone(),
+        });
     }
     Ok(stream)
 }
@@ -64,24 +70,31 @@ impl Read for Unpacked<'_> {
         let count = match self.decoder.as_mut().map_or(Ok(0), |decoder| decoder.read(buffer)) {
             Ok(count) => count,
             Err(error)
-                if error.raw_os_error().is_some() || error.get_ref().is_some_and(|inner| inner.is::<Error>()) =>
+                if error.raw_os_error().is_some()
+                    || error.get_ref().is_some_and(|inner| inner.is::<Error>()) =>
             {
                 return Err(error);
             }
             Err(error) => {
                 self.decoder = None;
                 self.damage.get_or_init(|| match error.kind() {
-                    io::ErrorKind::UnexpectedEof => (LossKind::Cut, "the compressed data is cut short".to_owned()),
+                    io::ErrorKind::UnexpectedEof => {
+                        (LossKind::Cut, "the compressed data is cut short".to_owned())
+                    }
                     _ => (LossKind::Malformed, format!("the compressed data is damaged ({error})")),
                 });
                 0
             }
         };
         self.size += count as u64;
-        if self.size > limits::UNPACK_ALLOWANCE && self.size / limits::UNPACK_RATIO > self.packed.load(Relaxed) {
+        if self.size > limits::UNPACK_ALLOWANCE
+            && self.size / limits::UNPACK_RATIO > self.packed.load(Relaxed)
+        {
             let ratio = limits::UNPACK_RATIO;
-            let bomb = Error::limit(format!("it unpacks to over {ratio} times its size, which is the limit"))
-                .with_help("if the file is real, unpack it into a pipe: `zstd -dc FILE | jitlens -`");
+            let bomb = Error::limit(format!(
+                "it unpacks to over {ratio} times its size, which is the limit"
+            ))
+            .with_help("if the file is real, unpack it into a pipe: `zstd -dc FILE | jitlens -`");
             return Err(io::Error::other(bomb));
         }
         Ok(count)

@@ -33,8 +33,17 @@ pub(super) struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     pub(super) fn new(reader: &'a mut dyn Read) -> Result<Self> {
         let (window, copy, repaired) = Default::default();
-        let mut scanner =
-            Self { reader, window, at: 0, passed: 0, line: 1, line_start: 0, copy, repaired, fault: None };
+        let mut scanner = Self {
+            reader,
+            window,
+            at: 0,
+            passed: 0,
+            line: 1,
+            line_start: 0,
+            copy,
+            repaired,
+            fault: None,
+        };
         scanner.fill()?;
         scanner.pass(document_start(&scanner.window).unwrap_or(0));
         Ok(scanner)
@@ -43,7 +52,11 @@ impl<'a> Scanner<'a> {
     /// The line, unless that is too long to be of help.
     pub(super) fn place(&self) -> Place {
         let byte = self.passed + self.at as u64;
-        if self.line > 1 && byte - self.line_start < 2000 { Place::Line(self.line) } else { Place::Byte(byte) }
+        if self.line > 1 && byte - self.line_start < 2000 {
+            Place::Line(self.line)
+        } else {
+            Place::Byte(byte)
+        }
     }
 
     /// The next byte that is not white space.
@@ -61,7 +74,9 @@ impl<'a> Scanner<'a> {
             while let Some(&byte) = self.window.get(self.at) {
                 match byte {
                     b' ' | b'\t' | b'\r' => {}
-                    b'\n' => (self.line, self.line_start) = (self.line + 1, self.passed + self.at as u64),
+                    b'\n' => {
+                        (self.line, self.line_start) = (self.line + 1, self.passed + self.at as u64)
+                    }
                     _ => return Ok(byte),
                 }
                 self.at += 1;
@@ -82,7 +97,8 @@ impl<'a> Scanner<'a> {
     /// A number or a literal. It is cut if nothing follows, since a document ends with a bracket.
     #[inline]
     pub(super) fn word(&mut self) -> Result<&[u8]> {
-        let ends = |byte: &u8| !(byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'+' | b'.'));
+        let ends =
+            |byte: &u8| !(byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'+' | b'.'));
         let mut length = 0;
         loop {
             if let Some(more) = self.window[self.at + length..].iter().position(ends) {
@@ -94,7 +110,9 @@ impl<'a> Scanner<'a> {
         }
         let word = self.at..self.at + length;
         match &self.window[word.clone()] {
-            [b'0'..=b'9' | b'-', ..] | b"null" | b"true" | b"false" | b"NaN" | b"Infinity" => self.at = word.end,
+            [b'0'..=b'9' | b'-', ..] | b"null" | b"true" | b"false" | b"NaN" | b"Infinity" => {
+                self.at = word.end
+            }
             _ => return Err(self.malformed("a value")),
         }
         Ok(&self.window[word])
@@ -138,7 +156,8 @@ impl<'a> Scanner<'a> {
         Ok((&self.copy, true))
     }
 
-    /// Takes a string, and gives its place in the window; or `None` if it had escapes, and is now in `copy`.
+    /// Takes a string, and gives its place in the window; or `None` if it had escapes, and is now
+    /// in `copy`.
     #[inline]
     fn quoted(&mut self) -> Result<Option<Range<usize>>> {
         let (mut length, mut has_escapes) = (1, false);
@@ -161,7 +180,8 @@ impl<'a> Scanner<'a> {
         Ok(Some(inside))
     }
 
-    /// Looks a short way past the document's end, which also has a compressed file's checksum verified.
+    /// Looks a short way past the document's end, which also has a compressed file's checksum
+    /// verified.
     pub(super) fn finds_another_document(&mut self) -> Result<bool> {
         self.fill()?;
         let rest = &self.window[self.at..];
@@ -196,23 +216,34 @@ impl<'a> Scanner<'a> {
             return Ok(());
         }
         self.fault = Some(Fault::Cut);
-        let error = Error::invalid("the file is cut short: the JSON ends before anything that can be used");
-        Err(error.with_help("copy the file again, or record again and let the program end by itself").at(self.place()))
+        let error =
+            Error::invalid("the file is cut short: the JSON ends before anything that can be used");
+        Err(error
+            .with_help("copy the file again, or record again and let the program end by itself")
+            .at(self.place()))
     }
 
     fn too_long(&self) -> Error {
         let limit = limits::RECORD_BYTES >> 20;
-        let error = Error::limit(format!("one JSON value is longer than {limit} MiB, which is the limit"));
+        let error =
+            Error::limit(format!("one JSON value is longer than {limit} MiB, which is the limit"));
         error.with_help("check that the file is not damaged").at(self.place())
     }
 
     #[cold]
     pub(super) fn malformed(&mut self, expected: &str) -> Error {
         self.fault = Some(Fault::Malformed);
-        let found = self.window[self.at..].iter().take(20).copied().take_while(|&byte| byte != b'\n');
-        let found = String::from_utf8_lossy(&found.collect::<Vec<_>>()).trim_end().escape_debug().to_string();
-        let error = Error::invalid(format!("the JSON is broken: expected {expected}, and found `{found}`"));
-        error.with_help("use the file as its producer wrote it, with no other text inside").at(self.place())
+        let found =
+            self.window[self.at..].iter().take(20).copied().take_while(|&byte| byte != b'\n');
+        let found = String::from_utf8_lossy(&found.collect::<Vec<_>>())
+            .trim_end()
+            .escape_debug()
+            .to_string();
+        let error =
+            Error::invalid(format!("the JSON is broken: expected {expected}, and found `{found}`"));
+        error
+            .with_help("use the file as its producer wrote it, with no other text inside")
+            .at(self.place())
     }
 }
 
@@ -236,7 +267,12 @@ fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
         });
         let length = out.len();
         for character in char::decode_utf16(units) {
-            out.extend(character.unwrap_or(char::REPLACEMENT_CHARACTER).encode_utf8(&mut [0; 4]).as_bytes());
+            out.extend(
+                character
+                    .unwrap_or(char::REPLACEMENT_CHARACTER)
+                    .encode_utf8(&mut [0; 4])
+                    .as_bytes(),
+            );
         }
         if out.len() == length {
             let (byte, taken) = match text.get(1) {

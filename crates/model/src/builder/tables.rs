@@ -7,14 +7,21 @@ use crate::{Builder, Error, Metric, Nanos, Sample, Samples, TableId, Topic, Weig
 const SECOND: Nanos = 1_000_000_000;
 
 fn overflow(metric: &Metric) -> Error {
-    Error::limit(format!("the weights of `{}` overflow: they add up to more than 2^64", metric.name))
-        .with_help("check the file for a damaged number, or scale its weights down")
+    Error::limit(format!(
+        "the weights of `{}` overflow: they add up to more than 2^64",
+        metric.name
+    ))
+    .with_help("check the file for a damaged number, or scale its weights down")
 }
 
 impl Builder {
-    /// Starts a table for one kind of event. The first metric of the first table is the file's default.
+    /// Starts a table for one kind of event. The first metric of the first table is the file's
+    /// default.
     pub fn table(&mut self, metrics: impl IntoIterator<Item = Metric>) -> TableId {
-        let weights = metrics.into_iter().map(|metric| Weights { metric, decimals: 0, values: Vec::new() }).collect();
+        let weights = metrics
+            .into_iter()
+            .map(|metric| Weights { metric, decimals: 0, values: Vec::new() })
+            .collect();
         self.rows.push(Default::default());
         self.profile.tables.push(Samples { rows: Vec::new(), weights, graph: None })
     }
@@ -28,8 +35,8 @@ impl Builder {
         self.profile.tables[table].graph = Some(graph);
     }
 
-    /// Adds a sample, with one weight for each of the table's metrics. Samples without a time merge as they arrive,
-    /// so memory follows the distinct stacks.
+    /// Adds a sample, with one weight for each of the table's metrics. Samples without a time merge
+    /// as they arrive, so memory follows the distinct stacks.
     pub fn sample(&mut self, table: TableId, mut sample: Sample, weights: &[u64]) {
         if let Some(time) = &mut sample.time {
             self.timed_samples += 1;
@@ -39,7 +46,10 @@ impl Builder {
             *time -= *time % SECOND;
             if self.timed_samples == limits::TIMED_SAMPLES + 1 {
                 let limit = limits::TIMED_SAMPLES;
-                self.note(Topic::Stacks, format!("samples after the first {limit} keep their time only to the second"));
+                self.note(
+                    Topic::Stacks,
+                    format!("samples after the first {limit} keep their time only to the second"),
+                );
             }
         }
         let samples = &mut self.profile.tables[table];
@@ -62,17 +72,20 @@ impl Builder {
         }
     }
 
-    /// Scales a weight that has `decimals` places to suit a table's column, widening the column if it has fewer.
+    /// Scales a weight that has `decimals` places to suit a table's column, widening the column if
+    /// it has fewer.
     pub fn scaled(&mut self, table: TableId, column: usize, weight: u64, decimals: u8) -> u64 {
         let column = &mut self.profile.tables[table].weights[column];
-        let scaled = widen(column, decimals).and_then(|()| weight.checked_mul(ten_to(column.decimals - decimals)));
+        let scaled = widen(column, decimals)
+            .and_then(|()| weight.checked_mul(ten_to(column.decimals - decimals)));
         scaled.unwrap_or_else(|| {
             self.refusal = Some(overflow(&column.metric));
             0
         })
     }
 
-    /// Gives each metric one scale in all tables, checks that its sum fits, and lists a new source's metrics.
+    /// Gives each metric one scale in all tables, checks that its sum fits, and lists a new
+    /// source's metrics.
     pub(super) fn align_metrics(&mut self) {
         let mut metrics: Vec<(Metric, u8, u64)> = Vec::new();
         for column in self.profile.tables.values().flat_map(|table| &table.weights) {
@@ -90,7 +103,9 @@ impl Builder {
             let known = metrics.iter_mut().find(|(metric, ..)| metric.adds_to(&column.metric));
             let (metric, decimals, sum) = known.expect("every metric was listed above");
             let widened = widen(column, *decimals);
-            match widened.and_then(|()| column.values.iter().try_fold(*sum, |sum, &value| sum.checked_add(value))) {
+            match widened.and_then(|()| {
+                column.values.iter().try_fold(*sum, |sum, &value| sum.checked_add(value))
+            }) {
                 Some(total) => *sum = total,
                 None => self.refusal = Some(overflow(metric)),
             }

@@ -2,7 +2,8 @@
 
 /// Whether a compilation that failed for this reason would fail again.
 ///
-/// A full code cache is not lasting in this sense: it is the VM's trouble, and no fault of the method.
+/// A full code cache is not lasting in this sense: it is the VM's trouble, and no fault of the
+/// method.
 pub fn failure_is_lasting(reason: &str) -> bool {
     const PASSING: [&str; 13] = [
         "concurrent class loading",
@@ -29,14 +30,17 @@ pub fn failure_is_lack_of_room(reason: &str) -> bool {
     lower.contains("code cache is full") || lower.contains("codecache is full")
 }
 
-/// Whether an uncommon trap with this action gives up the code that it left, at once or after a few more.
+/// Whether an uncommon trap with this action gives up the code that it left, at once or after a few
+/// more.
 ///
-/// Where the file does not say when code was thrown away, the first such trap of each compile id is the `own_fault`.
+/// Where the file does not say when code was thrown away, the first such trap of each compile id is
+/// the `own_fault`.
 pub fn trap_discards_code(action: &str) -> bool {
     action != "none"
 }
 
-/// Whether a reason for `made not entrant` blames the code's own guess. Only JDK 25 and later give a reason.
+/// Whether a reason for `made not entrant` blames the code's own guess. Only JDK 25 and later give
+/// a reason.
 pub fn discard_is_own_fault(reason: &str) -> bool {
     reason.contains("uncommon trap")
 }

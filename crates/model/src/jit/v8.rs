@@ -3,17 +3,25 @@
 /// In place of `(unknown)`, which is all that V8 gives as the reason for a lazy deoptimisation.
 pub const LAZY: &str = "lazy: something that the code relied on changed";
 
-/// Whether a deoptimisation of this kind (`deopt-eager`, `soft`, `deopt-lazy`, `dependency-change`) counts against
-/// the function. Lazy ones are caused elsewhere, and those about OSR are steps from one tier to the next.
+/// Whether a deoptimisation of this kind (`deopt-eager`, `soft`, `deopt-lazy`, `dependency-change`)
+/// counts against the function. Lazy ones are caused elsewhere, and those about OSR are steps from
+/// one tier to the next.
 pub fn deopt_is_own_fault(kind: &str, reason: &str) -> bool {
     let is_step_between_tiers = reason.contains("on stack replacement") || reason.contains("OSR");
     (kind.ends_with("eager") || kind.ends_with("soft")) && !is_step_between_tiers
 }
 
-/// Whether a compilation that was aborted for this reason would be aborted again. A later success still undoes it.
+/// Whether a compilation that was aborted for this reason would be aborted again. A later success
+/// still undoes it.
 pub fn failure_is_lasting(reason: &str) -> bool {
-    const PASSING: [&str; 6] =
-        ["dependency", "became deprecated", "being debugged", "higher tier", "cancelled", "detached"];
+    const PASSING: [&str; 6] = [
+        "dependency",
+        "became deprecated",
+        "being debugged",
+        "higher tier",
+        "cancelled",
+        "detached",
+    ];
     let lower = reason.to_ascii_lowercase();
     !PASSING.iter().any(|passing| lower.contains(passing))
 }

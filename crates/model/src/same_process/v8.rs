@@ -1,4 +1,5 @@
-//! V8's tick log and its trace. Neither has compile ids, so compilations pair up by name, tier and order.
+//! V8's tick log and its trace. Neither has compile ids, so compilations pair up by name, tier and
+//! order.
 
 use std::collections::VecDeque;
 
@@ -7,7 +8,8 @@ use foldhash::HashMap;
 use crate::jit::{JitEvent, JitKind};
 use crate::{FunctionId, Profile, StrId, TierId};
 
-/// Of a trace's compilations, one in this many may be missing from the log: the two stop at different moments.
+/// Of a trace's compilations, one in this many may be missing from the log: the two stop at
+/// different moments.
 const TOLERANCE: usize = 10;
 
 /// Returns the log and the trace, if there is one trace and it tells of a log's run.
@@ -20,13 +22,19 @@ pub(super) fn merge(
     let of_format = |format: &str| -> Vec<usize> {
         sources.iter().copied().filter(|&at| profile.sources[at].format == format).collect()
     };
-    let (&[trace], logs) = (of_format("v8-trace").as_slice(), of_format("v8-tick-log")) else { return None };
-    let (log, pairs) = logs.into_iter().find_map(|log| Some((log, pair(profile, &events[log], &events[trace])?)))?;
+    let (&[trace], logs) = (of_format("v8-trace").as_slice(), of_format("v8-tick-log")) else {
+        return None;
+    };
+    let (log, pairs) = logs
+        .into_iter()
+        .find_map(|log| Some((log, pair(profile, &events[log], &events[trace])?)))?;
 
     let mut located = HashMap::<Option<FunctionId>, Option<FunctionId>>::default();
     for (kept, other) in pairs {
         let (other_event, kept) = (profile.jit[other], &mut profile.jit[kept]);
-        if let (JitKind::Compiled(kept), JitKind::Compiled(other)) = (&mut kept.kind, other_event.kind) {
+        if let (JitKind::Compiled(kept), JitKind::Compiled(other)) =
+            (&mut kept.kind, other_event.kind)
+        {
             (kept.took, kept.osr) = (other.took, kept.osr || other.osr);
         }
         located.entry(other_event.function).or_insert(kept.function);
@@ -59,7 +67,8 @@ fn pair(profile: &Profile, log: &[usize], trace: &[usize]) -> Option<Vec<(usize,
         waiting.entry(key).or_default().push_back(index);
     }
     let traced: Vec<_> = trace.iter().copied().filter_map(key).collect();
-    let pairs = traced.iter().filter_map(|(key, index)| Some((waiting.get_mut(key)?.pop_front()?, *index)));
+    let pairs =
+        traced.iter().filter_map(|(key, index)| Some((waiting.get_mut(key)?.pop_front()?, *index)));
     let pairs: Vec<_> = pairs.collect();
     (!pairs.is_empty() && traced.len() - pairs.len() <= traced.len() / TOLERANCE).then_some(pairs)
 }

@@ -32,12 +32,16 @@ impl Scale {
     /// One value, for a hover title.
     pub(super) fn words(self, value: f64) -> String {
         match self {
-            Self::Nanoseconds if value.abs() >= 1000.0 || value.fract() == 0.0 => words::duration(value as i64),
+            Self::Nanoseconds if value.abs() >= 1000.0 || value.fract() == 0.0 => {
+                words::duration(value as i64)
+            }
             Self::Nanoseconds => format!("{value:.3} ns"),
             Self::Bytes => words::bytes(value as u64),
             Self::Share => words::percent(value),
             Self::Count | Self::Number if value.fract() == 0.0 => decimal(value, 0),
-            Self::Count | Self::Number => decimal(value, (3.0 - value.abs().log10().floor()).max(0.0) as usize),
+            Self::Count | Self::Number => {
+                decimal(value, (3.0 - value.abs().log10().floor()).max(0.0) as usize)
+            }
         }
     }
 
@@ -47,7 +51,9 @@ impl Scale {
         let units: &[(f64, &str)] = match self {
             Self::Count | Self::Number => &[(1.0, "")],
             Self::Share => &[(0.01, "%")],
-            Self::Bytes => &[(1.0, " B"), (KIB, " KiB"), (KIB * KIB, " MiB"), (KIB * KIB * KIB, " GiB")],
+            Self::Bytes => {
+                &[(1.0, " B"), (KIB, " KiB"), (KIB * KIB, " MiB"), (KIB * KIB * KIB, " GiB")]
+            }
             Self::Nanoseconds if largest >= 5.0 * 3600e9 => &[(3600e9, " h")],
             Self::Nanoseconds if largest >= 600e9 => &[(60e9, " min")],
             Self::Nanoseconds => &[(1.0, " ns"), (1e3, " µs"), (1e6, " ms"), (1e9, " s")],
@@ -103,7 +109,10 @@ impl Projection {
     pub(super) fn rounded(axis: &Axis, span: Span, pixels: (f64, f64)) -> Self {
         let mut this = Self::new(axis, span, pixels, ((pixels.1 - pixels.0).abs() / 36.0).min(7.0));
         let (ticks, step) = (this.tick_numbers(), this.step * this.unit.0);
-        this.span = Span { low: (ticks.low + SLACK).floor() * step, high: (ticks.high - SLACK).ceil() * step };
+        this.span = Span {
+            low: (ticks.low + SLACK).floor() * step,
+            high: (ticks.high - SLACK).ceil() * step,
+        };
         this
     }
 
@@ -111,18 +120,26 @@ impl Projection {
         span = span.with(Span::of([0.0]));
         if span.high - span.low <= span.high.abs() * SLACK {
             let margin = span.high.abs() / 10.0;
-            span = Span { low: span.low - margin, high: span.high + if margin > 0.0 { margin } else { 1.0 } };
+            span = Span {
+                low: span.low - margin,
+                high: span.high + if margin > 0.0 { margin } else { 1.0 },
+            };
         }
         let unit = axis.scale.unit(span.high.abs().max(span.low.abs()));
         let is_whole = matches!(axis.scale, Scale::Count | Scale::Bytes) && unit.0 == 1.0;
-        let least = ((span.high - span.low) / unit.0 / most_steps).max(if is_whole { 1.0 } else { 0.0 });
+        let least =
+            ((span.high - span.low) / unit.0 / most_steps).max(if is_whole { 1.0 } else { 0.0 });
         let power = 10f64.powf(least.log10().floor());
-        let step = power * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= least).unwrap_or(10.0);
+        let step = power
+            * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= least).unwrap_or(10.0);
         Self { scale: axis.scale, span, pixels, unit, step }
     }
 
     fn tick_numbers(&self) -> Span {
-        Span { low: self.span.low / self.unit.0 / self.step, high: self.span.high / self.unit.0 / self.step }
+        Span {
+            low: self.span.low / self.unit.0 / self.step,
+            high: self.span.high / self.unit.0 / self.step,
+        }
     }
 
     pub(super) fn pixel(&self, value: f64) -> f64 {
@@ -135,11 +152,17 @@ impl Projection {
         const MOST: usize = 20;
         let ticks = self.tick_numbers();
         let decimals = (-self.step.log10() - SLACK).ceil().max(0.0) as usize;
-        ((ticks.low - SLACK).ceil() as i64..=(ticks.high + SLACK).floor() as i64).take(MOST).map(move |number| {
-            let value = number as f64 * self.step;
-            let label = if number == 0 { "0".to_owned() } else { decimal(value, decimals) + self.unit.1 };
-            (self.pixel(value * self.unit.0), label)
-        })
+        ((ticks.low - SLACK).ceil() as i64..=(ticks.high + SLACK).floor() as i64).take(MOST).map(
+            move |number| {
+                let value = number as f64 * self.step;
+                let label = if number == 0 {
+                    "0".to_owned()
+                } else {
+                    decimal(value, decimals) + self.unit.1
+                };
+                (self.pixel(value * self.unit.0), label)
+            },
+        )
     }
 }
 
@@ -151,14 +174,23 @@ mod tests {
     use super::*;
 
     fn labels(axis: &Axis, values: [f64; 2]) -> Vec<String> {
-        Projection::rounded(axis, Span::of(values), (200.0, 0.0)).ticks().map(|(_, label)| label).collect()
+        Projection::rounded(axis, Span::of(values), (200.0, 0.0))
+            .ticks()
+            .map(|(_, label)| label)
+            .collect()
     }
 
     #[test]
     fn ticks_are_round_and_in_one_unit() {
-        assert_eq!(labels(&Axis::new("", Scale::Nanoseconds), [2e8, 1.3e9]), ["0", "0.5 s", "1.0 s", "1.5 s"]);
+        assert_eq!(
+            labels(&Axis::new("", Scale::Nanoseconds), [2e8, 1.3e9]),
+            ["0", "0.5 s", "1.0 s", "1.5 s"]
+        );
         assert_eq!(labels(&Axis::new("", Scale::Count), [1.0, 2.0]), ["0", "1", "2"]);
-        assert_eq!(labels(&Axis::new("", Scale::Share), [0.0, 1.000_000_000_1]).last().unwrap(), "100%");
+        assert_eq!(
+            labels(&Axis::new("", Scale::Share), [0.0, 1.000_000_000_1]).last().unwrap(),
+            "100%"
+        );
     }
 
     #[test]

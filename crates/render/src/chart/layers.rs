@@ -21,8 +21,12 @@ impl Layer {
 
     pub(super) fn x_span(&self) -> Span {
         match self {
-            Self::Bars { start, step, series } => Span::of([*start, start + step * length(series) as f64]),
-            Self::Line(series) | Self::Points(series) => Span::of(series.values.iter().map(|(x, _)| *x)),
+            Self::Bars { start, step, series } => {
+                Span::of([*start, start + step * length(series) as f64])
+            }
+            Self::Line(series) | Self::Points(series) => {
+                Span::of(series.values.iter().map(|(x, _)| *x))
+            }
             Self::Marks(series) => Span::of(series.values.iter().map(|(x, _)| *x)),
         }
     }
@@ -30,10 +34,13 @@ impl Layer {
     pub(super) fn y_span(&self, x: &Projection) -> Span {
         match self {
             Self::Bars { series, .. } => {
-                let height = |bar: Range<usize>| series.iter().map(|series| mean(series, &bar)).sum();
+                let height =
+                    |bar: Range<usize>| series.iter().map(|series| mean(series, &bar)).sum();
                 Span::of(self.bars(x).map(height).chain([0.0]))
             }
-            Self::Line(series) | Self::Points(series) => Span::of(series.values.iter().map(|(_, y)| *y)),
+            Self::Line(series) | Self::Points(series) => {
+                Span::of(series.values.iter().map(|(_, y)| *y))
+            }
             Self::Marks(_) => Span::EMPTY,
         }
     }
@@ -41,7 +48,9 @@ impl Layer {
     /// More than 1 where a bar for each value would be under a pixel wide.
     pub(super) fn values_in_a_bar(&self, x: &Projection) -> usize {
         let Self::Bars { start, step, series } = self else { return 1 };
-        ((1.0 / (x.pixel(start + step) - x.pixel(*start))).ceil() as usize).min(length(series)).max(1)
+        ((1.0 / (x.pixel(start + step) - x.pixel(*start))).ceil() as usize)
+            .min(length(series))
+            .max(1)
     }
 
     /// The values that each bar stands for.
@@ -54,7 +63,9 @@ impl Layer {
     pub(super) fn draw(&self, svg: &mut String, x: &Projection, y: &Projection) {
         match self {
             Self::Bars { start, step, series } => {
-                let edges = |bar: &Range<usize>| [bar.start, bar.end].map(|index| start + step * index as f64);
+                let edges = |bar: &Range<usize>| {
+                    [bar.start, bar.end].map(|index| start + step * index as f64)
+                };
                 self.bars(x).for_each(|bar| draw_bar(svg, series, &bar, edges(&bar), x, y));
             }
             Self::Line(series) => draw_line(svg, series, x, y),
@@ -90,15 +101,27 @@ fn draw_bar(
         if value > 0.0 {
             let (top, colour) = (y.pixel(sum + value), series.colour);
             let height = y.pixel(sum) - top;
-            put!(svg, r#"<rect x="{left}" y="{top:.2}" width="{width}" height="{height:.2}" fill="{colour}">"#);
-            put!(svg, "<title>{}: {} ({from} to {to})</title></rect>\n", escape(&series.name), y.scale.words(value));
+            put!(
+                svg,
+                r#"<rect x="{left}" y="{top:.2}" width="{width}" height="{height:.2}" fill="{colour}">"#
+            );
+            put!(
+                svg,
+                "<title>{}: {} ({from} to {to})</title></rect>\n",
+                escape(&series.name),
+                y.scale.words(value)
+            );
             sum += value;
         }
     }
 }
 
 fn draw_line(mut svg: &mut String, series: &Series<(f64, f64)>, x: &Projection, y: &Projection) {
-    put!(svg, r#"<path fill="none" stroke="{}" stroke-width="2" stroke-linejoin="round" "#, series.colour);
+    put!(
+        svg,
+        r#"<path fill="none" stroke="{}" stroke-width="2" stroke-linejoin="round" "#,
+        series.colour
+    );
     svg.push_str(r#"stroke-linecap="round" d=""#);
     for run in series.values.split(|(x, y)| !x.is_finite() || !y.is_finite()) {
         let mut command = 'M';
@@ -106,7 +129,8 @@ fn draw_line(mut svg: &mut String, series: &Series<(f64, f64)>, x: &Projection, 
             // Within one pixel, the ends and the extremes are all that can be seen.
             let by_y = |a: &usize, b: &usize| column[*a].1.total_cmp(&column[*b].1);
             let all = 0..column.len();
-            let mut kept = [Some(0), all.clone().min_by(by_y), all.clone().max_by(by_y), all.last()].to_vec();
+            let mut kept =
+                [Some(0), all.clone().min_by(by_y), all.clone().max_by(by_y), all.last()].to_vec();
             kept.sort_unstable();
             kept.dedup();
             for (at, value) in kept.into_iter().flatten().map(|index| column[index]) {
@@ -129,13 +153,23 @@ fn draw_points(mut svg: &mut String, series: &Series<(f64, f64)>, x: &Projection
         let (cx, cy) = (x.pixel(at), y.pixel(value));
         if taken.insert([cx, cy].map(|pixel| (pixel / 2.0) as i32)) {
             put!(svg, r#"<circle cx="{cx:.1}" cy="{cy:.1}" r="{radius}">"#);
-            put!(svg, "<title>{} at {}</title></circle>\n", y.scale.words(value), x.scale.words(at));
+            put!(
+                svg,
+                "<title>{} at {}</title></circle>\n",
+                y.scale.words(value),
+                x.scale.words(at)
+            );
         }
     }
     svg.push_str("</g>\n");
 }
 
-fn draw_marks(mut svg: &mut String, series: &Series<(f64, String)>, x: &Projection, y: &Projection) {
+fn draw_marks(
+    mut svg: &mut String,
+    series: &Series<(f64, String)>,
+    x: &Projection,
+    y: &Projection,
+) {
     let mut columns = BTreeMap::new();
     for (at, text) in series.values.iter().filter(|(at, _)| at.is_finite()) {
         columns.entry(x.pixel(*at) as i32).or_insert((text, 0)).1 += 1;
@@ -144,7 +178,10 @@ fn draw_marks(mut svg: &mut String, series: &Series<(f64, String)>, x: &Projecti
     for (column, (text, count)) in columns {
         let more = if count > 1 { format!(", and {} more", count - 1) } else { String::new() };
         // The head gives the pointer something to hit.
-        put!(svg, r#"<path d="M{column}.5 {bottom}V{top}l-3-5h6l-3 5" stroke="{colour}" fill="{colour}">"#);
+        put!(
+            svg,
+            r#"<path d="M{column}.5 {bottom}V{top}l-3-5h6l-3 5" stroke="{colour}" fill="{colour}">"#
+        );
         put!(svg, "<title>{}{more}</title></path>\n", escape(text));
     }
 }

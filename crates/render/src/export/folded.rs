@@ -12,7 +12,8 @@ use crate::page::printable;
 /// Equal stacks merge, and lines come sorted by their frames.
 pub fn write(measure: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
     let profile = measure.profile;
-    let spellings: Vec<String> = profile.frames.iter().map(|(frame, _)| fold(profile.spelling(frame))).collect();
+    let spellings: Vec<String> =
+        profile.frames.iter().map(|(frame, _)| fold(profile.spelling(frame))).collect();
     let mut names: Vec<&str> = spellings.iter().map(String::as_str).collect();
     names.sort_unstable();
     names.dedup();
@@ -39,5 +40,9 @@ pub fn write(measure: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
 /// A name that cannot end its frame or its line, or drive a terminal.
 fn fold(name: &str) -> String {
     let name = name.replace(';', ":").replace(['\n', '\r'], " ");
-    if name.contains(|c: char| c.is_control() && c != '\t') { printable(&name).into_owned() } else { name }
+    if name.contains(|c: char| c.is_control() && c != '\t') {
+        printable(&name).into_owned()
+    } else {
+        name
+    }
 }

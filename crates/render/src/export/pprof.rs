@@ -15,8 +15,9 @@ use prost::Message;
 
 /// The metrics that are written: all that can be added up over the inputs.
 pub fn measures<'a>(profile: &'a Profile) -> Vec<Measure<'a>> {
-    let measure =
-        |metric: &'a Metric| Measure::named(profile, Some(&metric.name)).ok().filter(|m| m.metric.adds_to(metric));
+    let measure = |metric: &'a Metric| {
+        Measure::named(profile, Some(&metric.name)).ok().filter(|m| m.metric.adds_to(metric))
+    };
     profile.metrics().into_iter().filter_map(measure).collect()
 }
 
@@ -51,9 +52,14 @@ fn type_name(measure: &Measure<'_>) -> String {
 pub fn write(default: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
     let profile = default.profile;
     let measures = measures(profile);
-    if let Some(Measure { metric, .. }) = measures.iter().find(|measure| i64::try_from(measure.total).is_err()) {
-        return Err(Error::limit(format!("the weights of `{}` overflow in pprof, whose limit is 2^63", metric.name))
-            .with_help("convert to folded stacks, or scale the weights down"));
+    if let Some(Measure { metric, .. }) =
+        measures.iter().find(|measure| i64::try_from(measure.total).is_err())
+    {
+        return Err(Error::limit(format!(
+            "the weights of `{}` overflow in pprof, whose limit is 2^63",
+            metric.name
+        ))
+        .with_help("convert to folded stacks, or scale the weights down"));
     }
     let rows = rows::rows(&measures.iter().collect::<Vec<_>>())?;
     let mut tables = Tables::new(profile);
@@ -66,7 +72,9 @@ pub fn write(default: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
             value: weights.into_iter().map(u64::cast_signed).collect(),
             label: thread.map(|thread| tables.labels(thread)).unwrap_or_default(),
         };
-        out.write_all(&pprof::Profile { sample: vec![sample], ..Default::default() }.encode_to_vec())?;
+        out.write_all(
+            &pprof::Profile { sample: vec![sample], ..Default::default() }.encode_to_vec(),
+        )?;
     }
     out.write_all(&tables.message.encode_to_vec())?;
     out.into_inner().map_err(|error| error.into_error())?.finish()?;
@@ -88,8 +96,14 @@ struct Tables<'a> {
 impl<'a> Tables<'a> {
     fn new(profile: &'a Profile) -> Self {
         let (message, strings, mappings, functions) = Default::default();
-        let mut tables =
-            Self { profile, message, strings, mappings, functions, locations: profile.frames.map(|_| None) };
+        let mut tables = Self {
+            profile,
+            message,
+            strings,
+            mappings,
+            functions,
+            locations: profile.frames.map(|_| None),
+        };
         tables.text("");
         tables
     }
@@ -115,8 +129,15 @@ impl<'a> Tables<'a> {
             sample_type: measures.iter().map(value_type).collect(),
             default_sample_type: self.text(type_name(default)),
             comment: default.notes().into_iter().map(|note| self.text(note)).collect(),
-            time_nanos: self.profile.sources.iter().filter_map(|source| source.epoch_at_zero).min().unwrap_or(0),
-            // pprof divides the total by it, which is wrong for a part of a run or for several runs.
+            time_nanos: self
+                .profile
+                .sources
+                .iter()
+                .filter_map(|source| source.epoch_at_zero)
+                .min()
+                .unwrap_or(0),
+            // pprof divides the total by it, which is wrong for a part of a run or for several
+            // runs.
             duration_nanos: match (&self.profile.sources[..], &self.profile.selection[..]) {
                 ([_], []) => self.profile.end().unwrap_or(0).max(0),
                 _ => 0,
@@ -128,9 +149,17 @@ impl<'a> Tables<'a> {
     fn labels(&mut self, thread: ThreadId) -> Vec<Label> {
         let profile = self.profile;
         let thread = profile.threads[thread];
-        let name = Label { key: self.text("thread"), text: self.text(&profile.strings[thread.name]), number: 0 };
+        let name = Label {
+            key: self.text("thread"),
+            text: self.text(&profile.strings[thread.name]),
+            number: 0,
+        };
         // As text, since pprof would scale a number like a size.
-        let id = thread.id.map(|id| Label { key: self.text("thread id"), text: self.text(id.to_string()), number: 0 });
+        let id = thread.id.map(|id| Label {
+            key: self.text("thread id"),
+            text: self.text(id.to_string()),
+            number: 0,
+        });
         Some(name).filter(|name| name.text != 0).into_iter().chain(id).collect()
     }
 
@@ -153,7 +182,8 @@ impl<'a> Tables<'a> {
             id
         });
         let mapping_id = profile.text(source.module).map_or(0, |module| self.mapping(module));
-        let line = vec![Line { function_id, line: profile.frames[frame].line.map_or(0, i64::from) }];
+        let line =
+            vec![Line { function_id, line: profile.frames[frame].line.map_or(0, i64::from) }];
         let id = self.message.location.len() as u64 + 1;
         self.message.location.push(Location { id, mapping_id, address: 0, line });
         *self.locations[frame].insert(id)

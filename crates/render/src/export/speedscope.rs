@@ -59,7 +59,8 @@ struct Stack<'a> {
 
 impl Serialize for Stack<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let leaf_first: Vec<_> = self.profile.frames_of(self.id).map(|frame| self.indices[frame]).collect();
+        let leaf_first: Vec<_> =
+            self.profile.frames_of(self.id).map(|frame| self.indices[frame]).collect();
         serializer.collect_seq(leaf_first.iter().rev())
     }
 }
@@ -67,9 +68,13 @@ impl Serialize for Stack<'_> {
 /// The heaviest thread comes first, so speedscope opens on it.
 pub fn write(measure: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
     let profile = measure.profile;
-    let rows: Vec<_> =
-        rows(&[measure])?.into_iter().map(|((thread, stack), weights)| (thread, stack, weights[0])).collect();
-    let total = |rows: &[(Option<ThreadId>, StackId, u64)]| rows.iter().map(|&(.., weight)| weight).sum::<u64>();
+    let rows: Vec<_> = rows(&[measure])?
+        .into_iter()
+        .map(|((thread, stack), weights)| (thread, stack, weights[0]))
+        .collect();
+    let total = |rows: &[(Option<ThreadId>, StackId, u64)]| {
+        rows.iter().map(|&(.., weight)| weight).sum::<u64>()
+    };
     let mut threads: Vec<_> = rows.chunk_by(|a, b| a.0 == b.0).collect();
     threads.sort_by_cached_key(|rows| Reverse(total(rows)));
     if threads.is_empty() {
@@ -81,7 +86,10 @@ pub fn write(measure: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
     let name = profile.sources.first().map_or("", |source| base_name(&source.path));
     let sampled = |rows: &[(Option<ThreadId>, StackId, u64)]| Sampled {
         r#type: "sampled",
-        name: rows.first().and_then(|row| row.0).map_or(name, |thread| &profile.strings[profile.threads[thread].name]),
+        name: rows
+            .first()
+            .and_then(|row| row.0)
+            .map_or(name, |thread| &profile.strings[profile.threads[thread].name]),
         unit: match measure.metric.unit {
             Unit::Nanoseconds => "nanoseconds",
             Unit::Bytes => "bytes",
@@ -104,8 +112,8 @@ pub fn write(measure: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
     Ok(writeln!(out)?)
 }
 
-/// The frames that have weight, and each one's index. speedscope draws a box for each entry, so tiers share one, and
-/// so do the lines of a function whose own first line is known.
+/// The frames that have weight, and each one's index. speedscope draws a box for each entry, so
+/// tiers share one, and so do the lines of a function whose own first line is known.
 fn frames<'a>(measure: &Measure<'a>) -> (Vec<Frame<'a>>, Column<FrameId, usize>) {
     let profile = measure.profile;
     let (mut frames, mut known) = (Vec::new(), HashMap::default());
@@ -115,7 +123,11 @@ fn frames<'a>(measure: &Measure<'a>) -> (Vec<Frame<'a>>, Column<FrameId, usize>)
             let source = profile.frames[stack.frame];
             let function = profile.functions[source.function];
             let file = profile.text(function.file);
-            let frame = Frame { name: profile.spelling(stack.frame), file, line: function.line.or(source.line) };
+            let frame = Frame {
+                name: profile.spelling(stack.frame),
+                file,
+                line: function.line.or(source.line),
+            };
             indices[stack.frame] = *known.entry(frame).or_insert_with(|| {
                 frames.push(frame);
                 frames.len() - 1

@@ -58,11 +58,13 @@ pub(super) fn keep_widest<T>(nodes: &mut Vec<T>, weight: impl Fn(&T) -> u64) {
 /// Says what shares of the weight are in stacks that are not drawn to their end.
 pub(super) fn notes(too_narrow: f64, too_deep: f64) -> Vec<String> {
     let narrow = format!(
-        "{} of the weight is in stacks that end in frames too narrow to draw; `--focus` widens them",
+        "{} of the weight is in stacks that end in frames too narrow to draw; `--focus` widens \
+         them",
         words::percent(too_narrow)
     );
     let deep = format!(
-        "{} of the weight is in stacks that go on past the {MOST_ROWS} rows that are drawn; `--hide` shortens them",
+        "{} of the weight is in stacks that go on past the {MOST_ROWS} rows that are drawn; \
+         `--hide` shortens them",
         words::percent(too_deep)
     );
     [(too_narrow, narrow), (too_deep, deep)]
@@ -72,13 +74,18 @@ pub(super) fn notes(too_narrow: f64, too_deep: f64) -> Vec<String> {
         .collect()
 }
 
-/// Adds a saved profile to a finished picture. It goes last, so that a browser draws the frames first.
+/// Adds a saved profile to a finished picture. It goes last, so that a browser draws the frames
+/// first.
 pub(super) fn embed(svg: &mut String, saved: &str) {
     /// Readers of XML, jitlens among them, have limits on the text of one element.
     const PIECE_BYTES: usize = 8 << 20;
     svg.truncate(svg.len() - END.len());
     for start in (0..saved.len()).step_by(PIECE_BYTES) {
-        svg.extend(["<metadata>", &saved[start..saved.len().min(start + PIECE_BYTES)], "</metadata>\n"]);
+        svg.extend([
+            "<metadata>",
+            &saved[start..saved.len().min(start + PIECE_BYTES)],
+            "</metadata>\n",
+        ]);
     }
     svg.push_str(END);
 }
@@ -100,9 +107,12 @@ fn shorten(name: &str, width: f64) -> Cow<'_, str> {
     if width < CHAR_WIDTH || picture::text_width(name) <= width {
         return fit(name, width);
     }
-    let is_in_package = |character: char| matches!(character, 'a'..='z' | '0'..='9' | '_' | '.' | '/');
-    let (package, rest) = name.split_at(name.find(|character| !is_in_package(character)).unwrap_or(0));
-    let is_class = package.ends_with(['.', '/']) && rest.starts_with(|first: char| first.is_ascii_uppercase());
+    let is_in_package =
+        |character: char| matches!(character, 'a'..='z' | '0'..='9' | '_' | '.' | '/');
+    let (package, rest) =
+        name.split_at(name.find(|character| !is_in_package(character)).unwrap_or(0));
+    let is_class =
+        package.ends_with(['.', '/']) && rest.starts_with(|first: char| first.is_ascii_uppercase());
     fit(if is_class { rest } else { name }, width)
 }
 
@@ -147,7 +157,10 @@ impl Canvas<'_> {
             put!(body, "<script><![CDATA[\n{SCRIPT}]]></script>\n");
         }
         let partial = if self.is_partial { " data-partial=\"\"" } else { "" };
-        body.insert_str(0, &picture::open(width, top, &format!(" data-jitlens=\"{}\"{partial}", self.kind)));
+        body.insert_str(
+            0,
+            &picture::open(width, top, &format!(" data-jitlens=\"{}\"{partial}", self.kind)),
+        );
         body + END
     }
 
@@ -165,7 +178,8 @@ impl Canvas<'_> {
         let total = self.frames.first().map_or(0, |root| root.weight).max(1);
         let room = f64::from(self.layout.width) - 2.0 * MARGIN;
         // Each edge is rounded by itself, so that neighbours meet exactly.
-        let hundredths = |weight: u64| ((MARGIN + room * weight as f64 / total as f64) * 100.0).round() as u64;
+        let hundredths =
+            |weight: u64| ((MARGIN + room * weight as f64 / total as f64) * 100.0).round() as u64;
         // Where the next frame of each open row starts.
         let mut starts = vec![0];
         svg.push_str("<g id=\"frames\" stroke-width=\"0.6\">\n");
@@ -185,20 +199,35 @@ impl Canvas<'_> {
                 put!(svg, " fill=\"{}\"", frame.colour.ink());
             }
             if self.layout.is_interactive {
-                let (remark, name) = (escape(&frame.remark), fit(frame.name, LONGEST_NAME * CHAR_WIDTH));
-                put!(svg, r#" data-span="{} {start} {weight}" data-remark="{remark}">"#, frame.depth);
+                let (remark, name) =
+                    (escape(&frame.remark), fit(frame.name, LONGEST_NAME * CHAR_WIDTH));
+                put!(
+                    svg,
+                    r#" data-span="{} {start} {weight}" data-remark="{remark}">"#,
+                    frame.depth
+                );
                 put!(svg, "<title>{} ({})</title>", escape(&name), escape(&frame.figures));
             } else {
                 svg.push('>');
             }
-            put!(svg, r#"<rect x="{x}" y="{y}" width="{width}" height="15" fill="{}""#, frame.colour);
+            put!(
+                svg,
+                r#"<rect x="{x}" y="{y}" width="{width}" height="15" fill="{}""#,
+                frame.colour
+            );
             if width >= LEAST_OUTLINED {
                 put!(svg, " stroke=\"{}\"", palette::WHITE);
             }
             svg.push_str("/>");
             let label = shorten(frame.name, width - 2.0 * PADDING);
             if !label.is_empty() {
-                put!(svg, r#"<text x="{:.1}" y="{}.5">{}</text>"#, x + PADDING, y + 11, escape(&label));
+                put!(
+                    svg,
+                    r#"<text x="{:.1}" y="{}.5">{}</text>"#,
+                    x + PADDING,
+                    y + 11,
+                    escape(&label)
+                );
             }
             svg.push_str("</g>\n");
         }

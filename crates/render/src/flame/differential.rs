@@ -1,6 +1,7 @@
 //! The flame graph of a diff.
 //!
-//! A frame is as wide as its two weights together, so code that vanished has its place beside code that is new.
+//! A frame is as wide as its two weights together, so code that vanished has its place beside code
+//! that is new.
 
 use jitlens_analysis::diff::{DiffNode, DiffTree};
 use jitlens_analysis::words;
@@ -39,7 +40,8 @@ pub fn differential(tree: &DiffTree, layout: &Layout) -> String {
     }
     let (sums, sums_of_all) = sums(tree, &all);
     let least = layout.least_weight(sums_of_all.width);
-    let is_drawn = |(node, sums): &(&DiffNode, Sums)| sums.width >= least && (node.depth as usize) < MOST_ROWS;
+    let is_drawn =
+        |(node, sums): &(&DiffNode, Sums)| sums.width >= least && (node.depth as usize) < MOST_ROWS;
     let mut drawn: Vec<_> = tree.nodes.iter().zip(sums).filter(is_drawn).collect();
     canvas::keep_widest(&mut drawn, |(_, sums)| sums.width);
 
@@ -50,13 +52,18 @@ pub fn differential(tree: &DiffTree, layout: &Layout) -> String {
     let share = |width: u64| width as f64 / sums_of_all.width.max(1) as f64;
     let mut notes = tree.notes.clone();
     if (tree.scale - 1.0).abs() >= 0.005 {
-        notes.push(format!("weights before are scaled by {:.2} for the runs' relative length and speed", tree.scale));
+        notes.push(format!(
+            "weights before are scaled by {:.2} for the runs' relative length and speed",
+            tree.scale
+        ));
     }
     notes.extend(canvas::notes(share(shortened - too_deep), share(too_deep)));
 
     let mut labels = foldhash::HashMap::default();
     for (node, _) in &drawn {
-        labels.entry(node.function).or_insert_with(|| label(&tree.functions[node.function as usize].0));
+        labels
+            .entry(node.function)
+            .or_insert_with(|| label(&tree.functions[node.function as usize].0));
     }
     let frames = drawn.iter().map(|&(node, sums)| frame(tree, node, sums, &labels[&node.function]));
     let root = Frame { depth: 0, ..frame(tree, &all, sums_of_all, "all") };
@@ -81,15 +88,21 @@ fn width(tree: &DiffTree, all: &DiffNode, weights: [f64; 2]) -> u64 {
 }
 
 fn own_significant(tree: &DiffTree, node: &DiffNode) -> f64 {
-    let is_significant = tree.functions.get(node.function as usize).is_some_and(|function| function.1);
+    let is_significant =
+        tree.functions.get(node.function as usize).is_some_and(|function| function.1);
     if is_significant { node.own[1] - node.own[0] * tree.scale } else { 0.0 }
 }
 
 /// For each node, and for all of them.
 fn sums(tree: &DiffTree, all: &DiffNode) -> (Vec<Sums>, Sums) {
-    let own = |node: &DiffNode| Sums { width: width(tree, all, node.own), significant: own_significant(tree, node) };
+    let own = |node: &DiffNode| Sums {
+        width: width(tree, all, node.own),
+        significant: own_significant(tree, node),
+    };
     let (mut sums, mut of_all) = (tree.nodes.iter().map(own).collect::<Vec<_>>(), Sums::default());
-    for (node, parent) in canvas::parents(tree.nodes.iter().map(|node| node.depth)).into_iter().enumerate().rev() {
+    for (node, parent) in
+        canvas::parents(tree.nodes.iter().map(|node| node.depth)).into_iter().enumerate().rev()
+    {
         let child = sums[node];
         let parent = parent.map_or(&mut of_all, |parent| &mut sums[parent as usize]);
         parent.width += child.width;
@@ -106,7 +119,9 @@ fn frame<'a>(tree: &DiffTree, node: &DiffNode, sums: Sums, name: &'a str) -> Fra
     let explains = |part: f64| change != 0.0 && part / change >= 0.5;
     let (evidence, verdict) = match () {
         () if explains(own_significant(tree, node)) => (Evidence::Own, "significant"),
-        () if explains(sums.significant) => (Evidence::Callees, "through a significant change in what it calls"),
+        () if explains(sums.significant) => {
+            (Evidence::Callees, "through a significant change in what it calls")
+        }
         () => (Evidence::Noise, "within noise"),
     };
     let what = match (before > 0.0, after > 0.0) {
@@ -125,7 +140,12 @@ fn frame<'a>(tree: &DiffTree, node: &DiffNode, sums: Sums, name: &'a str) -> Fra
         depth: node.depth as usize + 1,
         weight: sums.width,
         name,
-        figures: format!("{}: {} before, {} after", tree.metric.name, in_words(before), in_words(after)),
+        figures: format!(
+            "{}: {} before, {} after",
+            tree.metric.name,
+            in_words(before),
+            in_words(after)
+        ),
         remark: format!("{what}, {verdict}"),
         colour: colour(if change == 0.0 { 0.0 } else { change / after.max(expected) }, evidence),
     }

@@ -50,7 +50,8 @@ const KEYS_OF_FRAMES: u32 = 16;
 
 pub(super) struct Painter<'a> {
     measure: &'a Measure<'a>,
-    /// A function at two tiers, or in two modules, is two frames when the colours have to tell them apart.
+    /// A function at two tiers, or in two modules, is two frames when the colours have to tell
+    /// them apart.
     pub(super) group_of: Column<FrameId, u32>,
     keys: Vec<(String, Colour)>,
     /// Present when the colour is the activity, which belongs to a stack and not to a frame.
@@ -61,7 +62,12 @@ pub(super) struct Painter<'a> {
 type FrameKeys = (Vec<(String, Colour)>, Column<FrameId, u32>);
 
 impl<'a> Painter<'a> {
-    pub(super) fn new(measure: &'a Measure<'a>, groups: &Groups<'_>, rules: &'a Rules, by: ColourBy) -> Self {
+    pub(super) fn new(
+        measure: &'a Measure<'a>,
+        groups: &Groups<'_>,
+        rules: &'a Rules,
+        by: ColourBy,
+    ) -> Self {
         let profile = measure.profile;
         let classifier = (by == ColourBy::Activity).then(|| Classifier::new(profile, rules));
         let (keys, key_of) = match &classifier {
@@ -70,15 +76,22 @@ impl<'a> Painter<'a> {
             None => modules(measure),
         };
         let note = match by {
-            ColourBy::Tier if profile.frames.values().all(|frame| frame.tier.is_none()) => {
-                Some("the input does not say at which tier any frame ran; JFR and `node --prof` record that")
-            }
-            ColourBy::Module if profile.functions.values().all(|function| function.module.is_none()) => {
-                Some("the input does not say which module any frame is in; perf and pprof record that")
+            ColourBy::Tier if profile.frames.values().all(|frame| frame.tier.is_none()) => Some(
+                "the input does not say at which tier any frame ran; JFR and `node --prof` record \
+                 that",
+            ),
+            ColourBy::Module
+                if profile.functions.values().all(|function| function.module.is_none()) =>
+            {
+                Some(
+                    "the input does not say which module any frame is in; perf and pprof record \
+                     that",
+                )
             }
             _ => None,
         };
-        let group_of = groups.of_frame.iter().map(|(id, group)| group * KEYS_OF_FRAMES + key_of[id]).collect();
+        let group_of =
+            groups.of_frame.iter().map(|(id, group)| group * KEYS_OF_FRAMES + key_of[id]).collect();
         Self { measure, group_of, keys, classifier, note }
     }
 
@@ -88,12 +101,18 @@ impl<'a> Painter<'a> {
 
     pub(super) fn paint(&self, nodes: &[Node], is_reversed: bool) -> Paint {
         let key_of = |group: u32| (group % KEYS_OF_FRAMES) as usize;
-        let key =
-            |(name, colour): &(String, Colour)| Key { name: name.clone(), colour: *colour, weight: 0, is_used: false };
+        let key = |(name, colour): &(String, Colour)| Key {
+            name: name.clone(),
+            colour: *colour,
+            weight: 0,
+            is_used: false,
+        };
         let mut keys: Vec<Key> = self.keys.iter().map(key).collect();
         for (sample, weight) in self.measure.samples() {
-            let by_frame = || key_of(self.group_of[self.measure.profile.stacks[sample.stack].frame]);
-            let key = &mut keys[self.classifier.as_ref().map_or_else(by_frame, |rules| rules.of_sample(sample))];
+            let by_frame =
+                || key_of(self.group_of[self.measure.profile.stacks[sample.stack].frame]);
+            let key = &mut keys
+                [self.classifier.as_ref().map_or_else(by_frame, |rules| rules.of_sample(sample))];
             (key.weight, key.is_used) = (key.weight + weight, true);
         }
         let of_node: Vec<usize> = match &self.classifier {
@@ -104,10 +123,15 @@ impl<'a> Painter<'a> {
         Paint { keys, of_node, note: self.note.map(str::to_owned) }
     }
 
-    /// A frame has the activity of the samples that pass through it. Where they differ it has that of its own stack,
-    /// so that `main` does not take the colour of the compiler that it calls; failing that, the one that
-    /// nearly all have, or the last key, which stands for a mix.
-    fn activities_of(&self, nodes: &[Node], classifier: &Classifier<'_>, is_reversed: bool) -> Vec<usize> {
+    /// A frame has the activity of the samples that pass through it. Where they differ it has that
+    /// of its own stack, so that `main` does not take the colour of the compiler that it calls;
+    /// failing that, the one that nearly all have, or the last key, which stands for a mix.
+    fn activities_of(
+        &self,
+        nodes: &[Node],
+        classifier: &Classifier<'_>,
+        is_reversed: bool,
+    ) -> Vec<usize> {
         let parents = parents(nodes.iter().map(|node| node.depth));
         let last_drawn = self.last_drawn(nodes, &parents, is_reversed);
         let count = self.keys.len();
@@ -119,20 +143,31 @@ impl<'a> Painter<'a> {
         }
         for (node, parent) in parents.iter().enumerate().rev() {
             if let Some(parent) = *parent {
-                (0..count).for_each(|key| weights[parent as usize * count + key] += weights[node * count + key]);
+                (0..count).for_each(|key| {
+                    weights[parent as usize * count + key] += weights[node * count + key]
+                });
             }
         }
         let choose = |(node, weights): (&Node, &[u64])| match classifier.of_stack(node.stack) {
             own if weights[own] > 0 && !is_reversed => own,
-            _ => weights.iter().position(|&weight| weight >= node.total - node.total / 10).unwrap_or(count - 1),
+            _ => weights
+                .iter()
+                .position(|&weight| weight >= node.total - node.total / 10)
+                .unwrap_or(count - 1),
         };
         nodes.iter().zip(weights.chunks(count)).map(choose).collect()
     }
 
     /// For each stack that has samples, the node furthest from the root that they pass through.
-    fn last_drawn(&self, nodes: &[Node], parents: &[Option<u32>], is_reversed: bool) -> Column<StackId, Option<u32>> {
+    fn last_drawn(
+        &self,
+        nodes: &[Node],
+        parents: &[Option<u32>],
+        is_reversed: bool,
+    ) -> Column<StackId, Option<u32>> {
         let profile = self.measure.profile;
-        let edge = |((node, &parent), index): ((&Node, &Option<u32>), u32)| ((parent, node.group), index);
+        let edge =
+            |((node, &parent), index): ((&Node, &Option<u32>), u32)| ((parent, node.group), index);
         let edges: HashMap<_, _> = nodes.iter().zip(parents).zip(0..).map(edge).collect();
         let child = |parent, frame| edges.get(&(parent, self.group_of[frame])).copied();
         if is_reversed {
@@ -145,7 +180,11 @@ impl<'a> Painter<'a> {
         let (mut last, mut is_drawn) = (Column::default(), Column::<StackId, bool>::default());
         for stack in profile.stacks.values() {
             let callers = stack.parent.and_then(|parent| last[parent]);
-            let own = stack.parent.is_none_or(|parent| is_drawn[parent]).then(|| child(callers, stack.frame)).flatten();
+            let own = stack
+                .parent
+                .is_none_or(|parent| is_drawn[parent])
+                .then(|| child(callers, stack.frame))
+                .flatten();
             is_drawn.push(own.is_some());
             last.push(own.or(callers));
         }
@@ -167,8 +206,11 @@ fn activities(classifier: &Classifier<'_>) -> Vec<(String, Colour)> {
 }
 
 fn tiers(measure: &Measure<'_>) -> FrameKeys {
-    const OTHERS: [(&str, Colour); 3] =
-        [("native", palette::LIGHT_GREY), ("kernel", palette::PINK), ("tier unknown", palette::GREY)];
+    const OTHERS: [(&str, Colour); 3] = [
+        ("native", palette::LIGHT_GREY),
+        ("kernel", palette::PINK),
+        ("tier unknown", palette::GREY),
+    ];
     let profile = measure.profile;
     let mut is_used = profile.tiers.map(|_| false);
     profile.frames.values().filter_map(|frame| frame.tier).for_each(|tier| is_used[tier] = true);
@@ -181,10 +223,13 @@ fn tiers(measure: &Measure<'_>) -> FrameKeys {
             FunctionKind::Kernel => 1,
             _ => 2,
         };
-        tiers.iter().position(|&(id, _)| Some(id) == frame.tier).unwrap_or(tiers.len() + other) as u32
+        tiers.iter().position(|&(id, _)| Some(id) == frame.tier).unwrap_or(tiers.len() + other)
+            as u32
     });
     // The ramp's darkest end would swallow the labels.
-    let key = |(index, &(id, _))| (profile.tier_label(id).to_owned(), palette::ramp(index, tiers.len() + 1));
+    let key = |(index, &(id, _))| {
+        (profile.tier_label(id).to_owned(), palette::ramp(index, tiers.len() + 1))
+    };
     let others = OTHERS.map(|(name, colour)| (name.to_owned(), colour));
     (tiers.iter().enumerate().map(key).chain(others).collect(), key_of)
 }
@@ -200,9 +245,17 @@ fn modules(measure: &Measure<'_>) -> FrameKeys {
     let mut heaviest: Vec<u32> = (0..modules.count() as u32).collect();
     heaviest.sort_by_key(|&module| Reverse(weights[module as usize]));
     heaviest.truncate(palette::DISTINCT_COUNT);
-    let position = |module: &u32| heaviest.iter().position(|heavy| heavy == module).unwrap_or(heaviest.len()) as u32;
-    let key = |(index, &module)| (base_name(modules.spelling(module)).to_owned(), palette::distinct(index));
-    let keys = heaviest.iter().enumerate().map(key).chain([("other modules".to_owned(), palette::LIGHT_GREY)]);
+    let position = |module: &u32| {
+        heaviest.iter().position(|heavy| heavy == module).unwrap_or(heaviest.len()) as u32
+    };
+    let key = |(index, &module)| {
+        (base_name(modules.spelling(module)).to_owned(), palette::distinct(index))
+    };
+    let keys = heaviest
+        .iter()
+        .enumerate()
+        .map(key)
+        .chain([("other modules".to_owned(), palette::LIGHT_GREY)]);
     (keys.collect(), modules.of_frame.map(position))
 }
 
@@ -211,8 +264,12 @@ pub(super) fn tint(colour: Colour) -> Colour {
     colour.towards(palette::WHITE, 0.25)
 }
 
-/// Near the [`tint`], and the same for one name everywhere, so that neighbours of one colour can be told apart.
+/// Near the [`tint`], and the same for one name everywhere, so that neighbours of one colour can be
+/// told apart.
 pub(super) fn shade(colour: Colour, name: &str) -> Colour {
-    let hash = name.bytes().take(64).fold(0u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    let hash = name
+        .bytes()
+        .take(64)
+        .fold(0u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
     colour.towards(palette::WHITE, 0.15 + f64::from(hash % 11) * 0.02)
 }

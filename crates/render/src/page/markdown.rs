@@ -10,8 +10,12 @@ impl Page {
         for part in &self.parts {
             match part {
                 Part::Heading(text) => writeln!(out, "{separator}### {}", prose(text))?,
-                Part::Line(cell) => writeln!(out, "{separator}{}", emphasised(prose(&cell.text), cell.tone))?,
-                Part::Labelled(label, _, text) => writeln!(out, "{separator}**{}:** {}", label.trim(), prose(text))?,
+                Part::Line(cell) => {
+                    writeln!(out, "{separator}{}", emphasised(prose(&cell.text), cell.tone))?
+                }
+                Part::Labelled(label, _, text) => {
+                    writeln!(out, "{separator}**{}:** {}", label.trim(), prose(text))?
+                }
                 Part::Table(table) => write!(out, "{separator}{}", self::table(table))?,
                 Part::Gap => continue,
             }
@@ -23,18 +27,25 @@ impl Page {
 
 fn table(table: &Table) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let rule = |column: &Column| if column.kind == ColumnKind::Number { "---:" } else { "---" }.to_owned();
+    let rule =
+        |column: &Column| if column.kind == ColumnKind::Number { "---:" } else { "---" }.to_owned();
     let cell = |(cell, column): (&Cell, &Column)| {
-        let text = if column.kind == ColumnKind::Name { code(&cell.text) } else { prose(&cell.text) };
+        let text =
+            if column.kind == ColumnKind::Name { code(&cell.text) } else { prose(&cell.text) };
         emphasised(text, cell.tone)
     };
     let headings = line(table.columns.iter().map(|column| escape(&column.heading)).collect());
-    let rows = table.rows.iter().map(|row| line(row.iter().zip(&table.columns).map(cell).collect()));
+    let rows =
+        table.rows.iter().map(|row| line(row.iter().zip(&table.columns).map(cell).collect()));
     [headings, line(table.columns.iter().map(rule).collect())].into_iter().chain(rows).collect()
 }
 
 fn emphasised(text: String, tone: Tone) -> String {
-    if matches!(tone, Tone::Strong | Tone::Bad) && !text.is_empty() { format!("**{text}**") } else { text }
+    if matches!(tone, Tone::Strong | Tone::Bad) && !text.is_empty() {
+        format!("**{text}**")
+    } else {
+        text
+    }
 }
 
 /// A sentence. What it quotes in backticks becomes code, and nothing else in it is markup.
@@ -42,10 +53,14 @@ fn prose(text: &str) -> String {
     if text.matches('`').count() % 2 == 1 {
         return escape(text);
     }
-    text.split('`').enumerate().map(|(index, part)| if index % 2 == 0 { escape(part) } else { code(part) }).collect()
+    text.split('`')
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 0 { escape(part) } else { code(part) })
+        .collect()
 }
 
-/// A code span, unless the text could end the span or its table cell, or reach a renderer that lets tags through.
+/// A code span, unless the text could end the span or its table cell, or reach a renderer that lets
+/// tags through.
 fn code(text: &str) -> String {
     let name = text.trim_start();
     let indent = "&nbsp;".repeat(text.len() - name.len());
@@ -63,7 +78,9 @@ fn escape(text: &str) -> String {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' | '!' | '@' => escaped.extend(['\\', c]),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' | '!' | '@' => {
+                escaped.extend(['\\', c])
+            }
             _ => escaped.push(c),
         }
     }

@@ -46,11 +46,24 @@ impl Terminal {
             Tone::Warning => AnsiColor::Yellow.on_default(),
             Tone::Bad => AnsiColor::Red.on_default().bold(),
         };
-        if self.has_colour && !text.is_empty() { format!("{style}{text}{style:#}").into() } else { text.into() }
+        if self.has_colour && !text.is_empty() {
+            format!("{style}{text}{style:#}").into()
+        } else {
+            text.into()
+        }
     }
 
-    fn paragraph(self, label: &str, label_tone: Tone, text: &str, tone: Tone, out: &mut dyn Write) -> io::Result<()> {
-        let room = self.width.map_or(usize::MAX, |width| width.saturating_sub(label.len()).max(NARROWEST_NAME));
+    fn paragraph(
+        self,
+        label: &str,
+        label_tone: Tone,
+        text: &str,
+        tone: Tone,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let room = self
+            .width
+            .map_or(usize::MAX, |width| width.saturating_sub(label.len()).max(NARROWEST_NAME));
         let mut lead = self.paint(label, label_tone);
         for line in wrap(&printable(text), room) {
             writeln!(out, "{lead}{}", self.paint(line, tone))?;
@@ -61,8 +74,12 @@ impl Terminal {
 
     fn table(self, table: &Table, out: &mut dyn Write) -> io::Result<()> {
         let has_headings = table.columns.iter().any(|column| !column.heading.is_empty());
-        let headings = table.columns.iter().map(|column| (printable(&column.heading), Tone::Faint)).collect();
-        let cells = table.rows.iter().map(|row| row.iter().map(|cell| (printable(&cell.text), cell.tone)).collect());
+        let headings =
+            table.columns.iter().map(|column| (printable(&column.heading), Tone::Faint)).collect();
+        let cells = table
+            .rows
+            .iter()
+            .map(|row| row.iter().map(|cell| (printable(&cell.text), cell.tone)).collect());
         let rows: Vec<Vec<_>> = has_headings.then_some(headings).into_iter().chain(cells).collect();
 
         let widest = |index: usize| rows.iter().map(|row| row[index].0.width()).max().unwrap_or(0);
@@ -74,12 +91,19 @@ impl Terminal {
         for row in &rows {
             let mut line = String::new();
             for (((text, tone), column), &width) in row.iter().zip(&table.columns).zip(&widths) {
-                let text =
-                    if self.width.is_some() { shorten(text, width, column.kind) } else { Cow::from(text.as_ref()) };
+                let text = if self.width.is_some() {
+                    shorten(text, width, column.kind)
+                } else {
+                    Cow::from(text.as_ref())
+                };
                 let padding = " ".repeat(width.saturating_sub(text.width()));
                 let text = self.paint(&text, *tone);
                 let is_number = column.kind == ColumnKind::Number;
-                line.extend(if is_number { [&*padding, &*text, GUTTER] } else { [&*text, &*padding, GUTTER] });
+                line.extend(if is_number {
+                    [&*padding, &*text, GUTTER]
+                } else {
+                    [&*text, &*padding, GUTTER]
+                });
             }
             writeln!(out, "{}", line.trim_end())?;
         }
@@ -90,8 +114,9 @@ impl Terminal {
 /// Narrows the widest names until the table fits, or none can give more.
 fn shrink_names(table: &Table, widths: &mut [usize], room: usize) {
     let names = || {
-        (0..table.columns.len())
-            .filter(|&index| matches!(table.columns[index].kind, ColumnKind::Name | ColumnKind::Detail))
+        (0..table.columns.len()).filter(|&index| {
+            matches!(table.columns[index].kind, ColumnKind::Name | ColumnKind::Detail)
+        })
     };
     names().for_each(|index| widths[index] = widths[index].min(room));
     while widths.iter().sum::<usize>() + GUTTER.len() * (widths.len() - 1) > room {
@@ -108,7 +133,9 @@ fn shrink_names(table: &Table, widths: &mut [usize], room: usize) {
 /// A name loses its middle: names differ most at their end, and a tree's indent is at the start.
 fn shorten(text: &str, width: usize, kind: ColumnKind) -> Cow<'_, str> {
     fn fitting(chars: impl Iterator<Item = char>, mut room: usize) -> usize {
-        let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).inspect(|left| room = *left).is_some();
+        let fits = |c: &char| {
+            room.checked_sub(c.width().unwrap_or(0)).inspect(|left| room = *left).is_some()
+        };
         chars.take_while(fits).map(char::len_utf8).sum()
     }
 

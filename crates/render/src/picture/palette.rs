@@ -1,6 +1,7 @@
 //! Colours that stay apart under the common kinds of colour blindness.
 //!
-//! Kinds of thing take Okabe and Ito's hues. Ordered things take a ramp that darkens steadily, so they also read in grey.
+//! Kinds of thing take Okabe and Ito's hues. Ordered things take a ramp that darkens steadily, so
+//! they also read in grey.
 
 use std::fmt;
 
@@ -61,7 +62,8 @@ pub fn activity(activity: Activity) -> Colour {
     }
 }
 
-/// The colour of the `index`th of `count` tiers, or other ordered things: light for the lowest, dark for the highest.
+/// The colour of the `index`th of `count` tiers, or other ordered things: light for the lowest,
+/// dark for the highest.
 pub fn ramp(index: usize, count: usize) -> Colour {
     // Points on the viridis scale.
     const STOPS: [u32; 6] = [0xf4e04d, 0x7ad151, 0x22a884, 0x2a788e, 0x414487, 0x440154];

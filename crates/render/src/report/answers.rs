@@ -108,7 +108,8 @@ impl<'a> Answers<'a> {
         let classifier = Classifier::new(profile, rules);
         let mut notes = profile.notes(&[Topic::Stacks, Topic::Series]);
         let compiles = compiles(profile).ok();
-        let mut timeline_notes = compiles.as_ref().map(|compiles| compiles.notes.clone()).unwrap_or_default();
+        let mut timeline_notes =
+            compiles.as_ref().map(|compiles| compiles.notes.clone()).unwrap_or_default();
         timeline_notes.extend(note_on_clocks(profile));
         let mut answers = Self {
             views: Vec::new(),
@@ -141,7 +142,10 @@ impl<'a> Answers<'a> {
             ("overview", true),
             ("flame", has_stacks),
             ("tree", has_stacks),
-            ("functions", has_stacks || report.profile.jit.iter().any(|event| event.function.is_some())),
+            (
+                "functions",
+                has_stacks || report.profile.jit.iter().any(|event| event.function.is_some()),
+            ),
             ("timeline", self.span.is_some() || self.compiles.is_some()),
             ("code", self.code.is_some()),
         ];
@@ -151,11 +155,20 @@ impl<'a> Answers<'a> {
 
 impl<'a> Links<'a> {
     fn new(profile: &Profile, groups: &'a Groups<'_>, classifier: &Classifier<'_>) -> Self {
-        let activities = |rows: &[Sample]| rows.iter().map(|sample| classifier.of_sample(sample)).collect();
+        let activities =
+            |rows: &[Sample]| rows.iter().map(|sample| classifier.of_sample(sample)).collect();
         Self {
             frame_rows: &groups.of_frame,
-            stack_activities: profile.stacks.iter().map(|(stack, _)| classifier.of_stack(stack)).collect(),
-            sample_activities: profile.tables.values().map(|table| activities(&table.rows)).collect(),
+            stack_activities: profile
+                .stacks
+                .iter()
+                .map(|(stack, _)| classifier.of_stack(stack))
+                .collect(),
+            sample_activities: profile
+                .tables
+                .values()
+                .map(|table| activities(&table.rows))
+                .collect(),
         }
     }
 }
@@ -163,7 +176,12 @@ impl<'a> Links<'a> {
 impl Diagnosis {
     fn new(doctor: Doctor, profile: &Profile, rows: &Rows) -> Self {
         let mut named = HashMap::<_, Vec<_>>::default();
-        named.extend(doctor.findings.iter().filter_map(|finding| Some((finding.function.as_deref()?, Vec::new()))));
+        named.extend(
+            doctor
+                .findings
+                .iter()
+                .filter_map(|finding| Some((finding.function.as_deref()?, Vec::new()))),
+        );
         for (id, function) in profile.functions.iter().filter(|_| !doctor.findings.is_empty()) {
             let name = profile.name(id);
             let known = named.get_key_value(name).or_else(|| named.get_key_value(&*demangle(name)));
@@ -173,24 +191,37 @@ impl Diagnosis {
         }
         let row = |finding: &Finding| {
             let candidates = named.get(finding.function.as_deref()?)?;
-            candidates.iter().find(|&&(line, _)| finding.line.is_none() || line == finding.line).map(|&(_, row)| row)
+            candidates
+                .iter()
+                .find(|&&(line, _)| finding.line.is_none() || line == finding.line)
+                .map(|&(_, row)| row)
         };
         Self { rows: doctor.findings.iter().map(row).collect(), doctor }
     }
 }
 
-/// `None` if no check could run, where an empty list of findings would look like a clean bill of health.
-fn diagnosis(profile: &Profile, rules: &Rules, rows: &Rows, notes: &mut Vec<String>) -> Option<Diagnosis> {
+/// `None` if no check could run, where an empty list of findings would look like a clean bill of
+/// health.
+fn diagnosis(
+    profile: &Profile,
+    rules: &Rules,
+    rows: &Rows,
+    notes: &mut Vec<String>,
+) -> Option<Diagnosis> {
     let doctor = doctor(profile, rules).ok()?;
     if doctor.findings.is_empty() && !Kind::ALL.iter().any(|&kind| doctor.could_check(kind)) {
-        notes.push("no check for trouble can run on this input; `jitlens doctor` says what each one needs".to_owned());
+        notes.push(
+            "no check for trouble can run on this input; `jitlens doctor` says what each one needs"
+                .to_owned(),
+        );
         return None;
     }
     Some(Diagnosis::new(doctor, profile, rows))
 }
 
 fn span(profile: &Profile) -> Option<(Nanos, Nanos)> {
-    let samples = profile.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
+    let samples =
+        profile.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
     let first = samples.chain(profile.jit.iter().filter_map(|event| event.time)).min()?;
     // A run that `--since` has cut starts where it was cut.
     Some((if profile.selection.is_empty() { first.min(0) } else { first }, profile.end()?))
@@ -198,10 +229,15 @@ fn span(profile: &Profile) -> Option<(Nanos, Nanos)> {
 
 fn note_on_clocks(profile: &Profile) -> Option<String> {
     let all_have = |zero: fn(&Source) -> Option<Nanos>| {
-        profile.sources.iter().all(|source| zero(source).is_some() && zero(source) == zero(&profile.sources[0]))
+        profile
+            .sources
+            .iter()
+            .all(|source| zero(source).is_some() && zero(source) == zero(&profile.sources[0]))
     };
-    let is_shared = all_have(|source| source.uptime_at_zero) || all_have(|source| source.epoch_at_zero);
-    let note = "the files may not share a clock: one that does not say when it began is drawn from its own start";
+    let is_shared =
+        all_have(|source| source.uptime_at_zero) || all_have(|source| source.epoch_at_zero);
+    let note = "the files may not share a clock: one that does not say when it began is drawn \
+                from its own start";
     (profile.sources.len() > 1 && profile.end().is_some() && !is_shared).then(|| note.to_owned())
 }
 
@@ -217,15 +253,25 @@ fn measures(
     let answer = |profile: &Profile| -> Result<_> {
         let measure = Measure::of(profile)?;
         let exact_totals = measure.is_estimated().then(|| {
-            GroupWeights::of_functions(&measure, groups).total.into_iter().map(|total| measure.amount(total)).collect()
+            GroupWeights::of_functions(&measure, groups)
+                .total
+                .into_iter()
+                .map(|total| measure.amount(total))
+                .collect()
         });
-        Ok(MetricAnswers { split: split(profile, rules)?, is_estimated: measure.is_estimated(), exact_totals })
+        Ok(MetricAnswers {
+            split: split(profile, rules)?,
+            is_estimated: measure.is_estimated(),
+            exact_totals,
+        })
     };
     let mut answers = vec![answer(profile)?];
     let mut others = profile.metrics();
     others.retain(|metric| metric.name != answers[0].split.metric.name);
     if others.len() >= MOST_METRICS {
-        notes.push(format!("the page offers the first {MOST_METRICS} metrics; `--metric` picks any other"));
+        notes.push(format!(
+            "the page offers the first {MOST_METRICS} metrics; `--metric` picks any other"
+        ));
     }
     let mut copy = None;
     for metric in others.into_iter().take(MOST_METRICS - 1) {
@@ -239,11 +285,15 @@ fn measures(
 
 fn listings(profile: &Profile, rows: &Rows) -> Option<Listings> {
     let annotated = annotate(profile, &annotate::Options::default()).ok()?;
-    let place = |code: &Code| ((profile.name(code.function), code.start), rows.of_function[code.function]);
+    let place =
+        |code: &Code| ((profile.name(code.function), code.start), rows.of_function[code.function]);
     let rows: HashMap<_, _> = profile.code.iter().map(place).collect();
     let listing = |code: annotate::Code| Listing {
         row: rows.get(&(code.name.as_str(), code.address)).copied(),
-        stretches: code.stretches().map(|stretch| (stretch.instructions.len(), stretch.is_cold)).collect(),
+        stretches: code
+            .stretches()
+            .map(|stretch| (stretch.instructions.len(), stretch.is_cold))
+            .collect(),
         code,
     };
     let listings = annotated.code.into_iter().map(listing).collect();
@@ -254,6 +304,7 @@ fn settling(profile: &Profile, notes: &mut Vec<String>) -> Option<Settling> {
     let mut warmup = warmup(profile, &warmup::Options::default())
         .inspect_err(|error| notes.extend((!profile.series.is_empty()).then(|| error.to_string())))
         .ok()?;
-    let values = warmup.series.iter_mut().map(|series| std::mem::take(&mut series.values)).collect();
+    let values =
+        warmup.series.iter_mut().map(|series| std::mem::take(&mut series.values)).collect();
     Some(Settling { warmup, values, steady_since: warmup::steady_since(profile).ok() })
 }

@@ -66,9 +66,11 @@ const MODULES: &[(&str, &str)] = modules![
     "words",
 ];
 
-/// `data` is the id and the text of each block. No text of the user's is in the markup, so nothing needs escaping.
+/// `data` is the id and the text of each block. No text of the user's is in the markup, so nothing
+/// needs escaping.
 pub(super) fn page(data: &[(&str, String)]) -> String {
-    // Modules import each other as `#web/NAME`, because a relative path does not resolve from a `data:` URL.
+    // Modules import each other as `#web/NAME`, because a relative path does not resolve from a
+    // `data:` URL.
     let entry = |&(name, source): &(&str, &str)| {
         let named = format!("{source}//# sourceURL=web/{name}.js");
         (format!("#web/{name}"), format!("data:text/javascript;base64,{}", STANDARD.encode(named)))
@@ -78,6 +80,9 @@ pub(super) fn page(data: &[(&str, String)]) -> String {
     for (id, text) in data {
         head.extend(["<script type=\"text/plain\" id=\"", id, "\">", text, "</script>\n"]);
     }
-    head += &format!("<script type=\"importmap\">{}</script>\n", serde_json::json!({ "imports": imports }));
+    head += &format!(
+        "<script type=\"importmap\">{}</script>\n",
+        serde_json::json!({ "imports": imports })
+    );
     TEMPLATE.replacen(SLOT, &head, 1)
 }

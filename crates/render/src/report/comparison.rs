@@ -37,11 +37,16 @@ struct MergedTree {
 
 impl<'a> Comparison<'a> {
     /// Adds a row for each function that the page's own profile lacks.
-    pub(super) fn of(Runs { before, after, options }: Runs<'a>, groups: &Groups<'_>, rows: &mut Rows) -> Result<Self> {
+    pub(super) fn of(
+        Runs { before, after, options }: Runs<'a>,
+        groups: &Groups<'_>,
+        rows: &mut Rows,
+    ) -> Result<Self> {
         let key = |name: Name| (name.name, name.module, name.file, name.line);
         let mut known: HashMap<_, _> =
             (0..groups.count() as u32).map(|group| (key(groups.name(group)), group)).collect();
-        let mut row_of = |name: &Name| *known.entry(key(name.clone())).or_insert_with(|| rows.push(name));
+        let mut row_of =
+            |name: &Name| *known.entry(key(name.clone())).or_insert_with(|| rows.push(name));
 
         let diff = diff::diff(before, after, options)?;
         let mut tree = MergedTree::default();
@@ -56,7 +61,8 @@ impl<'a> Comparison<'a> {
             }
         }
         let rows = diff.functions.iter().map(|function| row_of(&function.name)).collect();
-        let paths_before = before.iter().flat_map(|run| &run.sources).map(|source| source.path.as_str()).collect();
+        let paths_before =
+            before.iter().flat_map(|run| &run.sources).map(|source| source.path.as_str()).collect();
         Ok(Self { diff, rows, paths_before, tree })
     }
 }

@@ -1,4 +1,5 @@
-//! The page's one list of functions. A row stands for a function in the samples, the JIT's log and the listings alike.
+//! The page's one list of functions. A row stands for a function in the samples, the JIT's log and
+//! the listings alike.
 
 use foldhash::HashMap;
 use jitlens_analysis::groups::{Groups, Name};
@@ -27,30 +28,51 @@ impl Rows {
         if of_function.values().any(Option::is_none) {
             rows.join_unsampled(profile, &mut of_function);
         }
-        Self { of_function: of_function.map(|row| row.expect("every function has been given a row")), ..rows }
+        Self {
+            of_function: of_function.map(|row| row.expect("every function has been given a row")),
+            ..rows
+        }
     }
 
     pub(super) fn push(&mut self, name: &Name) -> u32 {
         self.names.push(name.readable().to_owned());
         // Code with no symbols is named after its module.
-        self.places.push(Some(location(name)).filter(|place| name.name != format!("[{place}]")).unwrap_or_default());
+        self.places.push(
+            Some(location(name))
+                .filter(|place| name.name != format!("[{place}]"))
+                .unwrap_or_default(),
+        );
         self.modules.push(name.module.clone().unwrap_or_default());
         self.names.len() as u32 - 1
     }
 
-    /// Gives each function with no frame the row of the sampled one that it is, across spellings, or a new row.
-    fn join_unsampled(&mut self, profile: &Profile, of_function: &mut Column<FunctionId, Option<u32>>) {
+    /// Gives each function with no frame the row of the sampled one that it is, across spellings,
+    /// or a new row.
+    fn join_unsampled(
+        &mut self,
+        profile: &Profile,
+        of_function: &mut Column<FunctionId, Option<u32>>,
+    ) {
         // Overloads share a row, as in `top`.
-        let key = |&function: &FunctionId| FunctionKey { signature: None, ..FunctionKey::of(profile, function) };
+        let key = |&function: &FunctionId| FunctionKey {
+            signature: None,
+            ..FunctionKey::of(profile, function)
+        };
         let ids = of_function.iter().map(|(function, _)| function);
-        let (sampled, logged): (Vec<_>, Vec<_>) = ids.partition(|&function| of_function[function].is_some());
-        let [left, right] = [&sampled, &logged].map(|functions| Vec::from_iter(functions.iter().map(key)));
+        let (sampled, logged): (Vec<_>, Vec<_>) =
+            ids.partition(|&function| of_function[function].is_some());
+        let [left, right] =
+            [&sampled, &logged].map(|functions| Vec::from_iter(functions.iter().map(key)));
         let mut added = HashMap::default();
         for found in match_functions(&left, &right) {
             let is_crowded = found.left.len() > MOST_NAMESAKES;
             for &index in &found.right {
-                let same = found.left.iter().filter(|&&other| !is_crowded && agree(&left[other], &right[index]));
-                let mut candidates: Vec<_> = same.filter_map(|&other| of_function[sampled[other]]).collect();
+                let same = found
+                    .left
+                    .iter()
+                    .filter(|&&other| !is_crowded && agree(&left[other], &right[index]));
+                let mut candidates: Vec<_> =
+                    same.filter_map(|&other| of_function[sampled[other]]).collect();
                 candidates.sort_unstable();
                 candidates.dedup();
                 let row = match candidates[..] {
@@ -70,10 +92,13 @@ impl Rows {
 /// A name that more functions than this share says nothing about any of them.
 const MOST_NAMESAKES: usize = 64;
 
-/// Within one process, what differs is another function: a match may only fill in what one file leaves out.
+/// Within one process, what differs is another function: a match may only fill in what one file
+/// leaves out.
 fn agree(a: &FunctionKey, b: &FunctionKey) -> bool {
     let files = a.file.as_ref().zip(b.file.as_ref());
-    a.path == b.path && files.is_none_or(|(a, b)| a == b) && a.line.zip(b.line).is_none_or(|(a, b)| a == b)
+    a.path == b.path
+        && files.is_none_or(|(a, b)| a == b)
+        && a.line.zip(b.line).is_none_or(|(a, b)| a == b)
 }
 
 fn name_of(profile: &Profile, id: FunctionId) -> Name {

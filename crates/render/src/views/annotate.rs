@@ -36,7 +36,8 @@ impl View for Listings {
             (has_folds, "`--cold` unfolds cold code."),
             (listings.next().is_some(), "`--function NAME` shows another listing."),
         ];
-        let hints: Vec<_> = hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect();
+        let hints: Vec<_> =
+            hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect();
         if !hints.is_empty() {
             page.gap();
             page.line(Tone::Faint.on(hints.join(" ")));
@@ -58,15 +59,24 @@ impl View for Listings {
                 Field::number(count),
                 Field::number(annotate.share(count)),
                 Field::text(instruction.map_or("", |instruction| &instruction.text)),
-                Field::text(&instruction.map(|instruction| instruction.comments.join(" ")).unwrap_or_default()),
+                Field::text(
+                    &instruction
+                        .map(|instruction| instruction.comments.join(" "))
+                        .unwrap_or_default(),
+                ),
             ]
         };
         // Code with no listing gets one row, so that the counts add up to the total.
         let records = annotate.code.iter().flat_map(|code| {
-            let rows = code.instructions.iter().map(Some).chain(code.instructions.is_empty().then_some(None));
+            let rows = code
+                .instructions
+                .iter()
+                .map(Some)
+                .chain(code.instructions.is_empty().then_some(None));
             rows.map(move |instruction| record(code, instruction))
         });
-        let headings = ["name", "kind", "tier", "address", "offset", "count", "share", "text", "comments"];
+        let headings =
+            ["name", "kind", "tier", "address", "offset", "count", "share", "text", "comments"];
         Some(Records::new(headings, records))
     }
 }
@@ -100,7 +110,8 @@ fn sort_of(code: &Code) -> &str {
 
 impl Listings {
     fn listing(&self, code: &Code, page: &mut Page) {
-        let (executed, share) = (plural(code.count, "instruction"), percent(self.annotate.share(code.count)));
+        let (executed, share) =
+            (plural(code.count, "instruction"), percent(self.annotate.share(code.count)));
         page.heading(format!("{} ({}): {executed}, {share} of all", code.name, sort_of(code)));
 
         let weight = |executed: u64, tone: Tone| match executed {
@@ -113,7 +124,8 @@ impl Listings {
         };
         for stretch in code.stretches() {
             if stretch.is_cold && !self.shows_cold {
-                let text = format!("… {}", plural(stretch.instructions.len() as u64, "cold instruction"));
+                let text =
+                    format!("… {}", plural(stretch.instructions.len() as u64, "cold instruction"));
                 add(weight(stretch.count, Tone::Faint), Default::default(), Tone::Faint.on(text));
                 continue;
             }
@@ -122,7 +134,8 @@ impl Listings {
                     add(Default::default(), Default::default(), Tone::Good.on(comment));
                 }
                 let address = code.address.unwrap_or(0).wrapping_add(instruction.offset.into());
-                let place = [instruction.offset.to_string(), format!("{address:#x}")].map(|text| Tone::Faint.on(text));
+                let place = [instruction.offset.to_string(), format!("{address:#x}")]
+                    .map(|text| Tone::Faint.on(text));
                 let tone = if instruction.count == 0 { Tone::Faint } else { Tone::Plain };
                 add(weight(instruction.count, tone), place, tone.on(&instruction.text));
             }

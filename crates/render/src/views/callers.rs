@@ -12,14 +12,19 @@ impl View for Callers {
     fn page(&self, rows: Option<usize>) -> Page {
         let mut page = Page::default();
         let (function, unit) = (&self.function, self.metric.unit);
-        page.heading(format!("`{}` {}", function.name.readable(), location(&function.name)).trim_end());
+        page.heading(
+            format!("`{}` {}", function.name.readable(), location(&function.name)).trim_end(),
+        );
         page.line(format!(
             "Of {}, it is on the stack in {} and running in {}.",
             total_in_words(self.total, &self.metric),
             percent(function.total.share_of(self.total)),
             percent(function.own.share_of(self.total)),
         ));
-        let sides = [("called by", "Nothing calls it.", &self.callers), ("calls", "It calls nothing.", &self.callees)];
+        let sides = [
+            ("called by", "Nothing calls it.", &self.callers),
+            ("calls", "It calls nothing.", &self.callees),
+        ];
         for (title, when_empty, neighbours) in sides {
             page.gap();
             if neighbours.is_empty() {
@@ -36,7 +41,10 @@ impl View for Callers {
                 ]
             };
             let numbers = ["of it", "of all", "weight"].map(Column::number);
-            page.table(numbers.into_iter().chain([title, "where"].map(Column::name)), shown.iter().map(cells));
+            page.table(
+                numbers.into_iter().chain([title, "where"].map(Column::name)),
+                shown.iter().map(cells),
+            );
             page.omitted(neighbours.len() - shown.len());
         }
         page.notes(&self.notes);
@@ -46,9 +54,9 @@ impl View for Callers {
     fn records(&self) -> Option<Records> {
         let sides = [("caller", &self.callers), ("callee", &self.callees)];
         let records = sides.into_iter().flat_map(|(role, neighbours)| {
-            neighbours
-                .iter()
-                .map(move |other| vec![Field::text(role), Field::text(&other.name.name), Field::number(other.value)])
+            neighbours.iter().map(move |other| {
+                vec![Field::text(role), Field::text(&other.name.name), Field::number(other.value)]
+            })
         });
         Some(Records::new(["role", "name", "value"], records))
     }

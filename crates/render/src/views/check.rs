@@ -19,7 +19,8 @@ impl View for Check {
             broken.len()
         ));
         let cells = |limit: &Outcome| {
-            let shown = |value: f64| if limit.is_share { percent(value) } else { count(value as u64) };
+            let shown =
+                |value: f64| if limit.is_share { percent(value) } else { count(value as u64) };
             vec![
                 if limit.passed { Tone::Good.on("ok") } else { Tone::Bad.on("FAIL") },
                 limit.name.as_str().into(),
@@ -29,7 +30,10 @@ impl View for Check {
             ]
         };
         let numbers = ["measured", "at most", "95% interval"].map(Column::number);
-        page.table([Column::text(""), Column::name("limit")].into_iter().chain(numbers), self.limits.iter().map(cells));
+        page.table(
+            [Column::text(""), Column::name("limit")].into_iter().chain(numbers),
+            self.limits.iter().map(cells),
+        );
         for limit in broken.iter().filter(|limit| !limit.details.is_empty()) {
             page.heading(format!("`{}`", limit.name));
             let shown = limit.details.len().min(rows.unwrap_or(DETAILS_SHOWN));

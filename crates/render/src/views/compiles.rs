@@ -29,7 +29,10 @@ impl View for Compiles {
             let (time, size) = (Field::optional(level.time_ns), Field::optional(level.code_bytes));
             vec![Field::text(&level.level), Field::number(level.count), time, size]
         };
-        Some(Records::new(["level", "count", "time_ns", "code_bytes"], self.by_level.iter().map(record)))
+        Some(Records::new(
+            ["level", "count", "time_ns", "code_bytes"],
+            self.by_level.iter().map(record),
+        ))
     }
 
     fn truncate(&mut self, rows: usize) {
@@ -46,7 +49,8 @@ pub(crate) fn headline(compiles: &Compiles, page: &mut Page) {
         (false, 0) => format!("{noun}s unknown"),
         (false, _) => format!("at least {}", plural(number, noun)),
     };
-    let slower = compiles.threshold_ns.map(|threshold| format!(" of {} or more", duration(threshold)));
+    let slower =
+        compiles.threshold_ns.map(|threshold| format!(" of {} or more", duration(threshold)));
     page.heading(format!(
         "{}{}, {}, {}",
         plural(compiles.compiled, "compilation"),
@@ -61,9 +65,18 @@ pub(crate) fn totals(compiles: &Compiles, page: &mut Page) {
     headline(compiles, page);
     let row = |level: Cell, number: u64, time: Option<i64>, size: Option<u64>| {
         let share = percent(number as f64 / compiles.compiled.max(1) as f64);
-        vec![level, count(number).into(), Tone::Faint.on(share), optional(time, duration), optional(size, bytes)]
+        vec![
+            level,
+            count(number).into(),
+            Tone::Faint.on(share),
+            optional(time, duration),
+            optional(size, bytes),
+        ]
     };
-    let levels = compiles.by_level.iter().map(|l| row(l.level.as_str().into(), l.count, l.time_ns, l.code_bytes));
+    let levels = compiles
+        .by_level
+        .iter()
+        .map(|l| row(l.level.as_str().into(), l.count, l.time_ns, l.code_bytes));
     let all = row(Tone::Strong.on("all"), compiles.compiled, compiles.time_ns, compiles.code_bytes);
     let numbers = ["count", "share", "time", "code"].map(Column::number);
     let columns = [Column::name("level")].into_iter().chain(numbers);
@@ -71,7 +84,8 @@ pub(crate) fn totals(compiles: &Compiles, page: &mut Page) {
 
     let details = [
         (compiles.osr > 0).then(|| format!("{} for running loops (OSR)", count(compiles.osr))),
-        (compiles.native > 0).then(|| format!("{} (JNI)", plural(compiles.native, "native wrapper"))),
+        (compiles.native > 0)
+            .then(|| format!("{} (JNI)", plural(compiles.native, "native wrapper"))),
         compiles.longest_queue.map(|queue| format!("longest queue {}", count(queue.into()))),
     ];
     let details: Vec<_> = details.into_iter().flatten().collect();
@@ -98,7 +112,10 @@ fn slowest(slowest: &[SlowCompilation], rows: usize, page: &mut Page) {
         ]
     };
     let columns = ["time", "code", "at"].map(Column::number).into_iter();
-    page.table(columns.chain([Column::text("level"), Column::name("function")]), slowest.iter().take(rows).map(row));
+    page.table(
+        columns.chain([Column::text("level"), Column::name("function")]),
+        slowest.iter().take(rows).map(row),
+    );
 }
 
 fn failures(failures: &[Failures], rows: usize, page: &mut Page) {
@@ -112,10 +129,21 @@ fn failures(failures: &[Failures], rows: usize, page: &mut Page) {
             [only] => label(only),
             [first, rest @ ..] => format!("{} and {} more", label(first), count(rest.len() as u64)),
         };
-        let kind = if failures.lasting { Tone::Warning.on("lasting") } else { Tone::Faint.on("passing") };
-        vec![Tone::Strong.on(count(failures.count)), kind, failures.reason.as_str().into(), functions.into()]
+        let kind =
+            if failures.lasting { Tone::Warning.on("lasting") } else { Tone::Faint.on("passing") };
+        vec![
+            Tone::Strong.on(count(failures.count)),
+            kind,
+            failures.reason.as_str().into(),
+            functions.into(),
+        ]
     };
-    let columns = [Column::number("count"), Column::text("kind"), Column::name("reason"), Column::name("function")];
+    let columns = [
+        Column::number("count"),
+        Column::text("kind"),
+        Column::name("reason"),
+        Column::name("function"),
+    ];
     page.table(columns, failures.iter().take(rows).map(row));
     page.omitted(failures.len().saturating_sub(rows));
 }
@@ -127,10 +155,19 @@ fn deoptimised(compiles: &Compiles, rows: usize, page: &mut Page) {
     page.heading("Deoptimisations");
     let row = |row: &Deoptimised| {
         let (all, thrown_away) = (count(row.count).into(), Tone::Strong.on(count(row.thrown_away)));
-        vec![all, thrown_away, label(&row.function).into(), Tone::Faint.on(reasons(&row.reasons, 2))]
+        vec![
+            all,
+            thrown_away,
+            label(&row.function).into(),
+            Tone::Faint.on(reasons(&row.reasons, 2)),
+        ]
     };
-    let columns =
-        [Column::number("count"), Column::number("thrown away"), Column::name("function"), Column::name("reasons")];
+    let columns = [
+        Column::number("count"),
+        Column::number("thrown away"),
+        Column::name("function"),
+        Column::name("reasons"),
+    ];
     page.table(columns, compiles.deoptimised.iter().take(rows).map(row));
     page.omitted(compiles.deoptimised.len().saturating_sub(rows));
     if compiles.deoptimised.len() != 1 && !compiles.deopt_reasons.is_empty() {
@@ -140,7 +177,8 @@ fn deoptimised(compiles: &Compiles, rows: usize, page: &mut Page) {
 
 /// `unstable_if ×12, class_check ×3, …`.
 fn reasons(reasons: &[ReasonCount], most: usize) -> String {
-    let shown = reasons.iter().take(most).map(|row| format!("{} ×{}", row.reason, count(row.count)));
+    let shown =
+        reasons.iter().take(most).map(|row| format!("{} ×{}", row.reason, count(row.count)));
     shown.chain((reasons.len() > most).then(|| "…".to_owned())).collect::<Vec<_>>().join(", ")
 }
 
@@ -148,7 +186,8 @@ pub(super) fn level_with_osr(level: &str, is_osr: bool) -> String {
     format!("{level}{}", if is_osr { " OSR" } else { "" })
 }
 
-/// The name, with what tells a JavaScript function from its namesakes. A JVM descriptor is too long for a table.
+/// The name, with what tells a JavaScript function from its namesakes. A JVM descriptor is too long
+/// for a table.
 pub(crate) fn label(function: &JitFunction) -> String {
     match (&function.signature, &function.file, function.line) {
         (Some(number), ..) if number.starts_with('#') => format!("{} {number}", function.name),

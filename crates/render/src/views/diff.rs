@@ -37,15 +37,19 @@ impl View for Diff {
                 ));
             }
             page.gap();
-            let shown =
-                &self.functions[..self.functions.len().min(rows.unwrap_or(ROWS_SHOWN.max(significant.min(30))))];
+            let shown = &self.functions
+                [..self.functions.len().min(rows.unwrap_or(ROWS_SHOWN.max(significant.min(30))))];
             functions(shown, metric.unit, &mut page);
             page.omitted(self.functions.len() - shown.len());
             if !self.activities.is_empty() {
                 page.gap();
-                let row =
-                    |row: &ActivityChange| [cells(&row.change, metric.unit), vec![row.name.as_str().into()]].concat();
-                page.table(columns().chain([Column::text("activity")]), self.activities.iter().map(row));
+                let row = |row: &ActivityChange| {
+                    [cells(&row.change, metric.unit), vec![row.name.as_str().into()]].concat()
+                };
+                page.table(
+                    columns().chain([Column::text("activity")]),
+                    self.activities.iter().map(row),
+                );
             }
         }
         counts(&self.jit, &mut page);
@@ -55,13 +59,16 @@ impl View for Diff {
 
     fn records(&self) -> Option<Records> {
         let record = |row: &FunctionChange| {
-            let Change { before, after, before_share, after_share, effect, significant, .. } = row.change;
-            let mut fields = vec![Field::text(&row.name.name), Field::number(before), Field::number(after)];
+            let Change { before, after, before_share, after_share, effect, significant, .. } =
+                row.change;
+            let mut fields =
+                vec![Field::text(&row.name.name), Field::number(before), Field::number(after)];
             fields.extend([before_share, after_share, effect].map(Field::number));
             fields.push(Field::number(significant));
             fields
         };
-        let headings = ["name", "before", "after", "before_share", "after_share", "effect", "significant"];
+        let headings =
+            ["name", "before", "after", "before_share", "after_share", "effect", "significant"];
         Some(Records::new(headings, self.functions.iter().map(record)))
     }
 
@@ -70,16 +77,26 @@ impl View for Diff {
     }
 }
 
-pub(crate) fn functions<'a>(rows: impl IntoIterator<Item = &'a FunctionChange>, unit: Unit, page: &mut Page) {
+pub(crate) fn functions<'a>(
+    rows: impl IntoIterator<Item = &'a FunctionChange>,
+    unit: Unit,
+    page: &mut Page,
+) {
     let row = |row: &FunctionChange| {
-        let place = if row.members > 1 { format!("a group of {}", row.members) } else { location(&row.name) };
+        let place = if row.members > 1 {
+            format!("a group of {}", row.members)
+        } else {
+            location(&row.name)
+        };
         [cells(&row.change, unit), vec![row.name.readable().into(), Tone::Faint.on(place)]].concat()
     };
     page.table(columns().chain(["function", "where"].map(Column::name)), rows.into_iter().map(row));
 }
 
 fn columns() -> impl Iterator<Item = Column> {
-    [Column::text("")].into_iter().chain(["effect", "before", "after", "before%", "after%"].map(Column::number))
+    [Column::text("")]
+        .into_iter()
+        .chain(["effect", "before", "after", "before%", "after%"].map(Column::number))
 }
 
 fn cells(change: &Change, unit: Unit) -> Vec<Cell> {
@@ -99,10 +116,15 @@ fn cells(change: &Change, unit: Unit) -> Vec<Cell> {
 }
 
 fn counts(counts: &[CountChange], page: &mut Page) {
-    let shown =
-        |count: Option<f64>| count.map_or("unknown".to_owned(), |count| format!("{}", (count * 10.0).round() / 10.0));
+    let shown = |count: Option<f64>| {
+        count.map_or("unknown".to_owned(), |count| format!("{}", (count * 10.0).round() / 10.0))
+    };
     let row = |row: &CountChange| {
-        let change = row.before.zip(row.after).map(|(before, after)| relative(before, after)).unwrap_or_default();
+        let change = row
+            .before
+            .zip(row.after)
+            .map(|(before, after)| relative(before, after))
+            .unwrap_or_default();
         [row.name.clone(), shown(row.before), shown(row.after), change].map(Cell::from).into()
     };
     if !counts.is_empty() {

@@ -22,14 +22,21 @@ impl View for Doctor {
         for finding in &self.findings[..shown] {
             page.gap();
             headline(finding, &mut page);
-            finding.evidence.iter().for_each(|evidence| page.labelled("  seen", Tone::Faint, evidence));
+            finding
+                .evidence
+                .iter()
+                .for_each(|evidence| page.labelled("  seen", Tone::Faint, evidence));
             page.labelled("   fix", Tone::Good, &finding.remedy);
         }
         page.gap();
         page.omitted(self.findings.len() - shown);
         for (index, first) in self.unchecked.iter().enumerate() {
             if self.unchecked[..index].iter().all(|earlier| earlier.reason != first.reason) {
-                let kinds = self.unchecked.iter().filter(|it| it.reason == first.reason).map(|it| it.kind.name());
+                let kinds = self
+                    .unchecked
+                    .iter()
+                    .filter(|it| it.reason == first.reason)
+                    .map(|it| it.kind.name());
                 let text = format!("{}, as {}", Vec::from_iter(kinds).join(", "), first.reason);
                 page.labelled("not checked", Tone::Faint, text);
             }
@@ -59,11 +66,22 @@ impl View for Doctor {
 }
 
 fn headline(finding: &Finding, page: &mut Page) {
-    let place = finding.file.as_deref().zip(finding.line).map(|(file, line)| format!("{}:{line}", base_name(file)));
+    let place = finding
+        .file
+        .as_deref()
+        .zip(finding.line)
+        .map(|(file, line)| format!("{}:{line}", base_name(file)));
     let is_in_headline = |share: &String| finding.headline.contains(share);
-    let share = finding.share.filter(|&share| share > 0.0).map(percent).filter(|share| !is_in_headline(share));
-    let details = Vec::from_iter(place.into_iter().chain(share.map(|share| format!("{share} of the samples"))));
-    let details = if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) };
+    let share = finding
+        .share
+        .filter(|&share| share > 0.0)
+        .map(percent)
+        .filter(|share| !is_in_headline(share));
+    let details = Vec::from_iter(
+        place.into_iter().chain(share.map(|share| format!("{share} of the samples"))),
+    );
+    let details =
+        if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) };
     page.labelled(finding.kind.name(), Tone::Bad, format!("{}{details}", finding.headline));
 }
 

@@ -17,16 +17,28 @@ impl View for Histories {
     fn page(&self, rows: Option<usize>) -> Page {
         let mut page = Page::default();
         if self.functions.len() > 1 {
-            page.line(format!("`{}` matches {}.", self.query, plural(self.functions.len() as u64, "function")));
+            page.line(format!(
+                "`{}` matches {}.",
+                self.query,
+                plural(self.functions.len() as u64, "function")
+            ));
         }
         if self.functions.len() > HISTORIES_SHOWN {
             let rows = rows.unwrap_or(ROWS);
-            let row = |it: &History| vec![count(it.events.len() as u64).into(), full_name(&it.function).into()];
+            let row = |it: &History| {
+                vec![count(it.events.len() as u64).into(), full_name(&it.function).into()]
+            };
             page.line("Give more of a name to see its history.");
-            page.table([Column::number("events"), Column::name("function")], self.functions.iter().take(rows).map(row));
+            page.table(
+                [Column::number("events"), Column::name("function")],
+                self.functions.iter().take(rows).map(row),
+            );
             page.omitted(self.functions.len().saturating_sub(rows));
         }
-        let is_one_name = self.functions.iter().all(|history| history.function.name == self.functions[0].function.name);
+        let is_one_name = self
+            .functions
+            .iter()
+            .all(|history| history.function.name == self.functions[0].function.name);
         if self.functions.len() <= HISTORIES_SHOWN || is_one_name {
             let shown = if rows == Some(usize::MAX) { usize::MAX } else { HISTORIES_SHOWN };
             self.functions.iter().take(shown).for_each(|history| one(history, rows, &mut page));
@@ -52,7 +64,8 @@ impl View for Histories {
                 text(&step.site),
             ]
         };
-        let steps = self.functions.iter().flat_map(|it| it.events.iter().map(|step| (&it.function, step)));
+        let steps =
+            self.functions.iter().flat_map(|it| it.events.iter().map(|step| (&it.function, step)));
         let headings = [
             "name",
             "signature",
@@ -108,7 +121,10 @@ fn one(history: &History, limit: Option<usize>, page: &mut Page) {
         page.omitted(step.calls.len().saturating_sub(rows));
     }
     if skipped > 0 {
-        page.line(Tone::Faint.on(format!("`--limit 0` shows {} too", plural(skipped as u64, "earlier compilation"))));
+        page.line(Tone::Faint.on(format!(
+            "`--limit 0` shows {} too",
+            plural(skipped as u64, "earlier compilation")
+        )));
     }
     if !history.callers.is_empty() {
         let rows = limit.unwrap_or(CALLER_ROWS);
@@ -141,21 +157,35 @@ fn step_row(step: &Step) -> Vec<Cell> {
     };
     let inlined = step.calls.iter().filter(|call| call.inlined).count();
     let details = [
-        step.waited_ns.filter(|&waited| waited > 0).map(|waited| format!("waited {}", duration(waited))),
-        step.time_ns
-            .map(|took| if took == 0 { "took under 1 ms".to_owned() } else { format!("took {}", duration(took)) }),
+        step.waited_ns
+            .filter(|&waited| waited > 0)
+            .map(|waited| format!("waited {}", duration(waited))),
+        step.time_ns.map(|took| {
+            if took == 0 {
+                "took under 1 ms".to_owned()
+            } else {
+                format!("took {}", duration(took))
+            }
+        }),
         step.code_bytes.map(|size| format!("{} of code", bytes(size.into()))),
         step.bytecode_bytes
             .filter(|_| step.code_bytes.is_none())
             .map(|size| format!("{} of bytecode", bytes(size.into()))),
-        (!step.calls.is_empty()).then(|| format!("inlined {inlined} of {}", plural(step.calls.len() as u64, "call"))),
+        (!step.calls.is_empty())
+            .then(|| format!("inlined {inlined} of {}", plural(step.calls.len() as u64, "call"))),
         step.reason.clone(),
         step.site.as_ref().map(|site| format!("at {site}")),
     ];
     let details = details.into_iter().flatten().collect::<Vec<_>>().join(", ");
     // Neighbouring events are often a millisecond apart.
     let at = optional(step.at_ns, |at| format!("{:.3} s", at as f64 / 1e9));
-    vec![at, optional(step.compile_id, |id| id.to_string()), event, level(step).into(), details.into()]
+    vec![
+        at,
+        optional(step.compile_id, |id| id.to_string()),
+        event,
+        level(step).into(),
+        details.into(),
+    ]
 }
 
 fn verdict(inlined: bool) -> Cell {
@@ -170,6 +200,13 @@ fn call_row(call: &Call) -> Vec<Cell> {
 }
 
 fn caller_row(caller: &Caller) -> Vec<Cell> {
-    let (level, reason) = (caller.level.clone().unwrap_or_default(), Tone::Faint.on(caller.reason.as_str()));
-    vec![count(caller.count).into(), verdict(caller.inlined), level.into(), label(&caller.function).into(), reason]
+    let (level, reason) =
+        (caller.level.clone().unwrap_or_default(), Tone::Faint.on(caller.reason.as_str()));
+    vec![
+        count(caller.count).into(),
+        verdict(caller.inlined),
+        level.into(),
+        label(&caller.function).into(),
+        reason,
+    ]
 }

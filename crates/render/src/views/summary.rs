@@ -43,13 +43,18 @@ impl View for Summary {
                 || !split.unsampled.is_empty()
                 || split.activities.iter().skip(1).any(|other| other.share > 0.0)
         };
-        if let Some(result) = self.split.as_ref().filter(says_something).filter(|_| self.annotate.is_none()) {
+        if let Some(result) =
+            self.split.as_ref().filter(says_something).filter(|_| self.annotate.is_none())
+        {
             split::overview(result, &mut page);
         }
         if let Some(result) = &self.annotate {
             annotate::table(result, &mut page);
         } else if let Some(result) = self.top.as_ref().filter(|top| !top.functions.is_empty()) {
-            page.heading(format!("Hottest functions, of {}", total_in_words(result.total, &result.metric)));
+            page.heading(format!(
+                "Hottest functions, of {}",
+                total_in_words(result.total, &result.metric)
+            ));
             top::table(result, &mut page);
         }
         match &self.compiles {
@@ -61,7 +66,11 @@ impl View for Summary {
         if let Some(result) = &self.warmup {
             page.heading(warmup::headline(result));
         }
-        let shown = if rows.is_none() && self.notes.len() > NOTES_SHOWN + 1 { NOTES_SHOWN } else { self.notes.len() };
+        let shown = if rows.is_none() && self.notes.len() > NOTES_SHOWN + 1 {
+            NOTES_SHOWN
+        } else {
+            self.notes.len()
+        };
         page.notes(&self.notes[..shown]);
         page.omitted(self.notes.len() - shown);
         page.heading("Try next");
@@ -72,24 +81,31 @@ impl View for Summary {
 
     fn records(&self) -> Option<Records> {
         let of_stacks = self.top.as_ref().and_then(View::records);
-        of_stacks.or_else(|| self.compiles.as_ref()?.records()).or_else(|| self.warmup.as_ref()?.records())
+        of_stacks
+            .or_else(|| self.compiles.as_ref()?.records())
+            .or_else(|| self.warmup.as_ref()?.records())
     }
 }
 
 fn inputs(summary: &Summary, page: &mut Page) {
     for Input { path, title, facts, .. } in summary.inputs.iter().take(INPUTS_SHOWN) {
         page.line(Tone::Strong.on(format!("{path}: {title}")));
-        let facts: Vec<_> = facts.iter().map(|fact| format!("{}: {}", fact.label, clipped(&fact.value))).collect();
+        let facts: Vec<_> =
+            facts.iter().map(|fact| format!("{}: {}", fact.label, clipped(&fact.value))).collect();
         if !facts.is_empty() {
             page.line(Tone::Faint.on(facts.join("; ")));
         }
     }
     if summary.inputs.len() > INPUTS_SHOWN {
-        page.line(format!("… and {}", plural((summary.inputs.len() - INPUTS_SHOWN) as u64, "more file")));
+        page.line(format!(
+            "… and {}",
+            plural((summary.inputs.len() - INPUTS_SHOWN) as u64, "more file")
+        ));
     }
     let length = summary.duration_ns.map(|nanos| format!("length: {}", duration(nanos)));
     let metrics: Vec<_> = summary.metrics.iter().map(|metric| metric.name.as_str()).collect();
-    let metrics = (metrics.len() > 1).then(|| format!("`--metric` picks from {}", metrics.join(", ")));
+    let metrics =
+        (metrics.len() > 1).then(|| format!("`--metric` picks from {}", metrics.join(", ")));
     let overall: Vec<_> = length.into_iter().chain(metrics).collect();
     if !overall.is_empty() {
         page.line(Tone::Faint.on(overall.join("; ")));
@@ -97,7 +113,9 @@ fn inputs(summary: &Summary, page: &mut Page) {
 }
 
 fn clipped(text: &str) -> String {
-    text.char_indices().nth(LONGEST_FACT).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    text.char_indices()
+        .nth(LONGEST_FACT)
+        .map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// A line that a POSIX shell reads back as the same words.

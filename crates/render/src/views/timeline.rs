@@ -22,9 +22,14 @@ impl View for Timeline {
             }
         }
         if let Some(metric) = &self.metric {
-            page.heading(format!("Shares of {} by activity, every {}", metric.name, interval(self)));
-            let shares =
-                |bucket: &Bucket| self.activities.iter().map(|name| optional(bucket.share(name), percent)).collect();
+            page.heading(format!(
+                "Shares of {} by activity, every {}",
+                metric.name,
+                interval(self)
+            ));
+            let shares = |bucket: &Bucket| {
+                self.activities.iter().map(|name| optional(bucket.share(name), percent)).collect()
+            };
             table(
                 self,
                 self.activities.iter().map(Column::number),
@@ -43,11 +48,14 @@ impl View for Timeline {
 
     fn records(&self) -> Option<Records> {
         let any = |has: fn(&Bucket) -> bool| self.buckets.iter().any(has);
-        let (has_queue, has_pauses) = (any(|it| it.queue.is_some()), any(|it| it.gc_pause_ns.is_some()));
+        let (has_queue, has_pauses) =
+            (any(|it| it.queue.is_some()), any(|it| it.gc_pause_ns.is_some()));
         let has_cache = any(|bucket| bucket.code_cache_bytes.is_some());
         let present = [self.has_jit, self.has_jit, has_queue, has_pauses, has_cache];
         // An unknown count is an empty field, and not a 0.
-        let known = |number: u64, is_known: bool| Field::optional((is_known || number > 0).then_some(number));
+        let known = |number: u64, is_known: bool| {
+            Field::optional((is_known || number > 0).then_some(number))
+        };
         let record = |bucket: &Bucket| {
             let others = [
                 known(bucket.failed, self.failed_known),
@@ -56,17 +64,30 @@ impl View for Timeline {
                 Field::number(bucket.gc_pause_ns.unwrap_or(0)),
                 Field::optional(bucket.code_cache_bytes),
             ];
-            let weight = |name| Field::number(bucket.activities.get(name).copied().unwrap_or(Amount::new(0, 0)));
+            let weight = |name| {
+                Field::number(bucket.activities.get(name).copied().unwrap_or(Amount::new(0, 0)))
+            };
             let mut fields = vec![Field::number(bucket.start_ms)];
-            fields.extend(self.levels.iter().map(|level| Field::number(bucket.levels.get(level).unwrap_or(&0))));
-            fields.extend(others.into_iter().zip(present).filter_map(|(field, is_there)| is_there.then_some(field)));
+            fields.extend(
+                self.levels
+                    .iter()
+                    .map(|level| Field::number(bucket.levels.get(level).unwrap_or(&0))),
+            );
+            fields.extend(
+                others
+                    .into_iter()
+                    .zip(present)
+                    .filter_map(|(field, is_there)| is_there.then_some(field)),
+            );
             fields.extend(self.activities.iter().map(weight));
             fields
         };
         let others = ["failed", "deopts", "queue", "gc_pause_ns", "code_cache_bytes"];
         let mut headings = vec!["start_ms"];
         headings.extend(self.levels.iter().map(String::as_str));
-        headings.extend(others.into_iter().zip(present).filter_map(|(name, is_there)| is_there.then_some(name)));
+        headings.extend(
+            others.into_iter().zip(present).filter_map(|(name, is_there)| is_there.then_some(name)),
+        );
         headings.extend(self.activities.iter().map(String::as_str));
         Some(Records::new(headings, self.buckets.iter().map(record)))
     }
@@ -87,7 +108,8 @@ fn subject(measure: Quantity) -> &'static str {
 
 /// A time exactly, in the unit that suits the interval.
 fn exactly(time: Nanos, timeline: &Timeline) -> String {
-    let (decimals, unit) = if timeline.interval_ns % 1_000_000_000 == 0 { (9, "s") } else { (6, "ms") };
+    let (decimals, unit) =
+        if timeline.interval_ns % 1_000_000_000 == 0 { (9, "s") } else { (6, "ms") };
     format!("{} {unit}", Amount::new(time.unsigned_abs(), decimals))
 }
 
@@ -103,9 +125,11 @@ fn jit_table(timeline: &Timeline, rows: usize, page: &mut Page) {
         Quantity::Size => bytes(value),
         Quantity::Count | Quantity::Queue => count(value),
     };
-    let trouble = |number: u64| if number == 0 { Cell::default() } else { Tone::Warning.on(count(number)) };
+    let trouble =
+        |number: u64| if number == 0 { Cell::default() } else { Tone::Warning.on(count(number)) };
     let cells = |bucket: &Bucket| {
-        let of_level = |level| bucket.levels.get(level).map_or(Tone::Faint.on("·"), |&it| value(it).into());
+        let of_level =
+            |level| bucket.levels.get(level).map_or(Tone::Faint.on("·"), |&it| value(it).into());
         let others = [
             trouble(bucket.failed),
             trouble(bucket.deopts),
@@ -116,7 +140,10 @@ fn jit_table(timeline: &Timeline, rows: usize, page: &mut Page) {
         levels.iter().map(of_level).chain(others).collect()
     };
     let is_empty = |it: &Bucket| {
-        it.levels.is_empty() && it.failed + it.deopts == 0 && it.gc_pause_ns.is_none() && it.code_cache_bytes.is_none()
+        it.levels.is_empty()
+            && it.failed + it.deopts == 0
+            && it.gc_pause_ns.is_none()
+            && it.code_cache_bytes.is_none()
     };
     let others = ["failed", "deopts", "queue", "gc pause", "code cache"].map(Column::number);
     table(timeline, levels.iter().map(Column::number).chain(others), rows, is_empty, cells, page);
@@ -137,8 +164,15 @@ fn table(
         let is_folded = run.len() >= LONG_RUN;
         for (offset, bucket) in run.iter().enumerate().take(if is_folded { 1 } else { run.len() }) {
             let start = exactly((index + offset) as Nanos * timeline.interval_ns, timeline);
-            let remark = if is_folded { plural(run.len() as u64, "empty interval") } else { String::new() };
-            rows.push([start.into()].into_iter().chain(cells(bucket)).chain([Tone::Faint.on(remark)]).collect());
+            let remark =
+                if is_folded { plural(run.len() as u64, "empty interval") } else { String::new() };
+            rows.push(
+                [start.into()]
+                    .into_iter()
+                    .chain(cells(bucket))
+                    .chain([Tone::Faint.on(remark)])
+                    .collect(),
+            );
         }
         index += run.len();
     }

@@ -10,7 +10,11 @@ use crate::{Field, Records, View};
 impl View for Top {
     fn page(&self, _rows: Option<usize>) -> Page {
         let mut page = Page::default();
-        page.heading(format!("Hottest {}s, of {}", subject(self.by), total_in_words(self.total, &self.metric)));
+        page.heading(format!(
+            "Hottest {}s, of {}",
+            subject(self.by),
+            total_in_words(self.total, &self.metric)
+        ));
         table(self, &mut page);
         page.omitted(self.omitted);
         page.notes(&self.notes);
@@ -32,7 +36,17 @@ impl View for Top {
                 Field::text(&tiers(row)),
             ]
         };
-        let headings = ["name", "self", "total", "self_share", "total_share", "module", "file", "line", "tiers"];
+        let headings = [
+            "name",
+            "self",
+            "total",
+            "self_share",
+            "total_share",
+            "module",
+            "file",
+            "line",
+            "tiers",
+        ];
         Some(Records::new(headings, self.functions.iter().map(record)))
     }
 }
@@ -73,7 +87,8 @@ pub(crate) fn table(top: &Top, page: &mut Page) {
 
 /// `turbofan 90%, interpreted 10%`, in shares of the function's own weight, the largest first.
 fn tiers(row: &TopRow) -> String {
-    let mut tiers: Vec<_> = row.tiers.iter().map(|tier| (&tier.tier, tier.own.share_of(row.own))).collect();
+    let mut tiers: Vec<_> =
+        row.tiers.iter().map(|tier| (&tier.tier, tier.own.share_of(row.own))).collect();
     tiers.sort_by(|a, b| b.1.total_cmp(&a.1));
     let is_mixed = tiers.iter().filter(|(_, share)| *share > 0.0).count() > 1;
     let shown = |(tier, share): &(&String, f64)| match share * 100.0 {

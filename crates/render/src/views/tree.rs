@@ -13,13 +13,15 @@ const WIDEST_INDENT: u32 = 40;
 impl View for Tree {
     fn page(&self, rows: Option<usize>) -> Page {
         let mut page = Page::default();
-        let title = if self.bottom_up { "Running functions, each above its callers" } else { "Call tree" };
+        let title =
+            if self.bottom_up { "Running functions, each above its callers" } else { "Call tree" };
         page.heading(format!("{title}, of {}", total_in_words(self.total, &self.metric)));
         let shown = &self.nodes[..self.nodes.len().min(rows.unwrap_or(ROWS_SHOWN))];
         let step = if shown.iter().all(|node| node.depth * 2 < WIDEST_INDENT) { 2 } else { 1 };
         let cells = |node: &TreeNode| {
             let own = node.own.share_of(self.total);
-            let (skipped, indent) = (node.depth - node.depth % WIDEST_INDENT, node.depth % WIDEST_INDENT * step);
+            let (skipped, indent) =
+                (node.depth - node.depth % WIDEST_INDENT, node.depth % WIDEST_INDENT * step);
             let tone = if self.bottom_up && node.depth == 0 { Tone::Strong } else { Tone::Plain };
             vec![
                 Tone::Strong.on(percent(node.total.share_of(self.total))),
@@ -31,7 +33,10 @@ impl View for Tree {
             ]
         };
         let numbers = ["total%", "total", "self%", "depth"].map(Column::number);
-        page.table(numbers.into_iter().chain(["function", "where"].map(Column::name)), shown.iter().map(cells));
+        page.table(
+            numbers.into_iter().chain(["function", "where"].map(Column::name)),
+            shown.iter().map(cells),
+        );
         page.omitted(self.nodes.len() - shown.len());
         page.notes(&self.notes);
         page
@@ -48,7 +53,10 @@ impl View for Tree {
                 share,
             ]
         };
-        Some(Records::new(["depth", "name", "self", "total", "total_share"], self.nodes.iter().map(record)))
+        Some(Records::new(
+            ["depth", "name", "self", "total", "total_share"],
+            self.nodes.iter().map(record),
+        ))
     }
 
     fn truncate(&mut self, rows: usize) {

@@ -27,7 +27,12 @@ impl View for Warmup {
             if !self.series.is_empty() {
                 page.line(about_jit(jit));
             }
-            page.line(format!("{}, from {} to {}:", measure(jit), duration(jit.start_ns), duration(jit.end_ns)));
+            page.line(format!(
+                "{}, from {} to {}:",
+                measure(jit),
+                duration(jit.start_ns),
+                duration(jit.end_ns)
+            ));
             page.line(sparkline(&jit.slices));
         }
         page.notes(&self.notes);
@@ -41,8 +46,12 @@ impl View for Warmup {
                 let is_steady = jit.steady_from_ns.is_some_and(|from| start >= from);
                 vec![Field::number(start), Field::number(value), Field::number(is_steady)]
             };
-            let value = if jit.evidence == Evidence::Compilations { "compilations" } else { "cold_share" };
-            return Some(Records::new(["start_ns", value, "steady"], jit.slices.iter().enumerate().map(record)));
+            let value =
+                if jit.evidence == Evidence::Compilations { "compilations" } else { "cold_share" };
+            return Some(Records::new(
+                ["start_ns", value, "steady"],
+                jit.slices.iter().enumerate().map(record),
+            ));
         }
         let record = |series: &SeriesWarmup| {
             vec![
@@ -57,7 +66,8 @@ impl View for Warmup {
                 Field::optional(series.shift),
             ]
         };
-        let headings = "name iterations verdict steady_from steady_mean time_before unit first_ratio shift";
+        let headings =
+            "name iterations verdict steady_from steady_mean time_before unit first_ratio shift";
         Some(Records::new(headings.split(' '), self.series.iter().map(record)))
     }
 
@@ -76,14 +86,18 @@ fn tone(verdict: Verdict) -> Tone {
 
 /// The answer in one sentence, which starts with the verdict.
 pub fn headline(warmup: &Warmup) -> String {
-    let with_verdict = warmup.series.iter().filter(|series| series.verdict == warmup.verdict).count();
+    let with_verdict =
+        warmup.series.iter().filter(|series| series.verdict == warmup.verdict).count();
     let sentence = match (warmup.series.as_slice(), warmup.steady_from.map(count)) {
         ([], _) => warmup.jit.as_ref().map(about_jit).unwrap_or_default(),
         ([only], _) => about_series(only),
-        (all, None) => format!("{with_verdict} of {} series still changed in the last quarter", all.len()),
+        (all, None) => {
+            format!("{with_verdict} of {} series still changed in the last quarter", all.len())
+        }
         (all, Some(from)) if warmup.verdict == Verdict::Slowdown => {
             format!(
-                "{with_verdict} of {} series ended slower than before; all are steady from iteration {from}",
+                "{with_verdict} of {} series ended slower than before; all are steady from \
+                 iteration {from}",
                 all.len()
             )
         }
@@ -96,9 +110,13 @@ fn about_series(series: &SeriesWarmup) -> String {
     let change = series.shift.map_or_else(|| "different".to_owned(), change);
     match (series.verdict, series.steady_from.map(|from| count(from as u64))) {
         (Verdict::Flat, _) => "steady from the first iteration".to_owned(),
-        (Verdict::Slowdown, Some(from)) => format!("steady from iteration {from}, but {change} than it had been"),
+        (Verdict::Slowdown, Some(from)) => {
+            format!("steady from iteration {from}, but {change} than it had been")
+        }
         (_, Some(from)) => format!("steady from iteration {from}, and {change} than at first"),
-        (_, None) => format!("still changing in the last quarter, which ends {change} than earlier"),
+        (_, None) => {
+            format!("still changing in the last quarter, which ends {change} than earlier")
+        }
     }
 }
 
@@ -112,13 +130,23 @@ fn change(shift: f64) -> String {
 }
 
 fn about_jit(jit: &JitWarmup) -> String {
-    let later = jit.later_compilations.map(|later| format!("; {} came later", plural(later, "compilation")));
+    let later = jit
+        .later_compilations
+        .map(|later| format!("; {} came later", plural(later, "compilation")));
     match (jit.verdict, jit.steady_from_ns) {
         (Verdict::Flat, _) => "the JIT had no busy period in this recording".to_owned(),
         (_, Some(from)) => {
-            format!("the JIT settled at {} of {}{}", duration(from), duration(jit.end_ns), later.unwrap_or_default())
+            format!(
+                "the JIT settled at {} of {}{}",
+                duration(from),
+                duration(jit.end_ns),
+                later.unwrap_or_default()
+            )
         }
-        (_, None) => format!("the JIT was still at work near the end of the recording, at {}", duration(jit.end_ns)),
+        (_, None) => format!(
+            "the JIT was still at work near the end of the recording, at {}",
+            duration(jit.end_ns)
+        ),
     }
 }
 
@@ -150,7 +178,9 @@ fn table(all: &[SeriesWarmup], page: &mut Page) {
         Column::name("series"),
     ];
     let cells = |series: &SeriesWarmup| {
-        let time = |time: Option<f64>| time.map(|time| with_unit(time, series.unit.as_deref())).unwrap_or_default();
+        let time = |time: Option<f64>| {
+            time.map(|time| with_unit(time, series.unit.as_deref())).unwrap_or_default()
+        };
         vec![
             tone(series.verdict).on(series.verdict.name()),
             count(series.iterations as u64).into(),

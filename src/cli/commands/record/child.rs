@@ -47,8 +47,9 @@ impl fmt::Display for Exit {
     }
 }
 
-/// A terminal sends Ctrl-C to the program too, and the program decides how to end. Any other interrupt may have reached
-/// only jitlens, so it is passed on as a request to terminate. The one after that kills.
+/// A terminal sends Ctrl-C to the program too, and the program decides how to end. Any other
+/// interrupt may have reached only jitlens, so it is passed on as a request to terminate. The one
+/// after that kills.
 pub(super) fn run(command: &mut Command) -> Result<Exit> {
     let (sender, interrupts) = mpsc::channel();
     let _guard = on_interrupt(move || {
@@ -59,7 +60,8 @@ pub(super) fn run(command: &mut Command) -> Result<Exit> {
     loop {
         if interrupts.recv_timeout(POLL).is_ok() {
             std::thread::sleep(GRACE);
-            // `timeout` and its like signal both the process and its group, which is still one interrupt.
+            // `timeout` and its like signal both the process and its group, which is still one
+            // interrupt.
             interrupts.try_iter().for_each(drop);
             // Until it has been waited for, no other process can have its id.
             match child.try_wait()? {

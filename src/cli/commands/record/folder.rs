@@ -14,16 +14,21 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    /// The folder that the user named, else the first free one of `jitlens-1`, `jitlens-2` and so on.
+    /// The folder that the user named, else the first free one of `jitlens-1`, `jitlens-2` and so
+    /// on.
     pub(super) fn claim(named: Option<PathBuf>) -> Result<Self> {
         let Some(path) = named else { return Self::fresh() };
         if path == Path::new("-") {
-            return Err(Error::usage("a recording is a folder of files").with_help("name the folder with `-o`"));
+            return Err(Error::usage("a recording is a folder of files")
+                .with_help("name the folder with `-o`"));
         }
         let is_new = !path.exists();
         if !is_new && !fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_none()) {
-            return Err(Error::usage(format!("{} is there already, and is not an empty folder", path.display()))
-                .with_help("name a new folder, so that two recordings do not mix"));
+            return Err(Error::usage(format!(
+                "{} is there already, and is not an empty folder",
+                path.display()
+            ))
+            .with_help("name a new folder, so that two recordings do not mix"));
         }
         fs::create_dir_all(&path).map_err(|error| Error::from(error).in_file(path.display()))?;
         Ok(Self { path, is_new })
@@ -38,7 +43,9 @@ impl Folder {
                 Ok(()) => return Ok(Self { path, is_new: true }),
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 Err(error) => {
-                    return Err(Error::from(error).in_file(path.display()).with_help("name another folder with `-o`"));
+                    return Err(Error::from(error)
+                        .in_file(path.display())
+                        .with_help("name another folder with `-o`"));
                 }
             }
         }
@@ -50,7 +57,8 @@ impl Folder {
 
     pub(super) fn has_no_data(&self) -> bool {
         let is_empty = |file: &Path| fs::metadata(file).is_ok_and(|file| file.len() == 0);
-        expand_folders(std::slice::from_ref(&self.path)).is_ok_and(|files| files.iter().all(|(file, _)| is_empty(file)))
+        expand_folders(std::slice::from_ref(&self.path))
+            .is_ok_and(|files| files.iter().all(|(file, _)| is_empty(file)))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The flags that record Node.
 //!
-//! They go on the command line, as `NODE_OPTIONS` may not hold them. Workers and forked children inherit them.
+//! They go on the command line, as `NODE_OPTIONS` may not hold them. Workers and forked children
+//! inherit them.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -31,24 +32,34 @@ pub(super) fn launch(program: &OsStr, arguments: &[OsString], folder: &Path) -> 
             .with_help("name a folder whose whole path is UTF-8")
     })?;
     let mut command = Command::new(program);
-    command.arg("--prof").args(OPTIONAL.iter().filter(|(name, _)| known.contains(name)).map(|(_, flag)| flag));
-    // `--log-deopt` also prints each one among the program's output. Traces that the user asked for go the same way.
+    command
+        .arg("--prof")
+        .args(OPTIONAL.iter().filter(|(name, _)| known.contains(name)).map(|(_, flag)| flag));
+    // `--log-deopt` also prints each one among the program's output. Traces that the user asked for
+    // go the same way.
     let is_trace = |word: &OsString| {
         let word = word.to_string_lossy().replace('_', "-");
         ["--trace-opt", "--trace-deopt", "--print-"].iter().any(|start| word.starts_with(start))
     };
-    // V8 aborts if it is given `/dev/null`, and cuts the path at 128 bytes, which rules out the recording's folder.
+    // V8 aborts if it is given `/dev/null`, and cuts the path at 128 bytes, which rules out the
+    // recording's folder.
     let sink = NamedTempFile::with_prefix("jitlens-").ok().map(NamedTempFile::into_temp_path);
     let sink = sink.filter(|path| path.as_os_str().len() < 128 && !arguments.iter().any(is_trace));
     if let Some(path) = sink.as_ref().and_then(|path| path.to_str()) {
         command.arg("--redirect-code-traces").arg(format!("--redirect-code-traces-to={path}"));
     }
-    // V8 adds the process id and the isolate's address. A later worker can have the same address, but not the time.
-    command.arg(format!("--logfile={}{}v8-%t.log", folder.replace('%', "%%"), path::MAIN_SEPARATOR));
+    // V8 adds the process id and the isolate's address. A later worker can have the same address,
+    // but not the time.
+    command.arg(format!(
+        "--logfile={}{}v8-%t.log",
+        folder.replace('%', "%%"),
+        path::MAIN_SEPARATOR
+    ));
     Ok(Launch { command, scratch: sink })
 }
 
-/// Adds the line by which the importer knows that deoptimisations were recorded, even if there were none.
+/// Adds the line by which the importer knows that deoptimisations were recorded, even if there were
+/// none.
 pub(super) fn mark_logs(folder: &Path) {
     let mark = |log: &Path| -> io::Result<()> {
         let mut file = File::options().read(true).append(true).open(log)?;

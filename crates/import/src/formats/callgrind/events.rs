@@ -1,4 +1,5 @@
-//! The cost columns: which metric each is, in what unit, and whether its costs add up to what the file declares.
+//! The cost columns: which metric each is, in what unit, and whether its costs add up to what the
+//! file declares.
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
@@ -33,7 +34,8 @@ impl Events {
 
     /// `event: NAME : LONG NAME`.
     pub(super) fn describe(&mut self, value: &[u8]) {
-        if let Some((name, long)) = value.to_str_lossy().split_once(':').filter(|_| self.long_names.len() < MOST_EVENTS)
+        if let Some((name, long)) =
+            value.to_str_lossy().split_once(':').filter(|_| self.long_names.len() < MOST_EVENTS)
         {
             self.long_names.insert(name.trim().to_owned(), long.trim().to_owned());
         }
@@ -49,16 +51,23 @@ impl Events {
                 self.all.push(self.event(name, producer));
             }
             if self.all.len().max(self.columns.len()) > MOST_EVENTS {
-                return Err(Error::limit(format!("more than {MOST_EVENTS} events, which is the limit"))
-                    .with_help("record fewer kinds of event"));
+                return Err(Error::limit(format!(
+                    "more than {MOST_EVENTS} events, which is the limit"
+                ))
+                .with_help("record fewer kinds of event"));
             }
         }
         Ok(())
     }
 
     fn event(&self, name: &str, producer: Producer) -> Event {
-        // `Time_(10ns)` from Xdebug 3, `cpu(ms)` from pprof, `sysTime (elapsed us)` from Valgrind, `ns` from Python.
-        let described = self.long_names.get(name).filter(|long| long.ends_with(')')).map_or(name, String::as_str);
+        // `Time_(10ns)` from Xdebug 3, `cpu(ms)` from pprof, `sysTime (elapsed us)` from Valgrind,
+        // `ns` from Python.
+        let described = self
+            .long_names
+            .get(name)
+            .filter(|long| long.ends_with(')'))
+            .map_or(name, String::as_str);
         let unit = match name {
             "Time" if producer == Producer::Xdebug => "us",
             "Memory" if producer == Producer::Xdebug => "bytes",
@@ -86,7 +95,9 @@ impl Events {
 
     /// `totals: COST…`.
     pub(super) fn declare(&mut self, value: &[u8]) {
-        for (&index, word) in self.columns.iter().zip(value.fields_with(|c| c.is_ascii_whitespace())) {
+        for (&index, word) in
+            self.columns.iter().zip(value.fields_with(|c| c.is_ascii_whitespace()))
+        {
             let event = &mut self.all[index];
             let cost = number(word).unwrap_or(0).saturating_mul(event.scale);
             event.declared = Some(event.declared.unwrap_or(0).saturating_add(cost));
@@ -94,24 +105,33 @@ impl Events {
     }
 
     /// Hands each cost of a line to its metric.
-    pub(super) fn each(&mut self, line: &[u64], mut add: impl FnMut(&mut Costs, u64) -> Result<()>) -> Result<()> {
+    pub(super) fn each(
+        &mut self,
+        line: &[u64],
+        mut add: impl FnMut(&mut Costs, u64) -> Result<()>,
+    ) -> Result<()> {
         for (&index, &cost) in self.columns.iter().zip(line).filter(|&(_, &cost)| cost > 0) {
             let event = &mut self.all[index];
-            let overflow =
-                || Error::limit("a cost overflows: the limit is 2^64").with_help("check the file for damage");
+            let overflow = || {
+                Error::limit("a cost overflows: the limit is 2^64")
+                    .with_help("check the file for damage")
+            };
             add(&mut event.costs, cost.checked_mul(event.scale).ok_or_else(overflow)?)?;
         }
         Ok(())
     }
 
     pub(super) fn check_totals(&self, out: &mut Builder) {
-        let mut sums =
-            self.all.iter().filter_map(|event| Some((&event.costs.metric.name, event.costs.total(), event.declared?)));
+        let mut sums = self.all.iter().filter_map(|event| {
+            Some((&event.costs.metric.name, event.costs.total(), event.declared?))
+        });
         if let Some((name, found, declared)) = sums.find(|(_, found, declared)| found != declared) {
             let kind = if found < declared { LossKind::Cut } else { LossKind::Malformed };
             out.lose_many(
                 kind,
-                &format!("the costs of `{name}` add up to {found}, but the file declares {declared}"),
+                &format!(
+                    "the costs of `{name}` add up to {found}, but the file declares {declared}"
+                ),
                 1,
             );
         }

@@ -11,7 +11,8 @@ use crate::numbers::integer;
 pub(super) struct Names(HashMap<u64, StrId>);
 
 impl Names {
-    /// `(7) main` defines 7, `(7)` refers to it, and anything else, such as `(below main)`, is a name as it stands.
+    /// `(7) main` defines 7, `(7)` refers to it, and anything else, such as `(below main)`, is a
+    /// name as it stands.
     pub(super) fn resolve(&mut self, text: &[u8], out: &mut Builder) -> Option<StrId> {
         let parts = text.strip_prefix(b"(").and_then(|rest| rest.split_once_str(")"));
         match parts.and_then(|(number, name)| Some((integer(number)?, name.trim_ascii()))) {
@@ -59,8 +60,8 @@ impl Producer {
         }
     }
 
-    /// What tells namesakes apart. It must be what this producer gives alike for a function and for a call to it: pprof
-    /// gives a call no object, and Valgrind's files change with inlining.
+    /// What tells namesakes apart. It must be what this producer gives alike for a function and for
+    /// a call to it: pprof gives a call no object, and Valgrind's files change with inlining.
     pub(super) fn home(self, object: Option<StrId>, file: Option<StrId>) -> Option<StrId> {
         match self {
             Self::Callgrind => object,
@@ -77,21 +78,27 @@ impl Producer {
         }
     }
 
-    /// Drops the level of recursion and the callers that Valgrind appends, as in `walk'2'main`. Also says whether
-    /// there was a level.
+    /// Drops the level of recursion and the callers that Valgrind appends, as in `walk'2'main`.
+    /// Also says whether there was a level.
     pub(super) fn plain_name(self, spelling: StrId, out: &mut Builder) -> (StrId, bool) {
         let text = &out.profile().strings[spelling];
         let is_level = |suffix: &str| integer(suffix.as_bytes()).is_some();
         let parts = if self == Self::Callgrind {
             // An apostrophe after one of these starts a Rust lifetime or a C++ character.
             let starts_suffix = |&at: &usize| !text[..at].ends_with(['<', '&', ' ', '(', ':']);
-            text.match_indices('\'').map(|(at, _)| at).find(starts_suffix).map(|at| (&text[..at], &text[at + 1..]))
+            text.match_indices('\'')
+                .map(|(at, _)| at)
+                .find(starts_suffix)
+                .map(|at| (&text[..at], &text[at + 1..]))
         } else {
             text.rsplit_once('\'').filter(|(_, suffix)| is_level(suffix))
         };
         match parts {
-            Some((name, suffix)) if !name.is_empty() && suffix.starts_with(|c| !matches!(c, '\'' | '>' | ',')) => {
-                let (name, is_nested) = (name.to_owned(), suffix.split('\'').next().is_some_and(is_level));
+            Some((name, suffix))
+                if !name.is_empty() && suffix.starts_with(|c| !matches!(c, '\'' | '>' | ',')) =>
+            {
+                let (name, is_nested) =
+                    (name.to_owned(), suffix.split('\'').next().is_some_and(is_level));
                 (out.text(&name), is_nested)
             }
             _ => (spelling, false),

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use jitlens_model::labels::ANONYMOUS;
 use jitlens_model::{
-    Activity, Basis, Builder, FrameId, FunctionKind, LossKind, Metric, Nanos, Result, Sample, TableId, ThreadId, Topic,
-    Unit,
+    Activity, Basis, Builder, FrameId, FunctionKind, LossKind, Metric, Nanos, Result, Sample,
+    TableId, ThreadId, Topic, Unit,
 };
 
 use crate::weights::{Slicer, overflow};
@@ -13,20 +13,48 @@ use crate::weights::{Slicer, overflow};
 /// A start and a duration with long fractions are rounded apart, so an end can be off by this much.
 const ROUNDING: u64 = 2;
 
-/// The starts of V8's and Chrome's names. The first that fits decides, and the innermost event that has one.
+/// The starts of V8's and Chrome's names. The first that fits decides, and the innermost event that
+/// has one.
 const ACTIVITIES: &[(Activity, &[&str])] = &[
     (Activity::Gc, &["MinorGC", "MajorGC", "V8.GC", "BlinkGC.", "CppGC."]),
     (
         Activity::Compile,
-        &["V8.Optimize", "V8.Maglev", "V8.TF", "V8.Turbo", "V8.FinalizeMaglev", "V8.InstallOptimized", "V8.Recompile"],
+        &[
+            "V8.Optimize",
+            "V8.Maglev",
+            "V8.TF",
+            "V8.Turbo",
+            "V8.FinalizeMaglev",
+            "V8.InstallOptimized",
+            "V8.Recompile",
+        ],
     ),
-    (Activity::Compile, &["V8.Baseline", "V8.FinalizeBaseline", "V8.CompileBaseline", "wasm.Compil", "wasm.TopTier"]),
-    (Activity::Load, &["V8.Parse", "V8.PreParse", "V8.Compile", "V8.Deserialize", "V8.FinalizeDeserialization"]),
-    (Activity::Load, &["v8.compile", "v8.parseOnBackground", "v8.deserialize", "V8.ScriptCompiler"]),
+    (
+        Activity::Compile,
+        &[
+            "V8.Baseline",
+            "V8.FinalizeBaseline",
+            "V8.CompileBaseline",
+            "wasm.Compil",
+            "wasm.TopTier",
+        ],
+    ),
+    (
+        Activity::Load,
+        &["V8.Parse", "V8.PreParse", "V8.Compile", "V8.Deserialize", "V8.FinalizeDeserialization"],
+    ),
+    (
+        Activity::Load,
+        &["v8.compile", "v8.parseOnBackground", "v8.deserialize", "V8.ScriptCompiler"],
+    ),
     (Activity::Runtime, &["V8.Deoptimize", "V8.MarkCandidatesForOptimization"]),
-    (Activity::Application, &["V8.Execute", "v8.run", "v8.callFunction", "v8.evaluateModule", "V8.RunMicrotasks"]),
+    (
+        Activity::Application,
+        &["V8.Execute", "v8.run", "v8.callFunction", "v8.evaluateModule", "V8.RunMicrotasks"],
+    ),
 ];
-/// Chrome's names for running JavaScript. Other tools use them too, so they do not show that V8 wrote the trace.
+/// Chrome's names for running JavaScript. Other tools use them too, so they do not show that V8
+/// wrote the trace.
 const SCRIPT_EVENTS: [&str; 3] = ["FunctionCall", "EvaluateScript", "RunMicrotasks"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,12 +86,19 @@ pub(super) fn add<'a>(
 ) -> Result<()> {
     let mut frames = Vec::new();
     for name in names {
-        let known = ACTIVITIES.iter().find(|(_, starts)| starts.iter().any(|start| name.starts_with(start)));
+        let known = ACTIVITIES
+            .iter()
+            .find(|(_, starts)| starts.iter().any(|start| name.starts_with(start)));
         if known.is_some() {
             out.source().vm.get_or_insert_with(|| "V8".to_owned());
         }
-        let activity = known.map(|known| known.0).or(SCRIPT_EVENTS.contains(&name).then_some(Activity::Application));
-        frames.push((out.named_frame(if name.is_empty() { ANONYMOUS } else { name }, FunctionKind::Label), activity));
+        let activity = known
+            .map(|known| known.0)
+            .or(SCRIPT_EVENTS.contains(&name).then_some(Activity::Application));
+        frames.push((
+            out.named_frame(if name.is_empty() { ANONYMOUS } else { name }, FunctionKind::Label),
+            activity,
+        ));
     }
     let first = |spans: &[Span]| spans.iter().map(|span| span.start).min().unwrap_or(0);
     let mut lengths = threads.iter().map(|(_, spans)| last(spans).abs_diff(first(spans)));
@@ -74,12 +109,15 @@ pub(super) fn add<'a>(
         slicer: Slicer::new(lengths.try_fold(0, u64::checked_add).ok_or_else(overflow)?),
     };
     if threads.len() > 1 {
-        out.note(Topic::Stacks, "these are wall times of threads that run at once, so the total can exceed the run");
+        out.note(
+            Topic::Stacks,
+            "these are wall times of threads that run at once, so the total can exceed the run",
+        );
     }
     out.note(
         Topic::Split,
-        "durations cover only the events that were traced, so shares are not of the whole run: `node --cpu-prof` and \
-         Chrome's Performance panel sample all of it",
+        "durations cover only the events that were traced, so shares are not of the whole run: \
+         `node --cpu-prof` and Chrome's Performance panel sample all of it",
     );
     for (thread, mut spans) in threads {
         pair(&mut spans, out);
@@ -104,11 +142,19 @@ fn pair(spans: &mut Vec<Span>, out: &mut Builder) {
             Phase::Begin => open.push(index),
             Phase::End => match open.pop() {
                 Some(begin) => spans[begin].end = spans[index].start,
-                None => out.lose_many(LossKind::Malformed, "skipped the end of an event that has no beginning", 1),
+                None => out.lose_many(
+                    LossKind::Malformed,
+                    "skipped the end of an event that has no beginning",
+                    1,
+                ),
             },
         }
     }
-    out.lose_many(LossKind::Cut, "an event never ends, and was ended at its thread's last time", open.len() as u64);
+    out.lose_many(
+        LossKind::Cut,
+        "an event never ends, and was ended at its thread's last time",
+        open.len() as u64,
+    );
     open.into_iter().for_each(|begin| spans[begin].end = thread_end);
     spans.retain(|span| span.phase != Phase::End && span.end > span.start);
 }
@@ -124,15 +170,17 @@ impl Nester {
         };
         for span in spans {
             let (start, mut end) = (span.start.abs_diff(self.zero), span.end.abs_diff(self.zero));
-            let is_over =
-                |&mut (_, until): &mut (Sample, u64)| until <= start || until < end && until - start <= ROUNDING;
+            let is_over = |&mut (_, until): &mut (Sample, u64)| {
+                until <= start || until < end && until - start <= ROUNDING
+            };
             while let Some((sample, until)) = open.pop_if(is_over) {
                 run_until(until, Some(sample), out);
             }
             let parent = open.last().map(|&(sample, _)| sample);
             run_until(start, parent, out);
             if let Some(&(_, until)) = open.last().filter(|&&(_, until)| until < end) {
-                let message = "an event outlasts the one that it starts in, and was cut at that one's end";
+                let message =
+                    "an event outlasts the one that it starts in, and was cut at that one's end";
                 out.lose_many(LossKind::Malformed, message, u64::from(end - until > ROUNDING));
                 end = until;
             }

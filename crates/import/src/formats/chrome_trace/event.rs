@@ -31,14 +31,24 @@ pub(super) struct Event {
 
 impl Event {
     pub(super) fn read(&mut self, json: &mut Json<'_>, out: &mut Builder) -> Result<()> {
-        (self.phase, self.time, self.duration, self.data, self.is_total) = (0, None, None, None, false);
-        for text in [&mut self.name, &mut self.owner.pid, &mut self.owner.tid, &mut self.id, &mut self.label] {
+        (self.phase, self.time, self.duration, self.data, self.is_total) =
+            (0, None, None, None, false);
+        for text in [
+            &mut self.name,
+            &mut self.owner.pid,
+            &mut self.owner.tid,
+            &mut self.id,
+            &mut self.label,
+        ] {
             text.clear();
         }
         if json.object()? {
             while let Some(key) = json.key()? {
                 match key {
-                    b"ph" => self.phase = json.scalar()?.and_then(|phase| phase.first().copied()).unwrap_or(0),
+                    b"ph" => {
+                        self.phase =
+                            json.scalar()?.and_then(|phase| phase.first().copied()).unwrap_or(0)
+                    }
                     b"name" => append(json, &mut self.name)?,
                     b"pid" => append(json, &mut self.owner.pid)?,
                     b"tid" => append(json, &mut self.owner.tid)?,

@@ -76,10 +76,18 @@ impl Part {
                         is_nested = true;
                         self.read_node(json, out)?;
                     }
-                    b"samples" => json.each_item(|json| self.samples.push(json.scaled(0)?.unwrap_or(NO_ID)))?,
-                    b"timeDeltas" => json.each_item(|json| self.deltas.push(json.scaled(3)?.unwrap_or(0)))?,
-                    b"timestamps" => json.each_item(|json| timestamps.push(json.scaled(3)?.unwrap_or(0)))?,
-                    b"lines" => json.each_item(|json| self.lines.push(json.scaled(0)?.unwrap_or(0)))?,
+                    b"samples" => {
+                        json.each_item(|json| self.samples.push(json.scaled(0)?.unwrap_or(NO_ID)))?
+                    }
+                    b"timeDeltas" => {
+                        json.each_item(|json| self.deltas.push(json.scaled(3)?.unwrap_or(0)))?
+                    }
+                    b"timestamps" => {
+                        json.each_item(|json| timestamps.push(json.scaled(3)?.unwrap_or(0)))?
+                    }
+                    b"lines" => {
+                        json.each_item(|json| self.lines.push(json.scaled(0)?.unwrap_or(0)))?
+                    }
                     b"startTime" => start = json.float()?,
                     b"endTime" => end = json.float()?,
                     _ => {}
@@ -89,8 +97,9 @@ impl Part {
         };
         let outcome = read();
         let unit = if is_nested { 1e9 } else { 1e3 };
-        let nanos =
-            |time: f64| (time as Nanos).saturating_mul(unit as Nanos).saturating_add((time.fract() * unit) as _);
+        let nanos = |time: f64| {
+            (time as Nanos).saturating_mul(unit as Nanos).saturating_add((time.fract() * unit) as _)
+        };
         (self.start, self.end) = (start.map(nanos), end.map(nanos));
         if self.deltas.len() == 0 {
             let mut last = self.start.or(timestamps.iter().next()).unwrap_or(0);
@@ -143,7 +152,12 @@ impl Part {
     fn close(&mut self, node: OpenNode, out: &mut Builder) -> Result<i64> {
         // The oldest files have no ids.
         let id = node.id.unwrap_or(NO_ID + 1 + self.nodes.len() as i64);
-        for edge in node.children.iter().map(|&child| (id, child)).chain(node.parent.map(|parent| (parent, id))) {
+        for edge in node
+            .children
+            .iter()
+            .map(|&child| (id, child))
+            .chain(node.parent.map(|parent| (parent, id)))
+        {
             keep(&mut self.edges, edge)?;
         }
         for &(line, ticks) in &node.ticks {
@@ -189,7 +203,8 @@ impl OpenNode {
             name if activity_of_label(name).is_some() => Symbol::new(name, FunctionKind::Label),
             name if name.starts_with("RegExp: ") => Symbol::new(name, FunctionKind::Stub),
             name => {
-                // Code from `eval` has a line and no script. Builtins and Node's bindings have neither.
+                // Code from `eval` has a line and no script. Builtins and Node's bindings have
+                // neither.
                 let is_native = self.url.is_empty() && self.line.is_none() && !name.is_empty();
                 let kind = if is_native { FunctionKind::Native } else { FunctionKind::Managed };
                 let name = if name.is_empty() { ANONYMOUS } else { name };

@@ -5,7 +5,8 @@ use std::iter::repeat;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use jitlens_model::{
-    Activity, Basis, Builder, LossKind, Metric, Nanos, Result, Sample, TableId, ThreadId, Topic, Unit, limits,
+    Activity, Basis, Builder, LossKind, Metric, Nanos, Result, Sample, TableId, ThreadId, Topic,
+    Unit, limits,
 };
 
 use super::part::Part;
@@ -33,7 +34,8 @@ pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Res
     let time = Metric::new("time", Unit::Nanoseconds, Basis::Sampled);
     let table = out.table([Metric::samples()].into_iter().chain(is_timed.then_some(time)));
     let zero = recordings.iter().filter_map(|recording| recording.start).min().unwrap_or(0);
-    let is_coarse = is_timed && parts().map(|part| part.samples.len()).sum::<usize>() > limits::TIMED_SAMPLES;
+    let is_coarse =
+        is_timed && parts().map(|part| part.samples.len()).sum::<usize>() > limits::TIMED_SAMPLES;
     if is_coarse {
         let text = format!(
             "there are over {} samples, so they keep their time only to a hundredth of the run",
@@ -44,12 +46,17 @@ pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Res
     for recording in recordings {
         let mut tree = Tree::new(&recording.parts, out);
         if recording.parts.iter().any(Part::has_samples) {
-            let mut rows =
-                Rows { table, step: is_coarse.then(|| recording.coarse_step()), merged: IndexMap::default() };
+            let mut rows = Rows {
+                table,
+                step: is_coarse.then(|| recording.coarse_step()),
+                merged: IndexMap::default(),
+            };
             recording.add_samples(&mut tree, is_timed.then_some(zero), &mut rows, out);
             rows.flush(out);
         } else if !is_timed {
-            for node in recording.parts.iter().flat_map(|part| &part.nodes).filter(|node| node.hits > 0) {
+            for node in
+                recording.parts.iter().flat_map(|part| &part.nodes).filter(|node| node.hits > 0)
+            {
                 let sample = recording.sample(&mut tree, node.id, 0, out);
                 out.sample(table, sample, &[node.hits]);
             }
@@ -60,8 +67,9 @@ pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Res
     out.source().unseen = vec![Activity::Compile, Activity::Load];
     out.note(
         Topic::Split,
-        "a V8 CPU profile has no tiers, charges parsing and compiling to the JavaScript that caused them, and misses \
-         the compiler's and collector's own threads: record `node --perf-basic-prof` under `perf record -g` to see them",
+        "a V8 CPU profile has no tiers, charges parsing and compiling to the JavaScript that \
+         caused them, and misses the compiler's and collector's own threads: record `node \
+         --perf-basic-prof` under `perf record -g` to see them",
     );
     Ok(())
 }
@@ -72,9 +80,19 @@ impl Recording {
         Sample { stack, thread: self.thread, time: None, activity }
     }
 
-    /// A sample's `time` weight is the gap to the next one, and the last one's is the rest of the recording.
-    fn add_samples(&self, tree: &mut Tree, zero: Option<Nanos>, rows: &mut Rows, out: &mut Builder) {
-        let samples = self.parts.iter().flat_map(|part| part.samples.iter().zip(part.lines.iter().chain(repeat(0))));
+    /// A sample's `time` weight is the gap to the next one, and the last one's is the rest of the
+    /// recording.
+    fn add_samples(
+        &self,
+        tree: &mut Tree,
+        zero: Option<Nanos>,
+        rows: &mut Rows,
+        out: &mut Builder,
+    ) {
+        let samples = self
+            .parts
+            .iter()
+            .flat_map(|part| part.samples.iter().zip(part.lines.iter().chain(repeat(0))));
         let Some(zero) = zero else {
             for (id, line) in samples {
                 let sample = self.sample(tree, id, line, out);
@@ -118,7 +136,8 @@ impl Recording {
 /// Where one recording's timed samples go, in order of time.
 struct Rows {
     table: TableId,
-    /// If there are too many for each to have a row: the time within which equal samples share one.
+    /// If there are too many for each to have a row: the time within which equal samples share
+    /// one.
     step: Option<Nanos>,
     /// The count and the time of the present step's samples.
     merged: IndexMap<Sample, [u64; 2], RandomState>,
@@ -136,6 +155,8 @@ impl Rows {
     }
 
     fn flush(&mut self, out: &mut Builder) {
-        self.merged.drain(..).for_each(|(sample, weights)| out.sample(self.table, sample, &weights));
+        self.merged
+            .drain(..)
+            .for_each(|(sample, weights)| out.sample(self.table, sample, &weights));
     }
 }

@@ -34,12 +34,15 @@ impl Tree {
         let nodes: Vec<&Node> = parts.iter().flat_map(|part| &part.nodes).collect();
         let mut leaves = HashMap::with_capacity_and_hasher(nodes.len(), Default::default());
         for (node, stack) in nodes.iter().zip(stacks(&nodes, parts, out)) {
-            let activity = node.frame.and_then(|frame| activity_of_label(out.profile().spelling(frame)));
+            let activity =
+                node.frame.and_then(|frame| activity_of_label(out.profile().spelling(frame)));
             let stack = stack.unwrap_or_else(|| out.label_stack(NO_STACK));
             leaves.insert(node.id, Leaf { stack, activity, samples: 0, dealt: 0 });
         }
         let mut ticks = HashMap::<_, Vec<(u32, u64)>>::default();
-        for &(id, line, count) in parts.iter().flat_map(|part| &part.ticks).filter(|(.., count)| *count > 0) {
+        for &(id, line, count) in
+            parts.iter().flat_map(|part| &part.ticks).filter(|(.., count)| *count > 0)
+        {
             let lines = ticks.entry(id).or_default();
             lines.push((line, lines.last().map_or(0, |(_, before)| *before) + u64::from(count)));
         }
@@ -49,13 +52,27 @@ impl Tree {
         Self { leaves, ticks }
     }
 
-    /// The stack and activity of a node's next sample. Its `line` is 0 if the sample does not give one.
-    pub(super) fn next_sample(&mut self, id: i64, line: u32, out: &mut Builder) -> (StackId, Option<Activity>) {
+    /// The stack and activity of a node's next sample. Its `line` is 0 if the sample does not give
+    /// one.
+    pub(super) fn next_sample(
+        &mut self,
+        id: i64,
+        line: u32,
+        out: &mut Builder,
+    ) -> (StackId, Option<Activity>) {
         let Some(leaf) = self.leaves.get_mut(&id) else {
-            out.lose_many(LossKind::Malformed, "a sample names a node that is missing, and counts as `[unknown]`", 1);
+            out.lose_many(
+                LossKind::Malformed,
+                "a sample names a node that is missing, and counts as `[unknown]`",
+                1,
+            );
             return (unknown(out), None);
         };
-        let dealt = self.ticks.get(&id).filter(|_| line == 0 && leaf.samples > 0).map(|ticks| leaf.deal(ticks));
+        let dealt = self
+            .ticks
+            .get(&id)
+            .filter(|_| line == 0 && leaf.samples > 0)
+            .map(|ticks| leaf.deal(ticks));
         let stack = match dealt.unwrap_or(line) {
             0 => leaf.stack,
             line => {
@@ -69,8 +86,9 @@ impl Tree {
 }
 
 impl Leaf {
-    /// `positionTicks` says how a node's samples divide among lines, but not which went where. They are dealt in that
-    /// proportion, and out of order, so that no line seems to belong to one part of the run.
+    /// `positionTicks` says how a node's samples divide among lines, but not which went where. They
+    /// are dealt in that proportion, and out of order, so that no line seems to belong to one
+    /// part of the run.
     fn deal(&mut self, ticks: &[(u32, u64)]) -> u32 {
         /// A prime above any count of samples, so that its multiples visit each rank once.
         const STRIDE: u128 = 2_654_435_761;
@@ -82,7 +100,8 @@ impl Leaf {
     }
 }
 
-/// The leaves that have samples, with their counts. They are few, so looking one up stays in the processor's cache.
+/// The leaves that have samples, with their counts. They are few, so looking one up stays in the
+/// processor's cache.
 fn sampled(mut all: HashMap<i64, Leaf>, parts: &[Part]) -> HashMap<i64, Leaf> {
     let mut sampled = HashMap::<i64, Leaf>::default();
     for id in parts.iter().flat_map(|part| part.samples.iter()) {
@@ -100,13 +119,17 @@ fn unknown(out: &mut Builder) -> StackId {
 }
 
 fn stacks(nodes: &[&Node], parts: &[Part], out: &mut Builder) -> Vec<Option<StackId>> {
-    let mut lose = |message, count: usize| out.lose_many(LossKind::Malformed, message, count as u64);
+    let mut lose =
+        |message, count: usize| out.lose_many(LossKind::Malformed, message, count as u64);
     let index_of: HashMap<i64, usize> = nodes.iter().map(|node| node.id).zip(0..).collect();
     lose("two nodes have the same id, and the later one was used", nodes.len() - index_of.len());
     let mut parents = vec![None; nodes.len()];
     for (parent, child) in parts.iter().flat_map(|part| &part.edges) {
         match index_of.get(child).map(|&child| *parents[child].get_or_insert(*parent)) {
-            Some(first) => lose("a node has two parents, and the first was used", usize::from(first != *parent)),
+            Some(first) => lose(
+                "a node has two parents, and the first was used",
+                usize::from(first != *parent),
+            ),
             None => lose("a node's child is missing", 1),
         }
     }
@@ -115,7 +138,8 @@ fn stacks(nodes: &[&Node], parts: &[Part], out: &mut Builder) -> Vec<Option<Stac
     let mut path = Vec::new();
     let mut stack_of = |mut index: usize| {
         let mut broken = || {
-            let message = "a node's parent is missing or is its own descendant, so its stacks start at `[unknown]`";
+            let message = "a node's parent is missing or is its own descendant, so its stacks \
+                           start at `[unknown]`";
             out.lose_many(LossKind::Malformed, message, 1);
             Some(unknown(out))
         };

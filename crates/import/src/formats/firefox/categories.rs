@@ -22,7 +22,9 @@ impl Categories {
                     match key {
                         b"name" => json.string_into(&mut name)?,
                         b"subcategories" => {
-                            json.each_item(|json| keep(&mut inner, json.string()?.unwrap_or_default().to_owned()))?;
+                            json.each_item(|json| {
+                                keep(&mut inner, json.string()?.unwrap_or_default().to_owned())
+                            })?;
                         }
                         _ => {}
                     }
@@ -33,13 +35,18 @@ impl Categories {
         })
     }
 
-    /// Whether every frame has a category that says what the VM was doing. Other producers' say where code lies.
+    /// Whether every frame has a category that says what the VM was doing. Other producers' say
+    /// where code lies.
     pub(super) fn is_firefox(&self) -> bool {
         self.is_firefox
     }
 
     /// A category's name and its subcategory's.
-    pub(super) fn names(&self, category: usize, subcategory: Option<usize>) -> Option<(&str, &str)> {
+    pub(super) fn names(
+        &self,
+        category: usize,
+        subcategory: Option<usize>,
+    ) -> Option<(&str, &str)> {
         let (name, inner) = self.list.get(category)?;
         Some((name, subcategory.and_then(|index| inner.get(index)).map_or("", String::as_str)))
     }
@@ -57,7 +64,8 @@ impl Categories {
     }
 }
 
-/// The tier that a subcategory of Firefox's, a category of samply's or an old `implementation` names.
+/// The tier that a subcategory of Firefox's, a category of samply's or an old `implementation`
+/// names.
 pub(super) fn tier_named(name: &str) -> Option<KnownTier> {
     let (label, rank, class) = match name {
         "Interpreter" | "LLInt" => return Some(KnownTier::INTERPRETED),
@@ -67,7 +75,9 @@ pub(super) fn tier_named(name: &str) -> Option<KnownTier> {
         "JIT (baseline-interpreter)" | "BaselineInterpreter" | "blinterp" => {
             ("baseline interpreter", 0, TierClass::Interpreted)
         }
-        "JIT (baseline)" | "Wasm (baseline)" | "Baseline" | "baseline" => ("baseline", 1, TierClass::Baseline),
+        "JIT (baseline)" | "Wasm (baseline)" | "Baseline" | "baseline" => {
+            ("baseline", 1, TierClass::Baseline)
+        }
         "JIT (ion)" | "Wasm (ion)" | "Ion" | "ion" => ("ion", 3, TierClass::Optimised),
         "DFG" => ("DFG", 2, TierClass::Optimised),
         "FTL" => ("FTL", 3, TierClass::Optimised),

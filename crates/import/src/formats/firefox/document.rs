@@ -70,7 +70,11 @@ enum Open {
 }
 
 /// The outermost process comes first. What came before an error is kept.
-pub(super) fn read(json: &mut Json<'_>, processes: &mut Vec<Process>, out: &mut Builder) -> Result<()> {
+pub(super) fn read(
+    json: &mut Json<'_>,
+    processes: &mut Vec<Process>,
+    out: &mut Builder,
+) -> Result<()> {
     processes.push(Process::default());
     let mut open = Vec::from_iter(json.object()?.then_some(Open::Root));
     while let Some(innermost) = open.last() {
@@ -78,9 +82,13 @@ pub(super) fn read(json: &mut Json<'_>, processes: &mut Vec<Process>, out: &mut 
         let mut is_among_children = false;
         match json.key()? {
             Some(b"meta") => process.meta.read(json)?,
-            Some(b"libs") => json.each_item(|json| keep(&mut process.shared.libs, read_lib(json)?))?,
+            Some(b"libs") => {
+                json.each_item(|json| keep(&mut process.shared.libs, read_lib(json)?))?
+            }
             Some(b"shared") => read_thread(json, &mut Thread::default(), &mut process.shared)?,
-            Some(b"threads") => json.each_item(|json| add_thread(json, &mut process.threads, out))?,
+            Some(b"threads") => {
+                json.each_item(|json| add_thread(json, &mut process.threads, out))?
+            }
             Some(b"profile") => open.extend(json.object()?.then_some(Open::Root)),
             Some(b"processes") => is_among_children = json.array()?,
             Some(_) => {}
@@ -99,8 +107,8 @@ pub(super) fn read(json: &mut Json<'_>, processes: &mut Vec<Process>, out: &mut 
 
 fn add_thread(json: &mut Json<'_>, threads: &mut Vec<Thread>, out: &mut Builder) -> Result<()> {
     if json.peek()? == Kind::String {
-        let message =
-            "skipped a child process in the layout of 2016: load the file in the profiler and download it again";
+        let message = "skipped a child process in the layout of 2016: load the file in the \
+                       profiler and download it again";
         out.lose(LossKind::Malformed, message, json.place());
     }
     let (mut thread, mut tables) = Default::default();
@@ -133,7 +141,9 @@ fn read_thread(json: &mut Json<'_>, thread: &mut Thread, tables: &mut Tables) ->
             b"sources" => tables.sources.read(json)?,
             b"libs" => json.each_item(|json| keep(&mut tables.libs, read_lib(json)?))?,
             b"stringArray" | b"stringTable" => {
-                json.each_item(|json| keep(&mut tables.strings, json.string()?.unwrap_or_default().to_owned()))?;
+                json.each_item(|json| {
+                    keep(&mut tables.strings, json.string()?.unwrap_or_default().to_owned())
+                })?;
             }
             _ => {}
         }

@@ -13,14 +13,21 @@ pub(super) fn label_of(text: &str) -> Label<'_> {
     } else if let Some((file, line)) = placed(text).filter(|(file, _)| file.contains(['.', '/']))
         && label.symbol.kind == FunctionKind::Native
     {
-        label.symbol = Symbol { file: Some(file), line: Some(line), ..Symbol::new(text, FunctionKind::Managed) };
+        label.symbol = Symbol {
+            file: Some(file),
+            line: Some(line),
+            ..Symbol::new(text, FunctionKind::Managed)
+        };
     }
     label
 }
 
 fn native(text: &str) -> Option<(&str, &str)> {
     let (name, rest) = text.rsplit_once(" (in ")?;
-    let end = rest.find(") + ").or_else(|| rest.find(") (")).or_else(|| rest.strip_suffix(')').map(str::len))?;
+    let end = rest
+        .find(") + ")
+        .or_else(|| rest.find(") ("))
+        .or_else(|| rest.strip_suffix(')').map(str::len))?;
     Some((name, &rest[..end]))
 }
 
@@ -34,7 +41,10 @@ fn javascript(text: &str) -> Option<Symbol<'_>> {
         depth += i64::from(character == ')') - i64::from(character == '(');
         depth < 0
     };
-    let bracket = rest.rfind(opens).filter(|&at| rest[..at].ends_with(' ')).or_else(|| Some(rest.rfind(" (")? + 1))?;
+    let bracket = rest
+        .rfind(opens)
+        .filter(|&at| rest[..at].ends_with(' '))
+        .or_else(|| Some(rest.rfind(" (")? + 1))?;
     let name = Some(&rest[..bracket - 1]).filter(|name| !name.is_empty()).unwrap_or(ANONYMOUS);
     // A loader's own URL comes before the arrow.
     let file = rest[bracket + 1..].rsplit(" -> ").next();
@@ -61,8 +71,14 @@ mod tests {
 
     #[test]
     fn a_name_loses_its_script_or_library() {
-        assert_eq!(parts("f (https://h:80/a.js:12:3)[5]"), ("f", Some("https://h:80/a.js"), Some(12)));
-        assert_eq!(parts("get n (l.js -> C:/P (x86)/a.js:7)"), ("get n", Some("C:/P (x86)/a.js"), Some(7)));
+        assert_eq!(
+            parts("f (https://h:80/a.js:12:3)[5]"),
+            ("f", Some("https://h:80/a.js"), Some(12))
+        );
+        assert_eq!(
+            parts("get n (l.js -> C:/P (x86)/a.js:7)"),
+            ("get n", Some("C:/P (x86)/a.js"), Some(7))
+        );
         assert_eq!(parts("f(int) (in libxul.so) + 12"), ("f(int)", Some("libxul.so"), None));
         assert_eq!(parts("f(int) (in libxul.so) (a.cpp:12)"), ("f(int)", Some("libxul.so"), None));
     }

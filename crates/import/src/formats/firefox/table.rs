@@ -1,4 +1,5 @@
-//! A table in either layout: an object of columns, or `{"schema": {column: position}, "data": [row, …]}`.
+//! A table in either layout: an object of columns, or `{"schema": {column: position}, "data": [row,
+//! …]}`.
 
 use jitlens_model::Result;
 
@@ -166,7 +167,9 @@ fn read_rows(json: &mut Json<'_>, by_position: &mut Vec<Vec<f64>>) -> Result<()>
     let (mut row, mut count) = (Vec::new(), 0);
     json.each_item(|json| {
         row.clear();
-        json.each_item(|json| cell(json).map(|value| row.extend((row.len() < MOST_POSITIONS).then_some(value))))?;
+        json.each_item(|json| {
+            cell(json).map(|value| row.extend((row.len() < MOST_POSITIONS).then_some(value)))
+        })?;
         while by_position.len() < row.len() {
             by_position.push(vec![f64::NAN; count]);
         }

@@ -32,7 +32,8 @@ impl Calls {
         !self.pool.is_empty()
     }
 
-    /// After the first entry, each starts with a character that says how much it shares with the one before.
+    /// After the first entry, each starts with a character that says how much it shares with the
+    /// one before.
     pub(super) fn add_to_pool(&mut self, line: &[u8]) -> Option<()> {
         let quoted = line.strip_suffix(b",").unwrap_or(line);
         let mut name = unescape(quoted.strip_prefix(b"'")?.strip_suffix(b"'")?);
@@ -47,7 +48,11 @@ impl Calls {
     pub(super) fn read(&mut self, line: &[u8]) -> Option<Call<'_>> {
         let (&[function, _], arguments) = line.split_first_chunk()?;
         let arguments = arguments.strip_suffix(b")")?;
-        if self.are_relative() { self.relative(function, arguments) } else { self.absolute(arguments) }
+        if self.are_relative() {
+            self.relative(function, arguments)
+        } else {
+            self.absolute(arguments)
+        }
     }
 
     fn absolute(&mut self, arguments: &[u8]) -> Option<Call<'_>> {
@@ -56,8 +61,16 @@ impl Calls {
         let (name, tiers) = rest.rsplit_once_str("'")?;
         let [level, left, width, kind] = numbers(position)?[..] else { return None };
         self.name = unescape(name);
-        let tier_widths = tiers.strip_prefix(b",").and_then(numbers).and_then(|widths| widths.try_into().ok());
-        Some(Call { level: level.try_into().ok()?, left, width, kind: kind as usize, name: &self.name, tier_widths })
+        let tier_widths =
+            tiers.strip_prefix(b",").and_then(numbers).and_then(|widths| widths.try_into().ok());
+        Some(Call {
+            level: level.try_into().ok()?,
+            left,
+            width,
+            kind: kind as usize,
+            name: &self.name,
+            tier_widths,
+        })
     }
 
     fn relative(&mut self, function: u8, arguments: &[u8]) -> Option<Call<'_>> {

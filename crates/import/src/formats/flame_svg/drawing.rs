@@ -70,7 +70,10 @@ impl Drawing {
         }
         self.depth += usize::from(tag.opens_element());
         if self.depth > limits::NESTING {
-            let message = format!("elements are nested more than {} deep, which is the limit", limits::NESTING);
+            let message = format!(
+                "elements are nested more than {} deep, which is the limit",
+                limits::NESTING
+            );
             return Err(Error::limit(message).with_help(NOT_DRAWN));
         }
         if tag.is("title") {
@@ -86,21 +89,25 @@ impl Drawing {
             }
         } else if tag.is("svg") {
             if self.is_whole && !self.shapes.is_empty() {
-                return Err(Error::invalid("a second picture starts in this file, and their frames would mix")
-                    .with_help("keep one picture in a file; several files are added up"));
+                return Err(Error::invalid(
+                    "a second picture starts in this file, and their frames would mix",
+                )
+                .with_help("keep one picture in a file; several files are added up"));
             }
             (self.open_pictures, self.is_whole) = (self.open_pictures + 1, false);
             self.is_comparison |= tag.attribute("data-jitlens") == Some(b"diff");
         } else if tag.is("text") && self.shapes.is_empty() {
             self.is_error_message |= tag.content().starts_with(b"ERROR: No valid input");
-        } else if tag.is("metadata") && (!self.saved.is_empty() || tag.content().starts_with(saved::MARKER.as_bytes()))
+        } else if tag.is("metadata")
+            && (!self.saved.is_empty() || tag.content().starts_with(saved::MARKER.as_bytes()))
         {
             self.saved.extend_from_slice(tag.content());
             if self.saved.len() > limits::WHOLE_BYTES {
                 return Err(too_large());
             }
         } else if tag.is("!ENTITY") {
-            return Err(Error::limit("this SVG declares XML entities, which are never expanded").with_help(NOT_DRAWN));
+            return Err(Error::limit("this SVG declares XML entities, which are never expanded")
+                .with_help(NOT_DRAWN));
         }
         Ok(())
     }
@@ -113,7 +120,8 @@ impl Drawing {
     }
 
     fn intern(&mut self, text: &[u8]) -> u32 {
-        self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0) as u32
+        self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0)
+            as u32
     }
 
     pub(super) fn text(&self, number: u32) -> &[u8] {
@@ -123,7 +131,11 @@ impl Drawing {
     fn add(&mut self, shape: Shape) -> Result<()> {
         self.title = None;
         self.shapes.push(shape);
-        if self.shapes.len() * size_of::<Shape>() > limits::WHOLE_BYTES { Err(too_large()) } else { Ok(()) }
+        if self.shapes.len() * size_of::<Shape>() > limits::WHOLE_BYTES {
+            Err(too_large())
+        } else {
+            Ok(())
+        }
     }
 
     fn pass_over_title(&mut self) {
@@ -133,8 +145,11 @@ impl Drawing {
 }
 
 fn too_large() -> Error {
-    Error::limit(format!("the picture's frames take more than {} MiB, which is the limit", limits::WHOLE_BYTES >> 20))
-        .with_help("read the recording that it was drawn from")
+    Error::limit(format!(
+        "the picture's frames take more than {} MiB, which is the limit",
+        limits::WHOLE_BYTES >> 20
+    ))
+    .with_help("read the recording that it was drawn from")
 }
 
 impl Shape {
@@ -161,5 +176,9 @@ impl Shape {
 fn length(value: &[u8]) -> Option<f64> {
     let text = str::from_utf8(value).ok()?;
     let number = text.strip_suffix('%').or(text.strip_suffix("px")).unwrap_or(text);
-    number.parse().or_else(|_| number.replace(',', ".").parse()).ok().filter(|number: &f64| number.is_finite())
+    number
+        .parse()
+        .or_else(|_| number.replace(',', ".").parse())
+        .ok()
+        .filter(|number: &f64| number.is_finite())
 }

@@ -1,4 +1,5 @@
-//! A frame's label: `NAME (COUNT UNIT, SHARE%)`, with `; CHANGE%` after the share in a differential graph.
+//! A frame's label: `NAME (COUNT UNIT, SHARE%)`, with `; CHANGE%` after the share in a differential
+//! graph.
 
 use std::borrow::Cow;
 
@@ -32,7 +33,8 @@ impl<'a> Label<'a> {
     /// `None` if the count overflows.
     pub(super) fn figures(&self) -> Option<Figures> {
         let with_separators = || Decimal::parse(&self.count.replace(",", ""))?.weight();
-        let (count, decimals) = integer(self.count).map(|whole| (whole, 0)).or_else(with_separators)?;
+        let (count, decimals) =
+            integer(self.count).map(|whole| (whole, 0)).or_else(with_separators)?;
         // A function may be called `all` too, but its share has decimals.
         let is_root = self.share == b"100" && matches!(self.name, b"all" | b"all samples");
         Some(Figures { count, decimals, is_root, is_differential: self.share.contains(&b';') })
@@ -56,7 +58,8 @@ pub(super) fn unescape(text: &[u8]) -> Cow<'_, str> {
     let mut plain = first.to_owned();
     for part in rest.split('&') {
         let reference = part.split_once(';').filter(|(name, _)| name.len() <= LONGEST_REFERENCE);
-        let (character, tail) = reference.and_then(|(name, tail)| Some((referent(name)?, tail))).unwrap_or(('&', part));
+        let (character, tail) =
+            reference.and_then(|(name, tail)| Some((referent(name)?, tail))).unwrap_or(('&', part));
         plain.push(character);
         plain.push_str(tail);
     }

@@ -1,7 +1,8 @@
 //! Splits an SVG into tags.
 //!
-//! This is not an XML parser, since real flame graphs are often not XML: some have bare quotes inside attributes, and
-//! some are not UTF-8. It relies only on `<` never standing in text or in a value.
+//! This is not an XML parser, since real flame graphs are often not XML: some have bare quotes
+//! inside attributes, and some are not UTF-8. It relies only on `<` never standing in text or in a
+//! value.
 
 use bstr::ByteSlice;
 use memchr::{memchr, memmem, memrchr};
@@ -93,7 +94,8 @@ pub(super) fn before_last_tag(text: &[u8]) -> Option<usize> {
     memrchr(b'<', &text[start..]).map(|found| start + found)
 }
 
-/// How much of the text after a `<` is a comment or CDATA. `None` if one starts there and does not end.
+/// How much of the text after a `<` is a comment or CDATA. `None` if one starts there and does not
+/// end.
 fn hidden_length(rest: &[u8]) -> Option<usize> {
     match rest {
         [b'!', b'-', b'-', ..] => memmem::find(rest, b"-->"),

@@ -32,6 +32,8 @@ impl Splitter {
 
 fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     const STRIDE: usize = 32;
-    let equal = a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks().0).take_while(|(a, b)| a == b).count() * STRIDE;
+    let equal =
+        a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks().0).take_while(|(a, b)| a == b).count()
+            * STRIDE;
     equal + a[equal..].iter().zip(&b[equal..]).take_while(|(a, b)| a == b).count()
 }

@@ -40,7 +40,11 @@ pub(super) enum Fault {
 
 impl Commas {
     pub(super) fn used_in<'a>(mut words: impl Iterator<Item = &'a [u8]>) -> Self {
-        let telling = |word: &[u8]| match (word.contains(&b','), Decimal::parse(word).is_some(), is_grouped(word)) {
+        let telling = |word: &[u8]| match (
+            word.contains(&b','),
+            Decimal::parse(word).is_some(),
+            is_grouped(word),
+        ) {
             (true, true, false) => Some(Self::Decimal),
             (true, false, true) => Some(Self::Thousands),
             _ => None,
@@ -54,22 +58,37 @@ impl Commas {
         }
         match (self, is_grouped(word)) {
             (Self::Unknown, true) => Err(Fault::AmbiguousComma),
-            (Self::Thousands, true) => integer(&word.replace(",", "")).map(|whole| (whole, 0)).ok_or(Fault::Overflow),
+            (Self::Thousands, true) => {
+                integer(&word.replace(",", "")).map(|whole| (whole, 0)).ok_or(Fault::Overflow)
+            }
             _ => Decimal::parse(word).ok_or(Fault::NoWeight)?.weight().ok_or(Fault::Overflow),
         }
     }
 }
 
 impl Fault {
-    pub(super) fn report(&self, is_ended: bool, place: Position<'_>, out: &mut Builder) -> Result<()> {
+    pub(super) fn report(
+        &self,
+        is_ended: bool,
+        place: Position<'_>,
+        out: &mut Builder,
+    ) -> Result<()> {
         match self {
             Self::NoWeight if is_ended => {
-                out.lose(LossKind::Malformed, "skipped a line with no weight, or with a negative one", place);
+                out.lose(
+                    LossKind::Malformed,
+                    "skipped a line with no weight, or with a negative one",
+                    place,
+                );
             }
-            Self::NoWeight => out.lose(LossKind::Cut, "the last line has no weight, and was skipped", place),
+            Self::NoWeight => {
+                out.lose(LossKind::Cut, "the last line has no weight, and was skipped", place)
+            }
             Self::Overflow => return Err(weight_overflow("scale the weights down").at(place)),
             Self::AmbiguousComma => {
-                let error = Error::invalid("the comma in this weight could be a decimal comma or separate thousands");
+                let error = Error::invalid(
+                    "the comma in this weight could be a decimal comma or separate thousands",
+                );
                 return Err(error.with_help("write weights as 1234 or 1.234").at(place));
             }
         }

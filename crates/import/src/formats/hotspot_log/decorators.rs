@@ -1,4 +1,5 @@
-//! The groups in brackets that `-Xlog` puts before a line. The user picks them, but their order is fixed.
+//! The groups in brackets that `-Xlog` puts before a line. The user picks them, but their order is
+//! fixed.
 
 use bstr::ByteSlice;
 use jitlens_model::{Builder, Nanos};
@@ -28,7 +29,9 @@ impl Decorators {
         if !rest.starts_with(b"[") {
             return (None, line);
         }
-        while let Some((group, after)) = rest.strip_prefix(b"[").and_then(|inside| inside.split_once_str("]")) {
+        while let Some((group, after)) =
+            rest.strip_prefix(b"[").and_then(|inside| inside.split_once_str("]"))
+        {
             let group = group.trim_ascii();
             let time = |unit: &str, power| nanos(group.strip_suffix(unit.as_bytes())?, power);
             match time("ms", 6).or_else(|| time("s", 9)) {
@@ -39,7 +42,8 @@ impl Decorators {
             if let Some(id) = integer(group) {
                 found.ids[usize::from(found.ids[0].is_some())] = Some(id);
             }
-            is_xlog |= LEVELS.contains(&group) || group.starts_with(b"jit,") || group.starts_with(b"gc");
+            is_xlog |=
+                LEVELS.contains(&group) || group.starts_with(b"jit,") || group.starts_with(b"gc");
             rest = after;
         }
         is_xlog |= found.uptime.or(found.epoch).or(found.nanos).is_some() || found.ids[0].is_some();
@@ -61,7 +65,9 @@ impl Clock {
             out.source().pid.get_or_insert(pid);
         }
         let has_uptime = out.source().uptime_at_zero.is_some();
-        let nanos = decorators.nanos.filter(|&nanos| has_uptime || self.zero.is_none() && nanos < MOST_FIRST_UPTIME);
+        let nanos = decorators
+            .nanos
+            .filter(|&nanos| has_uptime || self.zero.is_none() && nanos < MOST_FIRST_UPTIME);
         let time = match decorators.uptime.or(nanos) {
             Some(uptime) => {
                 self.is_uptime(out);
@@ -91,11 +97,14 @@ fn date(text: &[u8]) -> Option<Nanos> {
     if text.len() != 28 || text[10] != b'T' {
         return None;
     }
-    let field = |start: usize, length: usize| integer(&text[start..start + length]).map(|value| value as i64);
+    let field = |start: usize, length: usize| {
+        integer(&text[start..start + length]).map(|value| value as i64)
+    };
     let (year, month, day) = (field(0, 4)?, field(5, 2)?, field(8, 2)?);
     // Years start in March here, which puts a leap day last.
     let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
-    let days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469;
+    let days =
+        year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469;
     let zone = (field(24, 2)? * 60 + field(26, 2)?) * if text[23] == b'-' { -1 } else { 1 };
     let minutes = (days * 24 + field(11, 2)?) * 60 + field(14, 2)? - zone;
     ((minutes * 60 + field(17, 2)?) * 1000 + field(20, 3)?).checked_mul(1_000_000)

@@ -39,8 +39,9 @@ impl<'a> Task<'a> {
             None => text.split_once_str(" (native)").map(|(before, tail)| (before, None, tail))?,
         };
         let start = before[..before.rfind("::")?].rfind_byteset(" \t")? + 1;
-        let (method, is_osr) =
-            before[start..].rsplit_once_str(" @ ").map_or((&before[start..], false), |m| (m.0, true));
+        let (method, is_osr) = before[start..]
+            .rsplit_once_str(" @ ")
+            .map_or((&before[start..], false), |m| (m.0, true));
         let columns = Columns::parse(&before[..start])?;
         Some(Self {
             millis: columns.millis,
@@ -62,7 +63,8 @@ impl<'a> Task<'a> {
         has_columns && !self.follows_output && self.message != Message::Other
     }
 
-    /// For a last line with no line end: whether it stops in a message, or in the spaces before one.
+    /// For a last line with no line end: whether it stops in a message, or in the spaces before
+    /// one.
     pub(super) fn may_be_cut(&self) -> bool {
         match self.message {
             Message::None => !self.tail.is_empty() && !self.is_native,
@@ -79,7 +81,13 @@ impl<'a> Message<'a> {
             Self::None
         } else if let Some((_, why)) = text.split_once_str("COMPILE SKIPPED:") {
             let advice = ["(retry at different tier)", "(not retryable)"];
-            Self::Skipped(advice.iter().find_map(|end| why.strip_suffix(end.as_bytes())).unwrap_or(why).trim_ascii())
+            Self::Skipped(
+                advice
+                    .iter()
+                    .find_map(|end| why.strip_suffix(end.as_bytes()))
+                    .unwrap_or(why)
+                    .trim_ascii(),
+            )
         } else if let Some((_, why)) = text.split_once_str("made not entrant") {
             Self::NotEntrant(why.strip_prefix(b":").map(<[u8]>::trim_ascii))
         } else if text.contains_str("made zombie") {
@@ -106,8 +114,10 @@ impl Columns {
         let (before, last) = last_word(text);
         let (rest, previous) = last_word(before);
         let gap = text.trim_ascii_end().len() - last.len() - before.len();
-        let is_third_number = integer(previous).is_some() && last_word(rest).0.is_empty() && !rest.is_empty();
-        let is_set_apart = !before.is_empty() && (gap >= FLAG_COLUMNS || is_flags(previous) || is_third_number);
+        let is_third_number =
+            integer(previous).is_some() && last_word(rest).0.is_empty() && !rest.is_empty();
+        let is_set_apart =
+            !before.is_empty() && (gap >= FLAG_COLUMNS || is_flags(previous) || is_third_number);
         let (mut rest, tier) = match last {
             [digit @ b'0'..=b'4'] if is_set_apart => (before, Some(digit - b'0')),
             b"-" => (before, None),
@@ -122,7 +132,9 @@ impl Columns {
         // `-XX:+CIPrintCompilerName` puts `C2:` before the id, and a long id touches it.
         let (rest, id) = match (id.rsplit_once_str(":"), last_word(rest)) {
             (Some((_, id)), _) => (rest, id),
-            (None, (before, compiler)) if compiler.ends_with(b":") && integer(last_word(before).1).is_some() => {
+            (None, (before, compiler))
+                if compiler.ends_with(b":") && integer(last_word(before).1).is_some() =>
+            {
                 (before, id)
             }
             _ => (rest, id),
@@ -141,21 +153,25 @@ fn is_flags(word: &[u8]) -> bool {
     (1..=5).contains(&word.len()) && word.iter().all(|byte| b"%s!bn".contains(byte))
 }
 
-/// A line of `-XX:+PrintInlining`: `@ 4   pkg.Class::name (11 bytes)   inline`, after flags of its own.
+/// A line of `-XX:+PrintInlining`: `@ 4   pkg.Class::name (11 bytes)   inline`, after flags of its
+/// own.
 pub(super) fn is_inlining(text: &[u8]) -> bool {
     let Some((flags, rest)) = text.split_once_str("@ ") else { return false };
     flags.iter().all(|byte| b" \ts!m".contains(byte)) && integer(first_word(rest).0).is_some()
 }
 
-/// Whether this is what is left of a task's line that other output has torn. Of its pieces, only one counts.
+/// Whether this is what is left of a task's line that other output has torn. Of its pieces, only
+/// one counts.
 pub(super) fn is_part_of_task(text: &[u8]) -> bool {
     let text = text.trim_ascii_end();
     let Some(scope) = text.find("::") else {
-        return text.starts_with(b"   made not entrant") || text.starts_with(b"   COMPILE SKIPPED:");
+        return text.starts_with(b"   made not entrant")
+            || text.starts_with(b"   COMPILE SKIPPED:");
     };
     let has_size = text.ends_with(b" bytes)") && last_word(last_word(text).0).1.starts_with(b"(");
     let start = text[..scope].rfind_byte(b' ').map_or(0, |space| space + 1);
-    let has_columns = Columns::parse(&text[..start]).is_some_and(|c| c.millis.is_some() && c.tier.is_some());
+    let has_columns =
+        Columns::parse(&text[..start]).is_some_and(|c| c.millis.is_some() && c.tier.is_some());
     has_columns || has_size && text[..start].iter().all(|byte| b" 01234%s!bn".contains(byte))
 }
 
@@ -174,8 +190,11 @@ pub(super) struct End {
 
 impl End {
     pub(super) fn parse(text: &[u8]) -> Option<Self> {
-        let (before, rest) = text.split_once_str(" time: ").filter(|(_, rest)| rest.contains_str(" inlined: "))?;
-        let size = before.split_once_str("size: ").and_then(|(_, size)| integer_as(size.split_once_str("(")?.0));
+        let (before, rest) =
+            text.split_once_str(" time: ").filter(|(_, rest)| rest.contains_str(" inlined: "))?;
+        let size = before
+            .split_once_str("size: ")
+            .and_then(|(_, size)| integer_as(size.split_once_str("(")?.0));
         Some(Self {
             id: integer_as(first_word(first_word(before).1).0)?,
             code_bytes: size,

@@ -6,7 +6,10 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind, hotspot};
 use jitlens_model::labels::KnownTier;
-use jitlens_model::{Builder, Error, FunctionId, FunctionKind, LossKind, Nanos, Result, Symbol, TierId, Topic, limits};
+use jitlens_model::{
+    Builder, Error, FunctionId, FunctionKind, LossKind, Nanos, Result, Symbol, TierId, Topic,
+    limits,
+};
 
 use super::names::{Method, Text};
 use super::scan::{Header, Record, Scanned, Trap};
@@ -65,10 +68,16 @@ fn event(id: u32, time: Option<Nanos>, function: Option<FunctionId>, kind: JitKi
 }
 
 impl Log {
-    pub(super) fn merge(&mut self, scanned: &Scanned, block: &Block, out: &mut Builder) -> Result<()> {
+    pub(super) fn merge(
+        &mut self,
+        scanned: &Scanned,
+        block: &Block,
+        out: &mut Builder,
+    ) -> Result<()> {
         const NOT_HOTSPOTS: &str = "HotSpot writes no such file: check where this one came from";
         if self.depth + scanned.deepest > limits::NESTING as i64 {
-            let message = format!("the XML is nested more than {} deep, which is the limit", limits::NESTING);
+            let message =
+                format!("the XML is nested more than {} deep, which is the limit", limits::NESTING);
             return Err(Error::limit(message).with_help(NOT_HOTSPOTS));
         }
         self.depth += scanned.depth;
@@ -85,7 +94,9 @@ impl Log {
                 &Record::Fragment(is_start) => self.is_in_fragment = is_start,
                 Record::End => self.has_end = true,
                 _ if self.is_in_fragment => {}
-                &Record::Damaged(offset) => out.lose(LossKind::Malformed, "a tag cannot be read", block.at(offset)),
+                &Record::Damaged(offset) => {
+                    out.lose(LossKind::Malformed, "a tag cannot be read", block.at(offset))
+                }
                 record => self.record(record, &texts, out),
             }
         }
@@ -98,12 +109,16 @@ impl Log {
                 if self.has_start {
                     // Another run's log follows.
                     self.finish_run(out);
-                    *self =
-                        Self { functions: std::mem::take(&mut self.functions), depth: self.depth, ..Self::default() };
+                    *self = Self {
+                        functions: std::mem::take(&mut self.functions),
+                        depth: self.depth,
+                        ..Self::default()
+                    };
                     out.source().pid = None;
                 } else {
                     out.source().pid = pid;
-                    out.source().epoch_at_zero = epoch_millis.and_then(|millis| millis.checked_mul(1_000_000));
+                    out.source().epoch_at_zero =
+                        epoch_millis.and_then(|millis| millis.checked_mul(1_000_000));
                 }
                 self.has_start = true;
             }
@@ -124,13 +139,20 @@ impl Log {
                 let reason = reason.as_ref().map(|reason| texts.get(reason));
                 let compile = self.compiles.entry(id).or_default();
                 let may_be_trapped = reason.as_deref().is_none_or(hotspot::discard_is_own_fault);
-                if let Some((index, _)) = compile.trap.take().filter(|&(_, by)| by == thread && may_be_trapped)
+                if let Some((index, _)) =
+                    compile.trap.take().filter(|&(_, by)| by == thread && may_be_trapped)
                     && let JitKind::Deopt { own_fault, .. } = &mut out.events_mut()[index].kind
                 {
                     *own_fault = true;
                 } else {
-                    let (tier, reason) = (Some(tier(level, out)), reason.map(|reason| out.text(&reason)));
-                    out.event(event(id, time, compile.function, JitKind::Discarded { tier, reason }));
+                    let (tier, reason) =
+                        (Some(tier(level, out)), reason.map(|reason| out.text(&reason)));
+                    out.event(event(
+                        id,
+                        time,
+                        compile.function,
+                        JitKind::Discarded { tier, reason },
+                    ));
                 }
             }
             &Record::NotCompilable { method, level, ref reason, time } => {
@@ -141,7 +163,8 @@ impl Log {
                     let id = self.last_queued.get(&(function, level.unwrap_or(4))).copied();
                     self.given_up.push((out.profile().jit.len(), id));
                 }
-                let reason = Some(out.text(reason.as_deref().unwrap_or("the compiler gave up on it")));
+                let reason =
+                    Some(out.text(reason.as_deref().unwrap_or("the compiler gave up on it")));
                 let tier = level.map(|level| tier(level, out));
                 out.event(JitEvent::new(time, Some(function), JitKind::Excluded { tier, reason }));
             }
@@ -150,7 +173,11 @@ impl Log {
                 out.event(JitEvent::new(time, None, JitKind::CodeCacheFull));
             }
             Record::Task(task) => self.task(task, texts, out),
-            Record::Fragment(_) | Record::End | Record::Damaged(_) | Record::DeclaresEntity(_) | Record::TooLarge => {}
+            Record::Fragment(_)
+            | Record::End
+            | Record::Damaged(_)
+            | Record::DeclaresEntity(_)
+            | Record::TooLarge => {}
         }
     }
 
@@ -158,7 +185,10 @@ impl Log {
         *self.functions[method].get_or_insert_with(|| {
             let (name, signature) = &texts.scanned.names.methods[method];
             let (name, signature) = (texts.get(name), texts.get(signature));
-            out.function(Symbol { signature: Some(&signature), ..Symbol::new(&name, FunctionKind::Managed) })
+            out.function(Symbol {
+                signature: Some(&signature),
+                ..Symbol::new(&name, FunctionKind::Managed)
+            })
         })
     }
 
@@ -167,8 +197,13 @@ impl Log {
         let compile = self.compiles.entry(header.id).or_default();
         (compile.function, compile.installed) = (function, Some(out.profile().jit.len()));
         let Header { is_osr: osr, is_native: native, code_bytes, bytecode_bytes, .. } = *header;
-        let compilation =
-            Compilation { osr, native, code_bytes, bytecode_bytes, ..Compilation::at(tier(header.level, out)) };
+        let compilation = Compilation {
+            osr,
+            native,
+            code_bytes,
+            bytecode_bytes,
+            ..Compilation::at(tier(header.level, out))
+        };
         out.event(event(header.id, header.time, function, JitKind::Compiled(compilation)));
     }
 
@@ -183,7 +218,8 @@ impl Log {
             out.text(&bci.map_or_else(|| name.to_string(), |bci| format!("{name} @ {bci}")))
         });
         let reason = trap.reason.as_ref().map(|reason| out.text(&texts.get(reason)));
-        let kind = JitKind::Deopt { tier: Some(tier(trap.level, out)), reason, site, own_fault: false };
+        let kind =
+            JitKind::Deopt { tier: Some(tier(trap.level, out)), reason, site, own_fault: false };
         out.event(JitEvent { compile_id: trap.id, ..JitEvent::new(trap.time, function, kind) });
     }
 
@@ -194,11 +230,15 @@ impl Log {
         let compile = self.compiles.entry(id).or_default();
         (compile.started, compile.has_task) = (start, true);
         if !task.succeeded {
-            let reason = task.failure.as_ref().map_or("no reason given".into(), |reason| texts.get(reason));
+            let reason =
+                task.failure.as_ref().map_or("no reason given".into(), |reason| texts.get(reason));
             // A stale task was dropped from the queue, and never compiled.
             if reason != "stale task" {
-                let kind =
-                    JitKind::Failed { tier, lasting: hotspot::failure_is_lasting(&reason), reason: out.text(&reason) };
+                let kind = JitKind::Failed {
+                    tier,
+                    lasting: hotspot::failure_is_lasting(&reason),
+                    reason: out.text(&reason),
+                };
                 out.event(event(id, task.end, function, kind));
             }
             return;
@@ -208,20 +248,28 @@ impl Log {
         if let Some(installed) = compile.installed.map(|index| &mut out.events_mut()[index])
             && let JitKind::Compiled(compilation) = &mut installed.kind
         {
-            (compilation.took, compilation.waited) = (between(start, task.end), between(compile.queued, start));
+            (compilation.took, compilation.waited) =
+                (between(start, task.end), between(compile.queued, start));
             time = installed.time;
         }
         for decision in &texts.scanned.decisions[task.decisions.clone()] {
-            let [caller, callee] = [decision.caller, decision.callee].map(|method| self.function(method, texts, out));
+            let [caller, callee] =
+                [decision.caller, decision.callee].map(|method| self.function(method, texts, out));
             let (inlined, reason) = (decision.inlined, out.text(&texts.get(&decision.reason)));
-            out.event(event(id, time, function, JitKind::Inlining { tier, caller, callee, inlined, reason }));
+            out.event(event(
+                id,
+                time,
+                function,
+                JitKind::Inlining { tier, caller, callee, inlined, reason },
+            ));
         }
     }
 
     pub(super) fn finish(mut self, out: &mut Builder) -> Result<()> {
         if !self.has_start && out.profile().jit.is_empty() {
             return Err(Error::invalid("there is no `<hotspot_log>` here").with_help(
-                "`java -XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation -XX:LogFile=jit.xml …` writes one",
+                "`java -XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation -XX:LogFile=jit.xml …` \
+                 writes one",
             ));
         }
         self.finish_run(out);
@@ -230,7 +278,13 @@ impl Log {
         source.vm = Some("HotSpot".to_owned());
         source.uptime_at_zero = Some(0);
         let (every_compilation, failures, inlining) = (is_whole, is_whole, is_whole);
-        source.jit = Some(JitCoverage { every_compilation, failures, deopts: true, inlining, threshold: None });
+        source.jit = Some(JitCoverage {
+            every_compilation,
+            failures,
+            deopts: true,
+            inlining,
+            threshold: None,
+        });
         Ok(())
     }
 
@@ -238,10 +292,17 @@ impl Log {
         if self.has_end {
             self.measure_queue(out);
         } else {
-            out.lose_many(LossKind::Cut, "the log has no end: the VM was killed or is running, or the file is cut", 1);
-            let text =
-                "HotSpot adds compile times, inlining and the reasons for failures as it exits, and they are missing";
-            out.note(Topic::Jit, format!("{text} here, wholly or in part; let the program end by itself"));
+            out.lose_many(
+                LossKind::Cut,
+                "the log has no end: the VM was killed or is running, or the file is cut",
+                1,
+            );
+            let text = "HotSpot adds compile times, inlining and the reasons for failures as it \
+                        exits, and they are missing";
+            out.note(
+                Topic::Jit,
+                format!("{text} here, wholly or in part; let the program end by itself"),
+            );
             self.infer_failures(out);
         }
         self.measure_cache(out);
@@ -255,14 +316,16 @@ impl Log {
             if let JitKind::Excluded { tier, reason: Some(reason) } = excluded.kind
                 && compile.is_none_or(|compile| !compile.has_task && compile.installed.is_none())
             {
-                (excluded.compile_id, excluded.kind) = (id, JitKind::Failed { tier, reason, lasting: true });
+                (excluded.compile_id, excluded.kind) =
+                    (id, JitKind::Failed { tier, reason, lasting: true });
             }
         }
     }
 
     /// The log gives no queue length, but it says when each request came and went.
     fn measure_queue(&self, out: &mut Builder) {
-        let waits = self.compiles.values().filter_map(|compile| compile.queued.zip(compile.started));
+        let waits =
+            self.compiles.values().filter_map(|compile| compile.queued.zip(compile.started));
         let (mut came, mut went): (Vec<_>, Vec<_>) = waits.unzip();
         came.sort_unstable();
         went.sort_unstable();
@@ -270,20 +333,29 @@ impl Log {
             if let Some((index, now)) = compile.installed.zip(compile.started)
                 && let JitKind::Compiled(compilation) = &mut out.events_mut()[index].kind
             {
-                let [came, went] = [&came, &went].map(|times| times.partition_point(|&time| time <= now));
+                let [came, went] =
+                    [&came, &went].map(|times| times.partition_point(|&time| time <= now));
                 compilation.queue = came.saturating_sub(went).try_into().ok();
             }
         }
     }
 
-    /// The log gives only the free space. The size is the one asked for, or the default that the free space is near.
+    /// The log gives only the free space. The size is the one asked for, or the default that the
+    /// free space is near.
     fn measure_cache(&self, out: &mut Builder) {
         const DEFAULTS: [u64; 2] = [240 << 20, 48 << 20];
         let Some(most_free) = self.free_cache.iter().map(|&(_, free)| free).max() else { return };
-        let default = DEFAULTS.into_iter().find(|&size| (size - (4 << 20)..=size).contains(&most_free));
-        let Some(size) = self.cache_size.or(default).filter(|&size| size >= most_free) else { return };
+        let default =
+            DEFAULTS.into_iter().find(|&size| (size - (4 << 20)..=size).contains(&most_free));
+        let Some(size) = self.cache_size.or(default).filter(|&size| size >= most_free) else {
+            return;
+        };
         for &(time, free) in &self.free_cache {
-            out.event(JitEvent::new(time, None, JitKind::CodeCacheUse { used: size - free, capacity: Some(size) }));
+            out.event(JitEvent::new(
+                time,
+                None,
+                JitKind::CodeCacheUse { used: size - free, capacity: Some(size) },
+            ));
         }
     }
 }

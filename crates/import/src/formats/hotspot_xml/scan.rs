@@ -101,11 +101,14 @@ impl Scanned {
                 // Most tags are these.
                 (b"dependency" | b"bc", _) => continue,
                 (b"!ENTITY", _) => Some(Record::DeclaresEntity(tag.offset)),
-                (b"task" | b"task_done" | b"nmethod" | b"uncommon_trap", _) if !tag.is_whole => None,
+                (b"task" | b"task_done" | b"nmethod" | b"uncommon_trap", _) if !tag.is_whole => {
+                    None
+                }
                 _ if !tag.is_whole => continue,
                 (b"task", _) => {
                     symbols.start_task();
-                    task = self.header(&tag).map(|header| OpenTask::new(header, self.decisions.len()));
+                    task =
+                        self.header(&tag).map(|header| OpenTask::new(header, self.decisions.len()));
                     if task.is_some() {
                         continue;
                     }
@@ -135,7 +138,10 @@ impl Scanned {
                 }
             };
             // A tag that the file's end cuts is reported with the missing end.
-            if record.is_some() || tag.is_whole || text[tag.offset..].trim_ascii_end().contains(&b'\n') {
+            if record.is_some()
+                || tag.is_whole
+                || text[tag.offset..].trim_ascii_end().contains(&b'\n')
+            {
                 self.records.push(record.unwrap_or(Record::Damaged(tag.offset)));
             }
         }
@@ -154,24 +160,38 @@ impl Scanned {
             b"make_not_entrant" if tag.value("zombie").is_none() => {
                 let [id, thread, level, reason, time] =
                     tag.values(["compile_id", "thread", "level", "reason", "stamp"]);
-                let (level, reason) = (number(level).unwrap_or(4), reason.map(|reason| self.names.keep(reason)));
-                number(id).map(|id| Record::NotEntrant { id, thread: number(thread), level, reason, time: stamp(time) })
+                let (level, reason) =
+                    (number(level).unwrap_or(4), reason.map(|reason| self.names.keep(reason)));
+                number(id).map(|id| Record::NotEntrant {
+                    id,
+                    thread: number(thread),
+                    level,
+                    reason,
+                    time: stamp(time),
+                })
             }
             b"make_not_compilable" => {
-                let [method, level, reason, time] = tag.values(["method", "level", "reason", "stamp"]);
+                let [method, level, reason, time] =
+                    tag.values(["method", "level", "reason", "stamp"]);
                 let (level, reason) = (number(level), reason.map(|reason| self.names.keep(reason)));
                 let method = self.names.keep_method(method);
-                method.map(|method| Record::NotCompilable { method, level, reason, time: stamp(time) })
+                method.map(|method| Record::NotCompilable {
+                    method,
+                    level,
+                    reason,
+                    time: stamp(time),
+                })
             }
-            b"task_dequeued" => {
-                number(tag.value("compile_id")).map(|id| Record::Dequeued { id, time: stamp(tag.value("stamp")) })
-            }
-            b"code_cache_full" => {
-                Some(Record::CacheFull { free: number(tag.value("free_code_cache")), time: stamp(tag.value("stamp")) })
-            }
-            b"hotspot_log" => {
-                Some(Record::Start { pid: number(tag.value("process")), epoch_millis: number(tag.value("time_ms")) })
-            }
+            b"task_dequeued" => number(tag.value("compile_id"))
+                .map(|id| Record::Dequeued { id, time: stamp(tag.value("stamp")) }),
+            b"code_cache_full" => Some(Record::CacheFull {
+                free: number(tag.value("free_code_cache")),
+                time: stamp(tag.value("stamp")),
+            }),
+            b"hotspot_log" => Some(Record::Start {
+                pid: number(tag.value("process")),
+                epoch_millis: number(tag.value("time_ms")),
+            }),
             b"release" => Some(Record::Release(self.names.keep(tag.text.trim_ascii()))),
             b"args" => return self.records.extend(cache_size(tag.text).map(Record::CacheSize)),
             b"fragment" | b"/fragment" => Some(Record::Fragment(tag.name == b"fragment")),
@@ -205,7 +225,8 @@ impl Scanned {
             thread: number(thread),
             level: number(level).unwrap_or(4),
             reason: reason.map(|reason| self.names.keep(reason)),
-            discards_code: action.is_none_or(|action| hotspot::trap_discards_code(&action.to_str_lossy())),
+            discards_code: action
+                .is_none_or(|action| hotspot::trap_discards_code(&action.to_str_lossy())),
             time: stamp(time),
             site: None,
             outermost: None,
@@ -214,7 +235,9 @@ impl Scanned {
 
     fn frame_of_trap(&mut self, tag: &Tag<'_>) {
         let [bci, method] = tag.values(["bci", "method"]);
-        if let (Some(Record::Trap(trap)), Some(method)) = (self.records.last_mut(), self.names.keep_method(method)) {
+        if let (Some(Record::Trap(trap)), Some(method)) =
+            (self.records.last_mut(), self.names.keep_method(method))
+        {
             trap.site.get_or_insert((method, number(bci)));
             trap.outermost = Some(method);
         }

@@ -27,9 +27,11 @@ pub(super) fn tags(text: &[u8]) -> impl Iterator<Item = Tag<'_>> {
         let piece = &text[offset + 1..next.unwrap_or(text.len())];
         // Text never holds a bare `>`, so one that ends the line is the tag's.
         let end = if piece.ends_with(b">\n") { Some(piece.len() - 2) } else { memchr(b'>', piece) };
-        let (inside, after) = end.map_or((piece, &[][..]), |end| (&piece[..end], &piece[end + 1..]));
+        let (inside, after) =
+            end.map_or((piece, &[][..]), |end| (&piece[..end], &piece[end + 1..]));
         let length = inside.iter().position(|&byte| byte <= b' ');
-        let length = length.unwrap_or(inside.len() - usize::from(inside.len() > 1 && inside.ends_with(b"/")));
+        let length = length
+            .unwrap_or(inside.len() - usize::from(inside.len() > 1 && inside.ends_with(b"/")));
         let (name, attributes) = inside.split_at(length);
         Some(Tag { name, attributes, text: after, offset, is_whole: end.is_some() })
     })
@@ -85,8 +87,10 @@ pub(super) fn push_unescaped(out: &mut Vec<u8>, mut text: &[u8]) {
     const ENTITIES: [(&[u8], u8); 5] =
         [(b"&lt;", b'<'), (b"&gt;", b'>'), (b"&amp;", b'&'), (b"&quot;", b'"'), (b"&apos;", b'\'')];
     while let Some(at) = memchr(b'&', text) {
-        let (entity, byte) =
-            ENTITIES.into_iter().find(|(name, _)| text[at..].starts_with(name)).unwrap_or((b"&", b'&'));
+        let (entity, byte) = ENTITIES
+            .into_iter()
+            .find(|(name, _)| text[at..].starts_with(name))
+            .unwrap_or((b"&", b'&'));
         out.extend_from_slice(&text[..at]);
         out.push(byte);
         text = &text[at + entity.len()..];

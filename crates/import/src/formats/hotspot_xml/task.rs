@@ -65,8 +65,10 @@ impl<'a> Symbols<'a> {
             Symbol::Method(tag) => tag,
             _ => return None,
         };
-        // What is declared after these is of no use, and `arguments` is left out when there are none.
-        let [holder, name, result, arguments] = tag.values(["holder", "name", "return", "arguments"]);
+        // What is declared after these is of no use, and `arguments` is left out when there are
+        // none.
+        let [holder, name, result, arguments] =
+            tag.values(["holder", "name", "return", "arguments"]);
         // A method that cannot be named is not looked at twice.
         self.by_id.remove(&id);
         let Symbol::Class(class) = self.get(number(holder)?)? else { return None };
@@ -79,13 +81,21 @@ impl<'a> Symbols<'a> {
         Some(names.methods.len() - 1)
     }
 
-    fn keep_signature(&self, arguments: &[u8], result: Option<&[u8]>, names: &mut Names) -> Option<()> {
+    fn keep_signature(
+        &self,
+        arguments: &[u8],
+        result: Option<&[u8]>,
+        names: &mut Names,
+    ) -> Option<()> {
         /// The most that a class file allows.
         const LONGEST: usize = 65_535;
         let start = names.text.len();
         names.text.push(b'(');
-        for argument in arguments.split(|&byte| byte == b' ').filter(|argument| !argument.is_empty()) {
-            self.keep_type(Some(argument), names).filter(|()| names.text.len() - start <= LONGEST)?;
+        for argument in
+            arguments.split(|&byte| byte == b' ').filter(|argument| !argument.is_empty())
+        {
+            self.keep_type(Some(argument), names)
+                .filter(|()| names.text.len() - start <= LONGEST)?;
         }
         names.text.push(b')');
         self.keep_type(result, names)?;
@@ -128,7 +138,14 @@ pub(super) struct OpenTask {
 impl OpenTask {
     pub(super) fn new(header: Header, first_decision: usize) -> Self {
         let decisions = first_decision..first_decision;
-        let task = Task { header, end: None, succeeded: false, failure: None, free_cache: None, decisions };
+        let task = Task {
+            header,
+            end: None,
+            succeeded: false,
+            failure: None,
+            free_cache: None,
+            decisions,
+        };
         Self { task, parses: vec![Parse::default()], has_just_failed: false }
     }
 
@@ -161,8 +178,10 @@ impl OpenTask {
             b"inline_success" | b"inline_fail" | b"intrinsic" => {
                 let Parse { method, call } = self.parses[current];
                 let Some(callee) = call.and_then(|id| symbols.method(id, names)) else { return };
-                let inlined_caller = method.filter(|_| current > 1).and_then(|id| symbols.method(id, names));
-                let reason = if tag.name == b"intrinsic" { Some(tag.name) } else { tag.value("reason") };
+                let inlined_caller =
+                    method.filter(|_| current > 1).and_then(|id| symbols.method(id, names));
+                let reason =
+                    if tag.name == b"intrinsic" { Some(tag.name) } else { tag.value("reason") };
                 decisions.push(Decision {
                     caller: inlined_caller.unwrap_or(self.task.header.method),
                     callee,

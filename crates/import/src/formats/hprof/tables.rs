@@ -22,7 +22,10 @@ impl Kind {
         let exact = |name, unit| Metric::new(name, unit, Basis::Exact);
         match self {
             Self::Samples => vec![Metric::samples()],
-            Self::Times => vec![Metric::new("time", Unit::Nanoseconds, Basis::Timed), exact("calls", Unit::Count)],
+            Self::Times => vec![
+                Metric::new("time", Unit::Nanoseconds, Basis::Timed),
+                exact("calls", Unit::Count),
+            ],
             Self::Sites => vec![
                 exact("live", Unit::Bytes),
                 exact("live-objects", Unit::Count),
@@ -43,7 +46,8 @@ pub(super) struct Row {
 
 pub(super) struct Table {
     pub(super) kind: Kind,
-    /// What the heading gives as the sum of the first metric, rows under the cutoff included. SITES gives none.
+    /// What the heading gives as the sum of the first metric, rows under the cutoff included.
+    /// SITES gives none.
     pub(super) total: u64,
     pub(super) rows: Vec<Row>,
     pub(super) is_whole: bool,
@@ -56,7 +60,8 @@ impl Table {
             ("CPU TIME (ms) BEGIN (", Kind::Times, MILLISECOND),
             ("SITES BEGIN (", Kind::Sites, 0),
         ];
-        let (_, kind, scale) = headings.into_iter().find(|(heading, ..)| line.starts_with_str(heading))?;
+        let (_, kind, scale) =
+            headings.into_iter().find(|(heading, ..)| line.starts_with_str(heading))?;
         let total = number_after(line, "total =").unwrap_or(0).saturating_mul(scale);
         Some(Self { kind, total, rows: Vec::new(), is_whole: false })
     }
@@ -82,7 +87,8 @@ impl Table {
         (!rest.is_empty()).then(|| Row { trace, weights, name: rest.into() })
     }
 
-    /// The `count` of CPU TIME is calls, and time is only in the percentage. The agent counts whole milliseconds.
+    /// The `count` of CPU TIME is calls, and time is only in the percentage. The agent counts whole
+    /// milliseconds.
     fn time_of(&self, percent: Decimal) -> Option<u64> {
         let hundredths = percent.scaled(2).filter(|&hundredths| hundredths <= 10_000)?;
         (((self.total / MILLISECOND) * hundredths + 5_000) / 10_000).checked_mul(MILLISECOND)

@@ -40,7 +40,8 @@ impl<'a> Bytes<'a> {
         Some(value | u64::from(self.byte()?) << 56)
     }
 
-    /// The number of items that follow. Each takes a byte at least, so it is safe to loop over or allocate.
+    /// The number of items that follow. Each takes a byte at least, so it is safe to loop over or
+    /// allocate.
     pub(super) fn count(&mut self) -> Option<usize> {
         usize::try_from(self.varint()?).ok().filter(|&count| count <= self.0.len())
     }
@@ -51,7 +52,8 @@ impl<'a> Bytes<'a> {
             && let Some(ends) = self.0.first_chunk().and_then(varint_ends)
         {
             let whole = count.min(ends.count_ones() as usize);
-            let wanted = (whole..ends.count_ones() as usize).fold(ends, |ends, _| ends ^ 1 << ends.ilog2());
+            let wanted =
+                (whole..ends.count_ones() as usize).fold(ends, |ends, _| ends ^ 1 << ends.ilog2());
             self.0 = &self.0[wanted.ilog2() as usize + 1..];
             count -= whole;
         }
@@ -81,7 +83,9 @@ impl<'a> Text<'a> {
     pub(super) fn decode(self) -> Option<Cow<'a, str>> {
         match self {
             Self::Null | Self::Pooled(_) => None,
-            Self::Utf8(bytes) => Some(str::from_utf8(bytes).map_or_else(|_| modified_utf8(bytes).into(), Cow::from)),
+            Self::Utf8(bytes) => {
+                Some(str::from_utf8(bytes).map_or_else(|_| modified_utf8(bytes).into(), Cow::from))
+            }
             Self::Latin1(bytes) => Some(bytes.iter().copied().map(char::from).collect()),
             Self::Units(units) => {
                 let mut units = Bytes(units);
@@ -116,11 +120,14 @@ fn modified_utf8(mut bytes: &[u8]) -> String {
 /// Fewer varints than this are quicker read one by one.
 const MANY: usize = 16;
 
-/// A bit for each byte that ends a varint. `None` if one may have nine bytes, as its last has no mark.
+/// A bit for each byte that ends a varint. `None` if one may have nine bytes, as its last has no
+/// mark.
 fn varint_ends(bytes: &[u8; 64]) -> Option<u64> {
     // The product gathers each byte's top bit in the highest byte.
-    let top_bits =
-        |word: &[u8; 8]| (u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56;
+    let top_bits = |word: &[u8; 8]| {
+        (u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081)
+            >> 56
+    };
     let goes_on = bytes.as_chunks().0.iter().rev().fold(0, |bits, word| bits << 8 | top_bits(word));
     let runs_of_eight = [1, 2, 4].iter().fold(goes_on, |runs, shift| runs & runs >> shift);
     (runs_of_eight == 0).then_some(!goes_on)
@@ -142,11 +149,15 @@ mod tests {
 
     #[test]
     fn skipping_varints_ends_where_reading_them_does() {
-        let varint = |length: usize| (1..=length).map(move |byte| if byte < length || length == 9 { 0xff } else { 1 });
-        let bytes: Vec<u8> = (0..400).flat_map(|n| varint(if n == 300 { 9 } else { 1 + n * n % 8 })).collect();
+        let varint = |length: usize| {
+            (1..=length).map(move |byte| if byte < length || length == 9 { 0xff } else { 1 })
+        };
+        let bytes: Vec<u8> =
+            (0..400).flat_map(|n| varint(if n == 300 { 9 } else { 1 + n * n % 8 })).collect();
         for count in 0..=401 {
             let (mut skipped, mut read) = (Bytes(&bytes), Bytes(&bytes));
-            let expected = (0..count).try_for_each(|_| read.varint().map(drop)).map(|()| read.0.len());
+            let expected =
+                (0..count).try_for_each(|_| read.varint().map(drop)).map(|()| read.0.len());
             assert_eq!(skipped.skip_varints(count).map(|()| skipped.0.len()), expected, "{count}");
         }
     }

@@ -31,15 +31,19 @@ impl Header {
     pub(super) fn read(bytes: &[u8]) -> Result<Self> {
         let again = "record again with `jitlens record -- java …`";
         if !bytes.starts_with(MAGIC) {
-            return Err(Error::invalid("it does not start as a Flight Recorder file does").with_help(again));
+            return Err(
+                Error::invalid("it does not start as a Flight Recorder file does").with_help(again)
+            );
         }
         let Some(bytes) = bytes.first_chunk::<HEADER_BYTES>() else {
             return Err(Error::invalid("the file is cut inside its header").with_help(again));
         };
         let [major, minor] = [4, 6].map(|at| u16::from_be_bytes([bytes[at], bytes[at + 1]]));
         if !matches!(major, 1 | 2) {
-            return Err(Error::invalid(format!("it is in version {major}.{minor} of the format; 1 and 2 are read"))
-                .with_help("Oracle JDK 7 and 8 write 0.9: record with OpenJDK 8u262 or later"));
+            return Err(Error::invalid(format!(
+                "it is in version {major}.{minor} of the format; 1 and 2 are read"
+            ))
+            .with_help("Oracle JDK 7 and 8 write 0.9: record with OpenJDK 8u262 or later"));
         }
         let number = |at: usize| i64::from_be_bytes(std::array::from_fn(|index| bytes[at + index]));
         let header = Self {
@@ -52,7 +56,9 @@ impl Header {
             is_finished: bytes[64] == 0,
         };
         if header.ticks_a_second <= 0 {
-            return Err(Error::invalid("its header is damaged: the clock has no rate").with_help(again));
+            return Err(
+                Error::invalid("its header is damaged: the clock has no rate").with_help(again)
+            );
         }
         Ok(header)
     }
@@ -102,10 +108,13 @@ impl Chunk {
     }
 
     fn records(&self) -> impl Iterator<Item = Record> {
-        std::iter::successors(self.record_at(HEADER_BYTES), |record| self.record_at(record.body.end))
+        std::iter::successors(self.record_at(HEADER_BYTES), |record| {
+            self.record_at(record.body.end)
+        })
     }
 
-    /// Reads the metadata and finds every pool entry. If that cannot be done, the chunk is left with no types.
+    /// Reads the metadata and finds every pool entry. If that cannot be done, the chunk is left
+    /// with no types.
     pub(super) fn index(&mut self) {
         let Some(header) = self.header else { return };
         let (mut checkpoints, mut last_metadata, mut end) = (Vec::new(), None, HEADER_BYTES);
@@ -120,15 +129,27 @@ impl Chunk {
         // What is wrong with a cut chunk has been said.
         let mut faults = Vec::new();
         if end < self.bytes.len() && !self.is_cut {
-            faults.push((LossKind::Malformed, "skipped the rest of a chunk, after a record of impossible size", end));
+            faults.push((
+                LossKind::Malformed,
+                "skipped the rest of a chunk, after a record of impossible size",
+                end,
+            ));
         }
         let named = usize::try_from(header.metadata).ok().filter(|&at| at >= HEADER_BYTES);
-        let named = named.and_then(|at| self.record_at(at)).filter(|record| record.kind == METADATA);
-        match named.or(last_metadata).and_then(|record| Types::read(Bytes(&self.bytes[record.body]))) {
+        let named =
+            named.and_then(|at| self.record_at(at)).filter(|record| record.kind == METADATA);
+        match named
+            .or(last_metadata)
+            .and_then(|record| Types::read(Bytes(&self.bytes[record.body])))
+        {
             Some(types) => self.types = types,
             None if self.is_cut || !header.is_finished => checkpoints.clear(),
             None => {
-                faults.push((LossKind::Malformed, "skipped a chunk whose metadata cannot be read", 0));
+                faults.push((
+                    LossKind::Malformed,
+                    "skipped a chunk whose metadata cannot be read",
+                    0,
+                ));
                 checkpoints.clear();
             }
         }
@@ -163,7 +184,10 @@ impl Chunk {
     pub(super) fn events(&self) -> impl Iterator<Item = (Value<'_>, usize)> {
         self.records().filter(|record| record.kind > CHECKPOINT).filter_map(|record| {
             let class = self.types.index_of(record.kind)?;
-            Some((Value { chunk: self, class, bytes: Bytes(&self.bytes[record.body]) }, record.start))
+            Some((
+                Value { chunk: self, class, bytes: Bytes(&self.bytes[record.body]) },
+                record.start,
+            ))
         })
     }
 

@@ -1,4 +1,5 @@
-//! The compilers' events. Most name a compilation only by its id, and may come before it or in another chunk.
+//! The compilers' events. Most name a compilation only by its id, and may come before it or in
+//! another chunk.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,7 +21,8 @@ pub(super) struct Compiler {
     /// This VM's first event in the builder.
     first_event: usize,
     compilations: HashMap<u32, (Option<FunctionId>, TierId)>,
-    /// The last complaint about each compilation. C2 also complains when it starts again and then succeeds.
+    /// The last complaint about each compilation. C2 also complains when it starts again and then
+    /// succeeds.
     complaints: BTreeMap<u32, (Nanos, StrId)>,
     traps: Vec<Trap>,
 }
@@ -55,18 +57,27 @@ impl Compiler {
         let kind = if succeeded {
             let osr = fields.flag("isOsr") == Some(true);
             let code_bytes = fields.unsigned("codeSize");
-            JitKind::Compiled(Compilation { osr, took: Some(took), code_bytes, ..Compilation::at(tier) })
+            JitKind::Compiled(Compilation {
+                osr,
+                took: Some(took),
+                code_bytes,
+                ..Compilation::at(tier)
+            })
         } else {
             JitKind::Failed { tier: Some(tier), reason: out.text(NO_REASON), lasting: false }
         };
         self.compilations.insert(id, (function, tier));
-        out.event(JitEvent { compile_id: Some(id), ..JitEvent::new(Some(time.saturating_add(took)), function, kind) });
+        out.event(JitEvent {
+            compile_id: Some(id),
+            ..JitEvent::new(Some(time.saturating_add(took)), function, kind)
+        });
         Some(())
     }
 
     fn complaint(&mut self, Event { fields, time, out, .. }: Event<'_, '_>) -> Option<()> {
         let id = fields.unsigned("compileId")?;
-        let complaint = (time, out.text(fields.text("failureMessage").as_deref().unwrap_or(NO_REASON)));
+        let complaint =
+            (time, out.text(fields.text("failureMessage").as_deref().unwrap_or(NO_REASON)));
         if self.complaints.get(&id).is_none_or(|&(earlier, _)| earlier <= time) {
             self.complaints.insert(id, complaint);
         }
@@ -75,7 +86,8 @@ impl Compiler {
 
     fn deopt(&mut self, Event { fields, time, symbols, out }: Event<'_, '_>) -> Option<()> {
         let id = fields.unsigned("compileId")?;
-        // This is where the guess failed, which may have been inlined into the method that was compiled.
+        // This is where the guess failed, which may have been inlined into the method that was
+        // compiled.
         let method = symbols.method(fields.key("method")?, out);
         let compiled = fields.key("stackTrace").and_then(|key| symbols.compiled_method(key, out));
         let bci = fields.unsigned::<u32>("bci");
@@ -86,9 +98,16 @@ impl Compiler {
             }
         });
         let is_c1 = fields.text("compiler").as_deref() == Some("c1");
-        if !is_c1 && fields.text("action").is_none_or(|action| hotspot::trap_discards_code(&action)) {
+        if !is_c1 && fields.text("action").is_none_or(|action| hotspot::trap_discards_code(&action))
+        {
             let event = out.profile().jit.len();
-            self.traps.push(Trap { time, event, id, place: (method, bci), has_stack: compiled.is_some() });
+            self.traps.push(Trap {
+                time,
+                event,
+                id,
+                place: (method, bci),
+                has_stack: compiled.is_some(),
+            });
         }
         let kind = JitKind::Deopt {
             tier: (!is_c1).then(|| out.known_tier(KnownTier::hotspot(4))),
@@ -96,7 +115,10 @@ impl Compiler {
             site: site.map(|site| out.text(&site)),
             own_fault: false,
         };
-        out.event(JitEvent { compile_id: Some(id), ..JitEvent::new(Some(time), compiled.or(method), kind) });
+        out.event(JitEvent {
+            compile_id: Some(id),
+            ..JitEvent::new(Some(time), compiled.or(method), kind)
+        });
         Some(())
     }
 
@@ -128,8 +150,10 @@ impl Compiler {
             match &mut event.kind {
                 JitKind::Failed { reason, lasting, .. } => {
                     if let Some(&(_, complaint)) = vm.complaints.get(&id) {
-                        (*reason, *lasting) =
-                            (complaint, hotspot::failure_is_lasting(&out.profile().strings[complaint]));
+                        (*reason, *lasting) = (
+                            complaint,
+                            hotspot::failure_is_lasting(&out.profile().strings[complaint]),
+                        );
                     }
                 }
                 JitKind::Deopt { tier, .. } | JitKind::Inlining { tier, .. } => {
@@ -149,7 +173,8 @@ impl Compiler {
         self.traps.sort_by_key(|trap| trap.time);
         let (mut bodies, mut places) = (HashSet::default(), HashSet::default());
         for trap in &self.traps {
-            // With the compiled method unknown, a helper that is inlined into many would look like one in a loop.
+            // With the compiled method unknown, a helper that is inlined into many would look like
+            // one in a loop.
             let is_placed = trap.has_stack || self.compilations.contains_key(&trap.id);
             if let JitKind::Deopt { own_fault, .. } = &mut out.events_mut()[trap.event].kind {
                 *own_fault = bodies.insert(trap.id) && (is_placed || places.insert(trap.place));
@@ -159,27 +184,41 @@ impl Compiler {
 
     /// The threshold hides a quick compilation, and so its method, but not the complaint.
     fn add_hidden_failures(&self, out: &mut Builder) {
-        for (&id, &(time, reason)) in self.complaints.iter().filter(|(id, _)| !self.compilations.contains_key(id)) {
+        for (&id, &(time, reason)) in
+            self.complaints.iter().filter(|(id, _)| !self.compilations.contains_key(id))
+        {
             let text = &out.profile().strings[reason];
             if !text.starts_with("retry") {
-                let kind = JitKind::Failed { tier: None, reason, lasting: hotspot::failure_is_lasting(text) };
-                out.event(JitEvent { compile_id: Some(id), ..JitEvent::new(Some(time), None, kind) });
+                let kind = JitKind::Failed {
+                    tier: None,
+                    reason,
+                    lasting: hotspot::failure_is_lasting(text),
+                };
+                out.event(JitEvent {
+                    compile_id: Some(id),
+                    ..JitEvent::new(Some(time), None, kind)
+                });
             }
         }
     }
 }
 
-/// No log mentions a method that is too large to compile, but a frame's position in the bytecode gives it away.
+/// No log mentions a method that is too large to compile, but a frame's position in the bytecode
+/// gives it away.
 pub(super) fn exclude_huge(mut methods: BTreeSet<FunctionId>, out: &mut Builder) {
     let profile = out.profile();
     // An option lifts the limit, and then there are signs of compiled code.
     let is_interpreted = |tier: TierId| profile.tiers[tier].class == TierClass::Interpreted;
     let compiled = profile.frames.values().filter(|frame| !frame.tier.is_some_and(is_interpreted));
-    for function in compiled.map(|frame| frame.function).chain(profile.jit.iter().filter_map(|event| event.function)) {
+    for function in compiled
+        .map(|frame| frame.function)
+        .chain(profile.jit.iter().filter_map(|event| event.function))
+    {
         methods.remove(&function);
     }
     for function in methods {
-        let reason = Some(out.text("huge method: the samples show more than 8,000 bytes of bytecode"));
+        let reason =
+            Some(out.text("huge method: the samples show more than 8,000 bytes of bytecode"));
         out.event(JitEvent::new(None, Some(function), JitKind::Excluded { tier: None, reason }));
     }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use jitlens_model::{
-    Basis, Builder, Error, FunctionId, LossKind, Metric, NO_STACK, Nanos, Place, Result, Sample, TableId, Topic, Unit,
+    Basis, Builder, Error, FunctionId, LossKind, Metric, NO_STACK, Nanos, Place, Result, Sample,
+    TableId, Topic, Unit,
 };
 
 use super::chunk::Chunk;
@@ -38,10 +39,13 @@ enum Reader {
 impl Reader {
     fn of(event: &str) -> Option<Self> {
         match event {
-            "jdk.DataLoss" => {
-                Some(Self::Dropped("amount", "the VM's buffers were full, and it dropped a byte of events"))
+            "jdk.DataLoss" => Some(Self::Dropped(
+                "amount",
+                "the VM's buffers were full, and it dropped a byte of events",
+            )),
+            "jdk.CPUTimeSamplesLost" => {
+                Some(Self::Dropped("lostSamples", "the VM dropped a CPU-time sample"))
             }
-            "jdk.CPUTimeSamplesLost" => Some(Self::Dropped("lostSamples", "the VM dropped a CPU-time sample")),
             _ => (SAMPLES.iter().position(|sample| sample.0 == event).map(Self::Sample))
                 .or_else(|| Compiler::reader(event).map(Self::Compiler))
                 .or_else(|| Vm::reader(event).map(Self::Vm)),
@@ -72,7 +76,9 @@ pub(super) struct Recording {
 
 impl Recording {
     pub(super) fn read(&mut self, chunk: &Chunk, threads: usize, out: &mut Builder) -> Result<()> {
-        let Some(header) = chunk.header.filter(|_| !chunk.types.classes.is_empty()) else { return Ok(()) };
+        let Some(header) = chunk.header.filter(|_| !chunk.types.classes.is_empty()) else {
+            return Ok(());
+        };
         let (zero, earliest) = self.starts.get_or_insert((header.start, header.start));
         *earliest = header.start.min(*earliest);
         let (zero, earliest) = (*zero, *earliest);
@@ -80,10 +86,14 @@ impl Recording {
             self.compiler.settle(out);
         }
 
-        let readers: Vec<_> = chunk.types.classes.iter().map(|class| Reader::of(&class.name)).collect();
+        let readers: Vec<_> =
+            chunk.types.classes.iter().map(|class| Reader::of(&class.name)).collect();
         let mut symbols = Symbols::new(chunk);
-        let samples = chunk.events().filter(|(fields, _)| matches!(readers[fields.class], Some(Reader::Sample(_))));
-        let traces: IndexSet<_, RandomState> = samples.filter_map(|(fields, _)| fields.key("stackTrace")).collect();
+        let samples = chunk
+            .events()
+            .filter(|(fields, _)| matches!(readers[fields.class], Some(Reader::Sample(_))));
+        let traces: IndexSet<_, RandomState> =
+            samples.filter_map(|(fields, _)| fields.key("stackTrace")).collect();
         symbols.load_traces(&Vec::from_iter(traces), threads, out)?;
         for (fields, at) in chunk.events() {
             let Some(reader) = readers[fields.class] else { continue };
@@ -94,9 +104,9 @@ impl Recording {
                     Reader::Sample(kind) => self.sample(kind, event),
                     Reader::Compiler(read) => read(&mut self.compiler, event),
                     Reader::Vm(read) => read(&mut self.vm, event),
-                    Reader::Dropped(field, message) => {
-                        fields.unsigned(field).map(|count| event.out.lose_many(LossKind::Dropped, message, count))
-                    }
+                    Reader::Dropped(field, message) => fields
+                        .unsigned(field)
+                        .map(|count| event.out.lose_many(LossKind::Dropped, message, count)),
                 }
             });
             if read.is_none() {
@@ -110,7 +120,11 @@ impl Recording {
         Ok(())
     }
 
-    fn sample(&mut self, kind: usize, Event { fields, time, symbols, out }: Event<'_, '_>) -> Option<()> {
+    fn sample(
+        &mut self,
+        kind: usize,
+        Event { fields, time, symbols, out }: Event<'_, '_>,
+    ) -> Option<()> {
         let (_, metric, unit, weight) = SAMPLES[kind];
         let weight = match weight {
             None => 1,
@@ -141,20 +155,26 @@ impl Recording {
 
     pub(super) fn finish(mut self, out: &mut Builder) -> Result<()> {
         let Some((zero, earliest)) = self.starts else {
-            return Err(Error::invalid("it is cut or damaged before the metadata that describes its events")
-                .with_help("copy the file again, or let the VM run for a few seconds and end by itself"));
+            return Err(Error::invalid(
+                "it is cut or damaged before the metadata that describes its events",
+            )
+            .with_help(
+                "copy the file again, or let the VM run for a few seconds and end by itself",
+            ));
         };
         self.compiler.settle(out);
         compiler::exclude_huge(std::mem::take(&mut self.huge_methods), out);
         out.shift_times(zero.saturating_sub(earliest));
         let has = |metric: &str| self.tables.iter().any(|(name, _)| *name == metric);
-        if let Some(metric) = ["samples", "cpu-time", "wall-samples"].into_iter().find(|name| has(name)) {
+        if let Some(metric) =
+            ["samples", "cpu-time", "wall-samples"].into_iter().find(|name| has(name))
+        {
             out.set_default_metric(metric);
         }
         if self.truncated > 0 {
             let note = format!(
-                "{} of {} samples lost their outer frames to JFR's limit on depth, so callers' totals are too low; \
-                 record with -XX:FlightRecorderOptions:stackdepth=1024",
+                "{} of {} samples lost their outer frames to JFR's limit on depth, so callers' \
+                 totals are too low; record with -XX:FlightRecorderOptions:stackdepth=1024",
                 self.truncated, self.samples
             );
             out.note(Topic::Stacks, note);

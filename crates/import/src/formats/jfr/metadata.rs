@@ -51,7 +51,9 @@ struct Element {
 
 /// Parents come before their children.
 fn read_elements(bytes: &mut Bytes<'_>, strings: usize) -> Option<Vec<Element>> {
-    let index = |bytes: &mut Bytes<'_>| usize::try_from(bytes.varint()?).ok().filter(|&index| index < strings);
+    let index = |bytes: &mut Bytes<'_>| {
+        usize::try_from(bytes.varint()?).ok().filter(|&index| index < strings)
+    };
     let mut elements = Vec::new();
     let mut open = vec![(None, 1)];
     while let Some((parent, children)) = open.pop() {
@@ -60,7 +62,8 @@ fn read_elements(bytes: &mut Bytes<'_>, strings: usize) -> Option<Vec<Element>> 
         }
         open.push((parent, children - 1));
         let name = index(bytes)?;
-        let attributes = (0..bytes.count()?).map(|_| index(bytes).zip(index(bytes))).collect::<Option<_>>()?;
+        let attributes =
+            (0..bytes.count()?).map(|_| index(bytes).zip(index(bytes))).collect::<Option<_>>()?;
         open.push((Some(elements.len()), bytes.count()?));
         elements.push(Element { parent, name, attributes });
         // The JDK's tree has a few thousand elements, five deep.
@@ -76,15 +79,22 @@ impl Types {
     pub(super) fn read(mut bytes: Bytes<'_>) -> Option<Self> {
         bytes.skip_varints(3)?;
         let count = bytes.count().filter(|&count| count <= 1 << 20)?;
-        let strings: Vec<Cow<'_, str>> =
-            (0..count).map(|_| Some(bytes.text()?.decode().unwrap_or_default())).collect::<Option<_>>()?;
+        let strings: Vec<Cow<'_, str>> = (0..count)
+            .map(|_| Some(bytes.text()?.decode().unwrap_or_default()))
+            .collect::<Option<_>>()?;
         let elements = read_elements(&mut bytes, strings.len())?;
         let attribute = |element: &Element, key: &str| {
-            element.attributes.iter().find(|&&(name, _)| strings[name] == key).map(|&(_, value)| &*strings[value])
+            element
+                .attributes
+                .iter()
+                .find(|&&(name, _)| strings[name] == key)
+                .map(|&(_, value)| &*strings[value])
         };
         let id = |element: &Element, key: &str| attribute(element, key)?.parse::<u64>().ok();
         // Names are only compared with short ones, and a long one could be copied a million times.
-        let name = |element: &Element| Some(attribute(element, "name")?.chars().take(200).collect::<String>());
+        let name = |element: &Element| {
+            Some(attribute(element, "name")?.chars().take(200).collect::<String>())
+        };
         let named = |tag: &'static str| {
             let strings = &strings;
             elements.iter().enumerate().filter(move |(_, element)| strings[element.name] == tag)
@@ -114,15 +124,19 @@ impl Types {
             if let (Some("jdk.jfr.Timespan" | "jdk.jfr.Timestamp"), Some(&(owner, field))) =
                 (kind, fields.get(&element.parent?))
             {
-                types.classes[owner].fields[field].unit = attribute(element, "value").and_then(nanoseconds_in);
+                types.classes[owner].fields[field].unit =
+                    attribute(element, "value").and_then(nanoseconds_in);
             }
         }
         for index in 0..types.classes.len() {
             let is_varint = |field: &Field| {
-                !field.is_array && (field.is_key || matches!(types.classes[field.class].encoding, Encoding::Integer(_)))
+                !field.is_array
+                    && (field.is_key
+                        || matches!(types.classes[field.class].encoding, Encoding::Integer(_)))
             };
             let Class { encoding, fields, .. } = &types.classes[index];
-            let is_flat = *encoding == Encoding::Fields && !fields.is_empty() && fields.iter().all(is_varint);
+            let is_flat =
+                *encoding == Encoding::Fields && !fields.is_empty() && fields.iter().all(is_varint);
             types.classes[index].varints = is_flat.then_some(fields.len());
         }
         Some(types)
@@ -156,9 +170,10 @@ impl Types {
             Encoding::Text => bytes.text().map(drop),
             // A value of no bytes could be repeated without end.
             Encoding::Fields if class.fields.is_empty() || depth == 0 => None,
-            Encoding::Fields => {
-                class.fields.iter().try_for_each(|field| self.skip_nested_field(field, bytes, depth - 1))
-            }
+            Encoding::Fields => class
+                .fields
+                .iter()
+                .try_for_each(|field| self.skip_nested_field(field, bytes, depth - 1)),
         }
     }
 

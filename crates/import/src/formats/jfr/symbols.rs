@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 use jitlens_model::labels::{KnownTier, UNKNOWN};
-use jitlens_model::{Builder, Frame, FrameId, FunctionId, FunctionKind, Result, StackId, Symbol, ThreadId, TierClass};
+use jitlens_model::{
+    Builder, Frame, FrameId, FunctionId, FunctionKind, Result, StackId, Symbol, ThreadId, TierClass,
+};
 
 use super::chunk::Chunk;
 use super::traces::{Decoder, Pools, RawFrame, decode};
@@ -46,27 +48,42 @@ impl<'a> Symbols<'a> {
     pub(super) fn thread(&mut self, key: Key, out: &mut Builder) -> Option<ThreadId> {
         *self.threads.entry(key).or_insert_with(|| {
             let thread = self.chunk.pooled(key.0, key.1)?;
-            let name = ["javaName", "osName"].iter().find_map(|name| thread.text(name).filter(|text| !text.is_empty()));
-            // A server makes millions of virtual threads, most with no name, and none has a thread id of its own.
+            let name = ["javaName", "osName"]
+                .iter()
+                .find_map(|name| thread.text(name).filter(|text| !text.is_empty()));
+            // A server makes millions of virtual threads, most with no name, and none has a thread
+            // id of its own.
             Some(if thread.flag("virtual") == Some(true) {
                 out.thread(name.as_deref().unwrap_or("virtual threads"), None)
             } else {
-                out.thread(&name.unwrap_or_default(), thread.integer("osThreadId").filter(|&id| id > 0))
+                out.thread(
+                    &name.unwrap_or_default(),
+                    thread.integer("osThreadId").filter(|&id| id > 0),
+                )
             })
         })
     }
 
     /// Builds the stacks of these traces, which are most of a file, on several threads.
-    pub(super) fn load_traces(&mut self, keys: &[Key], threads: usize, out: &mut Builder) -> Result<()> {
+    pub(super) fn load_traces(
+        &mut self,
+        keys: &[Key],
+        threads: usize,
+        out: &mut Builder,
+    ) -> Result<()> {
         let chunk = self.chunk;
         let mut batches = keys.chunks(BATCH);
         ordered::run(
             || threads,
-            |(batch, _): &mut (&[Key], Decoder)| Ok(batches.next().map(|next| *batch = next).is_some()),
+            |(batch, _): &mut (&[Key], Decoder)| {
+                Ok(batches.next().map(|next| *batch = next).is_some())
+            },
             |(batch, decoder)| decoder.push_all(chunk, batch),
             |(_, decoder)| {
                 for (key, pools, is_truncated) in decoder.pushed.drain(..) {
-                    let describe = |frame: &[u8], out: &mut Builder| self.frame(RawFrame::from_key(frame), pools, out);
+                    let describe = |frame: &[u8], out: &mut Builder| {
+                        self.frame(RawFrame::from_key(frame), pools, out)
+                    };
                     let stack = decoder.stacks.replay(out, describe)?;
                     self.traces.insert(key, Trace { stack, is_truncated });
                 }
@@ -84,7 +101,8 @@ impl<'a> Symbols<'a> {
     pub(super) fn compiled_method(&mut self, key: Key, out: &mut Builder) -> Option<FunctionId> {
         let mut frames = Vec::new();
         let (methods, kinds) = decode(self.chunk.pooled(key.0, key.1)?, &mut frames)?;
-        let outer = frames.iter().find(|raw| self.kind(kinds, raw.kind).as_deref() != Some("Inlined"))?;
+        let outer =
+            frames.iter().find(|raw| self.kind(kinds, raw.kind).as_deref() != Some("Inlined"))?;
         self.method((methods, outer.method), out)
     }
 
@@ -94,7 +112,8 @@ impl<'a> Symbols<'a> {
 
     fn frame(&mut self, raw: RawFrame, (methods, kinds): Pools, out: &mut Builder) -> FrameId {
         let function = self.method((methods, raw.method), out);
-        let function = function.unwrap_or_else(|| out.function(Symbol::new(UNKNOWN, FunctionKind::Unknown)));
+        let function =
+            function.unwrap_or_else(|| out.function(Symbol::new(UNKNOWN, FunctionKind::Unknown)));
         self.huge_methods.extend(raw.is_huge.then_some(function));
         let kind = self.kind(kinds, raw.kind);
         let tier = match kind.as_deref() {
@@ -119,14 +138,17 @@ impl<'a> Symbols<'a> {
 pub(super) fn function(class: &str, method: Value<'_>, out: &mut Builder) -> Option<FunctionId> {
     let name = method.text("name")?;
     let descriptor = method.text("descriptor");
-    // async-profiler gives machine code these two impossible descriptors, and its library as the class.
+    // async-profiler gives machine code these two impossible descriptors, and its library as the
+    // class.
     let kind = match descriptor.as_deref() {
         Some("(Lk;)L;") => FunctionKind::Kernel,
         Some("()L;") => FunctionKind::Native,
         _ if class.is_empty() => FunctionKind::Native,
         signature => {
             let name = [&class.replace('/', "."), ".", &name].concat();
-            return Some(out.function(Symbol { signature, ..Symbol::new(&name, FunctionKind::Managed) }));
+            return Some(
+                out.function(Symbol { signature, ..Symbol::new(&name, FunctionKind::Managed) }),
+            );
         }
     };
     Some(out.function(Symbol { module: Some(class), ..Symbol::new(&name, kind) }))

@@ -21,7 +21,8 @@ pub(super) struct RawFrame {
 
 impl RawFrame {
     fn key(self) -> [u8; 16] {
-        let rest = u64::from(self.line) << 32 | u64::from(self.kind) << 16 | u64::from(self.is_huge);
+        let rest =
+            u64::from(self.line) << 32 | u64::from(self.kind) << 16 | u64::from(self.is_huge);
         (u128::from(self.method) << 64 | u128::from(rest)).to_le_bytes()
     }
 
@@ -53,12 +54,20 @@ impl Decoder {
     pub(super) fn push_all(&mut self, chunk: &Chunk, keys: &[Key]) {
         for &key in keys {
             let Some(trace) = chunk.pooled(key.0, key.1) else { continue };
-            let Some(pools) = decode(trace, &mut self.decoded).filter(|_| !self.decoded.is_empty()) else { continue };
+            let Some(pools) = decode(trace, &mut self.decoded).filter(|_| !self.decoded.is_empty())
+            else {
+                continue;
+            };
             let root_first = self.decoded.iter().rev();
-            let shared = root_first.clone().zip(&self.last).take_while(|(new, (old, _))| *new == old).count();
+            let shared = root_first
+                .clone()
+                .zip(&self.last)
+                .take_while(|(new, (old, _))| *new == old)
+                .count();
             self.last.truncate(shared);
-            let number =
-                |&raw: &RawFrame| (raw, *self.known.entry(raw).or_insert_with(|| self.stacks.frame(&raw.key())));
+            let number = |&raw: &RawFrame| {
+                (raw, *self.known.entry(raw).or_insert_with(|| self.stacks.frame(&raw.key())))
+            };
             self.last.extend(root_first.skip(shared).map(number));
             self.stacks.push(self.last.iter().map(|&(_, frame)| frame));
             self.pushed.push((key, pools, trace.flag("truncated") == Some(true)));
@@ -68,7 +77,8 @@ impl Decoder {
 
 /// Fills `decoded`, leaf first.
 pub(super) fn decode(trace: Value<'_>, decoded: &mut Vec<RawFrame>) -> Option<Pools> {
-    let (frames, mut bytes) = trace.find("frames").filter(|(field, _)| field.is_array && !field.is_key)?;
+    let (frames, mut bytes) =
+        trace.find("frames").filter(|(field, _)| field.is_array && !field.is_key)?;
     let class = &trace.chunk.types.classes[frames.class];
     let position = |name: &str| class.fields.iter().position(|field| field.name == name);
     let (method, line, kind) = (position("method")?, position("lineNumber")?, position("type")?);

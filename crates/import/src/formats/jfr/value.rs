@@ -53,7 +53,9 @@ impl<'a> Value<'a> {
     pub(super) fn integer(self, name: &str) -> Option<i64> {
         let mut value = self.get(name)?;
         match value.class().encoding {
-            Encoding::Integer(bits) => Some((value.bytes.varint()? << (64 - bits)) as i64 >> (64 - bits)),
+            Encoding::Integer(bits) => {
+                Some((value.bytes.varint()? << (64 - bits)) as i64 >> (64 - bits))
+            }
             Encoding::Fixed(1) => value.bytes.byte().map(i64::from),
             _ => None,
         }
@@ -75,13 +77,19 @@ impl<'a> Value<'a> {
 
     pub(super) fn span(self, name: &str) -> Option<Nanos> {
         let count = self.unsigned::<i64>(name)?;
-        self.find(name)?.0.unit.map_or(Some(self.chunk.header?.span(count)), |unit| count.checked_mul(unit))
+        self.find(name)?
+            .0
+            .unit
+            .map_or(Some(self.chunk.header?.span(count)), |unit| count.checked_mul(unit))
     }
 
     /// Since 1970.
     pub(super) fn moment(self, name: &str) -> Option<Nanos> {
         let count = self.integer(name)?;
-        self.find(name)?.0.unit.map_or(Some(self.chunk.header?.moment(count)), |unit| count.checked_mul(unit))
+        self.find(name)?
+            .0
+            .unit
+            .map_or(Some(self.chunk.header?.moment(count)), |unit| count.checked_mul(unit))
     }
 
     pub(super) fn text(self, name: &str) -> Option<Cow<'a, str>> {

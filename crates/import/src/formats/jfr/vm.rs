@@ -1,4 +1,5 @@
-//! What a recording says of the VM and of itself: settings, collections, and the work that is never sampled.
+//! What a recording says of the VM and of itself: settings, collections, and the work that is never
+//! sampled.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +28,8 @@ pub(super) struct Vm {
     loads: Vec<(ThreadId, Nanos, f64)>,
     /// Compilations and their elapsed time, since the VM started.
     statistics: Vec<(u64, Nanos)>,
-    /// The bytes used and reserved in each part of the code cache, in the order of the chunk's reports.
+    /// The bytes used and reserved in each part of the code cache, in the order of the chunk's
+    /// reports.
     code_heaps: Vec<(Nanos, u64, u64, u64)>,
     collections: u64,
     paused: Nanos,
@@ -51,9 +53,12 @@ impl Vm {
 
     /// Returns whether another VM wrote this chunk than the last.
     pub(super) fn begin_chunk(&mut self, chunk: &Chunk, out: &mut Builder) -> bool {
-        self.duration = self.duration.saturating_add(chunk.header.map_or(0, |header| header.duration));
+        self.duration =
+            self.duration.saturating_add(chunk.header.map_or(0, |header| header.duration));
         self.is_jdk |= chunk.types.has("jdk.Compilation");
-        let Some((fields, _)) = chunk.events().find(|(event, _)| event.class().name == "jdk.JVMInformation") else {
+        let Some((fields, _)) =
+            chunk.events().find(|(event, _)| event.class().name == "jdk.JVMInformation")
+        else {
             return false;
         };
         // Only the version: the arguments can hold passwords.
@@ -74,17 +79,28 @@ impl Vm {
         while let Some((time, address, used, reserved)) = heaps.next() {
             round.insert(address, (used, reserved));
             if heaps.peek().is_none_or(|(_, next, ..)| round.contains_key(next)) {
-                let add =
-                    |sum: (u64, u64), heap: (u64, u64)| (sum.0.saturating_add(heap.0), sum.1.saturating_add(heap.1));
+                let add = |sum: (u64, u64), heap: (u64, u64)| {
+                    (sum.0.saturating_add(heap.0), sum.1.saturating_add(heap.1))
+                };
                 let (used, capacity) = std::mem::take(&mut round).into_values().fold((0, 0), add);
-                out.event(JitEvent::new(Some(time), None, JitKind::CodeCacheUse { used, capacity: Some(capacity) }));
+                out.event(JitEvent::new(
+                    Some(time),
+                    None,
+                    JitKind::CodeCacheUse { used, capacity: Some(capacity) },
+                ));
             }
         }
     }
 
     fn setting(&mut self, Event { fields, .. }: Event<'_, '_>) -> Option<()> {
-        let event = fields.chunk.types.name_of(fields.unsigned("id")?).and_then(|name| name.strip_prefix("jdk."));
-        let (Some(event), Some(name), Some(value)) = (event, fields.text("name"), fields.text("value")) else {
+        let event = fields
+            .chunk
+            .types
+            .name_of(fields.unsigned("id")?)
+            .and_then(|name| name.strip_prefix("jdk."));
+        let (Some(event), Some(name), Some(value)) =
+            (event, fields.text("name"), fields.text("value"))
+        else {
             return Some(());
         };
         let values = self.settings.entry((event.to_owned(), name.into_owned())).or_default();
@@ -106,7 +122,9 @@ impl Vm {
 
     fn thread_load(&mut self, Event { fields, time, symbols, out }: Event<'_, '_>) -> Option<()> {
         let load = (fields.float("user")? + fields.float("system")?).clamp(0.0, 1.0);
-        self.loads.extend(symbols.thread(fields.key("eventThread")?, out).map(|thread| (thread, time, load)));
+        self.loads.extend(
+            symbols.thread(fields.key("eventThread")?, out).map(|thread| (thread, time, load)),
+        );
         Some(())
     }
 
@@ -118,7 +136,12 @@ impl Vm {
     fn code_heap(&mut self, Event { fields, time, .. }: Event<'_, '_>) -> Option<()> {
         let start = fields.integer("startAddress")? as u64;
         let reserved = (fields.integer("reservedTopAddress")? as u64).saturating_sub(start);
-        self.code_heaps.push((time, start, reserved.saturating_sub(fields.unsigned("unallocatedCapacity")?), reserved));
+        self.code_heaps.push((
+            time,
+            start,
+            reserved.saturating_sub(fields.unsigned("unallocatedCapacity")?),
+            reserved,
+        ));
         Some(())
     }
 
@@ -150,7 +173,10 @@ impl Vm {
 
     /// The largest value of a setting that is a time, and how the file spells it.
     fn longest(&self, event: &str, name: &str) -> Option<(Nanos, &str)> {
-        self.values(event, name).iter().filter_map(|text| Some((time_span(text)?, text.as_str()))).max()
+        self.values(event, name)
+            .iter()
+            .filter_map(|text| Some((time_span(text)?, text.as_str())))
+            .max()
     }
 
     /// `zero` is the profile's time 0, since 1970.
@@ -164,7 +190,8 @@ impl Vm {
             for topic in [Topic::Stacks, Topic::Jit] {
                 out.note(
                     topic,
-                    "the file joins recordings of several VMs, which are added up; `jfr disassemble` parts them",
+                    "the file joins recordings of several VMs, which are added up; `jfr \
+                     disassemble` parts them",
                 );
             }
         }
@@ -178,13 +205,21 @@ impl Vm {
     }
 
     fn describe_coverage(&self, out: &mut Builder) {
-        let has = |wanted: fn(&JitKind) -> bool| out.profile().jit.iter().any(|event| wanted(&event.kind));
-        let recorded = out.profile().jit.iter().filter(|event| matches!(event.kind, JitKind::Compiled(_))).count();
+        let has = |wanted: fn(&JitKind) -> bool| {
+            out.profile().jit.iter().any(|event| wanted(&event.kind))
+        };
+        let recorded = out
+            .profile()
+            .jit
+            .iter()
+            .filter(|event| matches!(event.kind, JitKind::Compiled(_)))
+            .count();
         let threshold = self.longest("Compilation", "threshold").filter(|&(nanos, _)| nanos > 0);
         let compiles = self.is_enabled("Compilation").unwrap_or(recorded > 0);
         let coverage = JitCoverage {
             every_compilation: false,
-            failures: self.is_enabled("CompilationFailure") == Some(true) || compiles && threshold.is_none(),
+            failures: self.is_enabled("CompilationFailure") == Some(true)
+                || compiles && threshold.is_none(),
             deopts: self
                 .is_enabled("Deoptimization")
                 .unwrap_or_else(|| has(|kind| matches!(kind, JitKind::Deopt { .. }))),
@@ -192,22 +227,23 @@ impl Vm {
             threshold: threshold.map(|(nanos, _)| nanos),
         };
         out.source().jit = Some(coverage);
-        let total = self.statistics.iter().map(|&(count, _)| count).max().filter(|_| !self.is_mixed);
+        let total =
+            self.statistics.iter().map(|&(count, _)| count).max().filter(|_| !self.is_mixed);
         let counts = total.map_or(String::new(), |total| {
             format!(": it holds {recorded}, and the VM had counted {total} since it started")
         });
         let note = match threshold {
             _ if !compiles => format!(
-                "JFR's compilation events were switched off{counts}; \
-                 record with jdk.Compilation#enabled=true,jdk.Compilation#threshold=0ms"
+                "JFR's compilation events were switched off{counts}; record with \
+                 jdk.Compilation#enabled=true,jdk.Compilation#threshold=0ms"
             ),
             Some((_, threshold)) => format!(
-                "JFR's threshold hides compilations quicker than {threshold}{counts}; \
-                 record with jdk.Compilation#threshold=0ms"
+                "JFR's threshold hides compilations quicker than {threshold}{counts}; record with \
+                 jdk.Compilation#threshold=0ms"
             ),
             None => format!(
-                "JFR misses the compilations before its recording begins{counts}; \
-                 a -XX:+LogCompilation file has them all"
+                "JFR misses the compilations before its recording begins{counts}; a \
+                 -XX:+LogCompilation file has them all"
             ),
         };
         out.note(Topic::Jit, note);
@@ -217,15 +253,26 @@ impl Vm {
         out.source().unseen = vec![Activity::Compile, Activity::Gc];
         out.note(
             Topic::Split,
-            "JFR samples only threads that run Java code, never the compiler, the collector or the rest of the VM, \
-             so its samples overstate the application's share; `perf record` sees them all",
+            "JFR samples only threads that run Java code, never the compiler, the collector or \
+             the rest of the VM, so its samples overstate the application's share; `perf record` \
+             sees them all",
         );
         let mut add = |activity, time, out_of, origin: &str| {
-            out.source().unsampled.push(Unsampled { activity, time, out_of, origin: origin.to_owned() });
+            out.source().unsampled.push(Unsampled {
+                activity,
+                time,
+                out_of,
+                origin: origin.to_owned(),
+            });
         };
         if self.collections > 0 || self.is_enabled("GarbageCollection") == Some(true) {
             let length = (self.duration > 0).then_some(self.duration.max(self.paused));
-            add(Activity::Gc, self.paused, length, "pauses, out of the recording's length (jdk.GarbageCollection)");
+            add(
+                Activity::Gc,
+                self.paused,
+                length,
+                "pauses, out of the recording's length (jdk.GarbageCollection)",
+            );
         }
         if let Some(cpu) = self.gc_cpu {
             add(Activity::Gc, cpu, None, "CPU time of the collector (jdk.GCCPUTime)");
@@ -236,11 +283,19 @@ impl Vm {
             Some((compilers, all)) => Some((
                 compilers,
                 Some(all),
-                "CPU time of the compiler threads, out of that of all threads but the collector's (jdk.ThreadCPULoad)",
+                "CPU time of the compiler threads, out of that of all threads but the collector's \
+                 (jdk.ThreadCPULoad)",
             )),
-            None => elapsed.filter(|_| self.statistics.len() > 1 && !self.is_mixed).map(|elapsed| {
-                (elapsed, None, "elapsed time of compilations, which a busy machine inflates (jdk.CompilerStatistics)")
-            }),
+            None => {
+                elapsed.filter(|_| self.statistics.len() > 1 && !self.is_mixed).map(|elapsed| {
+                    (
+                        elapsed,
+                        None,
+                        "elapsed time of compilations, which a busy machine inflates \
+                         (jdk.CompilerStatistics)",
+                    )
+                })
+            }
         };
         let unsampled = cost.map(|(time, out_of, origin)| Unsampled {
             activity: Activity::Compile,
@@ -254,14 +309,17 @@ impl Vm {
     /// The CPU time of the compiler threads, and that of all threads that report a load.
     fn thread_cpu(&mut self, out: &Builder) -> Option<(Nanos, Nanos)> {
         let cores = f64::from(self.container_cores.or(self.cores)?);
-        // An idle thread leaves out its event, so the next one covers a period and not the time since the last.
+        // An idle thread leaves out its event, so the next one covers a period and not the time
+        // since the last.
         let (period, _) = self.longest("ThreadCPULoad", "period")?;
         self.loads.sort_by_key(|&(thread, time, _)| (thread, time));
         let (mut compilers, mut all) = (0.0, 0.0);
         for loads in self.loads.chunk_by(|a, b| a.0 == b.0) {
             let mut last = 0;
             let cpu = loads.iter().map(|&(_, time, load)| {
-                load * cores * time.saturating_sub(std::mem::replace(&mut last, time)).clamp(0, period) as f64
+                load * cores
+                    * time.saturating_sub(std::mem::replace(&mut last, time)).clamp(0, period)
+                        as f64
             });
             let cpu: f64 = cpu.sum();
             let profile = out.profile();
@@ -277,7 +335,8 @@ impl Vm {
 /// Reads `20 ms` or `0ns`.
 fn time_span(text: &str) -> Option<Nanos> {
     let (count, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
-    let units = [("ns", 1), ("us", 1_000), ("ms", 1_000_000), ("s", 1_000_000_000), ("m", 60_000_000_000)];
+    let units =
+        [("ns", 1), ("us", 1_000), ("ms", 1_000_000), ("s", 1_000_000_000), ("m", 60_000_000_000)];
     let (_, nanos) = units.into_iter().find(|(name, _)| *name == unit.trim())?;
     Nanos::try_from(integer(count.as_bytes())?).ok()?.checked_mul(nanos)
 }

@@ -46,7 +46,8 @@ impl<'a> Bytes<'a> {
     }
 
     pub(super) fn unsigned(&mut self, size: usize) -> Result<u64, Stop> {
-        let (bytes, append) = (self.take(size)?.iter(), |value, &byte| value << 8 | u64::from(byte));
+        let (bytes, append) =
+            (self.take(size)?.iter(), |value, &byte| value << 8 | u64::from(byte));
         Ok(if self.is_big_endian { bytes.fold(0, append) } else { bytes.rev().fold(0, append) })
     }
 

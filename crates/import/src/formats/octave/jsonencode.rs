@@ -37,7 +37,9 @@ fn walk(json: &mut Json<'_>, records: &mut Records) -> Result<()> {
         }
         slot = loop {
             let next = match open.last() {
-                Some(&Open::Object(record)) => json.key()?.map(|key| records.slot(record, Field::named(key))),
+                Some(&Open::Object(record)) => {
+                    json.key()?.map(|key| records.slot(record, Field::named(key)))
+                }
                 Some(&Open::Array(slot)) => json.item()?.then_some(slot),
                 None => return Ok(()),
             };

@@ -1,7 +1,7 @@
 //! MAT files of version 5, which is what `save -v6` and `save -v7` write.
 //!
-//! A struct array is stored element by element. A number's storage need not match its class: MATLAB keeps whole doubles
-//! in bytes.
+//! A struct array is stored element by element. A number's storage need not match its class: MATLAB
+//! keeps whole doubles in bytes.
 
 use std::io::Read;
 
@@ -24,7 +24,8 @@ const CHAR_CLASS: usize = 4;
 
 pub(super) fn read(data: &[u8], records: &mut Records) -> Result<(), Stop> {
     if data.starts_with(HDF5) {
-        let message = "this MAT file is of version 7.3, which is HDF5; jitlens reads the profile from `save -v7`";
+        let message = "this MAT file is of version 7.3, which is HDF5; jitlens reads the profile \
+                       from `save -v7`";
         return Err(Error::new(ErrorKind::Unrecognised, message).with_help(HOW_TO_SAVE).into());
     }
     let mut file = Bytes { data, at: 0, is_big_endian: false };
@@ -32,16 +33,27 @@ pub(super) fn read(data: &[u8], records: &mut Records) -> Result<(), Stop> {
     let mut allowance = limits::WHOLE_BYTES;
     let mut outcome = Ok(());
     while !file.rest().is_empty() {
-        let progress = |records: &Records| (records.rows.len(), records.profiles > 0, records.has_tree);
+        let progress =
+            |records: &Records| (records.rows.len(), records.profiles > 0, records.has_tree);
         let (start, before) = (file.at, progress(records));
         let result = variable(&mut file, &mut allowance, records);
         let is_profile = progress(records) != before;
         match result {
-            Err(Stop::Malformed(_)) if is_profile => return Err(Bytes { at: start, ..file }.malformed()),
-            Err(stop) if is_profile || matches!(stop, Stop::Refused(_)) && records.rows.is_empty() => return Err(stop),
+            Err(Stop::Malformed(_)) if is_profile => {
+                return Err(Bytes { at: start, ..file }.malformed());
+            }
+            Err(stop)
+                if is_profile || matches!(stop, Stop::Refused(_)) && records.rows.is_empty() =>
+            {
+                return Err(stop);
+            }
             // Trouble in another variable matters only if no profile turns up.
             Err(_) => {
-                outcome = Err(if file.at > data.len() { Stop::Cut } else { Bytes { at: start, ..file }.malformed() })
+                outcome = Err(if file.at > data.len() {
+                    Stop::Cut
+                } else {
+                    Bytes { at: start, ..file }.malformed()
+                })
             }
             Ok(()) => {}
         }
@@ -50,7 +62,11 @@ pub(super) fn read(data: &[u8], records: &mut Records) -> Result<(), Stop> {
 }
 
 /// Leaves `file` after the variable, whatever is wrong inside it.
-fn variable(file: &mut Bytes<'_>, allowance: &mut usize, records: &mut Records) -> Result<(), Stop> {
+fn variable(
+    file: &mut Bytes<'_>,
+    allowance: &mut usize,
+    records: &mut Records,
+) -> Result<(), Stop> {
     let mut inside = *file;
     let tag = file.u32().and_then(|kind| Ok((kind, file.u32()?)));
     let (kind, size) = tag.inspect_err(|_| file.at = usize::MAX)?;
@@ -77,7 +93,8 @@ fn variable(file: &mut Bytes<'_>, allowance: &mut usize, records: &mut Records) 
     }
 }
 
-/// As much as can be unpacked, and whether that is all. It is empty for a variable that cannot hold a profile.
+/// As much as can be unpacked, and whether that is all. It is empty for a variable that cannot hold
+/// a profile.
 fn unpack(packed: &[u8], order: Bytes<'_>, allowance: &mut usize) -> Result<(Vec<u8>, bool), Stop> {
     /// The array's tag, then its flags' tag, then the flags.
     const CLASS_AT: usize = 16;
@@ -87,11 +104,16 @@ fn unpack(packed: &[u8], order: Bytes<'_>, allowance: &mut usize) -> Result<(Vec
     if !matches!(class, Ok(CELL_CLASS | STRUCT_CLASS)) {
         return Ok((Vec::new(), is_whole));
     }
-    is_whole &= stream.take(allowance.saturating_sub(unpacked.len()) as u64).read_to_end(&mut unpacked).is_ok();
+    is_whole &= stream
+        .take(allowance.saturating_sub(unpacked.len()) as u64)
+        .read_to_end(&mut unpacked)
+        .is_ok();
     *allowance = allowance.saturating_sub(unpacked.len());
     if *allowance == 0 {
         let limit = limits::WHOLE_BYTES >> 20;
-        let error = Error::limit(format!("its structs and cells unpack to more than {limit} MiB, which is the limit"));
+        let error = Error::limit(format!(
+            "its structs and cells unpack to more than {limit} MiB, which is the limit"
+        ));
         return Err(error.with_help(HOW_TO_SAVE).into());
     }
     Ok((unpacked, is_whole))
@@ -119,7 +141,8 @@ fn walk(mut bytes: Bytes<'_>, records: &mut Records) -> Result<(), Stop> {
         if field == Some(0) {
             parent.record = records.element(parent.slot)?;
         }
-        let slot = field.map_or(Slot::default(), |field| records.slot(parent.record, parent.fields[field]));
+        let slot = field
+            .map_or(Slot::default(), |field| records.slot(parent.record, parent.fields[field]));
         parent.next += 1;
         open.extend(array(&mut bytes, Some(slot), records)?);
         check_nesting(open.len())?;
@@ -127,8 +150,13 @@ fn walk(mut bytes: Bytes<'_>, records: &mut Records) -> Result<(), Stop> {
     Ok(())
 }
 
-/// Reads a whole array, or the start of one that holds others. A variable has no slot, and goes by its name.
-fn array(bytes: &mut Bytes<'_>, slot: Option<Slot>, records: &mut Records) -> Result<Option<Open>, Stop> {
+/// Reads a whole array, or the start of one that holds others. A variable has no slot, and goes by
+/// its name.
+fn array(
+    bytes: &mut Bytes<'_>,
+    slot: Option<Slot>,
+    records: &mut Records,
+) -> Result<Option<Open>, Stop> {
     let (ARRAY, size) = (bytes.u32()?, bytes.u32()?) else { return Err(bytes.malformed()) };
     let end = bytes.at.saturating_add(size);
     if size == 0 {
@@ -142,13 +170,18 @@ fn array(bytes: &mut Bytes<'_>, slot: Option<Slot>, records: &mut Records) -> Re
     let (mut dimensions, name) = (element(bytes)?.1, element(bytes)?.1.data);
     let count = dimensions.elements(dimensions.data.len() / 4)?;
     let slot = slot.unwrap_or_else(|| records.slot(None, Field::named(name)));
-    let open = |fields: Vec<Field>, values| Ok(Some(Open { slot, fields, record: None, next: 0, values }));
+    let open =
+        |fields: Vec<Field>, values| Ok(Some(Open { slot, fields, record: None, next: 0, values }));
     match class {
         CELL_CLASS => return open(Vec::new(), count),
         STRUCT_CLASS => {
             let (width, names) = (element(bytes)?.1.u32()?.max(1), element(bytes)?.1.data);
-            let field = |name: &[u8]| Field::named(name.split(|&byte| byte == 0).next().unwrap_or(name));
-            return open(names.chunks(width).map(field).collect(), count.saturating_mul(names.len().div_ceil(width)));
+            let field =
+                |name: &[u8]| Field::named(name.split(|&byte| byte == 0).next().unwrap_or(name));
+            return open(
+                names.chunks(width).map(field).collect(),
+                count.saturating_mul(names.len().div_ceil(width)),
+            );
         }
         _ if count == 0 || slot.record.is_none() => {}
         CHAR_CLASS => records.text(slot, &text(element(bytes)?)),
@@ -187,7 +220,9 @@ fn storage(kind: usize) -> Option<Storage> {
 
 fn text((kind, mut data): (usize, Bytes<'_>)) -> String {
     match kind {
-        4 | 17 => String::from_utf16_lossy(&Vec::from_iter(std::iter::from_fn(|| Some(data.unsigned(2).ok()? as u16)))),
+        4 | 17 => String::from_utf16_lossy(&Vec::from_iter(std::iter::from_fn(|| {
+            Some(data.unsigned(2).ok()? as u16)
+        }))),
         18 => std::iter::from_fn(|| char::from_u32(data.u32().ok()? as u32)).collect(),
         _ => String::from_utf8_lossy(data.data).into_owned(),
     }

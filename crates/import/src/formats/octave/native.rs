@@ -1,7 +1,8 @@
 //! Octave's own text and binary files, which spell the same sequence of named values in two ways.
 //!
-//! Nothing marks where a value ends, and other variables can be of any type, so the two fields of a profile are found
-//! by their names. A struct array is stored field by field, each as a cell with one value for every element.
+//! Nothing marks where a value ends, and other variables can be of any type, so the two fields of a
+//! profile are found by their names. A struct array is stored field by field, each as a cell with
+//! one value for every element.
 
 use bstr::ByteSlice;
 use jitlens_model::Place;
@@ -50,7 +51,10 @@ pub(super) fn read_text(text: &[u8], records: &mut Records) -> Result<(), Stop> 
 }
 
 pub(super) fn read_binary(data: &[u8], records: &mut Records) -> Result<(), Stop> {
-    read(&mut Binary(Bytes { data, at: 0, is_big_endian: data.starts_with(b"Octave-1-B") }), records)
+    read(
+        &mut Binary(Bytes { data, at: 0, is_big_endian: data.starts_with(b"Octave-1-B") }),
+        records,
+    )
 }
 
 enum Open {
@@ -75,12 +79,18 @@ fn read<'a>(values: &mut impl Values<'a>, records: &mut Records) -> Result<(), S
             check_nesting(open.len())?;
             let (name, value) = values.next()?;
             let slot = match (open.as_mut_slice(), &value, name == CELL_ELEMENT) {
-                ([.., (Open::Struct(record), _)], _, false) => records.slot(*record, Field::named(name)),
+                ([.., (Open::Struct(record), _)], _, false) => {
+                    records.slot(*record, Field::named(name))
+                }
                 ([.., (Open::StructArray(..), _)], &Value::Cell { elements }, false) => {
                     open.push((Open::Column(Field::named(name), 0), elements));
                     continue;
                 }
-                ([.., (Open::StructArray(list, elements), _), (Open::Column(field, next), _)], _, true) => {
+                (
+                    [.., (Open::StructArray(list, elements), _), (Open::Column(field, next), _)],
+                    _,
+                    true,
+                ) => {
                     if *next == elements.len() {
                         elements.push(records.element(*list)?);
                     }
@@ -94,8 +104,12 @@ fn read<'a>(values: &mut impl Values<'a>, records: &mut Records) -> Result<(), S
                 Value::Number(number) => records.number(slot, number),
                 Value::Text(text) => records.text(slot, &text.to_str_lossy()),
                 Value::Cell { elements } => open.push((Open::Cell, elements)),
-                Value::Struct { fields } => open.push((Open::Struct(records.element(slot)?), fields)),
-                Value::StructArray { fields } => open.push((Open::StructArray(slot, Vec::new()), fields)),
+                Value::Struct { fields } => {
+                    open.push((Open::Struct(records.element(slot)?), fields))
+                }
+                Value::StructArray { fields } => {
+                    open.push((Open::StructArray(slot, Vec::new()), fields))
+                }
                 Value::Other => {}
             }
         }
@@ -107,7 +121,8 @@ fn read<'a>(values: &mut impl Values<'a>, records: &mut Records) -> Result<(), S
 fn starts_profile<'a>(name: &[u8], mut values: impl Values<'a>) -> bool {
     (name.starts_with(b"FunctionTable") || name.starts_with(b"Hierarchical"))
         && values.next().is_ok_and(|(name, value)| {
-            Field::named(name) != Field::Other && matches!(value, Value::Struct { .. } | Value::StructArray { .. })
+            Field::named(name) != Field::Other
+                && matches!(value, Value::Struct { .. } | Value::StructArray { .. })
         })
 }
 
@@ -118,7 +133,8 @@ struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    /// The next line that is not blank. A number on a last line with no end may be cut, so that counts as absent.
+    /// The next line that is not blank. A number on a last line with no end may be cut, so that
+    /// counts as absent.
     fn line(&mut self) -> Result<&'a [u8], Stop> {
         let is_whole = |text: &[u8], is_ended| is_ended || text.starts_with(b"#");
         let line = lines(&self.text[self.at..]).find(|line| !line.text.trim_ascii().is_empty());
@@ -131,7 +147,9 @@ impl<'a> Text<'a> {
     fn keyword(&mut self, key: &str) -> Result<&'a [u8], Stop> {
         loop {
             let line = self.line()?;
-            let value = line.strip_prefix(b"# ").and_then(|rest| rest.strip_prefix(key.as_bytes())?.strip_prefix(b":"));
+            let value = line
+                .strip_prefix(b"# ")
+                .and_then(|rest| rest.strip_prefix(key.as_bytes())?.strip_prefix(b":"));
             match value {
                 Some(value) => return Ok(value.trim_ascii()),
                 None if line.starts_with(b"# name:") => return Err(self.malformed()),
@@ -159,10 +177,14 @@ impl<'a> Values<'a> for Text<'a> {
             b"scalar" | b"float scalar" => self.number()?,
             b"matrix" if self.count("rows")?.min(self.count("columns")?) > 0 => self.number()?,
             // The length is in bytes, which an editor can change. A function's name is one line.
-            b"string" | b"sq_string" if self.count("elements")? > 0 && self.count("length")? > 0 => {
+            b"string" | b"sq_string"
+                if self.count("elements")? > 0 && self.count("length")? > 0 =>
+            {
                 Value::Text(self.line()?)
             }
-            b"cell" => Value::Cell { elements: self.count("rows")?.saturating_mul(self.count("columns")?) },
+            b"cell" => {
+                Value::Cell { elements: self.count("rows")?.saturating_mul(self.count("columns")?) }
+            }
             b"scalar struct" => Value::Struct { fields: self.count("length")? },
             b"struct" => Value::StructArray { fields: self.count("length")? },
             _ => Value::Other,
@@ -174,7 +196,10 @@ impl<'a> Values<'a> for Text<'a> {
         let (from, rest) = (self.at, &self.text[self.at..]);
         memmem::find_iter(rest, b"# name: ").any(|at| {
             self.at = from + at;
-            starts_profile(&rest[at + 8..], Self { text: &rest[at..rest.len().min(at + HEADER_BYTES)], at: 0 })
+            starts_profile(
+                &rest[at + 8..],
+                Self { text: &rest[at..rest.len().min(at + HEADER_BYTES)], at: 0 },
+            )
         })
     }
 
@@ -223,9 +248,13 @@ impl<'a> Values<'a> for Binary<'a> {
         let [_is_global, 0xff] = self.0.take(2)? else { return Err(self.malformed()) };
         let value = match self.text()? {
             b"scalar" | b"float scalar" => self.numbers(1)?,
-            b"matrix" | b"null_matrix" | b"float matrix" => self.elements().and_then(|count| self.numbers(count))?,
+            b"matrix" | b"null_matrix" | b"float matrix" => {
+                self.elements().and_then(|count| self.numbers(count))?
+            }
             b"bool" => self.0.take(1).map(|_| Value::Other)?,
-            b"string" | b"sq_string" => Value::Text(self.elements().and_then(|count| self.0.take(count))?),
+            b"string" | b"sq_string" => {
+                Value::Text(self.elements().and_then(|count| self.0.take(count))?)
+            }
             b"cell" => Value::Cell { elements: self.elements()? },
             b"scalar struct" => Value::Struct { fields: self.0.u32()? },
             b"struct" => Value::StructArray { fields: self.elements().and_then(|_| self.0.u32())? },

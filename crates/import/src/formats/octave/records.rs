@@ -78,7 +78,9 @@ impl Records {
                 self.profiles += 1;
                 self.profiles == 1
             }
-            Field::Hierarchical => self.profiles <= 1 && !std::mem::replace(&mut self.has_tree, true),
+            Field::Hierarchical => {
+                self.profiles <= 1 && !std::mem::replace(&mut self.has_tree, true)
+            }
             _ => record.is_some(),
         };
         if is_kept { Slot { record, field } } else { Slot::default() }
@@ -90,8 +92,10 @@ impl Records {
             return Ok(None);
         }
         if self.rows.len() == MOST_RECORDS {
-            return Err(Error::limit(format!("more than {MOST_RECORDS} functions and calls, which is the limit"))
-                .with_help("profile a smaller part of the program"));
+            return Err(Error::limit(format!(
+                "more than {MOST_RECORDS} functions and calls, which is the limit"
+            ))
+            .with_help("profile a smaller part of the program"));
         }
         self.rows.push(Record { slot, ..Record::default() });
         Ok(Some(self.rows.len() - 1))
@@ -128,6 +132,9 @@ pub(super) fn check_nesting(depth: usize) -> Result<()> {
     if depth < limits::NESTING {
         return Ok(());
     }
-    Err(Error::limit(format!("values are nested more than {} deep, which is the limit", limits::NESTING))
-        .with_help("save only the profile, of a run with shallower recursion"))
+    Err(Error::limit(format!(
+        "values are nested more than {} deep, which is the limit",
+        limits::NESTING
+    ))
+    .with_help("save only the profile, of a run with shallower recursion"))
 }

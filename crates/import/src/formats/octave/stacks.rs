@@ -1,9 +1,10 @@
-//! Turns a profile's records into stacks: Octave's tree as it is, and MATLAB's call graph by estimate.
+//! Turns a profile's records into stacks: Octave's tree as it is, and MATLAB's call graph by
+//! estimate.
 
 use jitlens_model::labels::UNKNOWN;
 use jitlens_model::{
-    Activity, Basis, Builder, Frame, FrameId, FunctionKind, LossKind, Metric, Result, Sample, StackId, Symbol, Topic,
-    Unit,
+    Activity, Basis, Builder, Frame, FrameId, FunctionKind, LossKind, Metric, Result, Sample,
+    StackId, Symbol, Topic, Unit,
 };
 
 use super::records::{Field, Record, Records};
@@ -13,8 +14,12 @@ const BAD_INDEX: &str = "a call names a function that is not in the table";
 
 pub(super) fn build(records: &Records, out: &mut Builder) -> Result<()> {
     let is_whole = out.profile().losses.is_empty();
-    let functions: Vec<_> =
-        records.rows.iter().enumerate().filter(|(_, row)| row.slot.field == Field::FunctionTable).collect();
+    let functions: Vec<_> = records
+        .rows
+        .iter()
+        .enumerate()
+        .filter(|(_, row)| row.slot.field == Field::FunctionTable)
+        .collect();
     let has_files = functions.iter().any(|(_, function)| function.file.is_some());
     out.lose_many(
         LossKind::Malformed,
@@ -24,13 +29,21 @@ pub(super) fn build(records: &Records, out: &mut Builder) -> Result<()> {
     if !records.has_tree && !records.has_bare_children && (has_files || is_whole) {
         out.source().format = "matlab-profile".to_owned();
         out.source().title = "a MATLAB profile".to_owned();
-        out.source().unseen = vec![Activity::Compile, Activity::Gc, Activity::Load, Activity::Runtime];
-        out.note(Topic::Split, "MATLAB's profiler shows no work of the VM: that is in the times of the functions");
+        out.source().unseen =
+            vec![Activity::Compile, Activity::Gc, Activity::Load, Activity::Runtime];
+        out.note(
+            Topic::Split,
+            "MATLAB's profiler shows no work of the VM: that is in the times of the functions",
+        );
         return graph(records, &functions, out);
     }
     out.note(Topic::Split, "Octave has no JIT, and its profiler shows no work of the interpreter");
     if is_whole && !records.has_tree {
-        out.lose_many(LossKind::Cut, "the profile has no `Hierarchical` field, so callers are shown as [omitted]", 1);
+        out.lose_many(
+            LossKind::Cut,
+            "the profile has no `Hierarchical` field, so callers are shown as [omitted]",
+            1,
+        );
     }
     tree(records, &functions, is_whole && records.has_tree, out);
     Ok(())
@@ -50,7 +63,8 @@ fn tree(records: &Records, functions: &[(usize, &Record)], is_whole: bool, out: 
     let table = out.table([time(), Metric::new("calls", Unit::Count, Basis::Exact)]);
     let frames: Vec<_> = functions.iter().map(|(_, function)| frame(function, out)).collect();
     // What the table gives each function, less what the tree has so far.
-    let mut unplaced: Vec<_> = functions.iter().map(|(_, function)| [function.total_ns, function.calls]).collect();
+    let mut unplaced: Vec<_> =
+        functions.iter().map(|(_, function)| [function.total_ns, function.calls]).collect();
     let mut stacks: Vec<Option<StackId>> = vec![None; records.rows.len()];
     for (row, node) in records.rows.iter().enumerate() {
         let parent = node.slot.record.and_then(|parent| stacks[parent]);
@@ -60,7 +74,8 @@ fn tree(records: &Records, functions: &[(usize, &Record)], is_whole: bool, out: 
         let weights = [node.self_ns, node.calls];
         let frame = match node.index.checked_sub(1).filter(|&function| function < frames.len()) {
             Some(function) => {
-                unplaced[function] = [0, 1].map(|column| unplaced[function][column].saturating_sub(weights[column]));
+                unplaced[function] =
+                    [0, 1].map(|column| unplaced[function][column].saturating_sub(weights[column]));
                 frames[function]
             }
             None => {
@@ -78,7 +93,11 @@ fn tree(records: &Records, functions: &[(usize, &Record)], is_whole: bool, out: 
         let rounding = records.rows.len() as u64;
         for (&frame, [time, calls]) in frames.iter().zip(unplaced) {
             let sample = Sample::of(out.stack(Some(omitted), frame));
-            out.sample(table, sample, &[if calls > 0 || time > rounding { time } else { 0 }, calls]);
+            out.sample(
+                table,
+                sample,
+                &[if calls > 0 || time > rounding { time } else { 0 }, calls],
+            );
         }
     }
 }
@@ -88,7 +107,10 @@ fn graph(records: &Records, functions: &[(usize, &Record)], out: &mut Builder) -
     let mut own: Vec<_> = functions.iter().map(|(_, function)| function.total_ns).collect();
     let mut costs = Costs::new(time());
     for call in records.rows.iter().filter(|row| row.slot.field == Field::Children) {
-        let Ok(caller) = functions.binary_search_by_key(&call.slot.record, |&(row, _)| Some(row)) else { continue };
+        let Ok(caller) = functions.binary_search_by_key(&call.slot.record, |&(row, _)| Some(row))
+        else {
+            continue;
+        };
         own[caller] = own[caller].saturating_sub(call.total_ns);
         match call.index.checked_sub(1).filter(|&callee| callee < frames.len()) {
             Some(callee) => costs.add_call(caller, callee, call.total_ns),

@@ -73,17 +73,23 @@ impl Parser {
     pub(super) fn parse<'a>(&self, line: Line<'a>) -> (Option<Nanos>, Entry<'a>) {
         let text = without_clock(line.text);
         let unread = |rest: &[u8]| {
-            let has_field = [" @ 0", " j9m=", " Q_SZ=", " compThread"].iter().any(|key| rest.contains_str(key));
-            let has_method = level(rest).is_some_and(|(_, rest)| first_word(rest).0.contains(&b'/'));
+            let has_field =
+                [" @ 0", " j9m=", " Q_SZ=", " compThread"].iter().any(|key| rest.contains_str(key));
+            let has_method =
+                level(rest).is_some_and(|(_, rest)| first_word(rest).0.contains(&b'/'));
             if has_field || has_method || !line.is_ended { Entry::Damaged } else { Entry::Other }
         };
         match text {
             [b'+', b' ', rest @ ..] => (None, self.success(rest).unwrap_or_else(|| unread(rest))),
-            [b'!', b' ', rest @ ..] => (None, self.failure(rest, line.is_ended).unwrap_or_else(|| unread(rest))),
+            [b'!', b' ', rest @ ..] => {
+                (None, self.failure(rest, line.is_ended).unwrap_or_else(|| unread(rest)))
+            }
             [b'+' | b'!'] if !line.is_ended => (None, Entry::Damaged),
             [b'#', ..] => (self.time(text), message(text)),
             _ => match level(text).and_then(|(_, rest)| rest.strip_prefix(b"Compiling ")) {
-                Some(rest) if line.is_ended || rest.contains_str(" j9m=") => (self.time(rest), started(rest)),
+                Some(rest) if line.is_ended || rest.contains_str(" j9m=") => {
+                    (self.time(rest), started(rest))
+                }
                 Some(_) => (None, Entry::Damaged),
                 None => (None, self.after_other_output(text).unwrap_or(Entry::Other)),
             },
@@ -114,7 +120,10 @@ impl Parser {
         let success = Success {
             code_bytes: code_bytes.try_into().ok(),
             bytecode_bytes: small(&self.bytecode),
-            queue: from_queue.get(self.queue.needle().len()..).and_then(digits).and_then(|n| n.try_into().ok()),
+            queue: from_queue
+                .get(self.queue.needle().len()..)
+                .and_then(digits)
+                .and_then(|n| n.try_into().ok()),
             took_us: small(&self.took),
             queue_time_us: small(&self.queue_time),
             is_jni: self.jni.find(fields).is_some(),
@@ -141,14 +150,20 @@ impl Parser {
             false => why.find_byte(b'=').map(|at| why[..at].rfind_byte(b' ').unwrap_or(0)),
         };
         let reason = why[..end.or(is_ended.then_some(why.len()))?].trim_ascii();
-        Some(Entry::Failed { level, method, reason: if reason.is_empty() { b"no reason given" } else { reason } })
+        Some(Entry::Failed {
+            level,
+            method,
+            reason: if reason.is_empty() { b"no reason given" } else { reason },
+        })
     }
 }
 
 /// Strips `Mar-03-2026_08:00:21 `, which an option puts before every line, and any indent.
 pub(super) fn without_clock(text: &[u8]) -> &[u8] {
     match text {
-        [_, _, _, b'-', _, _, b'-', _, _, _, _, b'_', _, _, b':', _, _, b':', _, _, rest @ ..] => rest,
+        [_, _, _, b'-', _, _, b'-', _, _, _, _, b'_', _, _, b':', _, _, b':', _, _, rest @ ..] => {
+            rest
+        }
         _ => text,
     }
     .trim_ascii_start()
@@ -173,7 +188,12 @@ fn length(range: &[u8]) -> Option<u64> {
         return hex(end)?.checked_sub(hex(start)?);
     };
     // Their shared leading digits cancel out, and most are shared.
-    let shared = start.iter().zip(end).take_while(|(a, b)| a == b).count().min(start.len().saturating_sub(1));
+    let shared = start
+        .iter()
+        .zip(end)
+        .take_while(|(a, b)| a == b)
+        .count()
+        .min(start.len().saturating_sub(1));
     hex(&end[shared..])?.checked_sub(hex(&start[shared..])?)
 }
 
@@ -182,7 +202,8 @@ fn number(key: &Finder<'_>, text: &[u8]) -> Option<u64> {
     digits(text[key.find(text)? + key.needle().len()..].trim_ascii_start())
 }
 
-/// The number that opens `text`. One that runs to the end of the line may have been cut, and is not used.
+/// The number that opens `text`. One that runs to the end of the line may have been cut, and is not
+/// used.
 #[inline]
 fn digits(text: &[u8]) -> Option<u64> {
     integer(&text[..text.iter().position(|byte| !byte.is_ascii_digit())?])
@@ -191,19 +212,23 @@ fn digits(text: &[u8]) -> Option<u64> {
 fn message(text: &[u8]) -> Entry<'_> {
     let (tag, body) = first_word(text);
     let body = body.trim_ascii_end();
-    let interpreted =
-        body.strip_prefix(b"Method ").and_then(|rest| rest.strip_suffix(b" will continue as interpreted"));
+    let interpreted = body
+        .strip_prefix(b"Method ")
+        .and_then(|rest| rest.strip_suffix(b" will continue as interpreted"));
     let fact = |(start, label): (&str, &'static str)| {
         let value = body.strip_prefix(start.as_bytes())?.trim_ascii_start();
         Some(Entry::Fact(label, value.strip_prefix(b"- ").unwrap_or(value)))
     };
     match interpreted {
-        Some(method) if tag == b"#FAILURE:" => Entry::Excluded { method, reason: "it failed, and stays interpreted" },
+        Some(method) if tag == b"#FAILURE:" => {
+            Entry::Excluded { method, reason: "it failed, and stays interpreted" }
+        }
         _ if body.contains_str("JIT CACHES FULL") => Entry::CachesFull,
         _ if body.ends_with(b"VM changed state to NOT_STARTUP") => Entry::EndOfStartUp,
-        _ if tag == b"#INFO:" => {
-            [("StartTime:", "started"), ("JIT Level", "JIT")].into_iter().find_map(fact).unwrap_or(Entry::Other)
-        }
+        _ if tag == b"#INFO:" => [("StartTime:", "started"), ("JIT Level", "JIT")]
+            .into_iter()
+            .find_map(fact)
+            .unwrap_or(Entry::Other),
         _ => Entry::Other,
     }
 }

@@ -1,7 +1,7 @@
 //! Remembers the function of each method.
 //!
-//! A long log names so many methods that looking one up is mostly waiting for memory. Here a whole block's methods are
-//! looked up a step at a time, so that the processor waits for many at once.
+//! A long log names so many methods that looking one up is mostly waiting for memory. Here a whole
+//! block's methods are looked up a step at a time, so that the processor waits for many at once.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -43,12 +43,20 @@ impl Default for Memory {
 
 impl Memory {
     /// The function of each method, where it is remembered.
-    pub(super) fn recall(&self, methods: &[Method], text: &[u8], profile: &Profile) -> Vec<Option<FunctionId>> {
+    pub(super) fn recall(
+        &self,
+        methods: &[Method],
+        text: &[u8],
+        profile: &Profile,
+    ) -> Vec<Option<FunctionId>> {
         let slots: Vec<u32> = methods.iter().map(|method| self.0[method.slot]).collect();
-        let mut found: Vec<_> =
-            slots.iter().map(|&slot| Some(FunctionId::new(slot.checked_sub(1)? as usize))).collect();
+        let mut found: Vec<_> = slots
+            .iter()
+            .map(|&slot| Some(FunctionId::new(slot.checked_sub(1)? as usize)))
+            .collect();
         let functions: Vec<_> = found.iter().flatten().map(|&id| profile.functions[id]).collect();
-        let names: Vec<_> = functions.iter().map(|function| profile.strings[function.name].as_bytes()).collect();
+        let names: Vec<_> =
+            functions.iter().map(|function| profile.strings[function.name].as_bytes()).collect();
         let guesses = found.iter_mut().zip(methods).filter(|(guess, _)| guess.is_some());
         for ((guess, method), (function, name)) in guesses.zip(functions.iter().zip(names)) {
             let signature = profile.text(function.signature).unwrap_or_default().as_bytes();

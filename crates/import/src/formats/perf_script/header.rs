@@ -1,6 +1,7 @@
 //! A sample's first line: `COMM PID/TID [CPU] MISC TIME: PERIOD EVENT: REST`.
 //!
-//! COMM can hold spaces, digits and colons, so the line is read outwards from an anchor, never from the left.
+//! COMM can hold spaces, digits and colons, so the line is read outwards from an anchor, never from
+//! the left.
 
 use jitlens_model::Nanos;
 use memchr::memchr_iter;
@@ -36,17 +37,21 @@ pub(super) struct Header<'a> {
 
 impl Layout {
     pub(super) fn of(lines: &[&[u8]]) -> Self {
-        let is_frame = |line: &[u8]| line[0].is_ascii_whitespace() && FrameLine::parse(line).is_some();
+        let is_frame =
+            |line: &[u8]| line[0].is_ascii_whitespace() && FrameLine::parse(line).is_some();
         // A title can pass for any header, but has no frame on it or under it.
         let heads_a_sample = |layout: Self, index: usize| {
             let has_frame_below = lines.get(index + 1).is_some_and(|line| is_frame(line));
-            layout
-                .header(lines[index])
-                .is_some_and(|header| has_frame_below || header.tid.is_some() && layout != Self::Bare)
+            layout.header(lines[index]).is_some_and(|header| {
+                has_frame_below || header.tid.is_some() && layout != Self::Bare
+            })
         };
-        let samples = |layout| (0..lines.len()).filter(|&index| heads_a_sample(layout, index)).count();
-        let is_bare =
-            || samples(Self::Bare) > 1 || lines.iter().any(|line| bare(line).is_some_and(|h| h.tid.is_some()));
+        let samples =
+            |layout| (0..lines.len()).filter(|&index| heads_a_sample(layout, index)).count();
+        let is_bare = || {
+            samples(Self::Bare) > 1
+                || lines.iter().any(|line| bare(line).is_some_and(|h| h.tid.is_some()))
+        };
         match (samples(Self::Timed), samples(Self::WithEvent)) {
             (0, 0) if is_bare() => Self::Bare,
             (0, 0) => Self::FramesOnly,
@@ -91,7 +96,9 @@ fn timed([before, word, after]: [&[u8]; 3]) -> Option<Header<'_>> {
     let (word, rest) = first_word(after);
     let next = first_word(rest).0;
     // Without an event, a number before a name is the frame's address.
-    if let Some(period) = integer(word).filter(|_| next.is_empty() || next.ends_with(b":") || hex(next).is_some()) {
+    if let Some(period) =
+        integer(word).filter(|_| next.is_empty() || next.ends_with(b":") || hex(next).is_some())
+    {
         (header.period, header.rest) = (Some(period), rest);
     }
     if let ([event @ .., b':'], rest) = first_word(header.rest) {
@@ -108,7 +115,12 @@ fn with_event([before, event, rest]: [&[u8]; 3]) -> Option<Header<'_>> {
     // perf pads a period to ten columns and a thread id to five.
     let is_padded = before.len() - earlier.len() > 10;
     let period = integer(last).filter(|_| is_padded && ends_in_id(earlier));
-    Some(Header { period, event: Some(event), rest, ..thread(if period.is_some() { earlier } else { before }) })
+    Some(Header {
+        period,
+        event: Some(event),
+        rest,
+        ..thread(if period.is_some() { earlier } else { before })
+    })
 }
 
 /// `COMM TID`, or `COMM` alone.
@@ -129,7 +141,9 @@ fn thread(mut text: &[u8]) -> Header<'_> {
     }
     let (name, word) = last_word(text);
     match ids(word) {
-        Some((pid, tid)) => Header { thread: name.trim_ascii(), pid, tid: Some(tid), ..Header::default() },
+        Some((pid, tid)) => {
+            Header { thread: name.trim_ascii(), pid, tid: Some(tid), ..Header::default() }
+        }
         None => Header { thread: text.trim_ascii(), ..Header::default() },
     }
 }

@@ -53,7 +53,11 @@ impl Parser {
         self.is_in_side_event = false;
         for line in block.lines() {
             // Nearly every line takes this branch.
-            if line.text.first() == Some(&b'\t') && line.is_ended && self.open.is_some() && self.push_frame(line.text) {
+            if line.text.first() == Some(&b'\t')
+                && line.is_ended
+                && self.open.is_some()
+                && self.push_frame(line.text)
+            {
                 continue;
             }
             if let Some(remark) = self.other_line(line, block.text(), layout) {
@@ -64,8 +68,9 @@ impl Parser {
     }
 
     fn push_frame(&mut self, text: &[u8]) -> bool {
-        let frame =
-            self.frame_lines.cached(text, || Some(self.stacks.frame(FrameLine::parse(text)?.key(&mut self.key))));
+        let frame = self
+            .frame_lines
+            .cached(text, || Some(self.stacks.frame(FrameLine::parse(text)?.key(&mut self.key))));
         self.frames.extend(frame);
         frame.is_some()
     }
@@ -105,8 +110,11 @@ impl Parser {
             *frame = self.stacks.frame(&self.key);
             return None;
         }
-        let is_whole = |frame: FrameLine<'_>| line.is_ended || frame.is_placed() || !self.prints_modules();
-        if !FrameLine::parse(text).is_some_and(is_whole) || self.open.is_none() && layout != Layout::FramesOnly {
+        let is_whole =
+            |frame: FrameLine<'_>| line.is_ended || frame.is_placed() || !self.prints_modules();
+        if !FrameLine::parse(text).is_some_and(is_whole)
+            || self.open.is_none() && layout != Layout::FramesOnly
+        {
             return Some(noise);
         }
         self.open.get_or_insert_default();
@@ -130,7 +138,8 @@ impl Parser {
             start..start + part.len()
         };
         // What follows a tracepoint is its arguments, which can look like an address and a name.
-        let is_plain = header.period.is_some() || header.event.is_none_or(|event| !event.contains(&b':'));
+        let is_plain =
+            header.period.is_some() || header.event.is_none_or(|event| !event.contains(&b':'));
         let frame = FrameLine::parse(header.rest).filter(|frame| is_plain || frame.is_placed());
         self.header_frame = frame.map(|frame| self.stacks.frame(frame.key(&mut self.key)));
         let Header { pid, tid, time, period, .. } = *header;

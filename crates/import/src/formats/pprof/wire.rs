@@ -1,4 +1,5 @@
-//! The fields of a profile's outermost message, one at a time, so that a cut file gives those before the cut.
+//! The fields of a profile's outermost message, one at a time, so that a cut file gives those
+//! before the cut.
 
 use jitlens_model::{Builder, Error, LossKind, Place, Result};
 use prost::Message;
@@ -44,23 +45,38 @@ impl<'a> Fields<'a> {
     }
 
     /// The message in the last field, or `None` and a loss.
-    pub(super) fn decode<M: Message + Default>(&self, bytes: &[u8], out: &mut Builder) -> Result<Option<M>> {
+    pub(super) fn decode<M: Message + Default>(
+        &self,
+        bytes: &[u8],
+        out: &mut Builder,
+    ) -> Result<Option<M>> {
         if bytes.len() > MESSAGE_BYTES {
-            let message = format!("a record is larger than {} MiB, which is the limit", MESSAGE_BYTES >> 20);
-            return Err(Error::limit(message).with_help("check that the file is not damaged").at(self.place()));
+            let message =
+                format!("a record is larger than {} MiB, which is the limit", MESSAGE_BYTES >> 20);
+            return Err(Error::limit(message)
+                .with_help("check that the file is not damaged")
+                .at(self.place()));
         }
-        let lose = |_: &_| out.lose(LossKind::Malformed, "skipped a record that cannot be read", self.place());
+        let lose = |_: &_| {
+            out.lose(LossKind::Malformed, "skipped a record that cannot be read", self.place())
+        };
         Ok(M::decode(bytes).inspect_err(lose).ok())
     }
 
     fn varint(&mut self) -> Result<u64, Stop> {
         let last = self.rest.iter().take(10).position(|&byte| byte < 0x80);
         let last = last.ok_or(if self.rest.len() < 10 { Stop::Cut } else { Stop::Malformed })?;
-        Ok(self.bytes(last as u64 + 1)?.iter().rfold(0, |value, byte| value << 7 | u64::from(byte & 0x7f)))
+        Ok(self
+            .bytes(last as u64 + 1)?
+            .iter()
+            .rfold(0, |value, byte| value << 7 | u64::from(byte & 0x7f)))
     }
 
     fn bytes(&mut self, length: u64) -> Result<&'a [u8], Stop> {
-        usize::try_from(length).ok().and_then(|length| self.rest.split_off(..length)).ok_or(Stop::Cut)
+        usize::try_from(length)
+            .ok()
+            .and_then(|length| self.rest.split_off(..length))
+            .ok_or(Stop::Cut)
     }
 
     fn delimited(&mut self) -> Result<&'a [u8], Stop> {

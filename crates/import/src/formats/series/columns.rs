@@ -46,18 +46,33 @@ struct Heading(String);
 
 impl Heading {
     fn of(layout: &Layout<'_>, index: usize) -> Self {
-        let heading = layout.header.as_ref().map(|header| header[index].chars().take(LONGEST_NAME).collect::<String>());
-        Self(heading.filter(|text| !text.is_empty()).unwrap_or_else(|| format!("column {}", index + 1)))
+        let heading = layout
+            .header
+            .as_ref()
+            .map(|header| header[index].chars().take(LONGEST_NAME).collect::<String>());
+        Self(
+            heading
+                .filter(|text| !text.is_empty())
+                .unwrap_or_else(|| format!("column {}", index + 1)),
+        )
     }
 
     /// Whether it has one of the words of `list`, in `snake_case`, `camelCase` or a phrase.
     fn has(&self, list: &str) -> bool {
         let (mut spaced, mut last) = (String::new(), ' ');
         for letter in self.0.chars() {
-            spaced.extend((last.is_lowercase() && letter.is_uppercase()).then_some(' ').into_iter().chain([letter]));
+            spaced.extend(
+                (last.is_lowercase() && letter.is_uppercase())
+                    .then_some(' ')
+                    .into_iter()
+                    .chain([letter]),
+            );
             last = letter;
         }
-        spaced.to_lowercase().split(|c: char| !c.is_alphabetic()).any(|word| list.split(' ').any(|known| known == word))
+        spaced
+            .to_lowercase()
+            .split(|c: char| !c.is_alphabetic())
+            .any(|word| list.split(' ').any(|known| known == word))
     }
 
     fn unit(&self) -> Option<&'static str> {
@@ -66,7 +81,8 @@ impl Heading {
 
     fn is_rate(&self) -> bool {
         let text = self.0.to_lowercase();
-        self.has(RATE_WORDS) || ["ops/", "/s", "per s", "per_s", "persec"].iter().any(|mark| text.contains(mark))
+        self.has(RATE_WORDS)
+            || ["ops/", "/s", "per s", "per_s", "persec"].iter().any(|mark| text.contains(mark))
     }
 
     fn is_time(&self) -> bool {
@@ -86,36 +102,54 @@ impl Columns {
             let fields: Vec<_> = layout.column(index).collect();
             let distinct = fields.iter().collect::<foldhash::HashSet<_>>().len();
             let repeats = distinct * 3 <= fields.len() && !fields.is_empty();
-            let is_whole = fields.iter().all(|field| plain(field).is_some_and(|number| number.fract() == 0.0));
+            let is_whole =
+                fields.iter().all(|field| plain(field).is_some_and(|number| number.fract() == 0.0));
             if layout.width == 1 || is_numeric && heading.is_time() {
                 numeric.push(index);
-            } else if counter.is_none() && (layout.is_counter(index) || is_whole && heading.has(COUNTER_WORDS)) {
+            } else if counter.is_none()
+                && (layout.is_counter(index) || is_whole && heading.has(COUNTER_WORDS))
+            {
                 counter = Some(index);
             } else if repeats
-                && (!is_numeric || is_whole && (heading.has(KEY_WORDS) || is_in_blocks(&fields, distinct)))
+                && (!is_numeric
+                    || is_whole && (heading.has(KEY_WORDS) || is_in_blocks(&fields, distinct)))
             {
-                keys.push((index, if is_numeric { format!("{} ", heading.0) } else { String::new() }));
+                keys.push((
+                    index,
+                    if is_numeric { format!("{} ", heading.0) } else { String::new() },
+                ));
             } else if is_numeric {
                 numeric.push(index);
             }
         }
         if numeric.is_empty() {
             // Times from a coarse clock can look like a key.
-            let could_be_time = |index| layout.is_numeric(index) && !Heading::of(layout, index).has(KEY_WORDS);
+            let could_be_time =
+                |index| layout.is_numeric(index) && !Heading::of(layout, index).has(KEY_WORDS);
             numeric.extend(keys.pop_if(|(index, _)| could_be_time(*index)).map(|(index, _)| index));
         }
         let candidates = numeric.len();
         narrow(&mut numeric, |index| !is_rising(layout, index));
         narrow(&mut numeric, |index| Heading::of(layout, index).is_time());
         if numeric.len() > MOST_TIME_COLUMNS {
-            let message =
-                format!("more than {MOST_TIME_COLUMNS} columns of times: iterations must go down, not across");
+            let message = format!(
+                "more than {MOST_TIME_COLUMNS} columns of times: iterations must go down, not \
+                 across"
+            );
             return Err(Error::limit(message).with_help(SHAPE));
         }
-        let times = numeric.into_iter().map(|index| Times::new(layout, index, out)).collect::<Result<Vec<_>>>()?;
+        let times = numeric
+            .into_iter()
+            .map(|index| Times::new(layout, index, out))
+            .collect::<Result<Vec<_>>>()?;
         match times.as_slice() {
-            [only] if candidates > 1 => out.note(Topic::Series, format!("`{}` is read as the time", only.heading)),
-            [_, _, ..] => out.note(Topic::Series, "each column that could be a time is judged; remove any that is not"),
+            [only] if candidates > 1 => {
+                out.note(Topic::Series, format!("`{}` is read as the time", only.heading))
+            }
+            [_, _, ..] => out.note(
+                Topic::Series,
+                "each column that could be a time is judged; remove any that is not",
+            ),
             _ => {}
         }
         Ok(Self { times, counter, keys })
@@ -123,7 +157,8 @@ impl Columns {
 
     /// Whose row this is, such as `parse, fork 2`.
     pub(super) fn key<'a>(&self, field: impl Fn(usize) -> &'a [u8]) -> String {
-        let parts = self.keys.iter().map(|(index, prefix)| format!("{prefix}{}", field(*index).as_bstr()));
+        let parts =
+            self.keys.iter().map(|(index, prefix)| format!("{prefix}{}", field(*index).as_bstr()));
         parts.collect::<Vec<_>>().join(", ").chars().take(LONGEST_NAME).collect()
     }
 }
@@ -145,18 +180,27 @@ fn is_in_blocks(fields: &[&[u8]], distinct: usize) -> bool {
 fn is_rising(layout: &Layout<'_>, index: usize) -> bool {
     let value = |field| with_mark(field, b'.').or_else(|| with_mark(field, b','));
     let values: Vec<_> = layout.column(index).filter_map(value).collect();
-    values.len() > 10 && values.windows(2).filter(|pair| pair[0] < pair[1]).count() * 10 >= values.len() * 9
+    values.len() > 10
+        && values.windows(2).filter(|pair| pair[0] < pair[1]).count() * 10 >= values.len() * 9
 }
 
 impl Times {
     fn new(layout: &Layout<'_>, index: usize, out: &mut Builder) -> Result<Self> {
         let heading = Heading::of(layout, index);
-        let written_unit =
-            layout.column(index).find_map(|field| split_unit(field).1.filter(|_| field[0].is_ascii_digit()));
+        let written_unit = layout
+            .column(index)
+            .find_map(|field| split_unit(field).1.filter(|_| field[0].is_ascii_digit()));
         let is_rate = heading.is_rate();
         let unit = written_unit.map(|(name, _)| name).or(heading.unit()).map(str::to_owned);
         let unit = if is_rate { per_operation(&heading.0) } else { unit };
-        Ok(Self { index, unit, is_rate, mark: decimal_mark(layout, index, out)?, written_unit, heading: heading.0 })
+        Ok(Self {
+            index,
+            unit,
+            is_rate,
+            mark: decimal_mark(layout, index, out)?,
+            written_unit,
+            heading: heading.0,
+        })
     }
 
     /// `None` if the field is not a time.
@@ -171,20 +215,33 @@ impl Times {
 fn decimal_mark(layout: &Layout<'_>, index: usize, out: &mut Builder) -> Result<u8> {
     let fields = || layout.column(index).map(|field| split_unit(field).0);
     let only_with = |mark, other| {
-        fields().filter(|field| with_mark(field, mark).is_some() && with_mark(field, other).is_none()).count()
+        fields()
+            .filter(|field| with_mark(field, mark).is_some() && with_mark(field, other).is_none())
+            .count()
     };
     let (points, commas) = (only_with(b'.', b','), only_with(b',', b'.'));
     let could_be_columns = layout.delimiter.is_none() && layout.header.is_none();
     if commas > points && could_be_columns && fields().all(|field| field.contains(&b',')) {
-        out.note(Topic::Series, "commas are read as decimal commas; if they separate columns, add a header");
+        out.note(
+            Topic::Series,
+            "commas are read as decimal commas; if they separate columns, add a header",
+        );
     }
-    let Some(example) = fields().find(|field| field.contains(&b',')).filter(|_| points + commas == 0) else {
+    let Some(example) =
+        fields().find(|field| field.contains(&b',')).filter(|_| points + commas == 0)
+    else {
         return Ok(if commas > points { b',' } else { b'.' });
     };
-    let doubt = format!("the comma in `{}` could be a decimal comma or separate thousands", example.as_bstr());
+    let doubt = format!(
+        "the comma in `{}` could be a decimal comma or separate thousands",
+        example.as_bstr()
+    );
     if !fields().all(|field| field.contains(&b',')) {
         return Err(Error::invalid(doubt).with_help("write times as 1234 or 1.234"));
     }
-    out.note(Topic::Series, format!("{doubt}; it is read as the first, and the verdict is the same for both"));
+    out.note(
+        Topic::Series,
+        format!("{doubt}; it is read as the first, and the verdict is the same for both"),
+    );
     Ok(b',')
 }

@@ -31,13 +31,15 @@ impl Table {
     /// Returns false if the row, or a time in it, cannot be read.
     pub(super) fn add(&mut self, fields: &[&[u8]], width: usize) -> Result<bool> {
         let field = |index: usize| fields.get(index).copied().unwrap_or_default();
-        let times: Vec<_> = self.columns.times.iter().map(|column| column.read(field(column.index))).collect();
+        let times: Vec<_> =
+            self.columns.times.iter().map(|column| column.read(field(column.index))).collect();
         if fields.len() > width || times.iter().all(Option::is_none) {
             return Ok(false);
         }
         let group = self.groups.entry((self.run, self.columns.key(field))).or_default();
         let iteration = self.columns.counter.and_then(|index| number::plain(field(index)));
-        let has_restarted = iteration.zip(group.last_iteration).is_some_and(|(now, last)| now < last);
+        let has_restarted =
+            iteration.zip(group.last_iteration).is_some_and(|(now, last)| now < last);
         group.last_iteration = iteration;
         if group.runs.is_empty() || has_restarted {
             times.iter().try_for_each(|_| self.count.add_series())?;
@@ -48,7 +50,12 @@ impl Table {
             self.count.add_value()?;
         }
         // Columns side by side can differ in length.
-        Ok(self.columns.times.iter().zip(&times).all(|(column, time)| time.is_some() || field(column.index).is_empty()))
+        Ok(self
+            .columns
+            .times
+            .iter()
+            .zip(&times)
+            .all(|(column, time)| time.is_some() || field(column.index).is_empty()))
     }
 
     pub(super) fn write(self, out: &mut Builder) {
@@ -59,9 +66,15 @@ impl Table {
                 for (values, column) in columns.into_iter().zip(&self.columns.times) {
                     let run = if has_runs { format!("run {number}") } else { String::new() };
                     let heading = if self.columns.times.len() > 1 { &column.heading } else { "" };
-                    let parts: Vec<_> = [&key, heading, &run].into_iter().filter(|part| !part.is_empty()).collect();
+                    let parts: Vec<_> =
+                        [&key, heading, &run].into_iter().filter(|part| !part.is_empty()).collect();
                     let name = if parts.is_empty() { path.clone() } else { parts.join(", ") };
-                    out.series(Series { name, unit: column.unit.clone(), values, are_durations: !column.is_rate });
+                    out.series(Series {
+                        name,
+                        unit: column.unit.clone(),
+                        values,
+                        are_durations: !column.is_rate,
+                    });
                 }
             }
         }

@@ -52,14 +52,15 @@ impl Document {
         }
         while let Some(key) = json.key()? {
             match key {
-                b"shared" => {
-                    json.field("frames", |json| json.each_item(|json| keep(&mut self.frames, read_frame(json, out)?)))?
-                }
+                b"shared" => json.field("frames", |json| {
+                    json.each_item(|json| keep(&mut self.frames, read_frame(json, out)?))
+                })?,
                 b"profiles" => json.each_item(|json| {
                     let mut profile = Profile::default();
                     let outcome = self.read_profile(json, &mut profile, out);
                     if outcome.is_err() {
-                        // Where the file stops, the stated end says nothing of the frames that are open.
+                        // Where the file stops, the stated end says nothing of the frames that are
+                        // open.
                         profile.end = None;
                     }
                     // A profile that stops before its unit has numbers of no known meaning.
@@ -68,14 +69,21 @@ impl Document {
                     }
                     outcome
                 })?,
-                b"exporter" => json.string()?.into_iter().for_each(|exporter| out.fact("written by", exporter)),
+                b"exporter" => {
+                    json.string()?.into_iter().for_each(|exporter| out.fact("written by", exporter))
+                }
                 _ => {}
             }
         }
         Ok(())
     }
 
-    fn read_profile(&mut self, json: &mut Json<'_>, profile: &mut Profile, out: &mut Builder) -> Result<()> {
+    fn read_profile(
+        &mut self,
+        json: &mut Json<'_>,
+        profile: &mut Profile,
+        out: &mut Builder,
+    ) -> Result<()> {
         if !json.object()? {
             return Ok(());
         }
@@ -84,10 +92,16 @@ impl Document {
                 b"name" => json.string_into(&mut profile.name)?,
                 b"unit" => json.string_into(&mut profile.unit)?,
                 b"endValue" => profile.end = json.fixed()?,
-                b"samples" => json.each_item(|json| keep(&mut profile.samples, self.read_sample(json)?))?,
+                b"samples" => {
+                    json.each_item(|json| keep(&mut profile.samples, self.read_sample(json)?))?
+                }
                 b"weights" => json.each_item(|json| {
                     let weight = json.fixed()?.unwrap_or_else(|| {
-                        out.lose(LossKind::Malformed, "a weight that is not a number was counted as 0", json.place());
+                        out.lose(
+                            LossKind::Malformed,
+                            "a weight that is not a number was counted as 0",
+                            json.place(),
+                        );
                         Fixed::default()
                     });
                     keep(&mut profile.weights, weight)
@@ -95,7 +109,11 @@ impl Document {
                 b"events" => json.each_item(|json| match read_event(json)? {
                     Some(event) => keep(&mut profile.events, event),
                     None => {
-                        out.lose(LossKind::Malformed, "skipped an event with no type or no time", json.place());
+                        out.lose(
+                            LossKind::Malformed,
+                            "skipped an event with no type or no time",
+                            json.place(),
+                        );
                         Ok(())
                     }
                 })?,
@@ -113,7 +131,8 @@ impl Document {
                 if depth == limits::STACK_DEPTH {
                     return Err(Error::too_deep().at(json.place()));
                 }
-                let index = *self.path_indices.entry((path, frame)).or_insert(self.paths.len() as u32);
+                let index =
+                    *self.path_indices.entry((path, frame)).or_insert(self.paths.len() as u32);
                 if index as usize == self.paths.len() {
                     keep(&mut self.paths, (path, frame))?;
                 }
@@ -145,9 +164,10 @@ fn read_frame(json: &mut Json<'_>, out: &mut Builder) -> Result<FrameId> {
             }
         }
     }
-    // The line is the function's first for some exporters and the running one for others, so it cannot tell namesakes
-    // apart.
-    let mut frame = placed_frame(Symbol { name: &name, file: file.as_deref(), ..Symbol::default() }, out);
+    // The line is the function's first for some exporters and the running one for others, so it
+    // cannot tell namesakes apart.
+    let mut frame =
+        placed_frame(Symbol { name: &name, file: file.as_deref(), ..Symbol::default() }, out);
     frame.line = line;
     out.check().map(|()| out.frame(frame))
 }

@@ -7,7 +7,8 @@ use jitlens_model::{Basis, Builder, Error, Id, Metric, Result, Sample, StackId, 
 use super::code_map::{CodeMap, HOST_CALL, ObjectId, is_listed};
 use super::flow::{Exit, Flow};
 
-/// How many frames of one name a search goes through. In deep recursion the nearest is the one that matters.
+/// How many frames of one name a search goes through. In deep recursion the nearest is the one that
+/// matters.
 const NAMESAKES_SEARCHED: usize = 64;
 
 struct Activation {
@@ -35,10 +36,12 @@ impl Calls {
         self.activations.last().map(|top| top.object)
     }
 
-    /// Of the top three activations. A host call and its stub can stand above the code that is returned to.
+    /// Of the top three activations. A host call and its stub can stand above the code that is
+    /// returned to.
     #[inline]
     pub(super) fn return_offsets(&self) -> impl Iterator<Item = (ObjectId, u64)> {
-        let top = self.activations.iter().rev().take(3).filter(|activation| is_listed(activation.object));
+        let top =
+            self.activations.iter().rev().take(3).filter(|activation| is_listed(activation.object));
         top.filter_map(|activation| Some((activation.object, activation.return_offset?)))
     }
 
@@ -47,7 +50,8 @@ impl Calls {
     pub(super) fn caller_awaiting(&self, pc: u64, code: &CodeMap) -> Option<ObjectId> {
         let caller = self.activations.iter().nth_back(1)?;
         let object = &code.objects[caller.object];
-        (object.holds(pc) && caller.return_offset == Some(pc.wrapping_sub(object.base))).then_some(caller.object)
+        (object.holds(pc) && caller.return_offset == Some(pc.wrapping_sub(object.base)))
+            .then_some(caller.object)
     }
 
     #[inline]
@@ -58,7 +62,12 @@ impl Calls {
     }
 
     /// Counts one instruction as if `object` had been called for it.
-    pub(super) fn count_in_callee(&mut self, object: ObjectId, code: &mut CodeMap, out: &mut Builder) -> Result<()> {
+    pub(super) fn count_in_callee(
+        &mut self,
+        object: ObjectId,
+        code: &mut CodeMap,
+        out: &mut Builder,
+    ) -> Result<()> {
         self.push(object, code, out)?;
         self.count(1);
         self.pop_to(self.activations.len() - 1, code);
@@ -77,7 +86,8 @@ impl Calls {
         let enters_javascript = offset == 0 && code.objects[target].is_entry_stub;
         if enters_javascript || target == HOST_CALL || exit.flow == Flow::Call {
             // An entry stub returns to C++, which is not traced.
-            let has_returned = |top: ObjectId| code.objects[top].is_entry_stub && exit.flow != Flow::Call;
+            let has_returned =
+                |top: ObjectId| code.objects[top].is_entry_stub && exit.flow != Flow::Call;
             if self.running().is_some_and(has_returned) {
                 self.pop_to(self.activations.len() - 1, code);
             } else if let Some(top) = self.activations.last_mut() {
@@ -95,19 +105,31 @@ impl Calls {
         self.replace_running(target, code, out)
     }
 
-    /// The activation that goes on at this place: after a return, a caught exception, or a change of tier.
+    /// The activation that goes on at this place: after a return, a caught exception, or a change
+    /// of tier.
     fn resumed_by(&self, target: ObjectId, offset: u64, code: &CodeMap) -> Option<usize> {
-        let nearest = self.nearest.get(code.objects[target].name).copied().flatten().filter(|_| offset > 0);
-        let namesakes = || successors(nearest, |&depth| self.activations[depth].namesake).take(NAMESAKES_SEARCHED);
+        let nearest =
+            self.nearest.get(code.objects[target].name).copied().flatten().filter(|_| offset > 0);
+        let namesakes = || {
+            successors(nearest, |&depth| self.activations[depth].namesake).take(NAMESAKES_SEARCHED)
+        };
         let in_target = || namesakes().filter(|&depth| self.activations[depth].object == target);
         let is_caller = |&depth: &usize| {
-            depth + 1 < self.activations.len() && self.activations[depth].return_offset == Some(offset)
+            depth + 1 < self.activations.len()
+                && self.activations[depth].return_offset == Some(offset)
         };
         // Unlisted code is many functions, so only a return address says which.
-        in_target().find(is_caller).or_else(|| in_target().next().or(nearest).filter(|_| is_listed(target)))
+        in_target()
+            .find(is_caller)
+            .or_else(|| in_target().next().or(nearest).filter(|_| is_listed(target)))
     }
 
-    pub(super) fn replace_running(&mut self, object: ObjectId, code: &mut CodeMap, out: &mut Builder) -> Result<()> {
+    pub(super) fn replace_running(
+        &mut self,
+        object: ObjectId,
+        code: &mut CodeMap,
+        out: &mut Builder,
+    ) -> Result<()> {
         if self.running() == Some(object) {
             return Ok(());
         }

@@ -12,7 +12,8 @@ use super::step::Step;
 /// An index into [`CodeMap::objects`].
 pub(super) type ObjectId = usize;
 
-/// These two stand for all that is outside the listings. Their base is 0, so that an offset in them is an address.
+/// These two stand for all that is outside the listings. Their base is 0, so that an offset in them
+/// is an address.
 pub(super) const UNLISTED: ObjectId = 0;
 pub(super) const HOST_CALL: ObjectId = 1;
 const UNLISTED_NAMES: [&str; 2] = ["(unlisted)", "(host call)"];
@@ -58,14 +59,20 @@ impl Object {
         row.is_some_and(|row| step.mnemonic.agrees_with(self.listing.rows[row].mnemonic))
     }
 
-    /// Counts steps that follow each other, for as long as the listing agrees with them. Returns how many.
+    /// Counts steps that follow each other, for as long as the listing agrees with them. Returns
+    /// how many.
     #[inline]
     fn count_agreeing(&mut self, steps: &[Step]) -> usize {
         let base = self.base;
-        let Some(first) = steps.first().and_then(|step| self.row_at(step.pc.wrapping_sub(base))) else { return 0 };
+        let Some(first) = steps.first().and_then(|step| self.row_at(step.pc.wrapping_sub(base)))
+        else {
+            return 0;
+        };
         let mut counted = 0;
         for (step, row) in steps.iter().zip(&mut self.listing.rows[first..]) {
-            if step.pc.wrapping_sub(base) != u64::from(row.offset) || !step.mnemonic.agrees_with(row.mnemonic) {
+            if step.pc.wrapping_sub(base) != u64::from(row.offset)
+                || !step.mnemonic.agrees_with(row.mnemonic)
+            {
                 break;
             }
             row.count += 1;
@@ -102,12 +109,20 @@ impl Default for CodeMap {
 }
 
 impl CodeMap {
-    /// Returns the new object, or the old one if this is its second listing, which has a fuller name.
+    /// Returns the new object, or the old one if this is its second listing, which has a fuller
+    /// name.
     pub(super) fn add(&mut self, listing: Listing) -> ObjectId {
-        const ENTRY_STUBS: [&str; 5] =
-            ["JSEntryStub", "JSConstructEntryStub", "JSEntry", "JSConstructEntry", "JSRunMicrotasksEntry"];
+        const ENTRY_STUBS: [&str; 5] = [
+            "JSEntryStub",
+            "JSConstructEntryStub",
+            "JSEntry",
+            "JSConstructEntry",
+            "JSRunMicrotasksEntry",
+        ];
         let (name, base) = (listing.header.name(), listing.start);
-        let is_twin = |old: &Object| old.count == 0 && old.last_seen == self.clock && old.listing.size == listing.size;
+        let is_twin = |old: &Object| {
+            old.count == 0 && old.last_seen == self.clock && old.listing.size == listing.size
+        };
         let twin = self.by_base.get(&base).copied().filter(|&old| is_twin(&self.objects[old]));
         let id = twin.unwrap_or_else(|| {
             self.objects.push(Object::default());
@@ -160,11 +175,16 @@ impl CodeMap {
 
     #[inline]
     pub(super) fn at(&self, pc: u64) -> Option<ObjectId> {
-        self.by_base.range(..=pc).next_back().map(|(_, &id)| id).filter(|&id| self.objects[id].holds(pc))
+        self.by_base
+            .range(..=pc)
+            .next_back()
+            .map(|(_, &id)| id)
+            .filter(|&id| self.objects[id].holds(pc))
     }
 
-    /// Counts the first steps of a run, up to one that the listing disagrees with, and returns how many.
-    /// `is_first_sure` says that the first belongs here all the same, if a row starts at its address.
+    /// Counts the first steps of a run, up to one that the listing disagrees with, and returns how
+    /// many. `is_first_sure` says that the first belongs here all the same, if a row starts at
+    /// its address.
     #[inline]
     pub(super) fn count(&mut self, id: ObjectId, steps: &[Step], is_first_sure: bool) -> usize {
         let object = &mut self.objects[id];
@@ -199,16 +219,27 @@ impl CodeMap {
     pub(super) fn publish(&self, out: &mut Builder) {
         for (id, object) in self.objects.iter().enumerate().filter(|(_, object)| object.count > 0) {
             let Some(frame) = object.frame else { continue };
-            let (Frame { function, tier, .. }, listing) = (out.profile().frames[frame], &object.listing);
+            let (Frame { function, tier, .. }, listing) =
+                (out.profile().frames[frame], &object.listing);
             let mut instructions = Vec::with_capacity(listing.rows.len());
             for (index, row) in listing.rows.iter().enumerate() {
                 let (comments, text) = listing.words_of(index);
                 let comments = (!comments.is_empty()).then(|| out.text_lossy(&comments));
                 let text = out.text_lossy(&text);
-                instructions.push(Instruction { offset: row.offset, text, comments, count: row.count });
+                instructions.push(Instruction {
+                    offset: row.offset,
+                    text,
+                    comments,
+                    count: row.count,
+                });
             }
             if !is_listed(id) {
-                instructions.push(Instruction { offset: 0, text: out.text(""), comments: None, count: object.count });
+                instructions.push(Instruction {
+                    offset: 0,
+                    text: out.text(""),
+                    comments: None,
+                    count: object.count,
+                });
             }
             let kind = (!listing.header.kind.is_empty()).then(|| out.text(&listing.header.kind));
             let start = is_listed(id).then_some(listing.start);

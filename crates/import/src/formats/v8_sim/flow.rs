@@ -32,12 +32,17 @@ impl Exit {
             Shape::Numbered => on_s390_or_ppc(mnemonic, operands),
             Shape::Riscv | Shape::Other => on_other_cpus(mnemonic, operands),
         };
-        // Only mips pads its mnemonics to eight columns. Its compact branches, such as `balc`, have no slot.
+        // Only mips pads its mnemonics to eight columns. Its compact branches, such as `balc`, have
+        // no slot.
         let has_delay_slot = line.shape == Shape::Other
             && text.len() - operands.len() == 8
             && matches!(mnemonic, [b'b' | b'j', ..])
             && !mnemonic.ends_with(b"c");
-        Self { flow, next: line.end().wrapping_add(if has_delay_slot { 4 } else { 0 }), has_delay_slot }
+        Self {
+            flow,
+            next: line.end().wrapping_add(if has_delay_slot { 4 } else { 0 }),
+            has_delay_slot,
+        }
     }
 }
 
@@ -54,7 +59,8 @@ fn on_s390_or_ppc(mnemonic: &[u8], operands: &[u8]) -> Flow {
 fn on_other_cpus(mnemonic: &[u8], operands: &[u8]) -> Flow {
     // `blt`, `ble` and `bls` are `b` with a condition, and `blls` is `bl` with one.
     let is = |stem: &[u8]| {
-        let is_condition = |rest: &[u8]| rest.is_empty() || ARM_CONDITIONS.chunks(2).any(|known| known == rest);
+        let is_condition =
+            |rest: &[u8]| rest.is_empty() || ARM_CONDITIONS.chunks(2).any(|known| known == rest);
         mnemonic.strip_prefix(stem).is_some_and(is_condition)
     };
     let first_operand = first_word(operands).0;
@@ -63,11 +69,14 @@ fn on_other_cpus(mnemonic: &[u8], operands: &[u8]) -> Flow {
         b"jr" | b"jic" | b"jrc" if matches!(first_operand, b"ra" | b"ra,") => Flow::Return,
         b"jirl" if operands.starts_with(b"zero_reg, ra,") => Flow::Return,
         b"jal" | b"jalr" | b"jirl" if first_operand.starts_with(b"zero") => Flow::Plain,
-        b"jal" | b"jalr" | b"jirl" | b"jialc" | b"bal" | b"balc" | b"bgezal" | b"bltzal" | b"blr" => Flow::Call,
+        b"jal" | b"jalr" | b"jirl" | b"jialc" | b"bal" | b"balc" | b"bgezal" | b"bltzal"
+        | b"blr" => Flow::Call,
         _ if is(b"bl") || is(b"blx") => Flow::Call,
         _ if is(b"bx") && first_operand == b"lr" => Flow::Return,
         _ if is(b"mov") && operands.starts_with(b"pc, lr") => Flow::Return,
-        [b'l', b'd', b'm', ..] | b"pop" if operands.trim_ascii_end().ends_with(b"pc}") => Flow::Return,
+        [b'l', b'd', b'm', ..] | b"pop" if operands.trim_ascii_end().ends_with(b"pc}") => {
+            Flow::Return
+        }
         _ => Flow::Plain,
     }
 }

@@ -1,8 +1,8 @@
 //! The disassembly that V8 prints for each code object.
 //!
-//! The offset column is decimal in old versions and hexadecimal in new ones, so offsets come from the addresses. The
-//! tables after the instructions have rows that start with an address too. The function's source stands before the
-//! header, and can look like anything.
+//! The offset column is decimal in old versions and hexadecimal in new ones, so offsets come from
+//! the addresses. The tables after the instructions have rows that start with an address too. The
+//! function's source stands before the header, and can look like anything.
 
 use std::ops::Range;
 
@@ -15,7 +15,8 @@ use crate::lines::first_word;
 
 /// A row that is further than this from the one before is not part of the same listing.
 const WIDEST_GAP: u64 = 1 << 16;
-/// A remark that is indented this far goes on from the row above. A comment on the next row is indented by 18.
+/// A remark that is indented this far goes on from the row above. A comment on the next row is
+/// indented by 18.
 const REMARK_INDENT: usize = 40;
 const COMMENT_INDENT: usize = 8;
 
@@ -30,9 +31,12 @@ pub(super) struct Header {
 
 impl Header {
     pub(super) fn name(&self) -> String {
-        let is_cache = self.has_no_stub_key && (self.kind == "HANDLER" || self.kind.ends_with("_IC"));
+        let is_cache =
+            self.has_no_stub_key && (self.kind == "HANDLER" || self.kind.ends_with("_IC"));
         match self.name.as_str() {
-            "" if self.function_kind() == FunctionKind::Managed || self.kind.is_empty() => ANONYMOUS.to_owned(),
+            "" if self.function_kind() == FunctionKind::Managed || self.kind.is_empty() => {
+                ANONYMOUS.to_owned()
+            }
             "" => self.kind.clone(),
             name if is_cache => format!("{}:{name}", self.kind),
             name => name.to_owned(),
@@ -51,7 +55,9 @@ impl Header {
             ("FUNCTION", _) => tier("full-codegen", 1, TierClass::Baseline),
             ("BASELINE", _) => KnownTier::SPARKPLUG,
             ("MAGLEV", _) => KnownTier::MAGLEV,
-            ("TURBOFAN" | "TURBOFAN_JS", _) | ("OPTIMIZED_FUNCTION", "turbofan") => KnownTier::TURBOFAN,
+            ("TURBOFAN" | "TURBOFAN_JS", _) | ("OPTIMIZED_FUNCTION", "turbofan") => {
+                KnownTier::TURBOFAN
+            }
             ("OPTIMIZED_FUNCTION", _) => tier("crankshaft", 2, TierClass::Optimised),
             ("WASM_FUNCTION" | "wasm function", "turbofan") => KnownTier::TURBOFAN,
             ("WASM_FUNCTION" | "wasm function", _) => tier("liftoff", 1, TierClass::Baseline),
@@ -75,7 +81,8 @@ pub(super) struct Listing {
     pub(super) size: u64,
     /// In the order of their offsets.
     pub(super) rows: Vec<Row>,
-    /// Each row's comments, then its text, as they were printed. Most listings never run, so they are tidied later.
+    /// Each row's comments, then its text, as they were printed. Most listings never run, so they
+    /// are tidied later.
     text: Vec<u8>,
     text_ranges: Vec<Range<usize>>,
 }
@@ -84,8 +91,10 @@ impl Listing {
     /// A row's comments, one a line, and its text, without the padding.
     pub(super) fn words_of(&self, row: usize) -> (Vec<u8>, Vec<u8>) {
         let range = self.text_ranges[row].clone();
-        let comments_start = row.checked_sub(1).map_or(0, |previous| self.text_ranges[previous].end);
-        let words = self.text[range.clone()].split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+        let comments_start =
+            row.checked_sub(1).map_or(0, |previous| self.text_ranges[previous].end);
+        let words =
+            self.text[range.clone()].split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
         (self.text[comments_start..range.start].trim_ascii_end().to_vec(), bstr::join(" ", words))
     }
 
@@ -96,14 +105,18 @@ impl Listing {
         }
         let least = self.rows.last().map_or(0, |last| u64::from(last.offset) + 1);
         let offset = address.wrapping_sub(self.start);
-        let Some(offset) = u32::try_from(offset).ok().filter(|_| (least..least + WIDEST_GAP).contains(&offset)) else {
+        let Some(offset) =
+            u32::try_from(offset).ok().filter(|_| (least..least + WIDEST_GAP).contains(&offset))
+        else {
             return false;
         };
         // Old arm64 listings have no encoding, and `fadd d0` only starts like one.
         let (encoding, digits) = hex_word(columns);
         let has_encoding = digits >= 8 || digits == 4 && !columns.starts_with(b"fadd");
         let (encoding, size, text) = match columns.get(digits) {
-            None | Some(b' ' | b'\t') if has_encoding => (encoding, digits / 2, columns[digits..].trim_ascii_start()),
+            None | Some(b' ' | b'\t') if has_encoding => {
+                (encoding, digits / 2, columns[digits..].trim_ascii_start())
+            }
             _ => (0, 4, columns),
         };
         self.size = u64::from(offset) + size as u64;
@@ -134,7 +147,8 @@ fn split_row(line: &[u8]) -> Option<(u64, &[u8])> {
     let line = line.trim_ascii().strip_prefix(b"0x")?;
     let (address, digits) = hex_word(line);
     let (offset, columns) = first_word(&line[digits..]);
-    (digits > 0 && !offset.is_empty() && hex_word(offset).1 == offset.len()).then_some((address, columns))
+    (digits > 0 && !offset.is_empty() && hex_word(offset).1 == offset.len())
+        .then_some((address, columns))
 }
 
 /// Takes every line that is not part of the trace.
@@ -142,7 +156,8 @@ fn split_row(line: &[u8]) -> Option<(u64, &[u8])> {
 pub(super) struct ListingReader {
     header: Header,
     open: Option<Listing>,
-    /// V8 ends the instructions with an empty line. One that a row follows was added later, and ends nothing.
+    /// V8 ends the instructions with an empty line. One that a row follows was added later, and
+    /// ends nothing.
     is_after_empty_line: bool,
 }
 
@@ -150,7 +165,8 @@ impl ListingReader {
     /// Returns the listing that this line ends, if any.
     pub(super) fn read(&mut self, line: &[u8]) -> Option<Listing> {
         let text = line.trim_ascii();
-        let was_after_empty_line = std::mem::replace(&mut self.is_after_empty_line, text.is_empty());
+        let was_after_empty_line =
+            std::mem::replace(&mut self.is_after_empty_line, text.is_empty());
         if text.is_empty() {
             return None;
         }
@@ -176,7 +192,9 @@ impl ListingReader {
         // WebAssembly's header has `key: value`, and its name comes first.
         let value = |key: &str| {
             let rest = line.strip_prefix(key.as_bytes())?;
-            rest.strip_prefix(b" = ").or(rest.strip_prefix(b": ")).map(|value| value.to_str_lossy().into_owned())
+            rest.strip_prefix(b" = ")
+                .or(rest.strip_prefix(b": "))
+                .map(|value| value.to_str_lossy().into_owned())
         };
         if line.starts_with(b"kind = ") || line.starts_with(b"--- ") {
             self.header = Header::default();
@@ -190,7 +208,9 @@ impl ListingReader {
             self.header.compiler = compiler;
         } else if let Some(key) = value("major_key") {
             self.header.has_no_stub_key = key.contains("NoCache");
-        } else if line.starts_with(b"Instructions (size = ") || line.starts_with(b"Trampoline (size = ") {
+        } else if line.starts_with(b"Instructions (size = ")
+            || line.starts_with(b"Trampoline (size = ")
+        {
             self.open = Some(Listing { header: self.header.clone(), ..Listing::default() });
         }
     }
@@ -208,5 +228,8 @@ impl ListingReader {
 
 /// For a file that has lost its empty lines.
 fn begins_section(line: &[u8]) -> bool {
-    line.starts_with(b"kind = ") || line.starts_with(b"--- ") || line.ends_with(b":") || line.contains_str(" = ")
+    line.starts_with(b"kind = ")
+        || line.starts_with(b"--- ")
+        || line.ends_with(b":")
+        || line.contains_str(" = ")
 }

@@ -1,6 +1,7 @@
 //! Goes through the trace in order, crediting each instruction to its code and its stack.
 //!
-//! It stays a fixed number of lines behind the reader, so that what it sees ahead does not depend on the blocks.
+//! It stays a fixed number of lines behind the reader, so that what it sees ahead does not depend
+//! on the blocks.
 
 use std::collections::VecDeque;
 
@@ -52,7 +53,11 @@ impl Replay {
 
     pub(super) fn advance(&mut self, out: &mut Builder) -> Result<()> {
         // In batches, since the lines that are held back are moved each time.
-        if self.steps.len() > LOOK_AHEAD * 3 / 2 { self.replay_all_but(LOOK_AHEAD + 1, out) } else { Ok(()) }
+        if self.steps.len() > LOOK_AHEAD * 3 / 2 {
+            self.replay_all_but(LOOK_AHEAD + 1, out)
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn finish(mut self, out: &mut Builder) -> Result<()> {
@@ -136,8 +141,11 @@ impl Machine {
             }
             // The listing disagrees: the code was patched, or something else has taken its place.
             let step = &ahead[done];
-            let listed = self.code.at(step.pc).filter(|&id| self.code.objects[id].agrees_with(step));
-            object = listed.unwrap_or_else(|| self.moves.find(&ahead[done..], true, &self.calls, &mut self.code));
+            let listed =
+                self.code.at(step.pc).filter(|&id| self.code.objects[id].agrees_with(step));
+            object = listed.unwrap_or_else(|| {
+                self.moves.find(&ahead[done..], true, &self.calls, &mut self.code)
+            });
             is_sure = true;
             self.calls.replace_running(object, &mut self.code, out)?;
         }
@@ -147,14 +155,23 @@ impl Machine {
         let (step, code) = (&ahead[0], &self.code);
         let caller = self.calls.caller_awaiting(step.pc, code);
         let running = self.calls.running().filter(|&id| code.objects[id].holds(step.pc));
-        let listed = caller.or(running).or_else(|| code.at(step.pc)).filter(|&id| code.objects[id].agrees_with(step));
+        let listed = caller
+            .or(running)
+            .or_else(|| code.at(step.pc))
+            .filter(|&id| code.objects[id].agrees_with(step));
 
         let has_caller_moved = || {
             let is_elsewhere = |(id, base): (ObjectId, u64)| code.objects[id].base != base;
-            self.exit.flow == Flow::Return && caller.is_none() && returns_to(step.pc, &self.calls).any(is_elsewhere)
+            self.exit.flow == Flow::Return
+                && caller.is_none()
+                && returns_to(step.pc, &self.calls).any(is_elsewhere)
         };
         match listed {
-            Some(id) if code.objects[id].checked_at == self.moves.collections && !has_caller_moved() => id,
+            Some(id)
+                if code.objects[id].checked_at == self.moves.collections && !has_caller_moved() =>
+            {
+                id
+            }
             None if step.is_host_trap() => HOST_CALL,
             _ => self.moves.find(ahead, false, &self.calls, &mut self.code),
         }
@@ -164,14 +181,19 @@ impl Machine {
         let (objects, total) = (&self.code.objects, self.code.clock);
         let listed = &objects[HOST_CALL + 1..];
         let ran = || listed.iter().filter(|object| object.count > 0);
-        out.fact("code", format!("{} objects listed, of which {} ran", listed.len(), ran().count()));
+        out.fact(
+            "code",
+            format!("{} objects listed, of which {} ran", listed.len(), ran().count()),
+        );
 
         let part = |count: u64| format!("{count} of {total} instructions");
         let is_interpreter = |object: &Object| object.listing.header.kind == "BYTECODE_HANDLER";
-        let (unlisted, inferred) = (objects[UNLISTED].count, ran().map(|object| object.inferred).sum());
+        let (unlisted, inferred) =
+            (objects[UNLISTED].count, ran().map(|object| object.inferred).sum());
         let limits = [
             (objects[HOST_CALL].count > 0).then(|| {
-                "V8's C++ is not traced: a `(host call)`, such as compiling or collecting, counts as 1 instruction"
+                "V8's C++ is not traced: a `(host call)`, such as compiling or collecting, counts \
+                 as 1 instruction"
                     .to_owned()
             }),
             (unlisted > 0).then(|| {
@@ -181,14 +203,19 @@ impl Machine {
             (inferred > 0).then(|| {
                 let remedy = "`--no-compact-code-space` keeps code from moving";
                 let part = part(inferred);
-                format!("{part} are inferred: their code was moved or copied, and matched by its mnemonics; {remedy}")
+                format!(
+                    "{part} are inferred: their code was moved or copied, and matched by its \
+                     mnemonics; {remedy}"
+                )
             }),
             self.moves.has_given_up.then(|| {
-                "the search for moved code reached its limit, so some of that code counts as unlisted".to_owned()
+                "the search for moved code reached its limit, so some of that code counts as \
+                 unlisted"
+                    .to_owned()
             }),
             ran().any(is_interpreter).then(|| {
-                "interpreted functions run in bytecode handlers, and the trace cannot tell which function; \
-                 `--always-sparkplug` gives each its own code"
+                "interpreted functions run in bytecode handlers, and the trace cannot tell which \
+                 function; `--always-sparkplug` gives each its own code"
                     .to_owned()
             }),
         ];

@@ -18,7 +18,8 @@ pub(super) struct Step {
 }
 
 impl Step {
-    /// Whether it is the instruction that stands for a call into V8's C++, given that no listing holds it.
+    /// Whether it is the instruction that stands for a call into V8's C++, given that no listing
+    /// holds it.
     pub(super) fn is_host_trap(&self) -> bool {
         const ARM64_TRAP: u64 = 0xd459_4220;
         let name = self.mnemonic.0.to_le_bytes();
@@ -28,7 +29,8 @@ impl Step {
     }
 }
 
-/// The first word of an instruction, up to eight bytes of it. Operands differ between a listing and a trace.
+/// The first word of an instruction, up to eight bytes of it. Operands differ between a listing and
+/// a trace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Mnemonic(u64);
 
@@ -100,9 +102,13 @@ impl<'a> TraceLine<'a> {
         Some(Self { step: Step { pc, encoding, mnemonic: Mnemonic::of(text) }, shape, size, text })
     }
 
-    /// Whether the file could have ended inside its encoding, so that it is not the instruction it seems to be.
+    /// Whether the file could have ended inside its encoding, so that it is not the instruction it
+    /// seems to be.
     pub(super) fn may_be_cut(&self, line: &[u8]) -> bool {
-        self.shape == Shape::Numbered && self.size < 6 && self.text.is_empty() && !line.ends_with(b" ")
+        self.shape == Shape::Numbered
+            && self.size < 6
+            && self.text.is_empty()
+            && !line.ends_with(b" ")
     }
 
     /// The address after it.
@@ -182,7 +188,10 @@ mod tests {
         for length in 1..=16 {
             let value = u64::from_str_radix(&digits[..length], 16).unwrap();
             for after in ["", " 12", "g", "\u{e9}0", ":", "`"] {
-                assert_eq!(hex_word(format!("{}{after}", &digits[..length]).as_bytes()), (value, length));
+                assert_eq!(
+                    hex_word(format!("{}{after}", &digits[..length]).as_bytes()),
+                    (value, length)
+                );
             }
         }
         assert_eq!(hex_word(b"x1"), (0, 0));

@@ -44,12 +44,17 @@ impl Code {
                 }
                 Name::Stub(name) => {
                     let name = unescape(&name.to_str_lossy());
-                    out.labelled(Label { symbol: Symbol::new(&name, FunctionKind::Stub), tier: None, inlined: false })
+                    out.labelled(Label {
+                        symbol: Symbol::new(&name, FunctionKind::Stub),
+                        tier: None,
+                        inlined: false,
+                    })
                 }
                 Name::Library(path) => {
                     let path = unescape(&path.to_str_lossy());
                     let name = format!("[{}]", base_name(&path).trim_matches(['[', ']']));
-                    let symbol = Symbol { module: Some(&path), ..Symbol::new(&name, FunctionKind::Native) };
+                    let symbol =
+                        Symbol { module: Some(&path), ..Symbol::new(&name, FunctionKind::Native) };
                     out.labelled(Label { symbol, tier: None, inlined: false })
                 }
             };
@@ -62,7 +67,11 @@ impl Code {
 type Ranges = BTreeMap<u64, Code>;
 
 fn holder(ranges: &mut Ranges, address: u64) -> Option<&mut Code> {
-    ranges.range_mut(..=address).next_back().filter(|(start, code)| address - **start < code.size).map(|(_, code)| code)
+    ranges
+        .range_mut(..=address)
+        .next_back()
+        .filter(|(start, code)| address - **start < code.size)
+        .map(|(_, code)| code)
 }
 
 /// Takes out one range that overlaps `range`, if there is any.
@@ -104,7 +113,8 @@ impl CodeMap {
             return;
         }
         let known = holder(&mut self.libraries, range.start);
-        let is_repeat = known.is_some_and(|code| matches!(&code.name, Name::Library(known) if **known == *path));
+        let is_repeat = known
+            .is_some_and(|code| matches!(&code.name, Name::Library(known) if **known == *path));
         let listed = range.clone();
         while let Some(old) = take_overlap(&mut self.libraries, &listed) {
             if is_repeat && old.contains(&listed.start) {
@@ -112,7 +122,8 @@ impl CodeMap {
             }
             self.forget(old);
         }
-        self.libraries.insert(range.start, Code::new(range.end - range.start, Name::Library(path.into())));
+        self.libraries
+            .insert(range.start, Code::new(range.end - range.start, Name::Library(path.into())));
         self.forget(range);
     }
 
@@ -161,7 +172,8 @@ pub(super) fn unescape(text: &str) -> String {
     let mut units = Vec::with_capacity(text.len());
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {
-        let digits = |count: usize| Some((u16::from_str_radix(after.get(1..=count)?, 16).ok()?, count + 1));
+        let digits =
+            |count: usize| Some((u16::from_str_radix(after.get(1..=count)?, 16).ok()?, count + 1));
         let escape = match after.as_bytes().first() {
             Some(b'x') => digits(2),
             Some(b'u') => digits(4),

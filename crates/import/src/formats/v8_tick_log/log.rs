@@ -4,7 +4,8 @@ use bstr::ByteSlice;
 use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind, v8};
 use jitlens_model::labels::{ANONYMOUS, KnownTier, UNKNOWN};
 use jitlens_model::{
-    Activity, Builder, Error, FunctionKind, LossKind, Metric, Nanos, Result, Sample, StackId, Symbol, TableId, Topic,
+    Activity, Builder, Error, FunctionKind, LossKind, Metric, Nanos, Result, Sample, StackId,
+    Symbol, TableId, Topic,
 };
 
 use super::code_map::{Code, CodeMap, Name, unescape};
@@ -72,7 +73,8 @@ impl Log {
         Some(())
     }
 
-    /// V8 does not log its flags, so `jitlens record` adds a line that tells no deoptimisations from none recorded.
+    /// V8 does not log its flags, so `jitlens record` adds a line that tells no deoptimisations
+    /// from none recorded.
     fn recorded_with(&mut self, fields: &[u8], _: &mut Builder) -> Option<()> {
         self.records_deopts |= fields == b"log-deopt";
         Some(())
@@ -103,16 +105,26 @@ impl Log {
         let (name, tier) = match function_and_mark(fields).filter(|_| tag != b"RegExp") {
             Some((name, mark)) => {
                 let tier = KnownTier::of_v8_mark(mark);
-                (Name::Function(unquoted(name).into(), tier), tier.map(|tier| (tier, mark.contains('o'))))
+                (
+                    Name::Function(unquoted(name).into(), tier),
+                    tier.map(|tier| (tier, mark.contains('o'))),
+                )
             }
             None => (Name::Stub([tag, b":", unquoted(fields)].concat().into()), None),
         };
         let mut code = Code::new(size, name);
         if let Some((tier, osr)) = tier.filter(|&(tier, _)| tier != KnownTier::INTERPRETED) {
             let frame = code.frame(out);
-            let compilation =
-                Compilation { osr, code_bytes: size.try_into().ok(), ..Compilation::at(out.known_tier(tier)) };
-            out.event(JitEvent::new(time, Some(out.profile().frames[frame].function), JitKind::Compiled(compilation)));
+            let compilation = Compilation {
+                osr,
+                code_bytes: size.try_into().ok(),
+                ..Compilation::at(out.known_tier(tier))
+            };
+            out.event(JitEvent::new(
+                time,
+                Some(out.profile().frames[frame].function),
+                JitKind::Compiled(compilation),
+            ));
         }
         self.code.add(start, code);
         (self.has_code, self.last_time) = (true, time);
@@ -134,24 +146,37 @@ impl Log {
 
     /// `TIME,SIZE,ADDRESS,INLINING_ID,SCRIPT_OFFSET,KIND,<PLACE>,REASON`
     fn deopt(&mut self, mut fields: &[u8], out: &mut Builder) -> Option<()> {
-        let [time, _size, start, _inlining, _offset, kind] = [(); 6].map(|()| next_field(&mut fields));
+        let [time, _size, start, _inlining, _offset, kind] =
+            [(); 6].map(|()| next_field(&mut fields));
         let (time, start, kind) = (microseconds(time)?, hex(start)?, unquoted(kind).to_str_lossy());
-        let (place, reason) = fields.rsplit_once_str(">,").or_else(|| fields.rsplit_once_str(">\","))?;
+        let (place, reason) =
+            fields.rsplit_once_str(">,").or_else(|| fields.rsplit_once_str(">\","))?;
         let reason = unescape(&unquoted(reason).to_str_lossy());
         let place = unescape(&place.to_str_lossy());
         let site = place.trim_start_matches(['"', '<']).replace("> inlined at <", " inlined at ");
 
         let mut code = self.code.find(start).filter(|code| matches!(code.name, Name::Function(..)));
-        let frame = code.as_mut().map(|code| code.frame(out)).map(|frame| out.profile().frames[frame]);
+        let frame =
+            code.as_mut().map(|code| code.frame(out)).map(|frame| out.profile().frames[frame]);
         let tier = frame.and_then(|frame| frame.tier);
         let own_fault = v8::deopt_is_own_fault(&kind, &reason)
             && code.is_none_or(|code| !std::mem::replace(&mut code.was_deoptimised, true));
-        let reason = Some(out.text(if reason == "(unknown)" && kind.ends_with("lazy") { v8::LAZY } else { &reason }));
-        // If invalid code was running, a lazy deoptimisation follows, and that is the one that counts.
+        let reason = Some(out.text(if reason == "(unknown)" && kind.ends_with("lazy") {
+            v8::LAZY
+        } else {
+            &reason
+        }));
+        // If invalid code was running, a lazy deoptimisation follows, and that is the one that
+        // counts.
         let kind = if kind == "dependency-change" {
             JitKind::Discarded { tier, reason }
         } else {
-            JitKind::Deopt { tier, reason, site: (site != "unknown").then(|| out.text(&site)), own_fault }
+            JitKind::Deopt {
+                tier,
+                reason,
+                site: (site != "unknown").then(|| out.text(&site)),
+                own_fault,
+            }
         };
         out.event(JitEvent::new(Some(time), frame.map(|frame| frame.function), kind));
         (self.records_deopts, self.last_time) = (true, Some(time));
@@ -162,10 +187,16 @@ impl Log {
     fn exclusion(&mut self, fields: &[u8], out: &mut Builder) -> Option<()> {
         let (name, reason) = fields.rsplit_once_str(",")?;
         let name = unquoted(name).to_str_lossy();
-        let function =
-            out.function(Symbol::new(if name.is_empty() { ANONYMOUS } else { &name }, FunctionKind::Managed));
+        let function = out.function(Symbol::new(
+            if name.is_empty() { ANONYMOUS } else { &name },
+            FunctionKind::Managed,
+        ));
         let reason = Some(out.text(&unescape(&unquoted(reason).to_str_lossy())));
-        out.event(JitEvent::new(self.last_time, Some(function), JitKind::Excluded { tier: None, reason }));
+        out.event(JitEvent::new(
+            self.last_time,
+            Some(function),
+            JitKind::Excluded { tier: None, reason },
+        ));
         Some(())
     }
 
@@ -178,20 +209,30 @@ impl Log {
             stack = self.code.caller(address, out).map(|frame| out.stack(stack, frame)).or(stack);
             self.path.push(stack);
         }
-        let top = tick.top.and_then(|top| self.code.find(top)).filter(|code| matches!(code.name, Name::Function(..)));
+        let top = tick
+            .top
+            .and_then(|top| self.code.find(top))
+            .filter(|code| matches!(code.name, Name::Function(..)));
         if let Some(frame) = top.map(|code| code.frame(out)) {
             stack = Some(out.stack(stack, frame));
         }
         let code = self.code.find(tick.leaf);
         self.unknown_ticks += u64::from(code.is_none());
         let is_native = code.as_ref().is_some_and(|code| matches!(code.name, Name::Library(_)));
-        let leaf = code.map(|code| code.frame(out)).unwrap_or_else(|| out.named_frame(UNKNOWN, FunctionKind::Unknown));
+        let leaf = code
+            .map(|code| code.frame(out))
+            .unwrap_or_else(|| out.named_frame(UNKNOWN, FunctionKind::Unknown));
 
         let activity = Some(self.activity(tick.state, is_native));
-        let sample = Sample { time: Some(tick.time), activity, ..Sample::of(out.stack(stack, leaf)) };
+        let sample =
+            Sample { time: Some(tick.time), activity, ..Sample::of(out.stack(stack, leaf)) };
         let table = *self.table.get_or_insert_with(|| out.table([Metric::samples()]));
         out.sample(table, sample, &[1]);
-        out.lose_many(LossKind::Dropped, "V8's buffer overflowed, and it dropped ticks", tick.follows_overflow.into());
+        out.lose_many(
+            LossKind::Dropped,
+            "V8's buffer overflowed, and it dropped ticks",
+            tick.follows_overflow.into(),
+        );
         self.ticks += 1;
         self.deep_ticks += u64::from(self.addresses.len() >= FRAMES_KEPT);
         self.native_ticks += u64::from(is_native);
@@ -214,28 +255,37 @@ impl Log {
 
     pub(super) fn finish(self, out: &mut Builder) -> Result<()> {
         if !self.has_code && self.ticks == 0 {
-            return Err(Error::invalid("it has no ticks and no code").with_help("record with `node --prof`"));
+            return Err(Error::invalid("it has no ticks and no code")
+                .with_help("record with `node --prof`"));
         }
         let source = out.source();
         (source.vm, source.uptime_at_zero) = (Some("V8".to_owned()), Some(0));
-        let coverage = JitCoverage { every_compilation: true, deopts: self.records_deopts, ..JitCoverage::default() };
+        let coverage = JitCoverage {
+            every_compilation: true,
+            deopts: self.records_deopts,
+            ..JitCoverage::default()
+        };
         source.jit = self.has_code.then_some(coverage);
 
         out.note(
             Topic::Split,
-            "ticks follow the wall clock on the JavaScript thread alone, so compiling and collecting on other threads \
-             do not show; `perf record` with `node --perf-basic-prof` sees them",
+            "ticks follow the wall clock on the JavaScript thread alone, so compiling and \
+             collecting on other threads do not show; `perf record` with `node --perf-basic-prof` \
+             sees them",
         );
-        out.note(Topic::Stacks, "a tick log has no frames for inlined functions: their time is their caller's");
+        out.note(
+            Topic::Stacks,
+            "a tick log has no frames for inlined functions: their time is their caller's",
+        );
         if self.native_ticks * 20 > self.ticks {
-            let note =
-                "a tick log has no names for C++ functions, which show as their library; `perf record` names them";
+            let note = "a tick log has no names for C++ functions, which show as their library; \
+                        `perf record` names them";
             out.note(Topic::Stacks, note);
         }
         if self.unknown_ticks * 20 > self.ticks {
             let note = format!(
-                "{} of {} ticks are at addresses that the log does not name, most likely V8's copy of its builtins; \
-                 record with `node --no-short-builtin-calls` to name them",
+                "{} of {} ticks are at addresses that the log does not name, most likely V8's \
+                 copy of its builtins; record with `node --no-short-builtin-calls` to name them",
                 self.unknown_ticks, self.ticks
             );
             out.note(Topic::Stacks, note);
@@ -243,13 +293,16 @@ impl Log {
         if self.deep_ticks > 0 {
             let (deep, all) = (self.deep_ticks, self.ticks);
             let note = format!(
-                "{deep} of {all} ticks reach V8's limit of {FRAMES_KEPT} frames and lack their outer ones, \
-                 so callers' totals are too low"
+                "{deep} of {all} ticks reach V8's limit of {FRAMES_KEPT} frames and lack their \
+                 outer ones, so callers' totals are too low"
             );
             out.note(Topic::Stacks, note);
         }
         if !self.records_deopts {
-            out.note(Topic::Jit, "the log has no deoptimisations, and would have none without `node --log-deopt`");
+            out.note(
+                Topic::Jit,
+                "the log has no deoptimisations, and would have none without `node --log-deopt`",
+            );
         }
         Ok(())
     }

@@ -42,7 +42,8 @@ impl<'a> TickParser<'a> {
         let frames = after_overflow.unwrap_or(frames);
 
         let common = frames.len() - common_suffix(frames, self.last);
-        let (fresh, shared) = frames.split_at(memchr(b',', &frames[common..]).map_or(frames.len(), |at| common + at));
+        let (fresh, shared) =
+            frames.split_at(memchr(b',', &frames[common..]).map_or(frames.len(), |at| common + at));
         let start = addresses.len();
         let (mut address, mut is_relative) = (pc, false);
         for field in fresh.split(|&byte| byte == b',').skip(1) {
@@ -50,7 +51,11 @@ impl<'a> TickParser<'a> {
                 [sign @ (b'+' | b'-'), distance @ ..] => {
                     is_relative = true;
                     let distance = hex(distance)?;
-                    address.wrapping_add(if *sign == b'+' { distance } else { distance.wrapping_neg() })
+                    address.wrapping_add(if *sign == b'+' {
+                        distance
+                    } else {
+                        distance.wrapping_neg()
+                    })
                 }
                 _ => hex(field)?,
             };
@@ -60,7 +65,8 @@ impl<'a> TickParser<'a> {
         self.last = if is_relative { &[] } else { frames };
         Some(Tick {
             time,
-            // In a native callback the program counter is somewhere below it, and `top` is the callback.
+            // In a native callback the program counter is somewhere below it, and `top` is the
+            // callback.
             leaf: if is_external { top } else { pc },
             top: (!is_external && top != 0).then_some(top),
             state,
@@ -79,5 +85,11 @@ fn common_suffix(a: &[u8], b: &[u8]) -> usize {
     const STRIDE: usize = 32;
     let strides = a.as_rchunks::<STRIDE>().1.iter().rev().zip(b.as_rchunks().1.iter().rev());
     let equal = strides.take_while(|(a, b)| a == b).count() * STRIDE;
-    equal + a.iter().rev().skip(equal).zip(b.iter().rev().skip(equal)).take_while(|(a, b)| a == b).count()
+    equal
+        + a.iter()
+            .rev()
+            .skip(equal)
+            .zip(b.iter().rev().skip(equal))
+            .take_while(|(a, b)| a == b)
+            .count()
 }

@@ -16,7 +16,8 @@ pub(crate) fn rows(measures: &[&Measure<'_>]) -> Result<Rows> {
     let mut rows = Rows::new();
     for (index, measure) in measures.iter().enumerate() {
         for (sample, weight) in measure.samples() {
-            rows.entry((sample.thread, sample.stack)).or_insert_with(|| vec![0; measures.len()])[index] += weight;
+            rows.entry((sample.thread, sample.stack)).or_insert_with(|| vec![0; measures.len()])
+                [index] += weight;
         }
     }
     let mut depths = Column::<StackId, u32>::default();

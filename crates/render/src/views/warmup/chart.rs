@@ -18,12 +18,20 @@ pub fn chart(warmup: &Warmup, panels: Option<usize>) -> Chart {
     let mut notes = warmup.notes.clone();
     let title = headline(warmup);
     if let Some(jit) = warmup.jit.as_ref().filter(|_| warmup.series.is_empty()) {
-        return Chart { title, x: Axis::new("time", Scale::Nanoseconds), panels: vec![jit_panel(jit)], notes };
+        return Chart {
+            title,
+            x: Axis::new("time", Scale::Nanoseconds),
+            panels: vec![jit_panel(jit)],
+            notes,
+        };
     }
     let mut shown: Vec<_> = warmup.series.iter().collect();
     let most = panels.map_or(PANELS, |most| if most == 0 { usize::MAX } else { most });
     if shown.len() > most {
-        notes.push(format!("these are the worst {most} of {} series; `--limit 0` draws all", shown.len()));
+        notes.push(format!(
+            "these are the worst {most} of {} series; `--limit 0` draws all",
+            shown.len()
+        ));
         shown.sort_by_key(|series| Reverse((series.verdict, series.steady_from)));
         shown.truncate(most);
     }
@@ -32,7 +40,10 @@ pub fn chart(warmup: &Warmup, panels: Option<usize>) -> Chart {
         series.values.iter().filter(|&&value| value > top).count() as u64
     };
     if let above @ 1.. = shown.iter().map(above).sum() {
-        notes.push(format!("{} too slow to fit: drawn at the top of the panel", plural(above, "iteration")));
+        notes.push(format!(
+            "{} too slow to fit: drawn at the top of the panel",
+            plural(above, "iteration")
+        ));
     }
     Chart {
         title,
@@ -49,8 +60,8 @@ fn top(series: &SeriesWarmup) -> f64 {
 fn series_panel(series: &SeriesWarmup) -> Panel {
     let top = top(series);
     let points = |are_outliers: bool| {
-        let indices =
-            (0..series.values.len()).filter(move |index| series.outliers.binary_search(index).is_ok() == are_outliers);
+        let indices = (0..series.values.len())
+            .filter(move |index| series.outliers.binary_search(index).is_ok() == are_outliers);
         indices.map(|index| (index as f64, series.values[index].min(top)))
     };
     let means = |like_last: bool| {
@@ -60,10 +71,14 @@ fn series_panel(series: &SeriesWarmup) -> Panel {
             [(first, segment.mean), (last, segment.mean), (last, f64::NAN)]
         })
     };
-    let steady = series.steady_from.filter(|&from| from > 0).map(|from| (from as f64, format!("iteration {from}")));
+    let steady = series
+        .steady_from
+        .filter(|&from| from > 0)
+        .map(|from| (from as f64, format!("iteration {from}")));
     let mut layers = vec![Layer::Points(Series::new("iteration", palette::SKY, points(false)))];
     layers.extend(unless_empty("outlier", palette::GREY, points(true)).map(Layer::Points));
-    layers.extend(unless_empty("mean, unlike the last", palette::RED, means(false)).map(Layer::Line));
+    layers
+        .extend(unless_empty("mean, unlike the last", palette::RED, means(false)).map(Layer::Line));
     layers.extend(unless_empty("mean, like the last", palette::INK, means(true)).map(Layer::Line));
     layers.extend(unless_empty("steady from here", palette::GREEN, steady).map(Layer::Marks));
     let unit = series.unit.as_ref().map(|unit| format!(" ({unit})")).unwrap_or_default();
@@ -76,15 +91,26 @@ fn jit_panel(jit: &JitWarmup) -> Panel {
     let bars = vec![Series::new("", palette::SKY, jit.slices.iter().copied())];
     let mut layers = vec![
         Layer::Bars { start, step: step(jit).max(1.0), series: bars },
-        Layer::Line(Series::new("busy above this", palette::RED, [(start, jit.busy_above), (end, jit.busy_above)])),
+        Layer::Line(Series::new(
+            "busy above this",
+            palette::RED,
+            [(start, jit.busy_above), (end, jit.busy_above)],
+        )),
     ];
-    let steady = jit.steady_from_ns.filter(|_| jit.verdict != Verdict::Flat).map(|from| (from as f64, duration(from)));
+    let steady = jit
+        .steady_from_ns
+        .filter(|_| jit.verdict != Verdict::Flat)
+        .map(|from| (from as f64, duration(from)));
     layers.extend(unless_empty("steady from here", palette::GREEN, steady).map(Layer::Marks));
     let scale = if jit.evidence == Evidence::Compilations { Scale::Count } else { Scale::Share };
     Panel { y: Axis::new(measure(jit), scale), layers }
 }
 
 /// So that the legend names only what is drawn.
-fn unless_empty<T>(name: &str, colour: palette::Colour, values: impl IntoIterator<Item = T>) -> Option<Series<T>> {
+fn unless_empty<T>(
+    name: &str,
+    colour: palette::Colour,
+    values: impl IntoIterator<Item = T>,
+) -> Option<Series<T>> {
     Some(Series::new(name, colour, values)).filter(|series| !series.values.is_empty())
 }
