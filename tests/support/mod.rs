@@ -1,7 +1,5 @@
 //! Runs the binary as a user would, in a scratch folder.
 
-#![allow(dead_code, reason = "each test file uses its own part of this")]
-
 pub(crate) mod questions;
 pub(crate) mod samples;
 

@@ -1,0 +1,16 @@
+//! What each command answers.
+
+mod browser;
+mod check;
+mod command_line;
+mod compiles;
+mod convert;
+mod diff;
+mod doctor;
+mod flame;
+mod record;
+mod report;
+mod split;
+mod stacks;
+mod timeline;
+mod warmup;

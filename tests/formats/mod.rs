@@ -1,0 +1,18 @@
+//! What each importer makes of its format.
+
+mod callgrind;
+mod chrome_trace;
+mod cpuprofile;
+mod dtrace;
+mod firefox;
+mod flame_import;
+mod folded;
+mod hprof;
+mod jfr;
+mod jit_logs;
+mod octave;
+mod perf_script;
+mod pprof;
+mod simulator;
+mod speedscope;
+mod v8_tick_log;

@@ -1,0 +1,162 @@
+use std::process::Command;
+
+use crate::support::{Scratch, assert_has, can_record_with_perf, column};
+
+const FRAMES: &str =
+    "\t            122e hash+0x34 (/srv/app)\n\t            13d2 main+0x13 (/srv/app)\n";
+
+fn threads(scratch: &Scratch) -> Vec<String> {
+    column(&scratch.json("top in --by thread")["functions"], "name")
+}
+
+#[test]
+fn a_thread_may_be_called_anything() {
+    for name in ["io worker 2", "[NET 3]", "pool 1 12", "kworker/0:1", ":-1", "K", "cc1"] {
+        for fields in ["15255", "15243/15255 [001]", "15255 [001] U"] {
+            let scratch = Scratch::with(format!(
+                "{name} {fields}  11.287086:     250000 cpu-clock:u: \n{FRAMES}"
+            ));
+            assert_eq!(threads(&scratch), [name], "{fields}");
+            assert_eq!(scratch.stacks("in"), ["main;hash 250000"]);
+        }
+    }
+}
+
+#[test]
+fn any_field_of_the_header_may_be_missing() {
+    let headers =
+        ["app 7 1.000001: cycles:", "app 7 cycles:", "app 7 1.000001:", "app 7", "app", ""];
+    for header in headers {
+        let scratch = Scratch::with(format!("{header}\n{FRAMES}\n").repeat(3));
+        assert_eq!(scratch.stacks("in"), ["main;hash 3"], "{header}");
+        assert!(scratch.losses().is_empty(), "{header}");
+    }
+}
+
+#[test]
+fn only_the_offset_and_the_module_leave_a_name() {
+    let frames = [
+        ("Scan<(Mode)1>::operator()+0x1 (/opt/My App/x.so (deleted))", "Scan<(Mode)1>::operator()"),
+        ("(anonymous namespace)::f (/lib/libc.so.6+0x2724a)", "(anonymous namespace)::f"),
+        ("<fn() -> T as Job>::run+0xa ([JIT app cache])", "<fn() -> T as Job>::run"),
+        ("g (int)", "g (int)"),
+        ("mix+0x13 (inlined)", "mix"),
+        ("La/B;::f (/tmp/perf-1.map)", "La/B:::f"),
+        ("_ZN3app3runEv (/srv/app)", "_ZN3app3runEv"),
+        ("[unknown] ([unknown])", "[unknown]"),
+    ];
+    for (printed, name) in frames {
+        let scratch =
+            Scratch::with(format!("app 7 1.000001: 1 cycles:\n\t            122e {printed}\n\n"));
+        assert_eq!(scratch.stacks("in"), [format!("{name} 1")]);
+    }
+}
+
+#[test]
+fn without_a_call_chain_the_frame_ends_the_header() {
+    let scratch = Scratch::with(
+        "              dd 15349  5.405197:    200 cpu-clock:      55da4c95c1eb place+0x72 \
+         (/srv/queens)\n\x20             dd 15349  5.406197:    300 cpu-clock:      55da4c95c1ec \
+         place+0x73 (/srv/queens)\n",
+    );
+    assert_eq!(scratch.stacks("in"), ["place 500"]);
+    let tracepoint =
+        Scratch::with("dd 15349 [000] 5.405197: sched:sched_wakeup: add 3 to queue\n".repeat(2));
+    assert_eq!(tracepoint.stacks("in"), ["[no stack] 2"]);
+}
+
+#[test]
+fn events_are_metrics_and_the_first_is_the_default() {
+    let sample = |period, event| format!("app 7 1.000001: {period} {event}:\n{FRAMES}\n");
+    let scratch = Scratch::with(
+        sample(5, "page-faults") + &sample(900, "cpu-clock") + &sample(2, "page-faults"),
+    );
+    assert_eq!(scratch.json("top in")["total"], 7);
+    assert_eq!(scratch.json("top in --metric samples")["total"], 2);
+    assert_eq!(scratch.json("top in --metric cpu-clock")["metric"]["unit"], "nanoseconds");
+    assert_has(&scratch.text("top in"), "never added");
+}
+
+#[test]
+fn source_lines_are_kept_and_are_not_frames() {
+    let scratch = Scratch::with(
+        "app 7 1.000001: 1 cycles:\n\t     122e mix+0x3\n  mix.h:4 (inlined)\n\t     122e \
+         main+0x3 (/srv/app)\n  ??:0\n\n",
+    );
+    assert_eq!(scratch.stacks("in"), ["main;mix 1"]);
+    let hottest = &scratch.json("top in --by line")["functions"][0];
+    assert_eq!((&hottest["file"], &hottest["line"]), (&"mix.h".into(), &4.into()));
+    assert!(scratch.losses().is_empty());
+}
+
+#[test]
+fn lost_samples_noise_and_a_cut_are_losses_but_a_title_and_side_events_are_not() {
+    let sample = format!("app 7 1.000001: 1 cycles:\n{FRAMES}\n");
+    let losses = |text: String| Scratch::with(text).losses();
+    assert!(
+        losses(format!("My run\n{sample}app 7 1.000002: PERF_RECORD_COMM exec: app:7/7\n{sample}"))
+            .is_empty()
+    );
+    assert_eq!(losses(format!("{sample}app 7 1.000002: PERF_RECORD_LOST lost 9\n")), ["dropped"]);
+    assert_eq!(losses(format!("Processed 9 events and lost 2 chunks!\n{sample}")), ["dropped"]);
+    assert_eq!(losses(format!("{sample}Check IO/CPU overload!\n{sample}")), ["malformed"]);
+    assert_eq!(losses(format!("{sample}{}", &sample[..sample.len() - 12])), ["cut"]);
+}
+
+#[test]
+fn a_javascript_function_is_one_row_with_its_tiers() {
+    let sample = |mark| {
+        format!(
+            "node 7 1.000001: 1 cycles:\n\t    2f0 JS:{mark}score /a/b.js:1:15+0x9 \
+             (/tmp/perf-7.map)\n\n"
+        )
+    };
+    let scratch = Scratch::with(sample("~") + &sample("*") + &sample("^") + &sample("*"));
+    let rows = scratch.json("top in")["functions"].clone();
+    assert_eq!(column(&rows, "name"), ["score"]);
+    assert_eq!(column(&rows[0]["tiers"], "tier"), ["interpreted", "sparkplug", "turbofan"]);
+    assert_has(&scratch.text("top in"), "turbofan 50%");
+}
+
+#[test]
+fn perf_data_says_so_when_perf_is_missing() {
+    let scratch = Scratch::with(b"PERFILE2\x68\0\0\0");
+    let mut command = scratch.command("top in");
+    command.env("PATH", "");
+    let run = crate::support::Run::of(command, b"");
+    assert_eq!(run.status, Some(2));
+    assert_has(&run.stderr, "`perf`, which reads it, is missing");
+}
+
+#[test]
+fn perf_data_is_read_through_the_real_perf() {
+    if !can_record_with_perf() {
+        return;
+    }
+    let scratch = Scratch::with("main;work 1\n".repeat(200_000));
+    let mut record = Command::new("perf");
+    record
+        .args(["record", "-q", "-g", "-e", "cpu-clock:u", "-F", "2000", "-o"])
+        .arg(scratch.path("perf.data"));
+    assert!(
+        record
+            .arg(env!("CARGO_BIN_EXE_jitlens"))
+            .arg(scratch.path("in"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let counted = Command::new("perf")
+        .args(["script", "-G", "-F", "tid", "-i"])
+        .arg(scratch.path("perf.data"))
+        .output();
+    let samples = String::from_utf8(counted.unwrap().stdout).unwrap().lines().count();
+    assert!(samples > 0);
+    assert_eq!(scratch.json("top perf.data --metric samples")["total"], samples);
+
+    assert_has(
+        &Scratch::with(b"PERFILE2 and no more").error("top in"),
+        "`perf script` cannot read",
+    );
+}

@@ -1,0 +1,129 @@
+//! V8's tick logs.
+
+use crate::support::{Scratch, assert_has};
+
+/// `main` is at 0x1000 and `work` at 0x2000, both interpreted. A builtin lies inside the library.
+const START: &str = "v8-version,11,3,244,8,-node.38,0
+shared-library,/usr/bin/node,0x400000,0x500000,0
+shared-library,/usr/bin/node,0x400000,0x900000,0
+code-creation,Builtin,2,5,0x410000,256,ArrayPush
+code-creation,JS,10,10,0x1000,256,main /srv/demo/a.js:1:1,0xaa,~
+code-creation,JS,10,20,0x2000,256,work /srv/demo/a.js:5:1,0xbb,~
+";
+
+fn log(lines: &str) -> Scratch {
+    Scratch::with(format!("{START}{lines}"))
+}
+
+#[test]
+fn a_tick_means_what_was_at_its_addresses_at_that_line() {
+    let file = log("tick,0x2010,100,0,0x0,0,0x1010
+code-creation,JS,10,110,0x0ff0,64,usurper /srv/demo/a.js:9:1,0xcc,~
+tick,0x2010,200,0,0x0,0,0x1010
+code-move,0x2000,0x3000
+tick,0x3010,300,0,0x0,0,0x10f0
+tick,0x2010,400,0,0x0,0,0x10f0
+");
+    assert_eq!(file.stacks("in"), ["[unknown] 1", "main;work 1", "usurper;work 1", "work 1"]);
+}
+
+#[test]
+fn builtins_are_found_before_the_library_that_holds_them() {
+    let file = log("tick,0x410010,100,0,0x0,0,0x1010\ntick,0x800000,200,0,0x0,0,0x1010\n");
+    assert_eq!(file.stacks("in"), ["main;Builtin:ArrayPush 1", "main;[node] 1"]);
+}
+
+#[test]
+fn the_top_of_the_stack_is_a_caller_only_in_javascript_and_the_leaf_in_a_callback() {
+    let file = log("tick,0x410010,100,0,0x2010,0,0x1010
+tick,0x2010,200,0,0x410010,0,0x1010
+tick,0x2010,300,1,0x800000,6,0x1010
+");
+    assert_eq!(
+        file.stacks("in"),
+        ["main;[node] 1", "main;work 1", "main;work;Builtin:ArrayPush 1"]
+    );
+}
+
+#[test]
+fn frames_that_only_end_in_the_same_digits_are_not_shared() {
+    let file = log("code-creation,JS,10,30,0x11000,256,far /srv/demo/a.js:9:1,0xcc,~
+tick,0x2010,100,0,0x0,0,0x1010
+tick,0x2010,200,0,0x0,0,0x11010
+tick,0x2010,300,0,0x0,0,-1000
+tick,0x2010,400,0,0x0,0
+");
+    assert_eq!(file.stacks("in"), ["far;work 1", "main;work 2", "work 1"]);
+}
+
+#[test]
+fn a_name_is_raw_and_a_script_is_escaped() {
+    let file = log("code-creation,JS,10,30,0x4000,9,a,b\\n /my \
+                    app/c\\x2Cd.js:3:1,0xcc,*\ntick,0x4001,100,0,0x0,0\n");
+    let row = &file.json("top in")["functions"][0];
+    assert_eq!(
+        (row["name"].as_str(), row["file"].as_str()),
+        (Some("a,b\\n"), Some("/my app/c,d.js"))
+    );
+}
+
+#[test]
+fn the_vms_state_decides_the_activity() {
+    let ticks = [0, 1, 1, 2, 4, 6, 8, 8].map(|state| format!("tick,0x2010,100,0,0x0,{state}\n"));
+    let split = log(&ticks.concat()).json("split in");
+    let values: Vec<_> = split["activities"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["value"].as_u64().unwrap())
+        .collect();
+    // application, compile, gc, load, runtime, idle, unattributed
+    assert_eq!(values, [1, 1, 2, 1, 1, 2, 0]);
+}
+
+#[test]
+fn marked_code_is_a_compilation_and_an_invalidation_counts_once() {
+    let compiles = log("code-creation,JS,11,30,0x4000,9,work /srv/demo/a.js:5:1,0xbb,^
+code-creation,JS,12,40,0x5000,9,work /srv/demo/a.js:5:1,0xbb,o+'
+code-creation,JS,13,50,0x6000,9,work /srv/demo/a.js:5:1,0xbb,*
+code-creation,RegExp,3,55,0x7000,9,x,0x1,*
+code-deopt,60,9,0x6000,-1,4,dependency-change,</srv/demo/a.js:5:1>,code dependencies
+code-deopt,70,9,0x6000,-1,4,deopt-lazy,</srv/demo/a.js:6:1>,(unknown)
+")
+    .json("compiles in");
+    assert_eq!(compiles["levels"], serde_json::json!({"sparkplug": 1, "maglev": 1, "turbofan": 1}));
+    assert_eq!(compiles["deopts"], 1);
+}
+
+#[test]
+fn no_deoptimisations_means_unknown() {
+    assert_has(&log("").text("compiles in"), "--log-deopt");
+}
+
+#[test]
+fn an_overflow_a_damaged_line_and_a_cut_line_are_losses() {
+    let file =
+        log("tick,0x2010,100,0,0x0,0,overflow,0x1010\ntick,0x2010,oops\ntick,0x2010,200,0,0x0,0,\
+             0x10");
+    assert_eq!(file.stacks("in"), ["main;work 1"]);
+    assert_eq!(file.losses(), ["dropped", "malformed", "cut"]);
+}
+
+#[test]
+fn a_log_from_before_v8_6_has_quotes_no_times_and_fewer_states() {
+    let file = Scratch::with(
+        "v8-version,3,28,71,0,0
+code-creation,LazyCompile,0,0x1000,256,\"main a.js:1\",0xaa,*
+tick,0x1010,100,0,0x0,2
+",
+    );
+    assert_eq!(file.stacks("in"), ["main 1"]);
+    assert_eq!(file.json("split in")["activities"][1]["value"], 1);
+}
+
+#[test]
+fn source_text_never_reaches_an_answer() {
+    let file =
+        log("script-source,3,/srv/demo/a.js,const key = 'hunter2'\ntick,0x2010,100,0,0x0,0\n");
+    assert!(!file.json("in").to_string().contains("hunter2"));
+}
