@@ -1,26 +1,19 @@
 //! `jitlens record`.
 
-mod child;
-mod folder;
-mod java;
-mod node;
-mod perf;
-
-use std::ffi::{OsStr, OsString};
-use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
+use std::ffi::OsString;
+use std::process::ExitCode;
+use std::sync::mpsc;
 
 use clap::ValueHint;
-use jitlens_model::{Error, ErrorKind, Result};
+use jitlens_model::{Error, Result};
+use jitlens_record::{Exit, Folder, Recorder};
 use jitlens_render::View;
 use jitlens_render::page::{Page, Tone};
 use serde::Serialize;
-use tempfile::TempPath;
 
 use super::summary;
+use crate::cli::interrupt::on_interrupt;
 use crate::cli::{Context, output};
-use child::Exit;
-use folder::Folder;
 
 /// Run a program with the right flags, then summarise
 ///
@@ -43,58 +36,6 @@ pub(crate) struct Args {
     command: Vec<OsString>,
 }
 
-#[derive(Clone, Copy)]
-enum Recorder {
-    Java,
-    Node,
-    Perf,
-}
-
-struct Launch {
-    /// The program with its recorder, ready for the user's arguments.
-    command: Command,
-    /// A file that is needed only while it runs.
-    scratch: Option<TempPath>,
-}
-
-impl Recorder {
-    fn for_program(program: &OsStr) -> Self {
-        let name =
-            Path::new(program).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        match name.trim_end_matches(".exe") {
-            "java" | "javaw" => Self::Java,
-            "node" | "nodejs" => Self::Node,
-            _ => Self::Perf,
-        }
-    }
-
-    fn record(self, program: &OsStr, arguments: &[OsString], folder: &Path) -> Result<Exit> {
-        let Launch { mut command, scratch } = match self {
-            Self::Java => java::launch(program, folder),
-            Self::Node => node::launch(program, arguments, folder),
-            Self::Perf => perf::launch(program, folder),
-        }?;
-        let exit = child::run(command.args(arguments))?;
-        drop(scratch);
-        if matches!(self, Self::Node) {
-            node::mark_logs(folder);
-        }
-        Ok(exit)
-    }
-
-    fn help_if_empty(self) -> &'static str {
-        match self {
-            Self::Java | Self::Node => {
-                "check that the command runs by itself; its own messages are above"
-            }
-            Self::Perf => {
-                "see perf's messages above; it needs `sysctl kernel.perf_event_paranoid` to be 2 \
-                 or less"
-            }
-        }
-    }
-}
-
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let (program, arguments) = self.command.split_first().expect("the command is required");
@@ -105,7 +46,12 @@ impl Args {
         }
         let recorder = Recorder::for_program(program);
         let folder = Folder::claim(context.flags.output.take())?;
-        let exit = recorder.record(program, arguments, folder.path())?;
+        let (sender, interrupts) = mpsc::channel();
+        let guard = on_interrupt(move || {
+            let _ = sender.send(());
+        });
+        let exit = recorder.record(program, arguments, folder.path(), &interrupts)?;
+        drop(guard);
         if folder.has_no_data() {
             let message = format!("the program {exit}, and nothing was recorded");
             return Err(Error::missing(message).with_help(recorder.help_if_empty()));
@@ -148,25 +94,4 @@ impl<S: View> View for Recorded<S> {
 
 fn outcome(exit: Exit, folder: &str) -> String {
     format!("The program {exit}. Its recording is in {folder}.")
-}
-
-/// What a runtime prints about itself. The user's options are left out, so that no agent of theirs
-/// runs twice.
-fn ask(program: &OsStr, flag: &str) -> Result<String> {
-    let mut command = Command::new(program);
-    for variable in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "NODE_OPTIONS"] {
-        command.env_remove(variable);
-    }
-    let output = command
-        .arg(flag)
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| cannot_start(program, &error))?;
-    Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
-}
-
-fn cannot_start(program: &OsStr, error: &std::io::Error) -> Error {
-    Error::new(ErrorKind::Io, format!("`{}` does not start: {error}", program.display())).with_help(
-        "give a program and its arguments as separate words after `--`; no shell reads them",
-    )
 }

@@ -8,7 +8,7 @@ use jitlens_import::expand_folders;
 use jitlens_model::{Error, Result};
 
 /// A folder that was made for a recording is removed again if it stays empty.
-pub(super) struct Folder {
+pub struct Folder {
     path: PathBuf,
     is_new: bool,
 }
@@ -16,7 +16,7 @@ pub(super) struct Folder {
 impl Folder {
     /// The folder that the user named, else the first free one of `jitlens-1`, `jitlens-2` and so
     /// on.
-    pub(super) fn claim(named: Option<PathBuf>) -> Result<Self> {
+    pub fn claim(named: Option<PathBuf>) -> Result<Self> {
         let Some(path) = named else { return Self::fresh() };
         if path == Path::new("-") {
             return Err(Error::usage("a recording is a folder of files")
@@ -51,11 +51,11 @@ impl Folder {
         }
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         &self.path
     }
 
-    pub(super) fn has_no_data(&self) -> bool {
+    pub fn has_no_data(&self) -> bool {
         let is_empty = |file: &Path| fs::metadata(file).is_ok_and(|file| file.len() == 0);
         expand_folders(std::slice::from_ref(&self.path))
             .is_ok_and(|files| files.iter().all(|(file, _)| is_empty(file)))

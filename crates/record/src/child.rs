@@ -3,14 +3,13 @@
 use std::fmt;
 use std::io::{IsTerminal, stderr, stdin};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::mpsc;
+use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use jitlens_model::Result;
 use serde::Serialize;
 
 use super::cannot_start;
-use crate::cli::interrupt::on_interrupt;
 
 const POLL: Duration = Duration::from_millis(10);
 /// Time for a program to end by a signal that reached it too, before it is sent another.
@@ -18,7 +17,7 @@ const GRACE: Duration = Duration::from_millis(300);
 
 /// How the program ended. One of the two is known.
 #[derive(Clone, Copy, Serialize)]
-pub(super) struct Exit {
+pub struct Exit {
     exit_status: Option<i32>,
     signal: Option<i32>,
 }
@@ -32,7 +31,7 @@ impl Exit {
         Self { exit_status: status.code(), signal }
     }
 
-    pub(super) fn is_success(self) -> bool {
+    pub fn is_success(self) -> bool {
         self.exit_status == Some(0)
     }
 }
@@ -50,11 +49,7 @@ impl fmt::Display for Exit {
 /// A terminal sends Ctrl-C to the program too, and the program decides how to end. Any other
 /// interrupt may have reached only jitlens, so it is passed on as a request to terminate. The one
 /// after that kills.
-pub(super) fn run(command: &mut Command) -> Result<Exit> {
-    let (sender, interrupts) = mpsc::channel();
-    let _guard = on_interrupt(move || {
-        let _ = sender.send(());
-    });
+pub(super) fn run(command: &mut Command, interrupts: &Receiver<()>) -> Result<Exit> {
     let mut child = command.spawn().map_err(|error| cannot_start(command.get_program(), &error))?;
     let mut step = if stdin().is_terminal() || stderr().is_terminal() { 0 } else { 1 };
     loop {
