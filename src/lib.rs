@@ -36,10 +36,10 @@ use jitlens_analysis::select::{Selection, select};
 use jitlens_import::Options;
 
 pub use jitlens_analysis::groups::{By, Name};
-pub use jitlens_analysis::rules::Rules;
 pub use jitlens_model::{
     Amount, Basis, Error, ErrorKind, Loss, LossKind, Metric, Place, Result, Unit,
 };
+pub use jitlens_vm::Rules;
 
 /// The answer of [`Profile::top`].
 pub mod top {

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, ValueHint};
-use jitlens_analysis::rules::Rules;
 use jitlens_analysis::select::Selection;
 use jitlens_import::IMPORTERS;
 use jitlens_model::{Error, Nanos, Result};
+use jitlens_vm::Rules;
 
 use super::{Context, inputs, values};
 

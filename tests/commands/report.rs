@@ -98,11 +98,11 @@ fn a_comparison_reads_back_as_the_later_run() {
 #[test]
 fn a_report_that_is_cut_or_too_new_says_so() {
     let page = page_of(STACKS);
-    let data = page.find("jitlens-profile-v1:").unwrap();
+    let data = page.find("jitlens-profile-v2:").unwrap();
     assert_has(&Scratch::with(&page[..data]).error("top in"), "no saved profile");
     assert_has(&Scratch::with(&page[..data + 60]).error("top in"), "cut or damaged");
     assert_has(
-        &Scratch::with(page.replace("profile-v1:", "profile-v99:")).error("top in"),
+        &Scratch::with(page.replace("profile-v2:", "profile-v99:")).error("top in"),
         "newer jitlens",
     );
 }

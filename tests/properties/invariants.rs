@@ -3,10 +3,10 @@
 use crate::support::samples::{assert_for_all, read};
 use jitlens_analysis::groups::By;
 use jitlens_analysis::measure::Measure;
-use jitlens_analysis::rules::Rules;
 use jitlens_analysis::{diff, split, top, tree};
 use jitlens_model::{Amount, Builder, Profile, saved};
 use jitlens_render::export;
+use jitlens_vm::Rules;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -23,7 +23,8 @@ fn is_sum(parts: impl Iterator<Item = Amount>, total: Amount) -> bool {
 /// The names of the invariants that do not hold.
 fn broken(profile: &Profile) -> Vec<String> {
     let saved_whole =
-        saved::decode(saved::encode(profile).as_bytes()).is_ok_and(|again| again == *profile);
+        saved::decode(saved::encode(profile, profile.saved_metric.as_deref()).as_bytes())
+            .is_ok_and(|again| jitlens_link::link_one(again) == *profile);
     let mut checks = vec![("a saved profile reads back whole", saved_whole)];
     if profile.has_stacks() {
         let top = top::top(profile, By::Function, None).unwrap();
@@ -35,7 +36,7 @@ fn broken(profile: &Profile) -> Vec<String> {
             nodes.into_iter().filter(|node| node.depth == 0).map(|node| node.total)
         };
         let mut twice = Builder::default();
-        (0..2).for_each(|_| twice.absorb(profile.clone()).unwrap());
+        (0..2).for_each(|_| twice.absorb(profile.clone(), 0).unwrap());
         let doubled = top::top(&twice.finish().unwrap(), By::Function, None).unwrap().functions;
         let is_doubled = |(one, two): (&top::TopRow, &top::TopRow)| {
             one.name == two.name

@@ -2,7 +2,6 @@
 
 use jitlens_analysis::groups::By;
 use jitlens_analysis::measure::Measure;
-use jitlens_analysis::rules::Rules;
 use jitlens_analysis::{
     annotate, compiles, diff, doctor, history, split, summary, timeline, top, tree, warmup,
 };
@@ -10,6 +9,7 @@ use jitlens_model::{Profile, Result};
 use jitlens_render::page::Terminal;
 use jitlens_render::views::annotate::Listings;
 use jitlens_render::{View, export, write_json};
+use jitlens_vm::Rules;
 
 /// A refusal is a fine answer. Only a panic is not.
 pub(crate) fn ask_everything(profile: &Profile) {

@@ -144,10 +144,10 @@ pub fn annotate(profile: &Profile, options: &Options) -> Result<Annotate> {
 
     let shown = ranked.iter().take(options.most.unwrap_or(usize::MAX));
     let code: Vec<_> = shown.map(|&(count, code)| describe(profile, code, count)).collect();
-    let mut notes = profile.notes(&[Topic::Code]);
-    if !profile.selection.is_empty() {
+    let mut notes = profile.notes_on(&[Topic::Code]);
+    if !profile.notes.is_empty() {
         // What the selection says of itself is about stacks.
-        notes.retain(|note| !profile.selection.contains(note));
+        notes.retain(|note| !profile.notes_on(&[]).contains(note));
         let rule = "`--focus` and `--ignore` pick listings by their own name, whoever called them";
         notes.insert(
             0,
@@ -205,7 +205,7 @@ fn describe(profile: &Profile, code: &code::Code, count: u64) -> Code {
 
 fn no_listings(profile: &Profile) -> Error {
     let is_trace = profile.sources.iter().any(|source| source.format == "v8-sim-trace");
-    if is_trace && !profile.selection.is_empty() {
+    if is_trace && !profile.notes.is_empty() {
         return Error::missing("the selection leaves no listing of code that ran").with_help(
             "`--focus` and `--ignore` pick listings by their own name, which `jitlens top` shows",
         );

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use jitlens_model::demangle::demangle;
-use jitlens_model::identity::FunctionKey;
 use jitlens_model::{Amount, Error, FunctionKind, Metric, Profile, Result, StackId, Symbol};
+use jitlens_vm::demangle::demangle;
+use jitlens_vm::key::FunctionKey;
 use serde::Serialize;
 
 use crate::groups::{By, Groups, Name};

@@ -81,8 +81,8 @@ pub fn check(inputs: &Inputs<'_>, limits: &[Limit], options: &diff::Options) -> 
     let mut checker = Checker { profile: inputs.profile, options, diff, notes: IndexSet::new() };
     let outcome = |limit: &Limit| {
         let Reading { value, interval, details } = checker.read(limit).map_err(|error| {
-            let help = match inputs.profile.selection.first() {
-                Some(selection) => &format!("the selection may be the cause: {selection}"),
+            let help = match inputs.profile.notes.first() {
+                Some(selection) => &format!("the selection may be the cause: {}", selection.text),
                 None => {
                     error.help().unwrap_or("record again with `jitlens record`, or drop this limit")
                 }
@@ -238,7 +238,7 @@ impl Checker<'_> {
         let profile = self.profile;
         let is_empty = profile.jit.iter().all(|event| event.function.is_none())
             && profile.tables.values().all(|table| table.rows.is_empty());
-        if is_empty && value <= max && !profile.selection.is_empty() {
+        if is_empty && value <= max && !profile.notes.is_empty() {
             return Err(Error::missing("no sample and no compilation is left"));
         }
         match self.profile.losses.iter().find(|loss| loss.kind == LossKind::Cut) {
@@ -275,7 +275,7 @@ impl Checker<'_> {
                 self.profile.describe_sources()
             )));
         }
-        self.notes.extend(self.profile.notes(&[]));
+        self.notes.extend(self.profile.notes_on(&[]));
         self.refuse_pass_if_partial(value, limit.max)?;
         Ok(Reading { value, details, interval: None })
     }
@@ -291,7 +291,7 @@ impl Checker<'_> {
         if details.is_empty() && unchecked.len() == kind.map_or(Kind::ALL.len(), |_| 1) {
             return Err(Error::missing(unchecked[0].reason.clone()));
         }
-        self.notes.extend(self.profile.notes(&[]));
+        self.notes.extend(self.profile.notes_on(&[]));
         self.refuse_pass_if_partial(details.len() as f64, max)?;
         if !unchecked.is_empty() {
             let kinds: Vec<_> = unchecked.iter().map(|unchecked| unchecked.kind.name()).collect();

@@ -254,7 +254,7 @@ fn slowest(profile: &Profile) -> Vec<SlowCompilation> {
 fn failures(profile: &Profile) -> Vec<Failures> {
     let mut by_reason = HashMap::<(StrId, bool), HashMap<Option<FunctionId>, u64>>::default();
     for event in &profile.jit {
-        if let JitKind::Failed { reason, lasting, .. } = event.kind {
+        if let JitKind::Failed { reason, permanent: lasting, .. } = event.kind {
             *by_reason.entry((reason, lasting)).or_default().entry(event.function).or_default() +=
                 1;
         }

@@ -11,10 +11,10 @@ use jitlens_model::{Amount, Basis, Error, Metric, Profile, Result, Topic};
 use serde::Serialize;
 
 use crate::groups::Name;
-use crate::rules::Rules;
 use crate::split::{Classifier, split};
 use crate::stats::Sampling;
 pub use jit_counts::CountChange;
+use jitlens_vm::Rules;
 pub use merged_tree::{DiffNode, DiffTree, tree};
 use noise::{Noise, Verdict};
 use runs::{Run, Runs};
@@ -151,10 +151,9 @@ pub fn diff(before: &[&Profile], after: &[&Profile], options: &Options) -> Resul
             ));
         }
     }
-    let selected =
-        |profile: &Profile| if diff.metric.is_some() { profile.selection.len() } else { 0 };
+    let selected = |profile: &Profile| if diff.metric.is_some() { profile.notes.len() } else { 0 };
     let of_logs = profiles()
-        .flat_map(|profile| profile.notes(&[Topic::Jit]).into_iter().skip(selected(profile)));
+        .flat_map(|profile| profile.notes_on(&[Topic::Jit]).into_iter().skip(selected(profile)));
     diff.notes.extend(of_logs.collect::<IndexSet<_>>());
     Ok(diff)
 }

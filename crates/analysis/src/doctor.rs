@@ -13,8 +13,8 @@ use jitlens_model::{Error, FunctionId, Nanos, Profile, Result, Source, Topic, Un
 use serde::{Serialize, Serializer};
 
 use crate::measure::Measure;
-use crate::rules::Rules;
 use crate::stats::Sampling;
+use jitlens_vm::Rules;
 
 use methods::{Method, Methods};
 
@@ -175,14 +175,14 @@ pub fn doctor(profile: &Profile, rules: &Rules) -> Result<Doctor> {
     {
         doctor.notes.extend(
             profile
-                .notes(&[Topic::Stacks])
+                .notes_on(&[Topic::Stacks])
                 .into_iter()
-                .filter(|note| !profile.selection.contains(note)),
+                .filter(|note| !profile.notes_on(&[]).contains(note)),
         );
     }
     // JFR's gaps are filled by a log that has every compilation.
     let is_whole = case.covers(|jit| jit.every_compilation && jit.deopts && jit.failures);
-    doctor.notes.extend(profile.notes(if is_whole { &[] } else { &[Topic::Jit] }));
+    doctor.notes.extend(profile.notes_on(if is_whole { &[] } else { &[Topic::Jit] }));
     Ok(doctor)
 }
 
@@ -222,7 +222,10 @@ impl<'a> Case<'a> {
         let own = method
             .and_then(|method| method.events.first())
             .map(|event| &sources[event.source as usize]);
-        own.into_iter().chain(sources).find_map(|source| source.vm.as_deref()).unwrap_or_default()
+        own.into_iter()
+            .chain(sources)
+            .find_map(|source| source.vm.as_ref().map(jitlens_model::VmId::as_str))
+            .unwrap_or_default()
     }
 
     fn share(&self, weight: u64) -> Option<f64> {
@@ -248,7 +251,7 @@ impl<'a> Case<'a> {
         let start = samples
             .min()
             .or_else(|| self.profile.jit.iter().filter_map(|event| event.time).min())?;
-        Some(self.profile.end()?.saturating_sub(start))
+        Some(self.profile.span().map(|span| span.end)?.saturating_sub(start))
     }
 
     /// A finding about a function, which touches the samples in which that function was running.

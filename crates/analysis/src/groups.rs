@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use jitlens_model::demangle::demangle;
-use jitlens_model::labels::ANONYMOUS;
 use jitlens_model::{Column, Frame, FrameId, FunctionId, FunctionKind, Profile, StrId};
+use jitlens_vm::demangle::demangle;
+use jitlens_vm::labels::ANONYMOUS;
 use serde::Serialize;
 
 /// What the rows of `top` are.

@@ -11,7 +11,6 @@ pub mod doctor;
 pub mod groups;
 pub mod history;
 pub mod measure;
-pub mod rules;
 pub mod select;
 pub mod split;
 mod stats;

@@ -18,7 +18,7 @@ pub struct Measure<'a> {
 impl<'a> Measure<'a> {
     /// The metric that the user picked, else the files' default.
     pub fn of(profile: &'a Profile) -> Result<Self> {
-        Self::named(profile, profile.metric.as_deref())
+        Self::named(profile, profile.saved_metric.as_deref())
     }
 
     pub fn named(profile: &'a Profile, name: Option<&str>) -> Result<Self> {
@@ -84,7 +84,7 @@ impl<'a> Measure<'a> {
 
     /// The limits of any answer over these stacks.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes = self.profile.notes(&[Topic::Stacks]);
+        let mut notes = self.profile.notes_on(&[Topic::Stacks]);
         let has_weight = |metric: &&Metric| {
             Self::named(self.profile, Some(&metric.name)).is_ok_and(|m| m.total > 0)
         };

@@ -1,12 +1,12 @@
 //! Narrows a profile to what the user asked about. It runs before every question, so filters work
 //! alike in all.
 
-use jitlens_model::demangle::demangle;
 use jitlens_model::graph::CallGraph;
 use jitlens_model::{
     Builder, Column, Error, FunctionId, FunctionKind, Nanos, Profile, Result, Sample, StackId,
     ThreadId,
 };
+use jitlens_vm::demangle::demangle;
 use regex::Regex;
 
 use crate::measure::Measure;
@@ -39,19 +39,11 @@ impl Selection {
     }
 }
 
-/// Compiles a user's pattern. `origin` says where it was written.
-pub fn pattern(text: &str, origin: &str) -> Result<Regex> {
-    Regex::new(text).map_err(|error| {
-        let reason = error.to_string();
-        let reason = reason.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Error::usage(format!("{origin}: `{text}` is not a regular expression: {reason}"))
-            .with_help(format!("to match it as it stands, write '{}'", regex::escape(text)))
-    })
-}
+pub use jitlens_vm::user_regex as pattern;
 
 pub fn select(mut profile: Profile, selection: &Selection) -> Result<Profile> {
     if selection.metric.is_some() {
-        profile.metric.clone_from(&selection.metric);
+        profile.saved_metric.clone_from(&selection.metric);
         Measure::of(&profile)?;
     }
     if selection.keeps_unfocused && selection.has_patterns() {
@@ -84,7 +76,10 @@ pub fn select(mut profile: Profile, selection: &Selection) -> Result<Profile> {
                 words::percent(total(&profile) as f64 / before as f64)
             ),
         };
-        profile.selection.push(format!("`{}` {kept}", applied.join(" ")));
+        profile.notes.push(jitlens_model::Note::new(
+            jitlens_model::Topic::Selection,
+            format!("`{}` {kept}", applied.join(" ")),
+        ));
     }
     if !selection.hide.is_empty() || selection.thread_frames {
         profile = reshape(profile, selection)?;
@@ -224,7 +219,7 @@ fn check_times(profile: &mut Profile, selection: &Selection) -> Result<()> {
         return Err(Error::usage("the time range is empty")
             .with_help("`--since` must be earlier than `--until`"));
     }
-    let Some(end) = profile.end() else {
+    let Some(end) = profile.span().map(|span| span.end) else {
         return Err(Error::missing(format!(
             "{} has no timestamps, so it cannot be cut by time",
             profile.describe_sources()
@@ -232,13 +227,17 @@ fn check_times(profile: &mut Profile, selection: &Selection) -> Result<()> {
         .with_help("perf, JFR, `node --prof` and `node --cpu-prof` record them"));
     };
     if selection.since.is_some_and(|since| since > end) {
-        profile.selection.push(format!("the recording ends at {}", words::duration(end)));
+        profile.notes.push(jitlens_model::Note::new(
+            jitlens_model::Topic::Selection,
+            format!("the recording ends at {}", words::duration(end)),
+        ));
     }
     let samples = profile.tables.values().flat_map(|table| &table.rows).map(|row| row.time);
     if samples.chain(profile.jit.iter().map(|event| event.time)).any(|time| time.is_none()) {
-        profile
-            .selection
-            .push("samples and events with no timestamp are left out of a time range".to_owned());
+        profile.notes.push(jitlens_model::Note::new(
+            jitlens_model::Topic::Selection,
+            "samples and events with no timestamp are left out of a time range".to_owned(),
+        ));
     }
     Ok(())
 }
@@ -247,14 +246,16 @@ fn check_times(profile: &mut Profile, selection: &Selection) -> Result<()> {
 fn reshape(mut profile: Profile, selection: &Selection) -> Result<Profile> {
     let hidden = functions_for_flag(&profile, &selection.hide, "--hide")?;
     if !selection.hide.is_empty() {
-        profile
-            .selection
-            .push(format!("frames that match `{}` are hidden", selection.hide.join("` or `")));
+        profile.notes.push(jitlens_model::Note::new(
+            jitlens_model::Topic::Selection,
+            format!("frames that match `{}` are hidden", selection.hide.join("` or `")),
+        ));
     }
     if selection.thread_frames && profile.threads.is_empty() {
-        profile
-            .selection
-            .push("`--threads` changes nothing: the input does not record threads".to_owned());
+        profile.notes.push(jitlens_model::Note::new(
+            jitlens_model::Topic::Selection,
+            "`--threads` changes nothing: the input does not record threads".to_owned(),
+        ));
     }
     let old_stacks = std::mem::take(&mut profile.stacks);
     let mut tables = std::mem::take(&mut profile.tables);

@@ -2,7 +2,6 @@
 
 mod blind_spots;
 mod classifier;
-mod recognise;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -13,9 +12,9 @@ use jitlens_model::{
 use serde::Serialize;
 
 use crate::measure::Measure;
-use crate::rules::Rules;
 use crate::stats::{Sampling, wilson_interval};
 pub use classifier::Classifier;
+use jitlens_vm::Rules;
 
 /// A profile's weight, divided into activities.
 #[derive(Clone, Debug, Serialize)]
@@ -163,10 +162,9 @@ pub fn split(profile: &Profile, rules: &Rules) -> Result<Split> {
         ActivityShare { name, value, share, interval, measured: is_measured(index) }
     });
 
-    let mut notes =
-        blind_spots::notes(&measure, &classifier, &weights, !rules.replacing.is_empty());
+    let mut notes = blind_spots::notes(&measure, &classifier, &weights, rules.are_replaced());
     notes.extend(sampling.as_ref().and_then(Sampling::note));
-    let mut vms: Vec<_> = classifier.vms.iter().map(|vm| vm.name.clone()).collect();
+    let mut vms: Vec<_> = classifier.vms.iter().map(|vm| vm.id.to_string()).collect();
     vms.sort();
     vms.dedup();
     Ok(Split {

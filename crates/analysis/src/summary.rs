@@ -8,10 +8,10 @@ use crate::annotate::{self, Annotate};
 use crate::compiles::{Compiles, compiles};
 use crate::doctor::{Finding, doctor};
 use crate::groups::By;
-use crate::rules::Rules;
 use crate::split::{Split, split};
 use crate::top::{Top, top};
 use crate::warmup::{self, Warmup};
+use jitlens_vm::Rules;
 
 /// A part is `None` if the input has no data for it.
 #[derive(Clone, Debug, Serialize)]
@@ -70,7 +70,7 @@ pub fn summary(profile: &Profile, paths: &[String], rows: Option<usize>) -> Resu
     let mut summary = Summary {
         inputs: profile.sources.iter().map(Input::from).collect(),
         metrics: profile.metrics().into_iter().cloned().collect(),
-        duration_ns: profile.end(),
+        duration_ns: profile.span().map(|span| span.end),
         top: has_stacks.then(|| top(profile, By::Function, rows)).transpose()?,
         split: has_stacks.then(|| split(profile, &rules)).transpose()?,
         findings: if has_stacks || has_jit {
@@ -117,7 +117,7 @@ impl From<&Source> for Input {
             path,
             format,
             title,
-            vm,
+            vm: vm.map(|vm| vm.to_string()),
             facts: facts.into_iter().map(|(label, value)| Fact { label, value }).collect(),
         }
     }

@@ -11,10 +11,10 @@ use serde::Serialize;
 use crate::compiles::coverage::{Coverage, how_to_time, vm};
 use crate::compiles::{ordered_levels, successes};
 use crate::measure::Measure;
-use crate::rules::Rules;
 use crate::split::Classifier;
 use crate::words;
 use interval::Grid;
+use jitlens_vm::Rules;
 
 /// What is measured of the compilations in an interval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -130,7 +130,7 @@ pub fn timeline(profile: &Profile, rules: &Rules, options: &Options) -> Result<T
     // A record of a JIT that did nothing, or a selection that left nothing, has an empty timeline.
     let is_empty =
         profile.jit.is_empty() && profile.tables.values().all(|table| table.rows.is_empty());
-    if span.is_none() && !(is_empty && (profile.has_jit() || !profile.selection.is_empty())) {
+    if span.is_none() && !(is_empty && (profile.has_jit() || !profile.notes.is_empty())) {
         return Err(no_times(profile));
     }
     let grid = Grid::new(span, options)?;
@@ -140,7 +140,7 @@ pub fn timeline(profile: &Profile, rules: &Rules, options: &Options) -> Result<T
         buckets: (0..grid.count)
             .map(|index| Bucket { start_ms: grid.start_ms(index), ..Bucket::default() })
             .collect(),
-        notes: profile.notes(&[]),
+        notes: profile.notes_on(&[]),
         ..Timeline::default()
     };
     if profile.has_jit() {
@@ -307,7 +307,7 @@ impl Timeline {
                 "these samples never show `{unseen}`; `jitlens split` says what else tells of them"
             ));
         }
-        self.notes.extend(profile.notes(&[Topic::Stacks]));
+        self.notes.extend(profile.notes_on(&[Topic::Stacks]));
         Ok(())
     }
 }

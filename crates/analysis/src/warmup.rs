@@ -77,7 +77,7 @@ pub struct Warmup {
 /// Fails if the input has no series that is long enough, and shows nothing of a JIT's work over
 /// time.
 pub fn warmup(profile: &Profile, options: &Options) -> Result<Warmup> {
-    let mut notes = profile.notes(&[Topic::Series]);
+    let mut notes = profile.notes_on(&[Topic::Series]);
     if profile.series.is_empty() {
         let jit = jit::settling(profile, jit::Need::AnyClock, &mut notes)?;
         let steady_from = jit.steady_from_ns.map(|time| time.max(0) as u64);

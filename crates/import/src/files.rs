@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use jitlens_model::{Builder, Error, ErrorKind, Profile, Result, same_process};
+use jitlens_link::{Linker, link_one};
+use jitlens_model::{Error, ErrorKind, Note, Profile, Result, Topic};
 
 use crate::importer::read_and_tell;
 use crate::{Input, Options, ordered};
@@ -59,13 +60,13 @@ pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Res
     };
     let files = expand_folders(paths)?;
     if let [(only, _)] = files.as_slice() {
-        return read_one(only, options).map(|(profile, _)| profile);
+        return read_one(only, options).map(|(profile, _)| link_one(profile));
     }
 
     let threads = options.thread_count();
     let options = Options { threads: threads.div_ceil(files.len().max(1)), ..options.clone() };
-    let (mut joined, mut skipped) = (Builder::default(), Vec::new());
-    let (mut saved, mut saved_paths) = (Builder::default(), Vec::new());
+    let (mut joined, mut skipped) = (Linker::default(), Vec::new());
+    let (mut saved, mut saved_paths) = (Linker::default(), Vec::new());
     let mut queue = files.iter();
     ordered::run(
         || threads,
@@ -84,13 +85,13 @@ pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Res
             }
             ((path, true), Ok((profile, true))) => {
                 saved_paths.push(path.display().to_string());
-                saved.absorb(profile)
+                saved.add(profile)
             }
-            (_, read) => joined.absorb(read?.0),
+            (_, read) => joined.add(read?.0),
         },
     )?;
 
-    if joined.profile().sources.is_empty() {
+    if joined.is_empty() {
         (joined, saved_paths) = (saved, Vec::new());
     }
     let mut profile = joined.finish()?;
@@ -106,11 +107,10 @@ pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Res
         let (shown, rest) = paths.split_at(paths.len().min(3));
         let more =
             if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        profile.selection.extend(
-            (!shown.is_empty())
-                .then(|| format!("passed over as {why}: {}{more}", shown.join(", "))),
-        );
+        if !shown.is_empty() {
+            let text = format!("passed over as {why}: {}{more}", shown.join(", "));
+            profile.notes.push(Note::new(Topic::Inputs, text));
+        }
     }
-    same_process::merge_repeated_events(&mut profile);
     Ok(profile)
 }

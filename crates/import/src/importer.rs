@@ -79,10 +79,10 @@ impl Options {
 
 /// Reads one input. `path` is only for messages.
 pub fn read(path: &str, reader: impl Read + Send, options: &Options) -> Result<Profile> {
-    read_and_tell(path, reader, options).map(|(profile, _)| profile)
+    read_and_tell(path, reader, options).map(|(profile, _)| jitlens_link::link_one(profile))
 }
 
-/// As [`read`], and whether the input is a page or a picture in which jitlens saved a profile.
+/// As [`read`] but not linked, and whether the input is a page or a picture in which jitlens saved a profile.
 pub(crate) fn read_and_tell(
     path: &str,
     reader: impl Read + Send,

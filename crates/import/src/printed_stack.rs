@@ -5,8 +5,9 @@
 
 use std::ops::Range;
 
-use jitlens_model::labels::Label;
 use jitlens_model::{Builder, Error, FrameId, FunctionKind, Result, StackId, ThreadId, limits};
+use jitlens_vm::labels::Label;
+use jitlens_vm::labels::Labelling;
 
 use crate::numbers::{integer, integer_as, weight_overflow};
 use crate::text_stacks::ByteMap;

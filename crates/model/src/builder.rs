@@ -1,16 +1,18 @@
 //! Fills a [`Profile`], storing each name, frame and stack once.
 
+mod absorb;
 mod tables;
 
 use crate::code::Code;
-use crate::column::RowId;
 use crate::jit::JitEvent;
-use crate::lookup::{HashIndex, Lookup};
+use crate::manifest::Manifest;
 use crate::series::Series;
+use crate::store::column::RowId;
+use crate::store::lookup::{HashIndex, Lookup};
 use crate::{
     Column, Error, Frame, FrameId, Function, FunctionId, FunctionKind, Loss, LossKind, NO_STACK,
-    Nanos, Note, Place, Profile, Result, Source, Stack, StackId, StrId, Symbol, TableId, Thread,
-    ThreadId, Tier, TierClass, TierId, Topic, limits,
+    Nanos, Note, Place, Profile, Result, Signal, Source, Stack, StackId, StrId, Symbol, TableId,
+    Thread, ThreadId, Tier, TierClass, TierId, Topic, limits,
 };
 
 /// Messages of loss that are kept apart for one file. A damaged file could otherwise make one for
@@ -32,7 +34,7 @@ pub struct Builder {
     timed_samples: usize,
     pub(crate) has_absorbed: bool,
     default_metric: Option<String>,
-    /// The first limit that was passed. Calls that add a row cannot fail; [`Builder::check`]
+    /// The first limit that was exceeded. Calls that add a row cannot fail; [`Builder::check`]
     /// reports for them.
     refusal: Option<Error>,
 }
@@ -74,6 +76,15 @@ impl Builder {
 
     pub fn source(&mut self) -> &mut Source {
         self.profile.sources.last_mut().expect("a builder that reads a file has a source")
+    }
+
+    /// All sources so far, for the link stage to put on one clock.
+    pub fn sources_mut(&mut self) -> &mut [Source] {
+        &mut self.profile.sources
+    }
+
+    pub fn manifest(&mut self, manifest: Manifest) {
+        self.profile.manifests.push(manifest);
     }
 
     pub fn text(&mut self, text: &str) -> StrId {
@@ -162,7 +173,15 @@ impl Builder {
     }
 
     pub fn note(&mut self, topic: Topic, text: impl Into<String>) {
-        let note = Note { topic, text: text.into() };
+        self.add_note(Note::new(topic, text));
+    }
+
+    /// A note on the JIT's work that says why the file lacks one kind of evidence.
+    pub fn note_gap(&mut self, gap: Signal, text: impl Into<String>) {
+        self.add_note(Note { gap: Some(gap), ..Note::new(Topic::Jit, text) });
+    }
+
+    fn add_note(&mut self, note: Note) {
         if !self.source().notes.contains(&note) {
             self.source().notes.push(note);
         }
@@ -186,27 +205,22 @@ impl Builder {
         }
     }
 
-    fn loss(&mut self, kind: LossKind, message: &str) -> &mut Loss {
-        let position = |losses: &[Loss], message: &str| {
-            losses.iter().position(|l| l.kind == kind && l.message == message)
-        };
-        let losses = &self.profile.losses;
-        let is_one_too_many =
-            losses.len() >= DISTINCT_LOSSES && position(losses, message).is_none();
-        let message =
-            if is_one_too_many { "more data is missing, for other reasons" } else { message };
-        let index = position(losses, message).unwrap_or_else(|| {
-            let file = self.source().path.clone();
-            self.profile.losses.push(Loss {
-                file,
-                kind,
-                message: message.to_owned(),
-                count: 0,
-                places: Vec::new(),
-            });
-            self.profile.losses.len() - 1
-        });
-        &mut self.profile.losses[index]
+    /// The entry that counts this message, which is made if there is none.
+    fn loss(&mut self, kind: LossKind, mut message: &str) -> &mut Loss {
+        if self.profile.losses.len() >= DISTINCT_LOSSES && self.find_loss(kind, message).is_none() {
+            message = "more data is missing, for other reasons";
+        }
+        if let Some(index) = self.find_loss(kind, message) {
+            return &mut self.profile.losses[index];
+        }
+        let file = self.source().path.clone();
+        let loss = Loss { file, kind, message: message.to_owned(), count: 0, places: Vec::new() };
+        self.profile.losses.push(loss);
+        self.profile.losses.last_mut().expect("one was just added")
+    }
+
+    fn find_loss(&self, kind: LossKind, message: &str) -> Option<usize> {
+        self.profile.losses.iter().position(|loss| loss.kind == kind && loss.message == message)
     }
 
     /// Moves every sample and JIT event in time.
@@ -227,18 +241,12 @@ impl Builder {
     /// Makes the earliest sample time 0, for a clock whose own zero means nothing. Returns that
     /// sample's old time.
     pub fn start_at_first_sample(&mut self) -> Option<Nanos> {
-        let first = self
-            .profile
-            .tables
-            .values()
-            .flat_map(|table| &table.rows)
-            .filter_map(|row| row.time)
-            .min()?;
+        let first = self.profile.sample_times().min()?;
         self.shift_times(first.saturating_neg());
         Some(first)
     }
 
-    /// Fails once a limit has been passed. A reader of a stream calls it now and then, to refuse
+    /// Fails once a limit has been exceeded. A reader of a stream calls it now and then, to refuse
     /// early.
     pub fn check(&self) -> Result<()> {
         let sizes = [
@@ -278,7 +286,7 @@ impl Builder {
 
 #[doc(hidden)]
 impl Error {
-    /// A stack has passed [`limits::STACK_DEPTH`].
+    /// A stack has exceeded [`limits::STACK_DEPTH`].
     pub fn too_deep() -> Self {
         Self::limit(format!(
             "a stack is more than {} frames deep, which is the limit",

@@ -1,48 +1,48 @@
 //! The one model that every format fills and every question is asked of.
 //!
 //! A [`Builder`] interns what an importer reads and keeps the invariants; the [`Profile`] that it
-//! yields is tables addressed by typed ids. Any table may be empty.
+//! yields is tables addressed by typed ids. Any table may be empty. This crate knows no VM and no
+//! input format.
+//!
+//! | folder | holds |
+//! | --- | --- |
+//! | `store/` | typed ids, columns and interning |
+//! | `code/` | what ran: functions, frames, tiers, call graphs and listings |
+//! | `run/` | what was measured: sources, processes, threads, samples, notes and losses |
+//! | `events/` | what the VM did, a table a kind |
+//! | `files/` | the forms that jitlens both writes and reads |
 
-mod activity;
-mod amount;
 mod builder;
 pub mod code;
-mod column;
-pub mod demangle;
 mod error;
-pub mod graph;
-pub mod identity;
-pub mod jit;
-mod join;
-pub mod labels;
+mod events;
+mod files;
 pub mod limits;
-mod lookup;
-mod loss;
-pub mod pprof;
 mod profile;
-mod renumber;
-pub mod same_process;
-mod samples;
-pub mod saved;
-pub mod series;
-mod source;
-mod strings;
-mod symbols;
+mod run;
+mod store;
 
-pub use activity::Activity;
-pub use amount::Amount;
 pub use builder::Builder;
-pub use column::{
-    Column, FrameId, FunctionId, Id, RowId, StackId, StrId, TableId, ThreadId, TierId,
-};
+pub use code::graph;
+pub use code::symbols::{Frame, Function, FunctionKind, NO_STACK, Symbol, Tier, TierClass};
 pub use error::{Error, ErrorKind, Place, Result};
-pub use loss::{Loss, LossKind};
+pub use events::jit;
+pub use files::{manifest, pprof, saved};
 pub use profile::Profile;
-pub use renumber::{Renumber, Renumbering};
-pub use samples::{Basis, Metric, Sample, Samples, Stack, Unit, Weights};
-pub use source::{Note, Source, Topic, Unsampled};
-pub use strings::Strings;
-pub use symbols::{Frame, Function, FunctionKind, NO_STACK, Symbol, Thread, Tier, TierClass};
+pub use run::activity::Activity;
+pub use run::amount::Amount;
+pub use run::loss::{Loss, LossKind};
+pub use run::note::{Note, Signal, Topic};
+pub use run::process::{Pid, Process, Thread, VmId};
+pub use run::samples::{Basis, Metric, Sample, Samples, Stack, Unit, Weights};
+pub use run::series;
+pub use run::source::{Link, Source, Unsampled};
+pub use run::span::Span;
+pub use store::column::{
+    Column, FrameId, FunctionId, Id, MethodId, RowId, StackId, StrId, TableId, ThreadId, TierId,
+};
+pub use store::renumber::{Renumber, Renumbering};
+pub use store::strings::Strings;
 
 /// A moment or a duration, in nanoseconds.
 pub type Nanos = i64;

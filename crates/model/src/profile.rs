@@ -4,14 +4,17 @@ use std::iter::successors;
 
 use crate::code::Code;
 use crate::jit::JitEvent;
+use crate::manifest::Manifest;
 use crate::series::Series;
 use crate::{
-    Column, Frame, FrameId, Function, FunctionId, Loss, Metric, Nanos, Samples, Source, Stack,
-    StackId, StrId, Strings, TableId, Thread, ThreadId, Tier, TierId, Topic,
+    Column, Frame, FrameId, Function, FunctionId, Loss, Metric, Nanos, Note, Process, Samples,
+    Signal, Source, Span, Stack, StackId, StrId, Strings, TableId, Thread, ThreadId, Tier, TierId,
+    Topic,
 };
 
 /// Made by a [`Builder`](crate::Builder), which guarantees that every id names a row and that each
-/// metric's sum fits in a `u64`, so analyses index and add freely.
+/// metric's sum fits in a `u64`, so analyses index and add freely. Once it is linked
+/// nothing changes it: a study that filters it works on a copy.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     pub strings: Strings,
@@ -27,12 +30,14 @@ pub struct Profile {
     pub series: Vec<Series>,
     pub sources: Vec<Source>,
     pub losses: Vec<Loss>,
-    /// The metric that the user picked, if any.
-    pub metric: Option<String>,
-    /// What the user's selection left out, in words.
-    pub selection: Vec<String>,
-    /// For a comparison: the profile with the stacks that a pattern left out, which show the run's
-    /// overall speed.
+    /// The processes that the sources tell of. The link stage fills it.
+    pub processes: Vec<Process>,
+    /// One for each folder of `jitlens record` among the inputs that has one.
+    pub manifests: Vec<Manifest>,
+    /// The notes that belong to no one source: on [`Topic::Inputs`] and [`Topic::Selection`].
+    pub notes: Vec<Note>,
+    /// The metric that a saved report was written with, in place of its files' default.
+    pub saved_metric: Option<String>,
     pub unfocused: Option<Box<Profile>>,
 }
 
@@ -80,23 +85,53 @@ impl Profile {
         self.sources.iter().any(|source| source.jit.is_some())
     }
 
-    /// The time of the last sample or JIT event, if any has a time.
-    pub fn end(&self) -> Option<Nanos> {
-        let samples =
-            self.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
-        samples.chain(self.jit.iter().filter_map(|event| event.time)).max()
+    /// Whether any source is known to record this kind of evidence.
+    pub fn records(&self, signal: Signal) -> bool {
+        self.sources.iter().any(|source| source.records(signal))
     }
 
-    /// What the selection left out, then the files' notes on these topics, each once.
-    pub fn notes(&self, topics: &[Topic]) -> Vec<String> {
-        let of_files = self
-            .sources
-            .iter()
-            .flat_map(|source| &source.notes)
-            .filter(|note| topics.contains(&note.topic));
-        let texts: indexmap::IndexSet<&String> =
-            self.selection.iter().chain(of_files.map(|note| &note.text)).collect();
-        texts.into_iter().cloned().collect()
+    /// The times of the samples that have one, over all tables.
+    pub fn sample_times(&self) -> impl Iterator<Item = Nanos> {
+        self.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time)
+    }
+
+    pub fn event_times(&self) -> impl Iterator<Item = Nanos> {
+        self.jit.iter().filter_map(|event| event.time)
+    }
+
+    /// From the first sample or JIT event to the last, if any has a time.
+    pub fn span(&self) -> Option<Span> {
+        Span::of(self.sample_times().chain(self.event_times()))
+    }
+
+    /// Whether the times of all sources can be compared.
+    pub fn has_one_clock(&self) -> bool {
+        self.sources.iter().all(|source| source.link.clock == self.sources[0].link.clock)
+    }
+
+    /// Whether filters have cut it, now or before it was saved.
+    pub fn is_filtered(&self) -> bool {
+        self.notes.iter().any(|note| note.topic == Topic::Selection)
+    }
+
+    /// What every answer must say, then the files' notes on these topics, each once.
+    pub fn notes_on(&self, topics: &[Topic]) -> Vec<String> {
+        distinct_texts(self.notes.iter().chain(self.notes_of_files(topics)))
+    }
+
+    /// The files' notes on these topics alone, each once.
+    pub fn file_notes_on(&self, topics: &[Topic]) -> Vec<String> {
+        distinct_texts(self.notes_of_files(topics))
+    }
+
+    fn notes_of_files(&self, topics: &[Topic]) -> impl Iterator<Item = &Note> {
+        let notes = self.sources.iter().flat_map(|source| &source.notes);
+        notes.filter(|note| topics.contains(&note.topic))
+    }
+
+    /// Whether a file's note says already why this kind of evidence is missing.
+    pub fn explains_gap(&self, signal: Signal) -> bool {
+        self.sources.iter().flat_map(|source| &source.notes).any(|note| note.gap == Some(signal))
     }
 
     /// The inputs in words, to open a message: `run.folded (folded stacks)`.
@@ -108,4 +143,9 @@ impl Profile {
             [first, rest @ ..] => format!("{} with {} more", describe(first), rest.len()),
         }
     }
+}
+
+fn distinct_texts<'a>(notes: impl Iterator<Item = &'a Note>) -> Vec<String> {
+    let texts: indexmap::IndexSet<&String> = notes.map(|note| &note.text).collect();
+    texts.into_iter().cloned().collect()
 }

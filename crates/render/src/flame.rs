@@ -8,10 +8,10 @@ mod paint;
 use jitlens_analysis::call_tree::{Node, Shape, call_tree};
 use jitlens_analysis::groups::{By, Groups, Name};
 use jitlens_analysis::measure::Measure;
-use jitlens_analysis::rules::Rules;
 use jitlens_analysis::words;
-use jitlens_model::labels::{ANONYMOUS, UNKNOWN};
 use jitlens_model::{Amount, Metric, Profile, Result, Unit};
+use jitlens_vm::Rules;
+use jitlens_vm::labels::{ANONYMOUS, UNKNOWN};
 use serde::Serialize;
 
 use crate::page::{Page, location, total_in_words};

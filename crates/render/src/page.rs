@@ -9,8 +9,8 @@ use std::borrow::Cow;
 
 use jitlens_analysis::groups::Name;
 use jitlens_analysis::words;
-use jitlens_model::labels::base_name;
 use jitlens_model::{Amount, Metric, Unit};
+use jitlens_vm::labels::base_name;
 
 pub use terminal::Terminal;
 

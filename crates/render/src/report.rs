@@ -14,9 +14,9 @@ use std::io::Write;
 use std::path::Path;
 
 use jitlens_analysis::groups::{By, Groups};
-use jitlens_analysis::rules::Rules;
 use jitlens_analysis::words;
 use jitlens_model::{Profile, Result, saved};
+use jitlens_vm::Rules;
 use serde::Serialize;
 
 use crate::View;
@@ -70,7 +70,8 @@ impl<'a> Report<'a> {
     /// `path` is where `out` leads.
     pub fn write(self, path: Option<&Path>, out: &mut dyn Write) -> Result<Written> {
         let (packed, profile) = std::thread::scope(|scope| {
-            let profile = scope.spawn(|| saved::encode(self.profile));
+            let profile =
+                scope.spawn(|| saved::encode(self.profile, self.profile.saved_metric.as_deref()));
             (self.pack(), profile.join().expect("encoding does not panic"))
         });
         let Packed { mut blocks, views } = packed?;

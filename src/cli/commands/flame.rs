@@ -4,12 +4,12 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use jitlens_analysis::measure::Measure;
-use jitlens_model::labels::base_name;
 use jitlens_model::{Error, Profile, Result};
 use jitlens_render::flame::{ColourBy, Layout, Options, flame};
 use jitlens_render::page::Page;
 use jitlens_render::picture::Format;
 use jitlens_render::report::Report;
+use jitlens_vm::labels::base_name;
 
 use super::report;
 use crate::cli::flags::{Files, RuleFlags};

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use jitlens_model::{Builder, Error, Profile, Result};
+use jitlens_model::{Error, Profile, Result};
 use jitlens_render::report::{Report, Runs};
 
 use super::diff::Comparison;
@@ -70,9 +70,9 @@ pub(crate) fn write_diff(context: &Context, runs: Runs<'_>, open: bool) -> Resul
     if let [only] = runs.after {
         return write_with(only);
     }
-    let mut merged = Builder::default();
-    runs.after.iter().try_for_each(|&run| merged.absorb(run.clone()))?;
-    write_with(&merged.finish()?)
+    let mut merged = jitlens_link::Linker::default();
+    runs.after.iter().try_for_each(|&run| merged.add(run.clone()))?;
+    write_with(&merged.finish_as_runs()?)
 }
 
 /// Writes the page to the output, says so, and shows it if asked to.

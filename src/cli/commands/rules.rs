@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
-use jitlens_analysis::rules::BUILT_IN;
 use jitlens_model::Result;
 use jitlens_render::write_json;
+use jitlens_vm::BUILT_IN;
 use serde_json::json;
 
 use crate::cli::Context;
@@ -32,7 +32,7 @@ pub(crate) struct Args {
 }
 
 fn names() -> PossibleValuesParser {
-    PossibleValuesParser::new(BUILT_IN.iter().map(|&(name, _)| name))
+    PossibleValuesParser::new(BUILT_IN.iter().map(|file| file.name))
 }
 
 impl Args {
@@ -40,15 +40,15 @@ impl Args {
         let is_wanted = |name: &str| {
             self.vms.is_empty() || self.vms.iter().any(|vm| vm.eq_ignore_ascii_case(name))
         };
-        let mut files = BUILT_IN.iter().filter(|(name, _)| is_wanted(name));
+        let mut files = BUILT_IN.iter().filter(|file| is_wanted(file.name));
         context.write(|out| {
             if context.flags.json {
                 let files: Vec<_> =
-                    files.map(|(name, toml)| json!({ "name": name, "toml": toml })).collect();
+                    files.map(|file| json!({ "name": file.name, "toml": file.text })).collect();
                 return Ok(write_json(&json!({ "rules": files }), &[], out)?);
             }
             out.write_all(PREAMBLE.as_bytes())?;
-            Ok(files.try_for_each(|(_, toml)| write!(out, "\n{toml}"))?)
+            Ok(files.try_for_each(|file| write!(out, "\n{}", file.text))?)
         })?;
         Ok(ExitCode::SUCCESS)
     }

@@ -27,7 +27,7 @@ impl Coverage {
             .filter_map(|coverage| coverage.threshold)
             .max()
             .filter(|&threshold| threshold > 0);
-        let mut notes = profile.notes(&[Topic::Jit]);
+        let mut notes = profile.notes_on(&[Topic::Jit]);
         if let Some(threshold) =
             threshold.filter(|_| !notes.iter().any(|note| note.contains("threshold")))
         {
@@ -61,5 +61,5 @@ pub(crate) fn vm(profile: &Profile) -> Option<&str> {
         .sources
         .iter()
         .filter(|source| source.jit.is_some())
-        .find_map(|source| source.vm.as_deref())
+        .find_map(|source| source.vm.as_ref().map(jitlens_model::VmId::as_str))
 }

@@ -1,8 +1,9 @@
 //! Puts several runs on one footing: one metric, and one numbering of their functions.
 
 use indexmap::IndexMap;
-use jitlens_model::identity::{FunctionKey, match_functions};
+use jitlens_link::match_functions;
 use jitlens_model::{Amount, Column, Error, FrameId, FunctionKind, Metric, Profile, Result};
+use jitlens_vm::key::FunctionKey;
 
 use crate::groups::{By, Groups, Name};
 use crate::measure::{Measure, common_metrics};
@@ -88,7 +89,7 @@ impl<'a> Runs<'a> {
                 if measure.profile.functions[frame.function].kind == FunctionKind::Unknown
                     && name.name.starts_with("0x")
                 {
-                    (name.name, *members) = (jitlens_model::labels::UNKNOWN.to_owned(), 1);
+                    (name.name, *members) = (jitlens_vm::labels::UNKNOWN.to_owned(), 1);
                 }
             }
             runs.push(Run { measure, is_after: side_of(run) == 1, function_of, own });

@@ -10,9 +10,9 @@ use jitlens_model::{
 use super::methods::is_library;
 use super::{Case, Finding, Kind, NEEDS_SAMPLES, Outcome, remedies};
 use crate::measure::Measure;
-use crate::rules::Rules;
 use crate::split::{Classifier, Split, split};
 use crate::words::{duration, percent};
+use jitlens_vm::Rules;
 
 pub(super) const SECOND: Nanos = 1_000_000_000;
 const GC_SHARE: f64 = 0.2;

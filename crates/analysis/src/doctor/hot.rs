@@ -81,7 +81,7 @@ fn cause(case: &Case<'_>, method: &Method<'_>, is_v8: bool) -> (String, &'static
         JitKind::Excluded { reason, .. } => {
             Some(profile.text(reason).unwrap_or("the VM was told to leave it out"))
         }
-        JitKind::Failed { reason, lasting: true, .. } => Some(&profile.strings[reason]),
+        JitKind::Failed { reason, permanent: true, .. } => Some(&profile.strings[reason]),
         _ => None,
     });
     let has_compiled_code = || {

@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
-use jitlens_model::identity::{FunctionKey, match_functions};
+use jitlens_link::match_functions;
 use jitlens_model::jit::{JitEvent, JitKind};
 use jitlens_model::{Column, Frame, FunctionId, FunctionKind, Profile, StackId, TierClass};
+use jitlens_vm::key::FunctionKey;
 
 use crate::measure::Measure;
 

@@ -4,8 +4,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use jitlens_model::jit::{JitEvent, JitKind, hotspot};
+use jitlens_model::jit::{JitEvent, JitKind};
 use jitlens_model::{Profile, TierClass};
+use jitlens_vm::hotspot;
 
 use super::methods::Method;
 use super::{Case, Finding, Kind, Outcome, remedies};
@@ -100,7 +101,7 @@ fn longest_loop<'a>(profile: &Profile, method: &Method<'a>, runs: &[usize]) -> V
 
 fn lasting_reason<'a>(profile: &'a Profile, event: &JitEvent) -> Option<&'a str> {
     match event.kind {
-        JitKind::Failed { reason, lasting: true, .. } => Some(&profile.strings[reason]),
+        JitKind::Failed { reason, permanent: true, .. } => Some(&profile.strings[reason]),
         _ => None,
     }
 }
@@ -161,9 +162,10 @@ fn failure(case: &Case<'_>, method: &Method<'_>) -> Option<Finding> {
 pub(super) fn code_cache_full(case: &Case<'_>) -> Outcome {
     let profile = case.profile;
     let shows_it = |event: &&JitEvent| match event.kind {
-        JitKind::Failed { reason, .. } => {
-            hotspot::failure_is_lack_of_room(&profile.strings[reason])
-        }
+        JitKind::Failed { reason, .. } => jitlens_vm::Rules::default()
+            .vm(&hotspot::ID)
+            .unwrap()
+            .is_lack_of_room(&profile.strings[reason]),
         kind => kind == JitKind::CodeCacheFull,
     };
     let Some(first) =
@@ -171,7 +173,7 @@ pub(super) fn code_cache_full(case: &Case<'_>) -> Outcome {
     else {
         // A text log that lacks the failures lacks the VM's warnings too.
         let would_show = case.logs().any(|source| {
-            source.vm.as_deref() != Some("V8")
+            source.vm.as_ref().map(jitlens_model::VmId::as_str) != Some("V8")
                 && (source.format == "jfr" || source.jit.is_some_and(|jit| jit.failures))
         });
         return if would_show {
@@ -195,7 +197,11 @@ pub(super) fn code_cache_full(case: &Case<'_>) -> Outcome {
         capacity.map(|capacity| format!("the cache holds {}", bytes(capacity))),
         share.map(|share| format!("{} of the samples are in the interpreter", percent(share))),
     ];
-    let vm = profile.sources[first.source as usize].vm.as_deref().unwrap_or_default();
+    let vm = profile.sources[first.source as usize]
+        .vm
+        .as_ref()
+        .map(jitlens_model::VmId::as_str)
+        .unwrap_or_default();
     let headline = "The code cache filled up, and the JIT stopped compiling".to_owned();
     let evidence = evidence.into_iter().flatten().collect();
     Ok(vec![Finding {

@@ -90,7 +90,7 @@ pub(super) fn find(profile: &Profile, text: &str) -> Result<Column<FunctionId, b
         (eventful, Some((close, sampled)))
             if eventful.is_none_or(|(other, _)| other == Closeness::Part && close < other) =>
         {
-            let is_selected = !profile.selection.is_empty();
+            let is_selected = !profile.notes.is_empty();
             let help = if is_selected {
                 "look at the whole recording"
             } else {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use jitlens_model::labels::{UNKNOWN, base_name};
 use jitlens_model::{Activity, FunctionKind, Topic};
+use jitlens_vm::labels::{UNKNOWN, base_name};
 
 use super::Classifier;
 use crate::measure::Measure;
@@ -20,8 +20,8 @@ pub(super) fn notes(
 ) -> Vec<String> {
     let profile = measure.profile;
     let mut notes = measure.notes();
-    let of_files = profile.notes(&[Topic::Split]);
-    notes.extend(of_files.into_iter().skip(profile.selection.len()));
+    let of_files = profile.notes_on(&[Topic::Split]);
+    notes.extend(of_files.into_iter().skip(profile.notes.len()));
 
     // Advice on recording with perf is of no use to somebody who holds the VM's own profile.
     let is_native =
@@ -80,7 +80,7 @@ pub(super) fn notes(
         if vm.is_untried {
             notes.push(format!(
                 "the rules for {} come from its source, and are untried on a recording",
-                vm.name
+                vm.id
             ));
         }
     }

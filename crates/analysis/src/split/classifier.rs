@@ -5,13 +5,12 @@
 //! the stacks carries the verdicts down.
 
 use indexmap::IndexSet;
-use jitlens_model::labels::is_jit_module;
 use jitlens_model::{
     Activity, Column, FunctionId, FunctionKind, Profile, Sample, StackId, ThreadId, TierClass,
 };
+use jitlens_vm::labels::is_jit_module;
 
-use super::recognise::{Names, recognise};
-use crate::rules::{Patterns, Rule, Rules, Vm, built_in};
+use jitlens_vm::{Names, Patterns, Rule, Rules, Vm, recognise};
 
 /// One reason for giving samples to an activity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -72,18 +71,16 @@ type Active<'a> = (&'a Rule, Option<&'a str>, bool);
 impl<'a> Classifier<'a> {
     pub fn new(profile: &'a Profile, rules: &'a Rules) -> Self {
         let names = Names::of(profile);
-        let is_replaced = !rules.replacing.is_empty();
-        let vms =
-            if is_replaced { Vec::new() } else { recognise(profile, &names, &rules.added.vms) };
-        let own = if is_replaced { &rules.replacing } else { &rules.added.rules };
+        let is_replaced = rules.are_replaced();
+        let vms = if is_replaced { Vec::new() } else { recognise(&names, rules) };
+        let own = rules.of_user();
         let mut active: Vec<Active<'a>> = own.iter().map(|rule| (rule, None, true)).collect();
         if !is_replaced {
-            active.extend(built_in().rules.iter().map(|rule| (rule, None, false)));
-            active.extend(
-                vms.iter().flat_map(|vm| {
-                    vm.rules.iter().map(|rule| (rule, Some(vm.name.as_str()), false))
-                }),
-            );
+            active.extend(Rules::of_system().map(|rule| (rule as &Rule, None, false)));
+            active
+                .extend(vms.iter().flat_map(|vm| {
+                    vm.rules.iter().map(|rule| (rule, Some(vm.id.as_str()), false))
+                }));
         }
         let mut classifier = Self {
             profile,
@@ -234,7 +231,7 @@ impl<'a> Classifier<'a> {
                 |(rule, _, is_users): &&Active<'a>| *is_users || !(is_generated && rule.is_generic);
             let frame_match = active.iter().filter(is_needed).find_map(|&entry| {
                 let spelled = || entry.0.frame.find(self.profile.name(id)).filter(|_| entry.2);
-                Some((entry, entry.0.frame.find(&names.functions[id]).or_else(spelled)?))
+                Some((entry, entry.0.frame.find(names.function(id)).or_else(spelled)?))
             });
             let by_frame = frame_match.map(|(entry, text)| (entry, "frame", text));
             let by_module = module_match.map(|(entry, text)| (entry, "module", text));

@@ -15,10 +15,10 @@
 
 use bstr::ByteSlice;
 use indexmap::IndexMap;
-use jitlens_model::labels::{Label, UNKNOWN};
 use jitlens_model::{
     Basis, Builder, Error, LossKind, Metric, NO_STACK, Result, Sample, TableId, Unit,
 };
+use jitlens_vm::labels::{Label, UNKNOWN};
 
 use crate::blocks::{Position, read_lines};
 use crate::lines::{Line, indent, last_brackets, lines};

@@ -14,8 +14,8 @@ mod part;
 mod recording;
 mod tree;
 
-use jitlens_model::labels::base_name;
 use jitlens_model::{Builder, Error, Result, ThreadId};
+use jitlens_vm::labels::base_name;
 
 use crate::json::{Json, has_path, may_go_on};
 use crate::{Confidence, Importer, Input};

@@ -12,10 +12,10 @@
 //! the count's line. bcc has no modules or offsets, and names the thread on a line `-  COMM (PID)`.
 
 use bstr::ByteSlice;
-use jitlens_model::labels::Label;
 use jitlens_model::{
     Builder, Error, LossKind, Metric, Place, Result, Sample, TableId, ThreadId, Topic,
 };
+use jitlens_vm::labels::Label;
 
 use crate::blocks::{Position, read_lines};
 use crate::lines::{Line, first_word, indent, last_word, lines};

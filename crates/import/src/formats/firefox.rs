@@ -198,7 +198,7 @@ impl SampleTables {
             let activity = if is_asleep { Some(Activity::Idle) } else { activity };
             let cpu =
                 cpu.zip(process.meta.cpu_unit).map_or(0, |(cpu, unit)| (cpu * unit).round() as u64);
-            let sample = Sample { stack, thread: thread_id, time, activity };
+            let sample = Sample { stack, thread: thread_id, pid: None, time, activity };
             out.sample(table, sample, &[weight, cpu][..1 + usize::from(self.has_cpu)]);
         }
         out.check()

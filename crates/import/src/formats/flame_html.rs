@@ -73,7 +73,7 @@ impl Importer for FlameHtml {
         }
         tree.close_to(0, page.part != Part::End, out);
         note_narrow_frames(tree.least_width, out);
-        out.source().vm = Some("HotSpot".to_owned());
+        out.source().vm = Some(jitlens_vm::hotspot::ID);
         Ok(())
     }
 }

@@ -89,7 +89,7 @@ fn adopt(mut profile: Profile, out: &mut Builder) -> Result<()> {
             (this.path.clone(), this.format.clone(), this.title.clone());
     }
     *out = Builder::default();
-    out.absorb(profile)
+    out.absorb(profile, 0)
 }
 
 fn no_frames(drawing: &Drawing) -> Error {

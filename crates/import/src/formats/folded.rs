@@ -14,6 +14,7 @@ mod weight;
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 use jitlens_model::{Basis, Builder, Error, FrameId, Metric, Result, Sample, Topic, Unit};
+use jitlens_vm::labels::Labelling;
 use memchr::memchr_iter;
 
 use crate::blocks::{Block, after_last_line, read_blocks, read_lines};

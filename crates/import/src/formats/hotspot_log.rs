@@ -16,12 +16,14 @@ mod messages;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use jitlens_model::jit::jvm::push_dotted;
-use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind, hotspot};
-use jitlens_model::labels::KnownTier;
+use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind};
 use jitlens_model::{
-    Builder, Error, FunctionId, FunctionKind, LossKind, Nanos, Result, Symbol, Topic,
+    Builder, Error, FunctionId, FunctionKind, LossKind, Nanos, Result, Signal, Symbol, Topic,
 };
+use jitlens_vm::hotspot;
+use jitlens_vm::jvm::push_dotted;
+use jitlens_vm::labels::KnownTier;
+use jitlens_vm::labels::Labelling;
 use memchr::memmem;
 
 use crate::blocks::{Position, read_lines};
@@ -212,10 +214,10 @@ impl Log {
         out: &mut Builder,
     ) -> bool {
         let reason = reason.to_str_lossy();
-        let (lasting, reason) = (hotspot::failure_is_lasting(&reason), out.text(&reason));
+        let (permanent, reason) = (hotspot::is_permanent_failure(&reason), out.text(&reason));
         let failed = |function, tier| JitEvent {
             compile_id: Some(id),
-            ..JitEvent::new(self.now, function, JitKind::Failed { tier, reason, lasting })
+            ..JitEvent::new(self.now, function, JitKind::Failed { tier, reason, permanent })
         };
         match (self.started.get(&id), method) {
             (Some(started), _) => {
@@ -299,11 +301,15 @@ impl Log {
         if self.has_inlining {
             let text = "`-XX:+PrintInlining` does not say which compilation a line belongs to, so \
                         it is not used";
-            out.note(Topic::Jit, format!("{text}; {FULL_LOG} does"));
+            out.note_gap(Signal::Inlining, format!("{text}; {FULL_LOG} does"));
         }
         let source = out.source();
-        source.vm = Some("HotSpot".to_owned());
+        source.vm = Some(jitlens_vm::hotspot::ID);
         let (every_compilation, failures) = (is_from_start && !self.is_cut, self.has_printed);
+        // A log that lacks the failures lacks the VM's warnings too.
+        if self.has_printed {
+            source.signals.push(Signal::CodeCache);
+        }
         source.jit = Some(JitCoverage {
             every_compilation,
             failures,

@@ -66,7 +66,7 @@ impl Importer for Hprof {
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         refuse_other_forms(&input.head(0)?)?;
-        out.source().vm = Some("HotSpot".to_owned());
+        out.source().vm = Some(jitlens_vm::hotspot::ID);
         out.source().unseen = vec![Activity::Compile, Activity::Gc];
         let mut report = Report::default();
         read_blocks(input, out, boundary, Parser::parse, |parser, block, out| {

@@ -18,7 +18,7 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind};
 use jitlens_model::{
-    Builder, Error, FunctionKind, LossKind, Nanos, Result, Symbol, TierClass, TierId, Topic,
+    Builder, Error, FunctionKind, LossKind, Nanos, Result, Signal, Symbol, TierClass, TierId, Topic,
 };
 
 use crate::blocks::{Block, after_last_line, read_blocks};
@@ -212,7 +212,7 @@ impl Log {
                     let kind = JitKind::Failed {
                         tier,
                         reason: out.text(&reason),
-                        lasting: is_lasting(&reason),
+                        permanent: jitlens_vm::openj9::is_permanent_failure(&reason),
                     };
                     (function(method, out), kind)
                 }
@@ -267,7 +267,8 @@ impl Log {
         }
         out.note(Topic::Jit, "OpenJ9's log does not record deoptimisations");
         let source = out.source();
-        source.vm = Some("OpenJ9".to_owned());
+        source.vm = Some(jitlens_vm::openj9::ID);
+        source.signals.push(Signal::CodeCache);
         source.uptime_at_zero = self.now.and(Some(0));
         source.jit = Some(JitCoverage {
             every_compilation: !self.is_cut,
@@ -321,33 +322,4 @@ fn rank(level: &str) -> (u8, TierClass) {
         Some(_) => (0, TierClass::Compiled),
         None => (u8::MAX, TierClass::Compiled),
     }
-}
-
-/// Whether the method itself is the trouble, and not a changed class, unusable AOT code or a lack
-/// of room.
-fn is_lasting(reason: &str) -> bool {
-    const PASSING: [&str; 21] = [
-        "Interrupted",
-        "CHTableCommit",
-        "KilledByClassReplacement",
-        "EnforceProfiling",
-        "NeededAtHigherLevel",
-        "LambdaEnforceScorching",
-        "Aot",
-        "AOT",
-        "Relocation",
-        "SymbolValidationManager",
-        "Class chain",
-        "CodeCache",
-        "CodeMemoryExhausted",
-        "DataCache",
-        "ExcessiveSize",
-        "LowPhysicalMemory",
-        "Stream",
-        "CodeReservation",
-        "Trampoline",
-        "GCRPatch",
-        "VirtualAddressExhaustion",
-    ];
-    !PASSING.iter().any(|passing| reason.contains(passing))
 }

@@ -15,12 +15,12 @@ mod tables;
 mod wire;
 
 use foldhash::HashMap;
-use jitlens_model::labels::UNKNOWN;
 use jitlens_model::pprof::{Label, Location, Sample, ValueType};
 use jitlens_model::{
     Basis, Builder, Error, FrameId, FunctionKind, LossKind, Metric, Result, StackId, Symbol,
     ThreadId, Topic, Unit, limits,
 };
+use jitlens_vm::labels::UNKNOWN;
 
 use crate::weights::{lose_negative, overflow};
 use crate::{Confidence, Importer, Input};

@@ -51,7 +51,7 @@ impl Importer for Report {
         let profile = saved::decode(&page[start..])?;
         // The profile brings the sources that it was read from.
         *out = Builder::default();
-        out.absorb(profile)?;
+        out.absorb(profile, 0)?;
         if page[start..].contains_str(BASELINE) {
             out.note(
                 Topic::Stacks,

@@ -15,11 +15,11 @@ mod document;
 use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
-use jitlens_model::labels::UNKNOWN;
 use jitlens_model::{
     Basis, Builder, Error, FrameId, FunctionKind, LossKind, Metric, Nanos, Result, StackId,
     TableId, ThreadId, Unit, limits,
 };
+use jitlens_vm::labels::UNKNOWN;
 
 use super::pprof::sample_of;
 use crate::json::{Json, has_path, may_go_on};

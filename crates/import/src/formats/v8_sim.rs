@@ -30,7 +30,7 @@ mod scan;
 mod step;
 
 use bstr::ByteSlice;
-use jitlens_model::{Activity, Builder, Error, LossKind, Result};
+use jitlens_model::{Activity, Builder, Error, LossKind, Result, Signal};
 use memchr::memmem;
 
 use crate::blocks::{Block, after_last_line, read_blocks};
@@ -69,8 +69,9 @@ impl Importer for V8Sim {
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
-        out.source().vm = Some("V8".to_owned());
+        out.source().vm = Some(jitlens_vm::v8::ID);
         out.source().unseen = vec![Activity::Compile, Activity::Gc, Activity::Load];
+        out.source().signals.push(Signal::Listings);
         let mut trace = Trace::default();
         read_blocks(input, out, after_last_line, Scan::read, |scan, block, out| {
             trace.merge(scan, block, out)

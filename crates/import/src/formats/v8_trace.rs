@@ -13,12 +13,14 @@ mod line;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind, v8};
-use jitlens_model::labels::{ANONYMOUS, KnownTier};
+use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind};
 use jitlens_model::{
     Builder, Error, FunctionId, FunctionKind, LossKind, Result, StrId, Symbol, TierClass, TierId,
     Topic,
 };
+use jitlens_vm::labels::Labelling;
+use jitlens_vm::labels::{ANONYMOUS, KnownTier};
+use jitlens_vm::v8;
 
 use crate::blocks::{Position, read_lines};
 use crate::input::is_text;
@@ -155,7 +157,7 @@ impl Trace {
                 JitKind::Failed {
                     tier,
                     reason: out.text(&reason),
-                    lasting: v8::failure_is_lasting(&reason),
+                    permanent: v8::is_permanent_failure(&reason),
                 }
             }
             Entry::Deopt { kind, reason, code } => {
@@ -243,7 +245,7 @@ impl Trace {
             );
         }
         let source = out.source();
-        source.vm = Some("V8".to_owned());
+        source.vm = Some(jitlens_vm::v8::ID);
         source.jit = Some(JitCoverage {
             every_compilation: self.has_opt && self.has_baseline && !self.is_cut,
             failures: self.has_opt,

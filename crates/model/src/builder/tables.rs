@@ -1,7 +1,7 @@
 //! The builder's tables of samples: merging rows, and keeping their sums exact.
 
-use crate::column::Id;
 use crate::graph::CallGraph;
+use crate::store::column::Id;
 use crate::{Builder, Error, Metric, Nanos, Sample, Samples, TableId, Topic, Weights, limits};
 
 const SECOND: Nanos = 1_000_000_000;

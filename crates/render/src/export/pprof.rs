@@ -138,8 +138,8 @@ impl<'a> Tables<'a> {
                 .unwrap_or(0),
             // pprof divides the total by it, which is wrong for a part of a run or for several
             // runs.
-            duration_nanos: match (&self.profile.sources[..], &self.profile.selection[..]) {
-                ([_], []) => self.profile.end().unwrap_or(0).max(0),
+            duration_nanos: match (&self.profile.sources[..], &self.profile.notes[..]) {
+                ([_], []) => self.profile.span().map(|span| span.end).unwrap_or(0).max(0),
                 _ => 0,
             },
             ..Default::default()

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use foldhash::HashMap;
 use jitlens_analysis::measure::Measure;
-use jitlens_model::labels::base_name;
 use jitlens_model::{Amount, Column, FrameId, Profile, Result, StackId, ThreadId, Unit};
+use jitlens_vm::labels::base_name;
 use serde::{Serialize, Serializer};
 
 use super::pprof::rows::rows;

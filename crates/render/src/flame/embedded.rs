@@ -46,11 +46,7 @@ pub(super) fn encode(measure: &Measure<'_>) -> Result<String> {
             };
             weights.clear();
             weights.extend(columns.iter().enumerate().map(scaled));
-            out.sample(
-                table,
-                Sample { stack, thread, time: None, activity: sample.activity },
-                &weights,
-            );
+            out.sample(table, Sample { stack, thread, time: None, ..*sample }, &weights);
         }
     }
 
@@ -69,8 +65,8 @@ pub(super) fn encode(measure: &Measure<'_>) -> Result<String> {
     };
     let mut sources: Vec<Source> = profile.sources.iter().map(source).collect();
     sources.dedup();
-    let (losses, selection) = (profile.losses.clone(), profile.selection.clone());
-    Ok(saved::encode(&Profile { stacks, sources, losses, selection, ..out.finish()? }))
+    let (losses, notes) = (profile.losses.clone(), profile.notes.clone());
+    Ok(saved::encode(&Profile { stacks, sources, losses, notes, ..out.finish()? }, None))
 }
 
 fn column<'a>(table: &'a Samples, metric: &Metric) -> Option<&'a Weights> {

@@ -6,10 +6,10 @@ use foldhash::HashMap;
 use jitlens_analysis::call_tree::Node;
 use jitlens_analysis::groups::{By, Groups};
 use jitlens_analysis::measure::Measure;
-use jitlens_analysis::rules::Rules;
 use jitlens_analysis::split::Classifier;
-use jitlens_model::labels::base_name;
 use jitlens_model::{Activity, Column, FrameId, FunctionKind, StackId};
+use jitlens_vm::Rules;
+use jitlens_vm::labels::base_name;
 
 use super::canvas::parents;
 use crate::picture::palette::{self, Colour};

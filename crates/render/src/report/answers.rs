@@ -6,13 +6,13 @@ use jitlens_analysis::compiles::compiles;
 use jitlens_analysis::doctor::{Doctor, Finding, Kind, doctor};
 use jitlens_analysis::groups::Groups;
 use jitlens_analysis::measure::Measure;
-use jitlens_analysis::rules::Rules;
 use jitlens_analysis::split::{Classifier, Split, split};
 use jitlens_analysis::top::GroupWeights;
 use jitlens_analysis::warmup::{self, Warmup, warmup};
 use jitlens_model::code::Code;
-use jitlens_model::demangle::demangle;
 use jitlens_model::{Amount, Column, FrameId, Nanos, Profile, Result, Sample, Source, Topic};
+use jitlens_vm::Rules;
+use jitlens_vm::demangle::demangle;
 use serde::Serialize;
 
 use super::Report;
@@ -106,7 +106,7 @@ impl<'a> Answers<'a> {
     pub(super) fn of(report: Report<'a>, groups: &'a Groups<'_>, rows: Rows) -> Result<Self> {
         let Report { profile, rules, start, .. } = report;
         let classifier = Classifier::new(profile, rules);
-        let mut notes = profile.notes(&[Topic::Stacks, Topic::Series]);
+        let mut notes = profile.notes_on(&[Topic::Stacks, Topic::Series]);
         let compiles = compiles(profile).ok();
         let mut timeline_notes =
             compiles.as_ref().map(|compiles| compiles.notes.clone()).unwrap_or_default();
@@ -224,7 +224,10 @@ fn span(profile: &Profile) -> Option<(Nanos, Nanos)> {
         profile.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
     let first = samples.chain(profile.jit.iter().filter_map(|event| event.time)).min()?;
     // A run that `--since` has cut starts where it was cut.
-    Some((if profile.selection.is_empty() { first.min(0) } else { first }, profile.end()?))
+    Some((
+        if profile.notes.is_empty() { first.min(0) } else { first },
+        profile.span().map(|span| span.end)?,
+    ))
 }
 
 fn note_on_clocks(profile: &Profile) -> Option<String> {
@@ -238,7 +241,8 @@ fn note_on_clocks(profile: &Profile) -> Option<String> {
         all_have(|source| source.uptime_at_zero) || all_have(|source| source.epoch_at_zero);
     let note = "the files may not share a clock: one that does not say when it began is drawn \
                 from its own start";
-    (profile.sources.len() > 1 && profile.end().is_some() && !is_shared).then(|| note.to_owned())
+    (profile.sources.len() > 1 && profile.span().map(|span| span.end).is_some() && !is_shared)
+        .then(|| note.to_owned())
 }
 
 fn measures(
@@ -276,7 +280,7 @@ fn measures(
     let mut copy = None;
     for metric in others.into_iter().take(MOST_METRICS - 1) {
         let copy = copy.get_or_insert_with(|| profile.clone());
-        copy.metric = Some(metric.name.clone());
+        copy.saved_metric = Some(metric.name.clone());
         // A metric that only some of the files have cannot be shown.
         answers.extend(answer(copy).ok());
     }

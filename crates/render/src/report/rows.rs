@@ -3,8 +3,9 @@
 
 use foldhash::HashMap;
 use jitlens_analysis::groups::{Groups, Name};
-use jitlens_model::identity::{FunctionKey, match_functions};
+use jitlens_link::match_functions;
 use jitlens_model::{Column, FunctionId, Profile};
+use jitlens_vm::key::FunctionKey;
 use serde::Serialize;
 
 use crate::page::location;

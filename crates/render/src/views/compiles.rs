@@ -4,7 +4,7 @@ use jitlens_analysis::compiles::{
     Compiles, Deoptimised, Failures, JitFunction, LevelTotals, ReasonCount, SlowCompilation,
 };
 use jitlens_analysis::words::{bytes, count, duration, percent, plural};
-use jitlens_model::labels::base_name;
+use jitlens_vm::labels::base_name;
 
 use crate::page::{Cell, Column, Page, Tone, optional};
 use crate::{Field, Records, View};

@@ -2,7 +2,7 @@
 
 use jitlens_analysis::doctor::{Doctor, Finding};
 use jitlens_analysis::words::{percent, plural};
-use jitlens_model::labels::base_name;
+use jitlens_vm::labels::base_name;
 
 use crate::page::{Page, Tone};
 use crate::{Field, Records, View};

@@ -142,10 +142,13 @@
  * @property {string[]} timeline_notes
  */
 
-/** Reads base64 of gzip of JSON, after any label that ends in a colon. @param {string} id */
+/**
+ * Reads base64 of gzip of JSON. A saved profile has three parts between colons, and its tables are the second.
+ * @param {string} id
+ */
 async function unpack(id) {
   const text = document.getElementById(id)?.textContent ?? "";
-  const binary = atob(text.slice(text.indexOf(":") + 1));
+  const binary = atob(text.includes(":") ? text.split(":", 2)[1] : text);
   const packed = new Uint8Array(binary.length);
   for (let index = 0; index < binary.length; index++) packed[index] = binary.charCodeAt(index);
   return new Response(new Response(packed).body?.pipeThrough(new DecompressionStream("gzip"))).json();

@@ -4,9 +4,9 @@ use jitlens_model::{Activity, Column, Profile, StackId, TierClass};
 
 use super::{EXIT, Evidence, JitWarmup, SLICES, Span, TAIL};
 use crate::measure::Measure;
-use crate::rules::Rules;
 use crate::split::Classifier;
 use crate::stats::Sampling;
+use jitlens_vm::Rules;
 
 /// A slice is busy if its share of cold samples is this much above the tail's, beyond sampling
 /// error.

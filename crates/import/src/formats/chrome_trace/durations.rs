@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use jitlens_model::labels::ANONYMOUS;
 use jitlens_model::{
     Activity, Basis, Builder, FrameId, FunctionKind, LossKind, Metric, Nanos, Result, Sample,
     TableId, ThreadId, Topic, Unit,
 };
+use jitlens_vm::labels::ANONYMOUS;
 
 use crate::weights::{Slicer, overflow};
 
@@ -90,7 +90,7 @@ pub(super) fn add<'a>(
             .iter()
             .find(|(_, starts)| starts.iter().any(|start| name.starts_with(start)));
         if known.is_some() {
-            out.source().vm.get_or_insert_with(|| "V8".to_owned());
+            out.source().vm.get_or_insert(jitlens_vm::v8::ID);
         }
         let activity = known
             .map(|known| known.0)
@@ -187,7 +187,10 @@ impl Nester {
             let (frame, activity) = self.frames[span.name as usize];
             let stack = out.stack(parent.map(|parent| parent.stack), frame);
             let activity = activity.or(parent.and_then(|parent| parent.activity));
-            open.push((Sample { stack, thread: Some(thread), time: None, activity }, end));
+            open.push((
+                Sample { stack, thread: Some(thread), pid: None, time: None, activity },
+                end,
+            ));
         }
         for (sample, until) in open.into_iter().rev() {
             run_until(until, Some(sample), out);

@@ -1,7 +1,7 @@
 //! The JSON of a V8 profile, or of one chunk of it in a trace.
 
-use jitlens_model::labels::ANONYMOUS;
 use jitlens_model::{Activity, Builder, Frame, FrameId, FunctionKind, Nanos, Result, Symbol};
+use jitlens_vm::labels::ANONYMOUS;
 
 use crate::columns::{Packed, keep};
 use crate::json::{Json, Kind};

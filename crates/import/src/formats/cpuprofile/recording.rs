@@ -63,7 +63,7 @@ pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Res
         }
         out.check()?;
     }
-    out.source().vm = Some("V8".to_owned());
+    out.source().vm = Some(jitlens_vm::v8::ID);
     out.source().unseen = vec![Activity::Compile, Activity::Load];
     out.note(
         Topic::Split,
@@ -77,7 +77,7 @@ pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Res
 impl Recording {
     fn sample(&self, tree: &mut Tree, id: i64, line: i64, out: &mut Builder) -> Sample {
         let (stack, activity) = tree.next_sample(id, line.try_into().unwrap_or(0), out);
-        Sample { stack, thread: self.thread, time: None, activity }
+        Sample { stack, thread: self.thread, pid: None, time: None, activity }
     }
 
     /// A sample's `time` weight is the gap to the next one, and the last one's is the rest of the

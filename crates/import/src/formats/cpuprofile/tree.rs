@@ -1,8 +1,8 @@
 //! Turns V8's nodes into stacks, whatever their order and however they are damaged.
 
 use foldhash::HashMap;
-use jitlens_model::labels::UNKNOWN;
 use jitlens_model::{Activity, Builder, Frame, FunctionKind, LossKind, NO_STACK, Stack, StackId};
+use jitlens_vm::labels::UNKNOWN;
 
 use super::part::{Node, Part, activity_of_label};
 

@@ -1,7 +1,7 @@
 //! Categories, in which Firefox says what it was doing, and Firefox and samply say which tier ran.
 
-use jitlens_model::labels::KnownTier;
 use jitlens_model::{Activity, Result, TierClass};
+use jitlens_vm::labels::KnownTier;
 
 use crate::columns::keep;
 use crate::json::Json;

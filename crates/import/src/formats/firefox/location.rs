@@ -1,7 +1,7 @@
 //! Gecko gives a frame as one text.
 
-use jitlens_model::labels::{ANONYMOUS, Label};
 use jitlens_model::{FunctionKind, Symbol};
+use jitlens_vm::labels::{ANONYMOUS, Label};
 
 /// Reads `f (a.js:12:3)[5]` and `f(int) (in libxul.so) + 12`. Other text is a name as it stands.
 pub(super) fn label_of(text: &str) -> Label<'_> {

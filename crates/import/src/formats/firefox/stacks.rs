@@ -2,8 +2,9 @@
 //! have many more.
 
 use foldhash::HashMap;
-use jitlens_model::labels::{ANONYMOUS, KnownTier, Label, UNKNOWN};
 use jitlens_model::{Activity, Builder, Frame, FrameId, FunctionKind, LossKind, StackId, Topic};
+use jitlens_vm::labels::Labelling;
+use jitlens_vm::labels::{ANONYMOUS, KnownTier, Label, UNKNOWN};
 
 use super::categories::tier_named;
 use super::document::{Process, Tables};

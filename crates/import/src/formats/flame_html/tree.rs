@@ -2,10 +2,11 @@
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use jitlens_model::labels::{KnownTier, Label};
 use jitlens_model::{
     Builder, Error, Frame, FrameId, FunctionKind, Result, Sample, StackId, TableId, Topic, limits,
 };
+use jitlens_vm::labels::Labelling;
+use jitlens_vm::labels::{KnownTier, Label};
 
 use super::calls::Call;
 use crate::flame_graph::{OMITTED, add_omitted, metric_of, overflow};

@@ -4,6 +4,7 @@
 use jitlens_model::{
     Builder, Error, FrameId, FunctionKind, LossKind, Place, Result, Sample, StackId, TableId, Topic,
 };
+use jitlens_vm::labels::Labelling;
 
 use super::drawing::{Drawing, Shape};
 use super::label::{Figures, unescape};

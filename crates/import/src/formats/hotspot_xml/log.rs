@@ -4,12 +4,14 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind, hotspot};
-use jitlens_model::labels::KnownTier;
+use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind};
 use jitlens_model::{
-    Builder, Error, FunctionId, FunctionKind, LossKind, Nanos, Result, Symbol, TierId, Topic,
+    Builder, Error, FunctionId, FunctionKind, LossKind, Nanos, Result, Signal, Symbol, TierId,
     limits,
 };
+use jitlens_vm::hotspot;
+use jitlens_vm::labels::KnownTier;
+use jitlens_vm::labels::Labelling;
 
 use super::names::{Method, Text};
 use super::scan::{Header, Record, Scanned, Trap};
@@ -236,7 +238,7 @@ impl Log {
             if reason != "stale task" {
                 let kind = JitKind::Failed {
                     tier,
-                    lasting: hotspot::failure_is_lasting(&reason),
+                    permanent: hotspot::is_permanent_failure(&reason),
                     reason: out.text(&reason),
                 };
                 out.event(event(id, task.end, function, kind));
@@ -275,9 +277,12 @@ impl Log {
         self.finish_run(out);
         let is_whole = !out.profile().losses.iter().any(|loss| loss.kind == LossKind::Cut);
         let source = out.source();
-        source.vm = Some("HotSpot".to_owned());
+        source.vm = Some(jitlens_vm::hotspot::ID);
         source.uptime_at_zero = Some(0);
         let (every_compilation, failures, inlining) = (is_whole, is_whole, is_whole);
+        if is_whole {
+            source.signals.push(Signal::CodeCache);
+        }
         source.jit = Some(JitCoverage {
             every_compilation,
             failures,
@@ -299,8 +304,8 @@ impl Log {
             );
             let text = "HotSpot adds compile times, inlining and the reasons for failures as it \
                         exits, and they are missing";
-            out.note(
-                Topic::Jit,
+            out.note_gap(
+                Signal::Inlining,
                 format!("{text} here, wholly or in part; let the program end by itself"),
             );
             self.infer_failures(out);
@@ -317,7 +322,7 @@ impl Log {
                 && compile.is_none_or(|compile| !compile.has_task && compile.installed.is_none())
             {
                 (excluded.compile_id, excluded.kind) =
-                    (id, JitKind::Failed { tier, reason, lasting: true });
+                    (id, JitKind::Failed { tier, reason, permanent: true });
             }
         }
     }

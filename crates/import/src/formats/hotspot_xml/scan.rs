@@ -1,8 +1,8 @@
 //! What a worker finds in one block, before anything is joined by compile id.
 
 use bstr::ByteSlice;
-use jitlens_model::jit::hotspot;
 use jitlens_model::{Nanos, limits};
+use jitlens_vm::hotspot;
 
 use super::names::{Method, Names, Text};
 use super::tag::{Tag, number, stamp, tags};

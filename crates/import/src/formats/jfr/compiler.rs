@@ -4,9 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
-use jitlens_model::jit::{Compilation, JitEvent, JitKind, hotspot};
-use jitlens_model::labels::KnownTier;
+use jitlens_model::jit::{Compilation, JitEvent, JitKind};
 use jitlens_model::{Builder, FunctionId, Nanos, StrId, TierClass, TierId};
+use jitlens_vm::hotspot;
+use jitlens_vm::labels::KnownTier;
+use jitlens_vm::labels::Labelling;
 
 use super::events::Event;
 use super::symbols::function;
@@ -64,7 +66,7 @@ impl Compiler {
                 ..Compilation::at(tier)
             })
         } else {
-            JitKind::Failed { tier: Some(tier), reason: out.text(NO_REASON), lasting: false }
+            JitKind::Failed { tier: Some(tier), reason: out.text(NO_REASON), permanent: false }
         };
         self.compilations.insert(id, (function, tier));
         out.event(JitEvent {
@@ -148,11 +150,11 @@ impl Compiler {
             let compilation = vm.compilations.get(&id).copied();
             event.function = compilation.and_then(|(function, _)| function).or(event.function);
             match &mut event.kind {
-                JitKind::Failed { reason, lasting, .. } => {
+                JitKind::Failed { reason, permanent, .. } => {
                     if let Some(&(_, complaint)) = vm.complaints.get(&id) {
-                        (*reason, *lasting) = (
+                        (*reason, *permanent) = (
                             complaint,
-                            hotspot::failure_is_lasting(&out.profile().strings[complaint]),
+                            hotspot::is_permanent_failure(&out.profile().strings[complaint]),
                         );
                     }
                 }
@@ -192,7 +194,7 @@ impl Compiler {
                 let kind = JitKind::Failed {
                     tier: None,
                     reason,
-                    lasting: hotspot::failure_is_lasting(text),
+                    permanent: hotspot::is_permanent_failure(text),
                 };
                 out.event(JitEvent {
                     compile_id: Some(id),

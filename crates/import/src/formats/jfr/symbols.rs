@@ -1,10 +1,11 @@
 //! Turns one chunk's pool keys into the profile's stacks, functions and threads.
 
 use foldhash::HashMap;
-use jitlens_model::labels::{KnownTier, UNKNOWN};
 use jitlens_model::{
     Builder, Frame, FrameId, FunctionId, FunctionKind, Result, StackId, Symbol, ThreadId, TierClass,
 };
+use jitlens_vm::labels::Labelling;
+use jitlens_vm::labels::{KnownTier, UNKNOWN};
 
 use super::chunk::Chunk;
 use super::traces::{Decoder, Pools, RawFrame, decode};

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use jitlens_model::jit::{JitCoverage, JitEvent, JitKind};
-use jitlens_model::{Activity, Builder, Nanos, ThreadId, Topic, Unsampled};
+use jitlens_model::{Activity, Builder, Nanos, Signal, ThreadId, Topic, Unsampled};
 
 use super::chunk::Chunk;
 use super::events::Event;
@@ -183,7 +183,7 @@ impl Vm {
     pub(super) fn finish(mut self, zero: Nanos, out: &mut Builder) {
         let (pid, started) = self.process.filter(|_| !self.is_mixed).unwrap_or_default();
         let source = out.source();
-        source.vm = Some("HotSpot".to_owned());
+        source.vm = Some(jitlens_vm::hotspot::ID);
         (source.pid, source.epoch_at_zero) = (pid, Some(zero));
         source.uptime_at_zero = started.map(|started| zero.saturating_sub(started).max(0));
         if self.is_mixed {
@@ -227,6 +227,7 @@ impl Vm {
             threshold: threshold.map(|(nanos, _)| nanos),
         };
         out.source().jit = Some(coverage);
+        out.source().signals = vec![Signal::CodeCache, Signal::InterpretedFrames];
         let total =
             self.statistics.iter().map(|&(count, _)| count).max().filter(|_| !self.is_mixed);
         let counts = total.map_or(String::new(), |total| {
@@ -246,7 +247,11 @@ impl Vm {
                  -XX:+LogCompilation file has them all"
             ),
         };
-        out.note(Topic::Jit, note);
+        if compiles && threshold.is_none() {
+            out.note(Topic::Jit, note);
+        } else {
+            out.note_gap(Signal::QuickCompilations, note);
+        }
     }
 
     fn describe_unsampled(&mut self, out: &mut Builder) {

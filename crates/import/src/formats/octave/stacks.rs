@@ -1,11 +1,11 @@
 //! Turns a profile's records into stacks: Octave's tree as it is, and MATLAB's call graph by
 //! estimate.
 
-use jitlens_model::labels::UNKNOWN;
 use jitlens_model::{
     Activity, Basis, Builder, Frame, FrameId, FunctionKind, LossKind, Metric, Result, Sample,
     StackId, Symbol, Topic, Unit,
 };
+use jitlens_vm::labels::UNKNOWN;
 
 use super::records::{Field, Record, Records};
 use crate::call_graph::{Costs, Functions};

@@ -7,8 +7,8 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::fast::FixedState;
-use jitlens_model::jit::jvm::push_dotted;
 use jitlens_model::{FunctionId, Id, Profile};
+use jitlens_vm::jvm::push_dotted;
 use memchr::memrchr;
 
 const SLOTS: usize = 1 << 19;

@@ -1,8 +1,9 @@
 //! A frame's line: `ADDRESS SYMBOL[+0xOFFSET] [(MODULE)]`.
 
 use bstr::ByteSlice;
-use jitlens_model::labels::{Label, UNKNOWN};
 use jitlens_model::{Builder, Frame, FrameId, FunctionKind};
+use jitlens_vm::labels::Labelling;
+use jitlens_vm::labels::{Label, UNKNOWN};
 
 use crate::lines::{first_word, last_brackets};
 use crate::numbers::hex;

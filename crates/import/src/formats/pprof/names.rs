@@ -1,8 +1,9 @@
 //! pprof and speedscope carry any language's stacks, and say nothing of what kind of code a frame
 //! is.
 
-use jitlens_model::labels::{ANONYMOUS, Label};
 use jitlens_model::{Builder, Frame, FunctionKind, Sample, StackId, Symbol, ThreadId};
+use jitlens_vm::labels::Labelling;
+use jitlens_vm::labels::{ANONYMOUS, Label};
 
 use crate::formats::cpuprofile::activity_of_label;
 
@@ -43,6 +44,7 @@ pub(crate) fn sample_of(stack: StackId, thread: Option<ThreadId>, out: &Builder)
     Sample {
         stack,
         thread,
+        pid: None,
         time: None,
         activity: activity_of_label(profile.spelling(profile.stacks[stack].frame)),
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use jitlens_model::code::{Code, Instruction};
 use jitlens_model::{Builder, Frame, FrameId, FunctionKind, Symbol};
+use jitlens_vm::labels::Labelling;
 
 use super::listing::Listing;
 use super::step::Step;

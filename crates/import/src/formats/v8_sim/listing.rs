@@ -7,8 +7,8 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use jitlens_model::labels::{ANONYMOUS, KnownTier};
 use jitlens_model::{FunctionKind, TierClass};
+use jitlens_vm::labels::{ANONYMOUS, KnownTier};
 
 use super::step::{Mnemonic, hex_word};
 use crate::lines::first_word;

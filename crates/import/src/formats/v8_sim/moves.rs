@@ -118,7 +118,7 @@ impl Moves {
                 code.place(id, moved.1, true);
             }
             None if self.verdicts.len() < MOST_VERDICTS => {
-                drop(self.verdicts.insert((step.pc, step.encoding), id))
+                self.verdicts.insert((step.pc, step.encoding), id);
             }
             None => {}
         }

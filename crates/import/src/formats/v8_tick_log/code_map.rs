@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use jitlens_model::labels::{KnownTier, Label, base_name, javascript_symbol};
 use jitlens_model::{Builder, FrameId, FunctionKind, Symbol};
+use jitlens_vm::labels::Labelling;
+use jitlens_vm::labels::{KnownTier, Label, base_name, javascript_symbol};
 
 /// Return addresses whose meaning is remembered. Past this many, all are forgotten.
 const CACHED_ADDRESSES: usize = 1 << 20;

@@ -1,12 +1,14 @@
 //! Plays the log's lines in order: code comes, moves and goes, and ticks fall on it.
 
 use bstr::ByteSlice;
-use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind, v8};
-use jitlens_model::labels::{ANONYMOUS, KnownTier, UNKNOWN};
+use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind};
 use jitlens_model::{
     Activity, Builder, Error, FunctionKind, LossKind, Metric, Nanos, Result, Sample, StackId,
     Symbol, TableId, Topic,
 };
+use jitlens_vm::labels::Labelling;
+use jitlens_vm::labels::{ANONYMOUS, KnownTier, UNKNOWN};
+use jitlens_vm::v8;
 
 use super::code_map::{Code, CodeMap, Name, unescape};
 use super::next_field;
@@ -259,7 +261,7 @@ impl Log {
                 .with_help("record with `node --prof`"));
         }
         let source = out.source();
-        (source.vm, source.uptime_at_zero) = (Some("V8".to_owned()), Some(0));
+        (source.vm, source.uptime_at_zero) = (Some(jitlens_vm::v8::ID), Some(0));
         let coverage = JitCoverage {
             every_compilation: true,
             deopts: self.records_deopts,

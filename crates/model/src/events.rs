@@ -1,0 +1,3 @@
+//! What the VM did. Whatever has a stack and a weight is a table of samples instead.
+
+pub mod jit;

@@ -1,0 +1,41 @@
+//! What HotSpot's words mean, whichever of its logs or recordings holds them.
+
+use jitlens_model::VmId;
+
+use crate::BuiltIn;
+
+pub const ID: VmId = VmId::built_in("HotSpot");
+
+/// Whether a compilation that failed for this reason would fail again.
+pub fn is_permanent_failure(reason: &str) -> bool {
+    BuiltIn::vm("hotspot").is_permanent_failure(reason)
+}
+
+/// Whether an uncommon trap with this action gives up the code that it left, at once or after a few
+/// more.
+///
+/// Where the file does not say when code was thrown away, the first such trap of each compile id is
+/// the `own_fault`.
+pub fn trap_discards_code(action: &str) -> bool {
+    action != "none"
+}
+
+/// Whether a reason for `made not entrant` blames the code's own guess. Only JDK 25 and later give
+/// a reason.
+pub fn discard_is_own_fault(reason: &str) -> bool {
+    reason.contains("uncommon trap")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_failures_that_would_recur_are_permanent() {
+        assert!(is_permanent_failure("unsupported incoming calling sequence"));
+        assert!(is_permanent_failure("out of nodes during split (retry at different tier)"));
+        assert!(!is_permanent_failure("Jvmti state change invalidated dependencies"));
+        assert!(!is_permanent_failure("retry without escape analysis"));
+        assert!(!is_permanent_failure("CodeCache is full"));
+    }
+}

@@ -1,0 +1,6 @@
+//! How VMs, compilers and profilers spell a function.
+
+pub mod demangle;
+pub mod jvm;
+pub mod key;
+pub mod labels;

@@ -1,0 +1,58 @@
+//! Readable forms of C++ and Rust symbols.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+/// Substitutions let a short symbol expand without end.
+const LONGEST: usize = 16 << 10;
+
+/// The name as people read it. One that is not mangled, or cannot be demangled, comes back as it
+/// is.
+pub fn demangle(name: &str) -> Cow<'_, str> {
+    // macOS adds an underscore.
+    let symbol = if name.starts_with("__") { &name[1..] } else { name };
+    if !(symbol.starts_with("_Z") || symbol.starts_with("_R")) || symbol.len() > LONGEST {
+        return name.into();
+    }
+    // Rust first: its older scheme is also valid C++.
+    rust(symbol).or_else(|| cpp(symbol)).map_or(name.into(), Cow::Owned)
+}
+
+fn rust(symbol: &str) -> Option<String> {
+    let mut out = Bounded::default();
+    write!(out, "{:#}", rustc_demangle::try_demangle(symbol).ok()?).ok()?;
+    Some(out.0)
+}
+
+fn cpp(symbol: &str) -> Option<String> {
+    let mut out = Bounded::default();
+    cpp_demangle::Symbol::new(symbol)
+        .ok()?
+        .structured_demangle(&mut out, &Default::default())
+        .ok()?;
+    Some(out.0)
+}
+
+#[derive(Default)]
+struct Bounded(String);
+
+impl Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > LONGEST { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::demangle;
+
+    #[test]
+    fn reads_cpp_and_rust_and_leaves_the_rest() {
+        assert_eq!(demangle("_ZN4llvm4Pass3runEi"), "llvm::Pass::run(int)");
+        assert_eq!(demangle("__ZN4llvm4Pass3runEi"), "llvm::Pass::run(int)");
+        assert_eq!(demangle("_ZN4shop4cart5total17h0123456789abcdefE"), "shop::cart::total");
+        assert_eq!(demangle("_Zebra"), "_Zebra");
+        assert_eq!(demangle("main"), "main");
+    }
+}

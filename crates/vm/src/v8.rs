@@ -1,0 +1,37 @@
+//! What V8's words mean, in its trace and in its tick log.
+
+use jitlens_model::VmId;
+
+use crate::BuiltIn;
+
+pub const ID: VmId = VmId::built_in("V8");
+
+/// In place of `(unknown)`, which is all that V8 gives as the reason for a lazy deoptimisation.
+pub const LAZY: &str = "lazy: something that the code relied on changed";
+
+/// Whether a deoptimisation of this kind (`deopt-eager`, `soft`, `deopt-lazy`, `dependency-change`)
+/// counts against the function. Lazy ones are caused elsewhere, and those about OSR are steps from
+/// one tier to the next.
+pub fn deopt_is_own_fault(kind: &str, reason: &str) -> bool {
+    let is_step_between_tiers = reason.contains("on stack replacement") || reason.contains("OSR");
+    (kind.ends_with("eager") || kind.ends_with("soft")) && !is_step_between_tiers
+}
+
+/// Whether a compilation that was aborted for this reason would be aborted again. A later success
+/// still undoes it.
+pub fn is_permanent_failure(reason: &str) -> bool {
+    BuiltIn::vm("v8").is_permanent_failure(reason)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_wrong_guess_counts_against_a_function() {
+        assert!(deopt_is_own_fault("deopt-eager", "wrong map"));
+        assert!(deopt_is_own_fault("soft", "Insufficient type feedback for call"));
+        assert!(!deopt_is_own_fault("deopt-lazy", "(unknown)"));
+        assert!(!deopt_is_own_fault("deopt-eager", "exit from OSR'd inner loop"));
+    }
+}
