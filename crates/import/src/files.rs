@@ -8,7 +8,8 @@ use jitlens_link::{Linker, link_one};
 use jitlens_model::{Error, ErrorKind, Note, Profile, Result, Topic};
 
 use crate::importer::read_and_tell;
-use crate::{Input, Options, ordered};
+use crate::scan::ordered;
+use crate::{Input, Options};
 
 pub type Reader = Box<dyn Read + Send>;
 

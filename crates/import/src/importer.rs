@@ -4,7 +4,8 @@ use std::io::Read;
 
 use jitlens_model::{Builder, Error, ErrorKind, Profile, Result};
 
-use crate::{IMPORTERS, Input, foreign};
+use crate::input::foreign;
+use crate::{IMPORTERS, Input};
 
 /// Sniffing sees the first size, and the second if nobody is sure: a JIT log may follow the
 /// program's own output.

@@ -3,6 +3,7 @@
 //!
 //! It never seeks, so a pipe is as good as a file.
 
+pub(crate) mod foreign;
 mod prefix;
 mod tidy;
 mod unpack;

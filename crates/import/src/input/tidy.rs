@@ -7,7 +7,7 @@ use memchr::memchr;
 
 use super::is_text;
 use super::prefix::Prefixes;
-use crate::blocks::record_too_long;
+use crate::scan::blocks::record_too_long;
 
 pub(super) const ESCAPE: u8 = 0x1b;
 

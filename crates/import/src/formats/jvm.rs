@@ -1,0 +1,7 @@
+//! Recordings and JIT logs of Java VMs.
+
+pub(crate) mod hotspot_log;
+pub(crate) mod hotspot_xml;
+pub(crate) mod hprof;
+pub(crate) mod jfr;
+pub(crate) mod openj9;

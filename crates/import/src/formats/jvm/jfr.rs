@@ -1,0 +1,147 @@
+//! JDK Flight Recorder files, from `-XX:StartFlightRecording`, `jcmd PID JFR.dump` and
+//! async-profiler.
+//!
+//! ```text
+//! FLR\0 header   record record …          a chunk; a file is any number of them
+//! 0a 7b afc4a1df16 1b 14 05               size, type, then the fields that the chunk's metadata lists
+//! ```
+//!
+//! Each chunk stands alone, so types and fields are found by name. Events are not in time order,
+//! and refer to pool entries that may come later. The VM's own threads are never sampled, and by
+//! default nearly no compilation is recorded. The file holds the environment and command lines,
+//! none of which may reach the profile.
+
+mod bytes;
+mod chunk;
+mod compiler;
+mod events;
+mod metadata;
+mod symbols;
+mod traces;
+mod value;
+mod vm;
+
+use std::io::Read;
+
+use jitlens_model::{Builder, Error, LossKind, Place, Result, limits};
+
+use crate::scan::ordered;
+use crate::{Confidence, Importer, Input};
+use chunk::{Chunk, HEADER_BYTES, Header, MAGIC};
+use events::Recording;
+
+pub(crate) struct Jfr;
+
+impl Importer for Jfr {
+    fn name(&self) -> &'static str {
+        "jfr"
+    }
+
+    fn title(&self) -> &'static str {
+        "a JDK Flight Recorder recording"
+    }
+
+    fn sniff(&self, head: &[u8]) -> Confidence {
+        Confidence::Certain.when(head.starts_with(MAGIC))
+    }
+
+    fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
+        // Each thread holds a whole chunk, and one can index chunks as fast as another can merge
+        // them.
+        let options = input.options;
+        let mut chunks = Chunks { input, offset: 0, is_over: false, last_was_unfinished: false };
+        let mut recording = Recording::default();
+        ordered::run(
+            || options.thread_count().min(2),
+            |piece: &mut Piece| chunks.load(piece),
+            |piece| piece.chunk.index(),
+            |piece| {
+                for (kind, message, at) in
+                    piece.faults.drain(..).chain(piece.chunk.faults.drain(..))
+                {
+                    out.lose(kind, message, Place::Byte(piece.chunk.offset + at as u64));
+                }
+                recording.read(&piece.chunk, options.thread_count(), out)
+            },
+        )?;
+        recording.finish(out)
+    }
+}
+
+/// A loss, and its place in a chunk.
+type Fault = (LossKind, &'static str, usize);
+
+#[derive(Default)]
+struct Piece {
+    chunk: Chunk,
+    faults: Vec<Fault>,
+}
+
+struct Chunks<'a, 'b> {
+    input: &'a mut Input<'b>,
+    offset: u64,
+    is_over: bool,
+    last_was_unfinished: bool,
+}
+
+impl Chunks<'_, '_> {
+    /// Returns false at the end. A piece whose chunk has no header carries only the reason.
+    fn load(&mut self, Piece { chunk, faults }: &mut Piece) -> Result<bool> {
+        /// More than the VM's usual chunk. Past it, memory grows only as the bytes arrive.
+        const TRUSTED_BYTES: usize = 32 << 20;
+        chunk.reset(self.offset);
+        if self.is_over || self.input.take(HEADER_BYTES as u64).read_to_end(&mut chunk.bytes)? == 0
+        {
+            return Ok(false);
+        }
+        let header = match Header::read(&chunk.bytes) {
+            Ok(header) => header,
+            Err(error) if self.offset == 0 => return Err(error),
+            Err(_) => {
+                self.is_over = true;
+                let is_cut = chunk.bytes.len() < HEADER_BYTES
+                    && chunk.bytes.iter().zip(MAGIC).all(|(a, b)| a == b);
+                if is_cut {
+                    faults.push((LossKind::Cut, "the file ends inside a chunk's header", 0));
+                } else if !self.last_was_unfinished {
+                    faults.push((
+                        LossKind::Malformed,
+                        "skipped the rest of the file, which is not a chunk",
+                        0,
+                    ));
+                }
+                return Ok(true);
+            }
+        };
+        if header.size > limits::WHOLE_BYTES as u64 {
+            let limit = limits::WHOLE_BYTES >> 20;
+            return Err(Error::limit(format!(
+                "a chunk claims {} bytes, and the limit is {limit} MiB",
+                header.size
+            ))
+            .with_help(
+                "check the file for damage, or record with \
+                 -XX:FlightRecorderOptions:maxchunksize=12m",
+            )
+            .at(Place::Byte(self.offset)));
+        }
+        let body = (header.size as usize).saturating_sub(HEADER_BYTES);
+        chunk.bytes.reserve(body.min(TRUSTED_BYTES));
+        chunk.is_cut = self.input.take(body as u64).read_to_end(&mut chunk.bytes)? < body;
+        if chunk.is_cut {
+            faults.push((
+                LossKind::Cut,
+                "the file ends inside a chunk, so its last events are missing",
+                chunk.bytes.len(),
+            ));
+        } else if !header.is_finished {
+            let message = "the VM was killed or is still running, so about the last second of \
+                           events is missing";
+            faults.push((LossKind::Cut, message, chunk.bytes.len()));
+        }
+        self.last_was_unfinished = !header.is_finished;
+        self.offset += chunk.bytes.len() as u64;
+        chunk.header = Some(header);
+        Ok(true)
+    }
+}

@@ -1,0 +1,234 @@
+//! One line of OpenJ9's verbose log.
+
+use bstr::ByteSlice;
+use jitlens_model::Nanos;
+use memchr::memchr;
+use memchr::memmem::Finder;
+
+use crate::scan::lines::{Line, first_word};
+use crate::scan::numbers::{hex, integer};
+
+pub(super) enum Entry<'a> {
+    Started,
+    Compiled {
+        level: &'a [u8],
+        method: &'a [u8],
+        success: Success,
+    },
+    Failed {
+        level: Option<&'a [u8]>,
+        method: &'a [u8],
+        reason: &'a [u8],
+    },
+    Excluded {
+        method: &'a [u8],
+        reason: &'static str,
+    },
+    CachesFull,
+    EndOfStartUp,
+    Fact(&'static str, &'a [u8]),
+    /// It starts like a record, and is not one.
+    Damaged,
+    /// A message of no use here, or the program's own output.
+    Other,
+}
+
+pub(super) struct Success {
+    pub(super) code_bytes: Option<u32>,
+    pub(super) bytecode_bytes: Option<u32>,
+    pub(super) queue: Option<u32>,
+    pub(super) took_us: Option<u32>,
+    pub(super) queue_time_us: Option<u32>,
+    pub(super) is_jni: bool,
+    /// OpenJ9 calls it DLT. Its own flag `OSR` means something else.
+    pub(super) is_loop_transfer: bool,
+    pub(super) replaces_invalid_code: bool,
+}
+
+/// Each key starts with a space: `memLimit=` and `count=` end in `t=` too.
+pub(super) struct Parser {
+    addresses: Finder<'static>,
+    clock: Finder<'static>,
+    queue: Finder<'static>,
+    bytecode: Finder<'static>,
+    took: Finder<'static>,
+    queue_time: Finder<'static>,
+    jni: Finder<'static>,
+}
+
+impl Parser {
+    pub(super) fn new() -> Self {
+        Self {
+            addresses: Finder::new(" @ "),
+            clock: Finder::new(" t="),
+            queue: Finder::new(" Q_SZ="),
+            bytecode: Finder::new(" bcsz="),
+            took: Finder::new(" time="),
+            queue_time: Finder::new(" queueTime="),
+            jni: Finder::new(" JNI"),
+        }
+    }
+
+    /// The line's `t=`, if it has one, and what it says.
+    pub(super) fn parse<'a>(&self, line: Line<'a>) -> (Option<Nanos>, Entry<'a>) {
+        let text = without_clock(line.text);
+        let unread = |rest: &[u8]| {
+            let has_field =
+                [" @ 0", " j9m=", " Q_SZ=", " compThread"].iter().any(|key| rest.contains_str(key));
+            let has_method =
+                level(rest).is_some_and(|(_, rest)| first_word(rest).0.contains(&b'/'));
+            if has_field || has_method || !line.is_ended { Entry::Damaged } else { Entry::Other }
+        };
+        match text {
+            [b'+', b' ', rest @ ..] => (None, self.success(rest).unwrap_or_else(|| unread(rest))),
+            [b'!', b' ', rest @ ..] => {
+                (None, self.failure(rest, line.is_ended).unwrap_or_else(|| unread(rest)))
+            }
+            [b'+' | b'!'] if !line.is_ended => (None, Entry::Damaged),
+            [b'#', ..] => (self.time(text), message(text)),
+            _ => match level(text).and_then(|(_, rest)| rest.strip_prefix(b"Compiling ")) {
+                Some(rest) if line.is_ended || rest.contains_str(" j9m=") => {
+                    (self.time(rest), started(rest))
+                }
+                Some(_) => (None, Entry::Damaged),
+                None => (None, self.after_other_output(text).unwrap_or(Entry::Other)),
+            },
+        }
+    }
+
+    fn time(&self, text: &[u8]) -> Option<Nanos> {
+        Nanos::try_from(number(&self.clock, text)?).ok()?.checked_mul(1_000_000)
+    }
+
+    /// A result that follows the program's unfinished line.
+    fn after_other_output<'a>(&self, text: &'a [u8]) -> Option<Entry<'a>> {
+        let success = text.find("+ (").and_then(|at| self.success(&text[at + 2..]));
+        success.or_else(|| self.failure(&text[text.find("! (")? + 2..], true))
+    }
+
+    fn success<'a>(&self, text: &'a [u8]) -> Option<Entry<'a>> {
+        let (level, rest) = level(text)?;
+        let at = self.addresses.find(rest)?;
+        let (method, rest) = (&rest[..at], &rest[at + 3..]);
+        let (addresses, fields) = rest.split_at(memchr(b' ', rest).unwrap_or(rest.len()));
+        let code_bytes = match addresses.find_byte(b'/') {
+            Some(at) => length(&addresses[..at])?.saturating_add(length(&addresses[at + 1..])?),
+            None => length(addresses)?,
+        };
+        let small = |key| number(key, fields).and_then(|value| u32::try_from(value).ok());
+        let (kind, from_queue) = fields.split_at(self.queue.find(fields).unwrap_or(fields.len()));
+        let success = Success {
+            code_bytes: code_bytes.try_into().ok(),
+            bytecode_bytes: small(&self.bytecode),
+            queue: from_queue
+                .get(self.queue.needle().len()..)
+                .and_then(digits)
+                .and_then(|n| n.try_into().ok()),
+            took_us: small(&self.took),
+            queue_time_us: small(&self.queue_time),
+            is_jni: self.jni.find(fields).is_some(),
+            is_loop_transfer: kind.trim_ascii_start().starts_with(b"MethodInProgress"),
+            replaces_invalid_code: kind.ends_with(b" I"),
+        };
+        Some(Entry::Compiled { level, method, success })
+    }
+
+    fn failure<'a>(&self, text: &'a [u8], is_ended: bool) -> Option<Entry<'a>> {
+        const EXCLUDED: &str = " cannot be translated";
+        let (level, rest) = level(text).map_or((None, text), |(level, rest)| (Some(level), rest));
+        let ends = [" Q_SZ=", " j9m=", " compThread", " time=", EXCLUDED];
+        let (method, fields) = rest.split_at(ends.iter().filter_map(|key| rest.find(key)).min()?);
+        method.find_byte(b'(')?;
+        if fields.contains_str(EXCLUDED) {
+            return Some(Entry::Excluded { method, reason: EXCLUDED.trim_ascii_start() });
+        }
+        let (took, why) = first_word(&fields[self.took.find(fields)?..]);
+        took.strip_suffix(b"us")?;
+        // The reason can have several words, and stops at the next `key=`.
+        let end = match why.starts_with(b"<") {
+            true => why.find_byte(b'>').map(|at| at + 1),
+            false => why.find_byte(b'=').map(|at| why[..at].rfind_byte(b' ').unwrap_or(0)),
+        };
+        let reason = why[..end.or(is_ended.then_some(why.len()))?].trim_ascii();
+        Some(Entry::Failed {
+            level,
+            method,
+            reason: if reason.is_empty() { b"no reason given" } else { reason },
+        })
+    }
+}
+
+/// Strips `Mar-03-2026_08:00:21 `, which an option puts before every line, and any indent.
+pub(super) fn without_clock(text: &[u8]) -> &[u8] {
+    match text {
+        [_, _, _, b'-', _, _, b'-', _, _, _, _, b'_', _, _, b':', _, _, b':', _, _, rest @ ..] => {
+            rest
+        }
+        _ => text,
+    }
+    .trim_ascii_start()
+}
+
+/// Splits `(warm) REST`.
+fn level(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    const LONGEST: usize = 64;
+    let text = text.strip_prefix(b"(")?;
+    let end = text.iter().take(LONGEST).position(|&byte| byte == b')')?;
+    Some((&text[..end], text[end + 1..].strip_prefix(b" ")?.trim_ascii_start()))
+}
+
+fn started(rest: &[u8]) -> Entry<'_> {
+    if memchr(b'(', rest).is_some() { Entry::Started } else { Entry::Other }
+}
+
+/// The bytes in `START-END`. The two have as many digits, unless the line was cut.
+fn length(range: &[u8]) -> Option<u64> {
+    let (start, [b'-', end @ ..]) = range.split_at(range.len() / 2) else {
+        let (start, end) = range.split_once_str("-")?;
+        return hex(end)?.checked_sub(hex(start)?);
+    };
+    // Their shared leading digits cancel out, and most are shared.
+    let shared = start
+        .iter()
+        .zip(end)
+        .take_while(|(a, b)| a == b)
+        .count()
+        .min(start.len().saturating_sub(1));
+    hex(&end[shared..])?.checked_sub(hex(&start[shared..])?)
+}
+
+#[inline]
+fn number(key: &Finder<'_>, text: &[u8]) -> Option<u64> {
+    digits(text[key.find(text)? + key.needle().len()..].trim_ascii_start())
+}
+
+/// The number that opens `text`. One that runs to the end of the line may have been cut, and is not
+/// used.
+#[inline]
+fn digits(text: &[u8]) -> Option<u64> {
+    integer(&text[..text.iter().position(|byte| !byte.is_ascii_digit())?])
+}
+
+fn message(text: &[u8]) -> Entry<'_> {
+    let (tag, body) = first_word(text);
+    let body = body.trim_ascii_end();
+    let interpreted = body
+        .strip_prefix(b"Method ")
+        .and_then(|rest| rest.strip_suffix(b" will continue as interpreted"));
+    let fact = |(start, label): (&str, &'static str)| {
+        let value = body.strip_prefix(start.as_bytes())?.trim_ascii_start();
+        Some(Entry::Fact(label, value.strip_prefix(b"- ").unwrap_or(value)))
+    };
+    match interpreted {
+        Some(method) if tag == b"#FAILURE:" => {
+            Entry::Excluded { method, reason: "it failed, and stays interpreted" }
+        }
+        _ if body.contains_str("JIT CACHES FULL") => Entry::CachesFull,
+        _ if body.ends_with(b"VM changed state to NOT_STARTUP") => Entry::EndOfStartUp,
+        _ if tag == b"#INFO:" => [("StartTime:", "started"), ("JIT Level", "JIT")]
+            .into_iter()
+            .find_map(fact)
+            .unwrap_or(Entry::Other),
+        _ => Entry::Other,
+    }
+}

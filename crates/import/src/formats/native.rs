@@ -1,0 +1,6 @@
+//! The output of profilers and tracers that watch any process.
+
+pub(crate) mod bpftrace;
+pub(crate) mod callgrind;
+pub(crate) mod dtrace;
+pub(crate) mod perf_script;

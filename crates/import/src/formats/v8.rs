@@ -1,0 +1,7 @@
+//! Profiles, logs and traces of V8, and so of Node.js, Deno and Chrome.
+
+pub(crate) mod chrome_trace;
+pub(crate) mod cpuprofile;
+pub(crate) mod sim;
+pub(crate) mod tick_log;
+pub(crate) mod trace;

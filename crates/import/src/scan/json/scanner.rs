@@ -1,0 +1,293 @@
+//! JSON's tokens, from a window that moves over the input.
+
+use std::io::Read;
+use std::ops::Range;
+
+use jitlens_model::{Error, Place, Result, limits};
+use memchr::{memchr, memchr_iter, memchr2};
+
+use super::sniff::{TITLE_BYTES, document_start};
+use crate::scan::numbers::hex;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fault {
+    Cut,
+    Malformed,
+}
+
+pub(super) struct Scanner<'a> {
+    reader: &'a mut dyn Read,
+    window: Vec<u8>,
+    at: usize,
+    /// Bytes of the input before the window.
+    passed: u64,
+    line: u64,
+    /// Where the line starts in the input.
+    line_start: u64,
+    /// A string that cannot be lent from the window.
+    copy: Vec<u8>,
+    repaired: String,
+    pub(super) fault: Option<Fault>,
+}
+
+impl<'a> Scanner<'a> {
+    pub(super) fn new(reader: &'a mut dyn Read) -> Result<Self> {
+        let (window, copy, repaired) = Default::default();
+        let mut scanner = Self {
+            reader,
+            window,
+            at: 0,
+            passed: 0,
+            line: 1,
+            line_start: 0,
+            copy,
+            repaired,
+            fault: None,
+        };
+        scanner.fill()?;
+        scanner.pass(document_start(&scanner.window).unwrap_or(0));
+        Ok(scanner)
+    }
+
+    /// The line, unless that is too long to be of help.
+    pub(super) fn place(&self) -> Place {
+        let byte = self.passed + self.at as u64;
+        if self.line > 1 && byte - self.line_start < 2000 {
+            Place::Line(self.line)
+        } else {
+            Place::Byte(byte)
+        }
+    }
+
+    /// The next byte that is not white space.
+    #[inline]
+    pub(super) fn peek(&mut self) -> Result<u8> {
+        match self.window.get(self.at) {
+            Some(&byte) if byte > b' ' => Ok(byte),
+            _ => self.peek_past_space(),
+        }
+    }
+
+    fn peek_past_space(&mut self) -> Result<u8> {
+        let start = self.passed;
+        loop {
+            while let Some(&byte) = self.window.get(self.at) {
+                match byte {
+                    b' ' | b'\t' | b'\r' => {}
+                    b'\n' => {
+                        (self.line, self.line_start) = (self.line + 1, self.passed + self.at as u64)
+                    }
+                    _ => return Ok(byte),
+                }
+                self.at += 1;
+            }
+            if self.passed - start > limits::RECORD_BYTES as u64 {
+                return Err(self.too_long());
+            }
+            self.need_more()?;
+        }
+    }
+
+    /// Takes the byte that was peeked at.
+    #[inline]
+    pub(super) fn advance(&mut self) {
+        self.at += 1;
+    }
+
+    /// A number or a literal. It is cut if nothing follows, since a document ends with a bracket.
+    #[inline]
+    pub(super) fn word(&mut self) -> Result<&[u8]> {
+        let ends =
+            |byte: &u8| !(byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'+' | b'.'));
+        let mut length = 0;
+        loop {
+            if let Some(more) = self.window[self.at + length..].iter().position(ends) {
+                length += more;
+                break;
+            }
+            length = self.window.len() - self.at;
+            self.need_more()?;
+        }
+        let word = self.at..self.at + length;
+        match &self.window[word.clone()] {
+            [b'0'..=b'9' | b'-', ..] | b"null" | b"true" | b"false" | b"NaN" | b"Infinity" => {
+                self.at = word.end
+            }
+            _ => return Err(self.malformed("a value")),
+        }
+        Ok(&self.window[word])
+    }
+
+    #[inline]
+    pub(super) fn string(&mut self) -> Result<&[u8]> {
+        let plain = self.quoted()?;
+        Ok(plain.map_or(&self.copy, |range| &self.window[range]))
+    }
+
+    #[inline]
+    pub(super) fn text(&mut self) -> Result<&str> {
+        let bytes = self.quoted()?.map_or(&self.copy[..], |range| &self.window[range]);
+        Ok(str::from_utf8(bytes).unwrap_or_else(|_| {
+            self.repaired = String::from_utf8_lossy(bytes).into_owned();
+            &self.repaired
+        }))
+    }
+
+    /// A key, and whether a colon follows it.
+    #[inline]
+    pub(super) fn key(&mut self) -> Result<(&[u8], bool)> {
+        if self.peek()? != b'"' {
+            return Err(self.malformed("a key in quotes"));
+        }
+        match self.quoted()? {
+            Some(range) if self.window.get(self.at) == Some(&b':') => {
+                self.advance();
+                return Ok((&self.window[range], true));
+            }
+            // Looking for the colon may move the window.
+            Some(range) => self.window[range].clone_into(&mut self.copy),
+            None => {}
+        }
+        match self.peek()? {
+            b':' => self.advance(),
+            b'}' | b',' => return Ok((&self.copy, false)),
+            _ => return Err(self.malformed("a colon")),
+        }
+        Ok((&self.copy, true))
+    }
+
+    /// Takes a string, and gives its place in the window; or `None` if it had escapes, and is now
+    /// in `copy`.
+    #[inline]
+    fn quoted(&mut self) -> Result<Option<Range<usize>>> {
+        let (mut length, mut has_escapes) = (1, false);
+        loop {
+            match self.window.get(self.at + length..).and_then(quote_or_backslash) {
+                Some(more) if self.window[self.at + length + more] == b'"' => break length += more,
+                Some(more) => (length, has_escapes) = (length + more + 2, true),
+                None => {
+                    length = length.max(self.window.len() - self.at);
+                    self.need_more()?;
+                }
+            }
+        }
+        let inside = self.at + 1..self.at + length;
+        self.at = inside.end + 1;
+        if has_escapes {
+            unescape(&self.window[inside], &mut self.copy);
+            return Ok(None);
+        }
+        Ok(Some(inside))
+    }
+
+    /// Looks a short way past the document's end, which also has a compressed file's checksum
+    /// verified.
+    pub(super) fn finds_another_document(&mut self) -> Result<bool> {
+        self.fill()?;
+        let rest = &self.window[self.at..];
+        // A stray bracket may have closed the document before its end.
+        let goes_on = matches!(rest.trim_ascii_start(), [b',' | b'}' | b']', ..]);
+        let start = document_start(rest).or(goes_on.then_some(0));
+        self.pass(start.unwrap_or(0));
+        Ok(start.is_some())
+    }
+
+    fn pass(&mut self, bytes: usize) {
+        for at in memchr_iter(b'\n', &self.window[self.at..][..bytes]) {
+            (self.line, self.line_start) = (self.line + 1, self.passed + (self.at + at) as u64);
+        }
+        self.at += bytes;
+    }
+
+    /// Drops what was taken and reads on. False at the end of the input.
+    fn fill(&mut self) -> Result<bool> {
+        self.window.drain(..self.at);
+        self.passed += std::mem::take(&mut self.at) as u64;
+        self.window.reserve(TITLE_BYTES);
+        Ok(self.reader.take(TITLE_BYTES as u64).read_to_end(&mut self.window)? > 0)
+    }
+
+    #[cold]
+    fn need_more(&mut self) -> Result<()> {
+        if self.window.len() - self.at > limits::RECORD_BYTES {
+            return Err(self.too_long());
+        }
+        if self.fill()? {
+            return Ok(());
+        }
+        self.fault = Some(Fault::Cut);
+        let error =
+            Error::invalid("the file is cut short: the JSON ends before anything that can be used");
+        Err(error
+            .with_help("copy the file again, or record again and let the program end by itself")
+            .at(self.place()))
+    }
+
+    fn too_long(&self) -> Error {
+        let limit = limits::RECORD_BYTES >> 20;
+        let error =
+            Error::limit(format!("one JSON value is longer than {limit} MiB, which is the limit"));
+        error.with_help("check that the file is not damaged").at(self.place())
+    }
+
+    #[cold]
+    pub(super) fn malformed(&mut self, expected: &str) -> Error {
+        self.fault = Some(Fault::Malformed);
+        let found =
+            self.window[self.at..].iter().take(20).copied().take_while(|&byte| byte != b'\n');
+        let found = String::from_utf8_lossy(&found.collect::<Vec<_>>())
+            .trim_end()
+            .escape_debug()
+            .to_string();
+        let error =
+            Error::invalid(format!("the JSON is broken: expected {expected}, and found `{found}`"));
+        error
+            .with_help("use the file as its producer wrote it, with no other text inside")
+            .at(self.place())
+    }
+}
+
+#[inline]
+fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
+    /// Most strings are keys, which end sooner than a vectorised search gets going.
+    const SHORT: usize = 12;
+    let near = bytes.iter().take(SHORT).position(|byte| matches!(byte, b'"' | b'\\'));
+    near.or_else(|| Some(SHORT + memchr2(b'"', b'\\', bytes.get(SHORT..)?)?))
+}
+
+fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
+    out.clear();
+    while let Some(at) = memchr(b'\\', text) {
+        out.extend(&text[..at]);
+        text = &text[at..];
+        let units = std::iter::from_fn(|| {
+            let unit = hex(text.strip_prefix(b"\\u")?.get(..4)?)?;
+            text = &text[6..];
+            Some(unit as u16)
+        });
+        let length = out.len();
+        for character in char::decode_utf16(units) {
+            out.extend(
+                character
+                    .unwrap_or(char::REPLACEMENT_CHARACTER)
+                    .encode_utf8(&mut [0; 4])
+                    .as_bytes(),
+            );
+        }
+        if out.len() == length {
+            let (byte, taken) = match text.get(1) {
+                Some(b'n') => (b'\n', 2),
+                Some(b't') => (b'\t', 2),
+                Some(b'r') => (b'\r', 2),
+                Some(b'b') => (0x08, 2),
+                Some(b'f') => (0x0c, 2),
+                Some(&byte @ (b'"' | b'\\' | b'/')) => (byte, 2),
+                // No escape, as in a Windows path that was written as it is.
+                _ => (b'\\', 1),
+            };
+            out.push(byte);
+            text = &text[taken..];
+        }
+    }
+    out.extend(text);
+}
