@@ -38,6 +38,7 @@ pub use run::samples::{Basis, Metric, Sample, Samples, Stack, Unit, Weights};
 pub use run::series;
 pub use run::source::{Link, Source, Unsampled};
 pub use run::span::Span;
+pub use run::units::TimeUnit;
 pub use store::column::{
     Column, FrameId, FunctionId, Id, MethodId, RowId, StackId, StrId, TableId, ThreadId, TierId,
 };

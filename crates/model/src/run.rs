@@ -9,3 +9,4 @@ pub(crate) mod samples;
 pub mod series;
 pub(crate) mod source;
 pub(crate) mod span;
+pub(crate) mod units;
