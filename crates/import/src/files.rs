@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jitlens_link::{Linker, link_one};
 use jitlens_model::{Error, ErrorKind, Note, Profile, Result, Topic};
 
-use crate::importer::read_and_tell;
+use crate::read::read_and_tell;
 use crate::scan::ordered;
 use crate::{Input, Options};
 

@@ -5,6 +5,7 @@
 
 pub(crate) mod foreign;
 mod prefix;
+mod text;
 mod tidy;
 mod unpack;
 
@@ -15,27 +16,26 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use jitlens_model::{Builder, Error, Result, limits};
 
 use crate::Options;
+pub(crate) use text::{is_text, record_too_long, strip_colours};
 use tidy::Tidy;
-pub(crate) use tidy::strip_colours;
-use unpack::{Damage, unpack};
-
-type Stream<'a> = Box<dyn Read + Send + 'a>;
+use unpack::{DamageReport, Stream, unpack};
 
 /// How much of an input decides whether its lines need tidying.
 const TIDY_HEAD: usize = 64 << 10;
 
+/// What an importer reads from.
 pub struct Input<'a> {
     /// Bytes that were read ahead, to be looked at. Reading takes them first.
     head: Cursor<Vec<u8>>,
     rest: Stream<'a>,
     rest_is_empty: bool,
-    damage: Damage,
+    damage: DamageReport,
     pub(crate) options: &'a Options,
 }
 
 impl<'a> Input<'a> {
     pub(crate) fn new(reader: impl Read + Send + 'a, options: &'a Options) -> Result<Self> {
-        let damage = Damage::default();
+        let damage = DamageReport::default();
         let bytes = unpack(Box::new(reader), damage.clone())?;
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let mut input = Self {
@@ -68,13 +68,14 @@ impl<'a> Input<'a> {
     pub(crate) fn head(&mut self, size: usize) -> Result<Cow<'_, [u8]>> {
         self.read_ahead(size)?;
         let mut head = Cow::from(self.head.get_ref());
-        if memchr::memchr(tidy::ESCAPE, &head).is_some() && is_text(&head) {
+        if memchr::memchr(text::ESCAPE, &head).is_some() && is_text(&head) {
             let length = strip_colours(head.to_mut());
             head.to_mut().truncate(length);
         }
         Ok(head)
     }
 
+    /// Whether the last call of [`Input::head`] gave the whole input.
     pub(crate) fn fits_in_head(&self) -> bool {
         self.rest_is_empty
     }
@@ -82,29 +83,28 @@ impl<'a> Input<'a> {
     /// All that is left, for a format that cannot be streamed.
     pub(crate) fn read_whole(&mut self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        if self.take(limits::WHOLE_BYTES as u64).read_to_end(&mut bytes)? == limits::WHOLE_BYTES {
+        self.take(limits::WHOLE_BYTES as u64).read_to_end(&mut bytes)?;
+        if bytes.len() == limits::WHOLE_BYTES {
             let limit = limits::WHOLE_BYTES >> 20;
-            return Err(Error::limit(format!(
-                "this format is read whole, and the limit for that is {limit} MiB"
-            ))
-            .with_help("record a shorter run"));
+            let message =
+                format!("this format is read whole, and the limit for that is {limit} MiB");
+            return Err(Error::limit(message).with_help("record a shorter run"));
         }
         Ok(bytes)
     }
 
+    /// Records a loss if the compressed stream was broken.
     pub(crate) fn report_damage(&self, out: &mut Builder) {
-        if let Some((kind, message)) = self.damage.get() {
-            out.lose_many(*kind, message, 1);
+        if let Some(damage) = self.damage.get() {
+            out.lose_many(damage.kind, &damage.message, 1);
         }
     }
 
     /// Names the deeper cause of an error, if the compressed stream was broken.
     pub(crate) fn explain(&self, error: Error) -> Error {
-        match self.damage.get() {
-            Some((_, damage)) => Error::invalid(format!("{damage}; in what is left, {error}"))
-                .with_help("copy or record the file again"),
-            None => error,
-        }
+        let Some(damage) = self.damage.get() else { return error };
+        Error::invalid(format!("{}; in what is left, {error}", damage.message))
+            .with_help("copy or record the file again")
     }
 }
 
@@ -115,13 +115,4 @@ impl Read for Input<'_> {
             count => Ok(count),
         }
     }
-}
-
-/// Whether the start of `bytes` has next to none of the control characters that binary formats are
-/// full of.
-pub(crate) fn is_text(bytes: &[u8]) -> bool {
-    let start = &bytes[..bytes.len().min(1024)];
-    let controls =
-        start.iter().filter(|&&byte| byte < b' ' && !b"\t\n\r\x0c\x1b".contains(&byte)).count();
-    controls * 50 <= start.len()
 }

@@ -1,14 +1,26 @@
-//! Turns bytes into a [`Profile`](jitlens_model::Profile): unpack, decode, tidy, recognise, import,
-//! join.
+//! Turns bytes into a [`Profile`](jitlens_model::Profile).
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `files` | finds the files, and reads them side by side |
+//! | `read` | reads one input with the importer that recognises it |
+//! | `input/` | unpacks, decodes and tidies the bytes |
+//! | `formats/` | an importer for each format, by family, and the list of them |
+//! | `scan/` | takes text apart: blocks on many threads, lines, numbers, JSON and markup |
+//! | `stacks/` | builds stacks from text, from pictures and from call graphs |
 
 mod files;
 mod formats;
 mod importer;
 mod input;
+mod options;
+mod read;
 mod scan;
 mod stacks;
 
 pub use files::{Opener, Reader, expand_folders, open_file, read_files, read_text};
 pub use formats::IMPORTERS;
-pub use importer::{Confidence, Importer, Options, read};
+pub use importer::{Confidence, Importer};
 pub use input::Input;
+pub use options::Options;
+pub use read::read;

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use jitlens_model::{Error, ErrorKind};
 
-use crate::input::is_text;
+use super::text::is_text;
 
 const UNPACK: &str = "unpack it first; jitlens itself reads only gzip and zstd";
 const RECORD: &str = "`jitlens record -- COMMAND` records a program";
@@ -47,26 +47,28 @@ const MAGIC: &[(&[u8], &str, &str)] = &[
 
 /// The error for a file that is certainly something else.
 pub(crate) fn refusal(head: &[u8]) -> Option<Error> {
-    let is_tar = head.get(257..262) == Some(b"ustar") && head[..257].contains(&0);
-    let known = MAGIC
-        .iter()
-        .find(|(magic, ..)| head.starts_with(magic))
-        .map(|&(_, what, help)| (what, help));
-    let (what, help) = known.or(is_tar.then_some(("a tar archive", UNPACK)))?;
-    Some(
-        Error::new(
-            ErrorKind::Unrecognised,
-            format!("this is {what}, not a profile that can be read"),
-        )
-        .with_help(help),
-    )
+    let (what, help) = match MAGIC.iter().find(|(magic, ..)| head.starts_with(magic)) {
+        Some(&(_, what, help)) => (what, help),
+        None if is_tar(head) => ("a tar archive", UNPACK),
+        None => return None,
+    };
+    let message = format!("this is {what}, not a profile that can be read");
+    Some(Error::new(ErrorKind::Unrecognised, message).with_help(help))
+}
+
+/// A tar archive's magic number follows its first file's name, which is padded with zeros.
+fn is_tar(head: &[u8]) -> bool {
+    head.get(257..262) == Some(b"ustar") && head[..257].contains(&0)
+}
+
+/// Whether every other byte is zero, from the one at `start`.
+fn has_alternate_zeros(head: &[u8], start: usize) -> bool {
+    head.iter().skip(start).step_by(2).take(32).all(|&byte| byte == 0)
 }
 
 /// What can be said of a file that no importer claims.
 pub(crate) fn describe(head: &[u8]) -> String {
-    let zeros_from =
-        |start: usize| head.iter().skip(start).step_by(2).take(32).all(|&byte| byte == 0);
-    if head.len() > 4 && zeros_from(0) != zeros_from(1) {
+    if head.len() > 4 && has_alternate_zeros(head, 0) != has_alternate_zeros(head, 1) {
         return "it looks like UTF-16 with no byte-order mark; save it as UTF-8".to_owned();
     }
     if !is_text(head) {

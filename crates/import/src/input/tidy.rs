@@ -5,12 +5,14 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use jitlens_model::limits;
 use memchr::memchr;
 
-use super::is_text;
 use super::prefix::Prefixes;
-use crate::scan::blocks::record_too_long;
+use super::text::{ESCAPE, is_text, record_too_long, strip_colours};
 
-pub(super) const ESCAPE: u8 = 0x1b;
+/// The plan is made from the starts of the first few lines.
+const SAMPLE_LINES: usize = 40;
+const SAMPLE_LINE_BYTES: usize = 512;
 
+/// What has to be done to every line of an input.
 pub(super) struct Plan {
     line_end: u8,
     prefixes: Prefixes,
@@ -21,54 +23,35 @@ pub(super) fn plan(head: &[u8]) -> Option<Plan> {
     if !is_text(head) {
         return None;
     }
-    let line_end =
-        if memchr(b'\n', head).is_none() && memchr(b'\r', head).is_some() { b'\r' } else { b'\n' };
-    let lines = head
-        .split(|&byte| byte == line_end)
-        .filter(|line| !line.trim_ascii().is_empty())
-        .take(40)
-        .map(|line| {
-            let mut line = line[..line.len().min(512)].to_vec();
-            let length = strip_colours(&mut line);
-            line.truncate(length);
-            line
-        });
-    let prefixes = Prefixes::shared_by(lines.collect());
+    let has_only_returns = memchr(b'\n', head).is_none() && memchr(b'\r', head).is_some();
+    let line_end = if has_only_returns { b'\r' } else { b'\n' };
+    let lines = head.split(|&byte| byte == line_end).filter(|line| !line.trim_ascii().is_empty());
+    let prefixes = Prefixes::shared_by(lines.take(SAMPLE_LINES).map(plain_start).collect());
     // Line formats shed their colours block by block. This is for coloured JSON, which starts with
-    // one.
+    // a colour.
     let is_coloured = head.starts_with(&[ESCAPE]);
-    (line_end == b'\r' || !prefixes.is_empty() || is_coloured)
-        .then_some(Plan { line_end, prefixes })
-}
-
-/// Removes the terminal's codes for colour and for clearing a line, in place, and returns the new
-/// length.
-pub(crate) fn strip_colours(text: &mut [u8]) -> usize {
-    let Some(first) = memchr(ESCAPE, text) else { return text.len() };
-    let (mut kept, mut next) = (first, first);
-    while next < text.len() {
-        let code = code_length(&text[next..]);
-        let search_from = next + code.max(1);
-        let end = memchr(ESCAPE, &text[search_from..]).map_or(text.len(), |at| search_from + at);
-        text.copy_within(next + code..end, kept);
-        kept += end - (next + code);
-        next = end;
+    if has_only_returns || !prefixes.is_empty() || is_coloured {
+        Some(Plan { line_end, prefixes })
+    } else {
+        None
     }
-    kept
 }
 
-/// 0 if the escape at the start of `text` begins something else.
-fn code_length(text: &[u8]) -> usize {
-    let Some(rest) = text.strip_prefix(b"\x1b[") else { return 0 };
-    let parameters =
-        rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b';' | b':')).count();
-    if matches!(rest.get(parameters), Some(b'm' | b'K')) { parameters + 3 } else { 0 }
+/// The start of a line, less its colours.
+fn plain_start(line: &[u8]) -> Vec<u8> {
+    let mut start = line[..line.len().min(SAMPLE_LINE_BYTES)].to_vec();
+    let length = strip_colours(&mut start);
+    start.truncate(length);
+    start
 }
 
+/// Carries out a [`Plan`] on what is read through it.
 pub(super) struct Tidy<R> {
     reader: BufReader<R>,
     plan: Plan,
+    /// The current line as it came.
     raw: Vec<u8>,
+    /// The same line tidied, and how much of it has been read.
     clean: Cursor<Vec<u8>>,
 }
 
@@ -89,7 +72,9 @@ impl<R: Read> Tidy<R> {
         if bounded.read_until(self.plan.line_end, &mut self.raw)? == limits::RECORD_BYTES {
             return Err(io::Error::other(record_too_long()));
         }
-        if let Some(end) = self.raw.last_mut().filter(|end| **end == self.plan.line_end) {
+        if let Some(end) = self.raw.last_mut()
+            && *end == self.plan.line_end
+        {
             *end = b'\n';
         }
         let length = strip_colours(&mut self.raw);
@@ -107,17 +92,5 @@ impl<R: Read> Read for Tidy<R> {
             filled += self.clean.read(&mut buffer[filled..])?;
         }
         Ok(filled)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::strip_colours;
-
-    #[test]
-    fn only_colour_codes_go() {
-        let mut text = b"a\x1b[1;32mb\x1b[0m\x1b[K \x1b]0;title\x1b".to_vec();
-        let length = strip_colours(&mut text);
-        assert_eq!(&text[..length], b"ab \x1b]0;title\x1b");
     }
 }

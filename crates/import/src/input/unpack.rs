@@ -7,16 +7,34 @@ use std::sync::{Arc, OnceLock};
 use flate2::bufread::MultiGzDecoder;
 use jitlens_model::{Error, LossKind, limits};
 
-use super::Stream;
+pub(super) type Stream<'a> = Box<dyn Read + Send + 'a>;
 
-/// Set if the compressed stream broke off. What came before is still good, so that is a loss and
-/// not an error.
-pub(super) type Damage = Arc<OnceLock<(LossKind, String)>>;
+/// Why a compressed stream broke off. What came before is still good, so that is a loss and not an
+/// error.
+pub(super) struct Damage {
+    pub(super) kind: LossKind,
+    pub(super) message: String,
+}
+
+impl Damage {
+    fn of(error: &io::Error) -> Self {
+        if error.kind() == io::ErrorKind::UnexpectedEof {
+            Self { kind: LossKind::Cut, message: "the compressed data is cut short".to_owned() }
+        } else {
+            let message = format!("the compressed data is damaged ({error})");
+            Self { kind: LossKind::Malformed, message }
+        }
+    }
+}
+
+/// Where a decoder, which is out of reach inside the stream, leaves word of its damage.
+pub(super) type DamageReport = Arc<OnceLock<Damage>>;
 
 /// A file can be packed twice: pprof's gzip inside a CI artifact's, say.
 const MOST_LAYERS: usize = 2;
 
-pub(super) fn unpack(reader: Stream<'_>, damage: Damage) -> io::Result<Stream<'_>> {
+/// The unpacked bytes of `reader`, or its own if it is not compressed.
+pub(super) fn unpack(reader: Stream<'_>, damage: DamageReport) -> io::Result<Stream<'_>> {
     let packed = Arc::new(AtomicU64::new(0));
     let mut stream: Stream<'_> = Box::new(Counted { reader, count: packed.clone() });
     for _ in 0..MOST_LAYERS {
@@ -44,6 +62,7 @@ pub(super) fn unpack(reader: Stream<'_>, damage: Damage) -> io::Result<Stream<'_
     Ok(stream)
 }
 
+/// Counts the bytes that are read through it.
 struct Counted<'a> {
     reader: Stream<'a>,
     count: Arc<AtomicU64>,
@@ -57,32 +76,26 @@ impl Read for Counted<'_> {
     }
 }
 
+/// A decoder's output. It ends quietly at damage, and refuses a compression bomb.
 struct Unpacked<'a> {
     /// `None` once it has failed.
     decoder: Option<Stream<'a>>,
+    /// How many bytes of the file itself have been read.
     packed: Arc<AtomicU64>,
+    /// How many bytes have come out.
     size: u64,
-    damage: Damage,
+    damage: DamageReport,
 }
 
 impl Read for Unpacked<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = match self.decoder.as_mut().map_or(Ok(0), |decoder| decoder.read(buffer)) {
+        let Some(decoder) = &mut self.decoder else { return Ok(0) };
+        let count = match decoder.read(buffer) {
             Ok(count) => count,
-            Err(error)
-                if error.raw_os_error().is_some()
-                    || error.get_ref().is_some_and(|inner| inner.is::<Error>()) =>
-            {
-                return Err(error);
-            }
+            Err(error) if is_from_below(&error) => return Err(error),
             Err(error) => {
                 self.decoder = None;
-                self.damage.get_or_init(|| match error.kind() {
-                    io::ErrorKind::UnexpectedEof => {
-                        (LossKind::Cut, "the compressed data is cut short".to_owned())
-                    }
-                    _ => (LossKind::Malformed, format!("the compressed data is damaged ({error})")),
-                });
+                self.damage.get_or_init(|| Damage::of(&error));
                 0
             }
         };
@@ -90,13 +103,19 @@ impl Read for Unpacked<'_> {
         if self.size > limits::UNPACK_ALLOWANCE
             && self.size / limits::UNPACK_RATIO > self.packed.load(Relaxed)
         {
-            let ratio = limits::UNPACK_RATIO;
-            let bomb = Error::limit(format!(
-                "it unpacks to over {ratio} times its size, which is the limit"
-            ))
-            .with_help("if the file is real, unpack it into a pipe: `zstd -dc FILE | jitlens -`");
-            return Err(io::Error::other(bomb));
+            return Err(io::Error::other(ratio_exceeded()));
         }
         Ok(count)
     }
+}
+
+/// Whether a decoder only hands on an error of the system, or of another layer's limit.
+fn is_from_below(error: &io::Error) -> bool {
+    error.raw_os_error().is_some() || error.get_ref().is_some_and(|inner| inner.is::<Error>())
+}
+
+fn ratio_exceeded() -> Error {
+    let ratio = limits::UNPACK_RATIO;
+    Error::limit(format!("it unpacks to over {ratio} times its size, which is the limit"))
+        .with_help("if the file is real, unpack it into a pipe: `zstd -dc FILE | jitlens -`")
 }

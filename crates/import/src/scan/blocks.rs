@@ -1,26 +1,34 @@
 //! The pipeline that all big text formats share.
 //!
-//! The input is cut into blocks of whole records. Each thread parses its block into its own state,
-//! which lives on from block to block and so can hold caches. Blocks are then merged into the
-//! builder in the file's order, with their text still at hand. Whatever depends on order, ids
-//! included, must happen in the merge.
+//! | step | runs | does |
+//! | --- | --- | --- |
+//! | cut | one block at a time | reads on to the format's last `boundary` between records |
+//! | `parse` | on all threads at once | turns a block's text into the thread's own state |
+//! | `merge` | one block at a time, in order | moves that state into the [`Builder`] |
+//!
+//! A thread's state lives on from block to block, so it can hold caches. But which blocks a thread
+//! gets, and where blocks end, is chance. The result must not show that, so whatever depends on
+//! order happens in the merge: ids, losses, errors and anything that one record tells the next.
+//! The block's text is still at hand then, so the state can refer to it by offsets.
 
 use std::io::Read;
 
-use jitlens_model::{Builder, Error, Place, Result, limits};
+use jitlens_model::{Builder, Place, Result, limits};
 use memchr::{memchr_iter, memrchr};
 
 use crate::Input;
-use crate::input::strip_colours;
+use crate::input::{record_too_long, strip_colours};
 use crate::scan::lines::{Line, lines};
 use crate::scan::ordered;
 
 /// Whole records, with colour codes removed. Only the last block can end inside a record.
 #[derive(Default)]
 pub(crate) struct Block {
+    /// Reused from block to block. Only the first `length` bytes are this one's text.
     buffer: Vec<u8>,
     length: usize,
     line_count: u64,
+    /// Set just before the merge, when all earlier blocks have been counted.
     lines_before: u64,
 }
 
@@ -49,9 +57,8 @@ pub(crate) struct Position<'a> {
 
 impl From<Position<'_>> for Place {
     fn from(Position { block, offset }: Position<'_>) -> Self {
-        Self::Line(
-            block.lines_before + memchr_iter(b'\n', &block.text()[..offset]).count() as u64 + 1,
-        )
+        let lines_in_block = memchr_iter(b'\n', &block.text()[..offset]).count() as u64;
+        Self::Line(block.lines_before + lines_in_block + 1)
     }
 }
 
@@ -76,8 +83,10 @@ pub(crate) fn before_last_record(
     }
 }
 
+/// Runs the pipeline over the whole input. The first error, in the file's order, ends it.
+///
 /// `boundary` gives the length of the whole records at the start of some text, or `None` if it
-/// needs more text.
+/// needs more text. `merge` must leave the state ready for the thread's next block.
 pub(crate) fn read_blocks<S: Default>(
     input: &mut Input<'_>,
     out: &mut Builder,
@@ -105,25 +114,32 @@ pub(crate) fn read_blocks<S: Default>(
     )
 }
 
-/// For formats that are never large, or that depend on order throughout.
+/// Calls `read` with each block in order. This is for formats that have nothing to do in parallel.
+pub(crate) fn read_blocks_in_order(
+    input: &mut Input<'_>,
+    out: &mut Builder,
+    boundary: impl Fn(&[u8]) -> Option<usize> + Sync,
+    mut read: impl FnMut(&Block, &mut Builder) -> Result<()> + Send,
+) -> Result<()> {
+    read_blocks(input, out, boundary, |(), _| (), |(): &mut (), block, out| read(block, out))
+}
+
+/// Calls `read` with each line in order. This is for formats that are never large, or that depend
+/// on order throughout.
 pub(crate) fn read_lines(
     input: &mut Input<'_>,
     out: &mut Builder,
     mut read: impl FnMut(Line<'_>, Position<'_>, &mut Builder) -> Result<()> + Send,
 ) -> Result<()> {
-    read_blocks(
-        input,
-        out,
-        after_last_line,
-        |(), _| (),
-        |(): &mut (), block, out| {
-            block.lines().try_for_each(|line| read(line, block.at(line.start), out))
-        },
-    )
+    read_blocks_in_order(input, out, after_last_line, |block, out| {
+        block.lines().try_for_each(|line| read(line, block.at(line.start), out))
+    })
 }
 
-/// Loads the next block, leaving the start of the one after it in `carried`. Returns false at the
-/// end.
+/// Loads the next block, and returns false if there is none.
+///
+/// A read seldom ends between two records, so `carried` holds what the last block left over, and
+/// then what this one leaves. A record that is longer than a block doubles the block until it fits.
 fn fill(
     block: &mut Block,
     input: &mut Input<'_>,
@@ -157,15 +173,4 @@ fn fill(
     carried.clear();
     carried.extend_from_slice(&buffer[block.length..filled]);
     Ok(filled > 0)
-}
-
-pub(crate) fn record_too_long() -> Error {
-    Error::limit(format!(
-        "a line or record is longer than {} MiB, which is the limit",
-        limits::RECORD_BYTES >> 20
-    ))
-    .with_help(
-        "check that the file is in the format that it seems to be, and that it has kept its line \
-         ends",
-    )
 }

@@ -3,7 +3,7 @@
 
 use jitlens_model::{Error, Result, limits};
 
-/// Pushes a row, unless the column has grown too large.
+/// Pushes a row, unless the column would exceed the limit on memory.
 #[inline]
 pub(crate) fn keep<T>(column: &mut Vec<T>, row: T) -> Result<()> {
     if column.len() == column.capacity()
@@ -20,6 +20,9 @@ pub(crate) fn keep<T>(column: &mut Vec<T>, row: T) -> Result<()> {
 }
 
 /// Integers in as few bytes as each needs: two or three for a sample's node or its gap.
+///
+/// They are kept as protobuf keeps a `sint64`. The sign moves to the lowest bit, and each byte holds
+/// seven bits, with its high bit set if more follow.
 #[derive(Default)]
 pub(crate) struct Packed {
     bytes: Vec<u8>,
@@ -44,9 +47,9 @@ impl Packed {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = i64> {
         self.bytes.split_inclusive(|&byte| byte < 0x80).map(|bytes| {
-            let folded =
+            let zigzag =
                 bytes.iter().rfold(0, |value: u64, byte| value << 7 | u64::from(byte & 0x7f));
-            (folded >> 1) as i64 ^ -((folded & 1) as i64)
+            (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)
         })
     }
 }

@@ -12,12 +12,17 @@ pub(crate) struct Line<'a> {
     pub(crate) is_ended: bool,
 }
 
+/// Splits text at its line feeds.
 #[inline]
 pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> {
     let mut ends = memchr_iter(b'\n', text);
     let mut start = 0;
     std::iter::from_fn(move || {
-        let end = ends.next().or((start < text.len()).then_some(text.len()))?;
+        let end = match ends.next() {
+            Some(end) => end,
+            None if start < text.len() => text.len(),
+            None => return None,
+        };
         let mut line = Line { text: &text[start..end], start, is_ended: end < text.len() };
         // A file that went through two conversions ends its lines in CR CR LF.
         while let [rest @ .., b'\r'] = line.text {
@@ -31,8 +36,8 @@ pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> {
 /// Splits off the first word, and the white space around it.
 pub(crate) fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
     let text = text.trim_ascii_start();
-    let (word, rest) =
-        text.split_at(text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len()));
+    let end = text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len());
+    let (word, rest) = text.split_at(end);
     (word, rest.trim_ascii_start())
 }
 
@@ -40,19 +45,22 @@ pub(crate) fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
 /// word.
 pub(crate) fn last_word(text: &[u8]) -> (&[u8], &[u8]) {
     let text = text.trim_ascii_end();
-    let (rest, word) =
-        text.split_at(text.iter().rposition(u8::is_ascii_whitespace).map_or(0, |space| space + 1));
+    let start = text.iter().rposition(u8::is_ascii_whitespace).map_or(0, |space| space + 1);
+    let (rest, word) = text.split_at(start);
     (rest.trim_ascii_end(), word)
 }
 
 /// The rest of `text` from each line that starts with `word`, perhaps indented.
 pub(crate) fn line_starts<'a>(text: &'a [u8], word: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-    let starts_line = |&at: &usize| {
-        text[..at].iter().rfind(|byte| !b" \t".contains(byte)).is_none_or(|&end| end == b'\n')
-    };
-    memmem::find_iter(text, word).filter(starts_line).map(|at| &text[at..])
+    memmem::find_iter(text, word).filter(|&at| ends_in_indent(&text[..at])).map(|at| &text[at..])
 }
 
+/// Whether the last line of `text` is empty, or only spaces and tabs.
+fn ends_in_indent(text: &[u8]) -> bool {
+    text.iter().rfind(|byte| !b" \t".contains(byte)).is_none_or(|&last| last == b'\n')
+}
+
+/// How many bytes of white space a line starts with.
 pub(crate) fn indent(line: &[u8]) -> usize {
     line.len() - line.trim_ascii_start().len()
 }

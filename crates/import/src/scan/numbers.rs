@@ -29,10 +29,21 @@ pub(crate) fn hex(digits: &[u8]) -> Option<u64> {
 
 #[inline]
 fn in_radix(digits: &[u8], radix: u32) -> Option<u64> {
-    let append = |value: u64, &digit: &u8| {
+    if digits.is_empty() {
+        return None;
+    }
+    digits.iter().try_fold(0, |value: u64, &digit| {
         value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
-    };
-    if digits.is_empty() { None } else { digits.iter().try_fold(0, append) }
+    })
+}
+
+/// Splits off a minus sign. Returns 1 or -1, then the digits.
+#[inline]
+pub(crate) fn split_sign(text: &[u8]) -> (i8, &[u8]) {
+    match text {
+        [b'-', digits @ ..] => (-1, digits),
+        _ => (1, text),
+    }
 }
 
 /// A time in units of 10^`power` nanoseconds: 9 for seconds, 6 for milliseconds.
@@ -41,6 +52,7 @@ pub(crate) fn nanos(text: &[u8], power: i32) -> Option<Nanos> {
     Decimal::parse(text)?.scaled(power)?.try_into().ok()
 }
 
+/// The error for a weight that exceeds 64 bits.
 pub(crate) fn weight_overflow(remedy: &str) -> Error {
     Error::limit("a weight overflows: the limit is 2^64").with_help(remedy)
 }
@@ -74,7 +86,8 @@ impl Decimal {
                 _ => return None,
             }
         }
-        (mantissa.len() > usize::from(is_fraction)).then_some(number)
+        let has_digits = mantissa.len() > usize::from(is_fraction);
+        if has_digits { Some(number) } else { None }
     }
 
     /// The number times 10^`power`, rounded: seconds give nanoseconds with 9. `None` on overflow.
@@ -95,9 +108,11 @@ impl Decimal {
     pub(crate) fn weight(self) -> Option<(u64, u8)> {
         let most = (-self.exponent).clamp(0, limits::DECIMALS.into());
         let (mut weight, mut decimals) =
+            // A large number gives up decimal places until it fits.
             (0..=most).rev().find_map(|places| Some((self.scaled(places)?, places as u8)))?;
         while decimals > 0 && weight.is_multiple_of(10) {
-            (weight, decimals) = (weight / 10, decimals - 1);
+            weight /= 10;
+            decimals -= 1;
         }
         Some((weight, decimals))
     }

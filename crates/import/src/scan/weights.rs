@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use jitlens_model::{Builder, Error, LossKind, Nanos, Result, Sample, TableId, limits};
 
-use crate::scan::numbers::Decimal;
+use crate::scan::numbers::{Decimal, split_sign};
 
+/// The number 1, as a [`Fixed`] holds it.
 const ONE: i128 = 10i128.pow(limits::DECIMALS as u32);
 
 /// A number to the most decimal places that a weight can have. That is exact for seconds too.
@@ -28,10 +29,11 @@ pub(crate) fn lose_negative(count: u64, out: &mut Builder) {
 impl Fixed {
     /// `None` if it is no number.
     pub(crate) fn parse(text: &[u8]) -> Result<Option<Self>> {
-        let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
+        let (sign, digits) = split_sign(text);
         let Some(number) = Decimal::parse(digits) else { return Ok(None) };
         let (weight, decimals) = number.weight().ok_or_else(overflow)?;
-        Ok(Some(Self(sign * i128::from(weight) * 10i128.pow((limits::DECIMALS - decimals).into()))))
+        let missing_places = u32::from(limits::DECIMALS - decimals);
+        Ok(Some(Self(i128::from(sign) * i128::from(weight) * 10i128.pow(missing_places))))
     }
 
     pub(crate) fn of_float(value: f64) -> Result<Self> {
@@ -56,12 +58,16 @@ impl Fixed {
 
     /// As a weight for a table's first metric. A negative number gives 0.
     pub(crate) fn weight(self, table: TableId, out: &mut Builder) -> Result<u64> {
-        let (mut weight, mut decimals) = (self.0.max(0), limits::DECIMALS);
+        let mut weight = self.0.max(0);
+        let mut decimals = limits::DECIMALS;
+        // Most weights are whole, and so are spared the loop.
         if weight % ONE == 0 {
-            (weight, decimals) = (weight / ONE, 0);
+            weight /= ONE;
+            decimals = 0;
         }
         while decimals > 0 && weight % 10 == 0 {
-            (weight, decimals) = (weight / 10, decimals - 1);
+            weight /= 10;
+            decimals -= 1;
         }
         Ok(out.scaled(table, 0, weight.try_into().map_err(|_| overflow())?, decimals))
     }
@@ -70,6 +76,7 @@ impl Fixed {
 /// Adds stretches of time as samples. A sample has only one moment, so a long stretch is sliced at
 /// round times, and `--since` or a timeline's bucket gets the part that lies in it.
 pub(crate) struct Slicer {
+    /// The length of a slice: a power of ten, and a millisecond at least.
     step: u64,
 }
 
@@ -80,6 +87,7 @@ impl Slicer {
         Self { step: 10u64.pow((length / MOST_SLICES).max(100_000).ilog10() + 1) }
     }
 
+    /// Adds `sample` once for each slice of `stretch`, with that slice's start and length.
     pub(crate) fn add(
         &self,
         mut stretch: Range<u64>,

@@ -62,7 +62,7 @@ impl PrintedStack {
             return Err(Error::too_deep());
         }
         if self.text.len() > limits::RECORD_BYTES {
-            return Err(crate::scan::blocks::record_too_long());
+            return Err(crate::input::record_too_long());
         }
         self.lines.push(self.text.len()..self.text.len() + line.len());
         self.text.extend_from_slice(line);

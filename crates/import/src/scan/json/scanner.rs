@@ -1,4 +1,14 @@
 //! JSON's tokens, from a window that moves over the input.
+//!
+//! ```text
+//! |---- passed ----|------ window ------|---- not read yet
+//!                        ^ at
+//! ```
+//!
+//! A file may be larger than memory, so only the window is held. A token is lent straight from it,
+//! and is good until the next call. When a token reaches the window's end, the bytes before `at`
+//! are dropped and more are read. That moves the token, so a scan in progress keeps its length from
+//! `at` and never an index. The window grows only for a token that is longer than it.
 
 use std::io::Read;
 use std::ops::Range;
@@ -6,9 +16,10 @@ use std::ops::Range;
 use jitlens_model::{Error, Place, Result, limits};
 use memchr::{memchr, memchr_iter, memchr2};
 
-use super::sniff::{TITLE_BYTES, document_start};
+use super::start::{TITLE_BYTES, document_start};
 use crate::scan::numbers::hex;
 
+/// Why the JSON could not be read to its end.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Fault {
     Cut,
@@ -18,6 +29,7 @@ pub(super) enum Fault {
 pub(super) struct Scanner<'a> {
     reader: &'a mut dyn Read,
     window: Vec<u8>,
+    /// The first byte of the window that has not been taken.
     at: usize,
     /// Bytes of the input before the window.
     passed: u64,
@@ -26,22 +38,22 @@ pub(super) struct Scanner<'a> {
     line_start: u64,
     /// A string that cannot be lent from the window.
     copy: Vec<u8>,
+    /// A string that was not UTF-8, mended.
     repaired: String,
     pub(super) fault: Option<Fault>,
 }
 
 impl<'a> Scanner<'a> {
     pub(super) fn new(reader: &'a mut dyn Read) -> Result<Self> {
-        let (window, copy, repaired) = Default::default();
         let mut scanner = Self {
             reader,
-            window,
+            window: Vec::new(),
             at: 0,
             passed: 0,
             line: 1,
             line_start: 0,
-            copy,
-            repaired,
+            copy: Vec::new(),
+            repaired: String::new(),
             fault: None,
         };
         scanner.fill()?;
@@ -75,7 +87,8 @@ impl<'a> Scanner<'a> {
                 match byte {
                     b' ' | b'\t' | b'\r' => {}
                     b'\n' => {
-                        (self.line, self.line_start) = (self.line + 1, self.passed + self.at as u64)
+                        self.line += 1;
+                        self.line_start = self.passed + self.at as u64;
                     }
                     _ => return Ok(byte),
                 }
@@ -97,11 +110,9 @@ impl<'a> Scanner<'a> {
     /// A number or a literal. It is cut if nothing follows, since a document ends with a bracket.
     #[inline]
     pub(super) fn word(&mut self) -> Result<&[u8]> {
-        let ends =
-            |byte: &u8| !(byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'+' | b'.'));
         let mut length = 0;
         loop {
-            if let Some(more) = self.window[self.at + length..].iter().position(ends) {
+            if let Some(more) = self.window[self.at + length..].iter().position(ends_word) {
                 length += more;
                 break;
             }
@@ -160,11 +171,16 @@ impl<'a> Scanner<'a> {
     /// in `copy`.
     #[inline]
     fn quoted(&mut self) -> Result<Option<Range<usize>>> {
-        let (mut length, mut has_escapes) = (1, false);
+        let mut length = 1;
+        let mut has_escapes = false;
         loop {
             match self.window.get(self.at + length..).and_then(quote_or_backslash) {
                 Some(more) if self.window[self.at + length + more] == b'"' => break length += more,
-                Some(more) => (length, has_escapes) = (length + more + 2, true),
+                // A backslash, which hides the byte after it.
+                Some(more) => {
+                    length += more + 2;
+                    has_escapes = true;
+                }
                 None => {
                     length = length.max(self.window.len() - self.at);
                     self.need_more()?;
@@ -185,16 +201,19 @@ impl<'a> Scanner<'a> {
     pub(super) fn finds_another_document(&mut self) -> Result<bool> {
         self.fill()?;
         let rest = &self.window[self.at..];
+        if let Some(start) = document_start(rest) {
+            self.pass(start);
+            return Ok(true);
+        }
         // A stray bracket may have closed the document before its end.
-        let goes_on = matches!(rest.trim_ascii_start(), [b',' | b'}' | b']', ..]);
-        let start = document_start(rest).or(goes_on.then_some(0));
-        self.pass(start.unwrap_or(0));
-        Ok(start.is_some())
+        Ok(matches!(rest.trim_ascii_start(), [b',' | b'}' | b']', ..]))
     }
 
+    /// Takes this many bytes, whatever they are.
     fn pass(&mut self, bytes: usize) {
         for at in memchr_iter(b'\n', &self.window[self.at..][..bytes]) {
-            (self.line, self.line_start) = (self.line + 1, self.passed + (self.at + at) as u64);
+            self.line += 1;
+            self.line_start = self.passed + (self.at + at) as u64;
         }
         self.at += bytes;
     }
@@ -207,6 +226,7 @@ impl<'a> Scanner<'a> {
         Ok(self.reader.take(TITLE_BYTES as u64).read_to_end(&mut self.window)? > 0)
     }
 
+    /// Reads on in the middle of a document, where the input's end is an error.
     #[cold]
     fn need_more(&mut self) -> Result<()> {
         if self.window.len() - self.at > limits::RECORD_BYTES {
@@ -216,35 +236,34 @@ impl<'a> Scanner<'a> {
             return Ok(());
         }
         self.fault = Some(Fault::Cut);
-        let error =
-            Error::invalid("the file is cut short: the JSON ends before anything that can be used");
-        Err(error
-            .with_help("copy the file again, or record again and let the program end by itself")
-            .at(self.place()))
+        let message = "the file is cut short: the JSON ends before anything that can be used";
+        let help = "copy the file again, or record again and let the program end by itself";
+        Err(Error::invalid(message).with_help(help).at(self.place()))
     }
 
     fn too_long(&self) -> Error {
         let limit = limits::RECORD_BYTES >> 20;
-        let error =
-            Error::limit(format!("one JSON value is longer than {limit} MiB, which is the limit"));
-        error.with_help("check that the file is not damaged").at(self.place())
+        Error::limit(format!("one JSON value is longer than {limit} MiB, which is the limit"))
+            .with_help("check that the file is not damaged")
+            .at(self.place())
     }
 
     #[cold]
     pub(super) fn malformed(&mut self, expected: &str) -> Error {
         self.fault = Some(Fault::Malformed);
-        let found =
-            self.window[self.at..].iter().take(20).copied().take_while(|&byte| byte != b'\n');
-        let found = String::from_utf8_lossy(&found.collect::<Vec<_>>())
-            .trim_end()
-            .escape_debug()
-            .to_string();
-        let error =
-            Error::invalid(format!("the JSON is broken: expected {expected}, and found `{found}`"));
-        error
+        let rest = &self.window[self.at..];
+        let length = rest.iter().take(20).take_while(|&&byte| byte != b'\n').count();
+        let found = String::from_utf8_lossy(&rest[..length]);
+        let found = found.trim_end().escape_debug();
+        Error::invalid(format!("the JSON is broken: expected {expected}, and found `{found}`"))
             .with_help("use the file as its producer wrote it, with no other text inside")
             .at(self.place())
     }
+}
+
+#[inline]
+fn ends_word(byte: &u8) -> bool {
+    !(byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'+' | b'.'))
 }
 
 #[inline]
@@ -255,26 +274,19 @@ fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
     near.or_else(|| Some(SHORT + memchr2(b'"', b'\\', bytes.get(SHORT..)?)?))
 }
 
+/// Replaces `out` with what the inside of a string stands for.
 fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
     out.clear();
     while let Some(at) = memchr(b'\\', text) {
         out.extend(&text[..at]);
         text = &text[at..];
-        let units = std::iter::from_fn(|| {
-            let unit = hex(text.strip_prefix(b"\\u")?.get(..4)?)?;
-            text = &text[6..];
-            Some(unit as u16)
-        });
-        let length = out.len();
-        for character in char::decode_utf16(units) {
-            out.extend(
-                character
-                    .unwrap_or(char::REPLACEMENT_CHARACTER)
-                    .encode_utf8(&mut [0; 4])
-                    .as_bytes(),
-            );
+        let length_before = out.len();
+        // One character can take two escapes, so a run of them is decoded together.
+        for character in char::decode_utf16(std::iter::from_fn(|| take_utf16_unit(&mut text))) {
+            let character = character.unwrap_or(char::REPLACEMENT_CHARACTER);
+            out.extend(character.encode_utf8(&mut [0; 4]).as_bytes());
         }
-        if out.len() == length {
+        if out.len() == length_before {
             let (byte, taken) = match text.get(1) {
                 Some(b'n') => (b'\n', 2),
                 Some(b't') => (b'\t', 2),
@@ -290,4 +302,11 @@ fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
         }
     }
     out.extend(text);
+}
+
+/// Takes `\uXXXX` off the start of `text`.
+fn take_utf16_unit(text: &mut &[u8]) -> Option<u16> {
+    let unit = hex(text.strip_prefix(b"\\u")?.get(..4)?)?;
+    *text = &text[6..];
+    Some(unit as u16)
 }

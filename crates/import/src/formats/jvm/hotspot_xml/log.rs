@@ -16,7 +16,8 @@ use jitlens_vm::labels::Labelling;
 use super::names::{Method, Text};
 use super::scan::{Header, Record, Scanned, Trap};
 use super::task::Task;
-use crate::scan::blocks::{Block, record_too_long};
+use crate::input::record_too_long;
+use crate::scan::blocks::Block;
 
 /// What is known of one compile id.
 #[derive(Default)]
