@@ -22,6 +22,7 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: { "no-eval": "error", "no-restricted-properties": ["error", ...markup] },
   },
+  { files: ["crates/vm/launch/*.cjs"], languageOptions: { globals: globals.node } },
   // Tests run in Node, and hand functions to the browser.
   { ignores: ["crates/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -19,6 +19,8 @@ use context::Context;
 use flags::Flags;
 
 const ERROR_STATUS: u8 = 2;
+/// What shells report for a program that does not start.
+const NOT_STARTED_STATUS: u8 = 127;
 
 /// Where does the time go, how much of it is the VM's, what did the JIT do, and what should I fix?
 ///
@@ -51,6 +53,10 @@ struct Cli {
 }
 
 pub(crate) fn main() -> ExitCode {
+    if let Some(error) = jitlens_record::run_as_shim(&Vec::from_iter(std::env::args_os())) {
+        eprintln!("jitlens: {error}");
+        return ExitCode::from(NOT_STARTED_STATUS);
+    }
     let Cli { command, files, mut flags } = Cli::parse();
     if command.as_ref().is_none_or(Command::writes_answer_to_output) {
         flags.follow_extension();

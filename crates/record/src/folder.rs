@@ -55,10 +55,27 @@ impl Folder {
         &self.path
     }
 
-    pub fn has_no_data(&self) -> bool {
-        let is_empty = |file: &Path| fs::metadata(file).is_ok_and(|file| file.len() == 0);
-        expand_folders(std::slice::from_ref(&self.path))
-            .is_ok_and(|files| files.iter().all(|(file, _)| is_empty(file)))
+    /// The files that hold something, by their names within the folder.
+    pub(crate) fn files(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for (file, _) in expand_folders(std::slice::from_ref(&self.path)).unwrap_or_default() {
+            let has_content = fs::metadata(&file).is_ok_and(|file| file.len() > 0);
+            if has_content && let Ok(name) = file.strip_prefix(&self.path) {
+                names.push(name.to_string_lossy().replace('\\', "/"));
+            }
+        }
+        names
+    }
+
+    /// Moves a file that a VM left elsewhere to where readers pass over it.
+    pub(crate) fn take_in(&self, file: &Path) {
+        let hidden = self.path.join(".left");
+        let target = hidden.join(file.file_name().unwrap_or_default());
+        // Renaming fails between file systems.
+        let _ = fs::create_dir_all(&hidden).and_then(|()| {
+            fs::rename(file, &target).or_else(|_| fs::copy(file, &target).map(drop))
+        });
+        let _ = fs::remove_file(file);
     }
 }
 

@@ -1,43 +1,193 @@
-//! Records any other program with Linux's `perf`.
+//! Samples a process and its descendants with Linux's `perf`.
+//!
+//! perf attaches from the side, so the program keeps its parent, its signals and its status. At
+//! the end its data becomes `perf script`'s text, which has the names and opens anywhere.
 
-use std::ffi::OsStr;
-use std::path::Path;
-use std::process::Command;
-use std::{env, io};
+use std::collections::HashSet;
+use std::env;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 
-use jitlens_model::{Error, Result};
+use jitlens_model::Nanos;
+use jitlens_model::manifest::Manifest;
+use regex::bytes::Regex;
 
-use super::{Launch, ask, cannot_start};
+use crate::kit::{Kit, joined};
+use crate::{Folder, os};
 
-pub(super) fn launch(program: &OsStr, folder: &Path) -> Result<Launch> {
+const TEXT_FILE: &str = "perf.txt.zst";
+
+pub(crate) struct Perf {
+    child: Child,
+    data: PathBuf,
+    messages: PathBuf,
+}
+
+/// Whether perf is there. The error is a note for the manifest.
+pub(crate) fn check() -> Result<(), String> {
+    let banner = Command::new("perf").arg("--version").stdin(Stdio::null()).output();
     // Ubuntu's `perf` is a script that is there even when the tool is not.
-    if !ask("perf".as_ref(), "--version").is_ok_and(|banner| banner.starts_with("perf version")) {
-        let message = format!(
-            "`{}` is not java or node, and `perf`, which records the rest, is missing",
-            program.display()
-        );
-        return Err(Error::missing(message).with_help(
-            "install perf (Linux only), or give jitlens the file that the runtime's own profiler \
-             writes",
-        ));
+    if banner.is_ok_and(|banner| banner.stdout.starts_with(b"perf version")) {
+        return Ok(());
     }
-    // perf would report this as a recording of a program that failed.
-    let is_on_path = || {
-        env::split_paths(&env::var_os("PATH").unwrap_or_default())
-            .any(|it| it.join(program).is_file())
-    };
-    let is_bare_name = Path::new(program).components().count() == 1;
-    if !(if is_bare_name { is_on_path() } else { Path::new(program).is_file() }) {
-        return Err(cannot_start(
-            program,
-            &io::Error::new(io::ErrorKind::NotFound, "there is no such program"),
-        ));
+    Err("perf is missing, so only JVMs, Node, Deno and Bun were sampled. For the rest, install perf \
+         (Linux only), or give jitlens the file that the runtime's own profiler writes."
+        .to_owned())
+}
+
+/// Makes VMs tell perf the names of the code that they generate.
+pub(crate) fn name_frames(command: &mut Command, program: &std::ffi::OsStr) {
+    let program = crate::describe::program_name(&program.to_string_lossy());
+    for (name, value) in jitlens_vm::launch::perf_variables(&program) {
+        let users = env::var_os(&name).unwrap_or_default();
+        // A list of options can be added to. A single setting of the user's stays.
+        if users.is_empty() || value.starts_with(['-', '+']) {
+            command.env(name, joined(&value, " ", users));
+        }
     }
-    let mut command = Command::new("perf");
-    command
-        .args(["record", "-g", "-F", "999", "-o"])
-        .arg(folder.join("perf.data"))
-        .arg("--")
-        .arg(program);
-    Ok(Launch { command, scratch: None })
+}
+
+impl Perf {
+    /// Returns once perf is sampling. The error is a note for the manifest.
+    pub(crate) fn start(pid: u32, kit: &Kit) -> Result<Self, String> {
+        let (data, messages) = (kit.path("out/.perf.data"), kit.path("facts/perf-messages"));
+        let mut command = Command::new("perf");
+        // Without `-N`, perf copies every binary that it saw to the user's home.
+        command.args(["record", "-g", "-F", "999", "-N", "-B", "--no-bpf-event", "-o"]).arg(&data);
+        // perf runs `cat` once it is sampling, and stops when `cat` ends: at the latest, with
+        // jitlens.
+        command.args(["-p", &pid.to_string(), "--", "cat"]);
+        os::shield(&mut command).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let child = File::create(&messages).and_then(|file| command.stderr(file).spawn());
+        let child = child.map_err(|error| format!("perf does not start: {error}."))?;
+        let mut perf = Self { child, data, messages };
+        if perf.echo().is_ok() {
+            return Ok(perf);
+        }
+        let _ = perf.child.wait();
+        let _ = fs::remove_file(&perf.data);
+        Err(format!(
+            "perf could not record, so only JVMs, Node, Deno and Bun were sampled. It needs `sysctl \
+             kernel.perf_event_paranoid` to be 2 or less. It said: {}",
+            perf.complaint()
+        ))
+    }
+
+    fn echo(&mut self) -> io::Result<()> {
+        self.child.stdin.as_mut().expect("it is piped").write_all(b"\n")?;
+        self.child.stdout.as_mut().expect("it is piped").read_exact(&mut [0])
+    }
+
+    fn complaint(&self) -> String {
+        let text = fs::read_to_string(&self.messages).unwrap_or_default();
+        let lines = text.lines().map(str::trim).filter(|line| !["", "Error:"].contains(line));
+        lines.take(1).collect()
+    }
+
+    pub(crate) fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub(crate) fn stop(&mut self) {
+        // This closes its input first.
+        let _ = self.child.wait();
+    }
+
+    /// Writes the text, and lists it under its processes. Returns the ids of all that were sampled.
+    ///
+    /// A process that has samples from its own VM is left out, so that none counts twice.
+    pub(crate) fn finish(mut self, folder: &Folder, manifest: &mut Manifest) -> HashSet<u32> {
+        self.stop();
+        let with_own =
+            manifest.processes.iter().filter(|it| it.files.iter().any(|name| has_samples(name)));
+        let left_out: HashSet<u32> = with_own.map(|process| process.pid as u32).collect();
+        if !left_out.is_empty() && is_rest_negligible(manifest, &left_out) {
+            let _ = fs::remove_file(&self.data);
+            return HashSet::new();
+        }
+        let text = folder.path().join(TEXT_FILE);
+        let sampled = match self.write_text(&text, &left_out) {
+            Ok(sampled) => sampled,
+            Err(error) => {
+                let _ = fs::rename(&self.data, folder.path().join("perf.data"));
+                let _ = fs::remove_file(&text);
+                manifest.notes.push(format!(
+                    "perf's samples stay in perf.data, which gives names only on this machine: {error}"
+                ));
+                return HashSet::new();
+            }
+        };
+        let _ = fs::remove_file(&self.data);
+        if sampled.is_empty() {
+            let _ = fs::remove_file(&text);
+        }
+        for process in &mut manifest.processes {
+            if sampled.contains(&(process.pid as u32)) {
+                process.files.push(TEXT_FILE.to_owned());
+            }
+        }
+        sampled
+    }
+
+    fn write_text(&self, path: &Path, left_out: &HashSet<u32>) -> io::Result<HashSet<u32>> {
+        let mut command = Command::new("perf");
+        command.args(["script", "-F", "+pid", "--ns", "--show-lost-events", "-i"]).arg(&self.data);
+        os::shield(&mut command).stdin(Stdio::null()).stdout(Stdio::piped());
+        let mut script = command.stderr(File::create(&self.messages)?).spawn()?;
+        let mut out = zstd::Encoder::new(File::create(path)?, 0)?;
+        let text = BufReader::new(script.stdout.take().expect("it is piped"));
+        let sampled = copy_samples(text, &mut out, left_out);
+        if !script.wait()?.success() {
+            return Err(io::Error::other(self.complaint()));
+        }
+        // The importer reports these as losses.
+        for line in fs::read_to_string(&self.messages).unwrap_or_default().lines() {
+            if line.contains(" lost ") {
+                writeln!(out, "{line}")?;
+            }
+        }
+        out.finish()?;
+        sampled
+    }
+}
+
+/// Whether the others were only the script that started these, and its small commands.
+fn is_rest_negligible(manifest: &Manifest, left_out: &HashSet<u32>) -> bool {
+    const SHORT: Nanos = 100_000_000;
+    let mut rest = manifest.processes.iter().filter(|it| !left_out.contains(&(it.pid as u32)));
+    rest.all(|process| process.cpu_ns < Some(SHORT) || process.is_launcher && process.vm.is_some())
+}
+
+/// Compilation logs have none.
+fn has_samples(file: &str) -> bool {
+    [".jfr", ".log", ".cpuprofile"].iter().any(|extension| file.ends_with(extension))
+}
+
+/// A sample is a line such as `python 71/72 5.000000000: …`, and its frames, which begin with a tab.
+fn copy_samples(
+    mut text: impl BufRead,
+    out: &mut impl Write,
+    left_out: &HashSet<u32>,
+) -> io::Result<HashSet<u32>> {
+    let header = Regex::new(r"(?-u) (\d+)/\d+ +(?:\[\d+\] +)?\d+\.\d+: ").expect("it is valid");
+    let mut sampled = HashSet::new();
+    let (mut line, mut is_wanted) = (Vec::new(), true);
+    while text.read_until(b'\n', &mut line)? > 0 {
+        if !line.starts_with(b"\t")
+            && let Some(found) = header.captures(&line)
+            && let Ok(pid) = String::from_utf8_lossy(&found[1]).parse()
+        {
+            is_wanted = !left_out.contains(&pid);
+            if is_wanted {
+                sampled.insert(pid);
+            }
+        }
+        if is_wanted {
+            out.write_all(&line)?;
+        }
+        line.clear();
+    }
+    Ok(sampled)
 }

@@ -7,6 +7,7 @@
 
 mod built_in;
 pub mod hotspot;
+pub mod launch;
 mod names;
 pub mod openj9;
 mod recognise;

@@ -61,6 +61,9 @@ pub struct Process {
     pub vm: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
+    /// What embeds the VM, such as `Node 20.20.2`. `version` is the VM's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<String>,
     /// The VM's flags that were in effect, without those that jitlens added.
     pub flags: Vec<String>,
     /// It mainly starts other processes, as a shell or `npm` does.
@@ -96,6 +99,7 @@ pub struct Process {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Thread {
+    /// 0 for the sum of many short threads of one name.
     pub id: i64,
     pub name: String,
     pub cpu_ns: Nanos,

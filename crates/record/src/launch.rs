@@ -1,0 +1,136 @@
+//! Runs a command so that every VM in its tree of processes records itself.
+//!
+//! Three things carry the flags. Variables reach every process, but the JVM announces them, so
+//! its notices are filtered from the output (`relay`). Shims on `PATH` reach the command line of
+//! `java` and `node` (`shim`). Node's preload covers what those two miss. A command that is not
+//! plainly on one of the known VMs also runs under perf.
+
+mod child;
+mod java;
+mod late;
+mod node;
+#[cfg(unix)]
+mod noise;
+mod program;
+#[cfg(unix)]
+mod relay;
+pub(crate) mod shim;
+
+use std::collections::HashSet;
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+use std::sync::mpsc::Receiver;
+
+use jitlens_model::Result;
+use jitlens_model::manifest::{Manifest, Mode};
+use jitlens_vm::launch::recipes;
+
+use crate::describe::words;
+use crate::kit::{Kit, Plan, joined};
+use crate::perf::{self, Perf};
+use crate::watch::Tree;
+use crate::{Folder, manifest, os, symbols};
+use program::Program;
+
+pub struct Request<'a> {
+    /// The program and its arguments.
+    pub command: &'a [OsString],
+    pub mode: Mode,
+    /// An executable that calls [`crate::run_as_shim`] before anything else.
+    pub helper: &'a Path,
+}
+
+/// Runs the command to its end, and writes the manifest. Each message in `interrupts` is a Ctrl-C.
+pub fn record(
+    request: &Request<'_>,
+    folder: &Folder,
+    interrupts: &Receiver<()>,
+) -> Result<Manifest> {
+    let (name, arguments) = request.command.split_first().expect("a command has a program");
+    let program = Program::find(name)?;
+    let plan = Plan { mode: request.mode, helper: request.helper.into(), filtered_stderr: None };
+    let (mut kit, kit_folder) = Kit::create(folder.path(), plan)?;
+    let mut notes = Vec::new();
+
+    let mut wants_perf = request.mode == Mode::Full && !program.records_itself();
+    if wants_perf && let Err(note) = perf::check() {
+        notes.push(note);
+        wants_perf = false;
+    }
+    let mut command =
+        if wants_perf { shim::stopped(request.helper, &program) } else { program.command() };
+
+    let jvms = java::nearby(&kit, &program, arguments);
+    #[cfg(unix)]
+    let relay =
+        if jvms.is_empty() { None } else { Some(relay::Relay::start(&mut command, &mut kit)?) };
+    kit.save()?;
+    notes.extend(shim::install(&kit, &mut command));
+    set_variables(&kit, &mut command);
+    java::reach_by_variables(&kit, &mut command, &jvms, &program, arguments);
+    node::reach_by_variables(&kit, &mut command);
+    shim::prepare(&kit, &mut command, program.path(), arguments);
+    command.args(arguments);
+    if wants_perf {
+        perf::name_frames(&mut command, program.name());
+    }
+
+    os::adopt_orphans();
+    let mut tree = Tree::new();
+    let child = command.spawn().map_err(|error| program::cannot_start(name, &error))?;
+    // It holds the writing ends of the relay.
+    drop(command);
+    let mut perf = None;
+    if wants_perf {
+        os::wait_for_stop(child.id());
+        match Perf::start(child.id(), &kit) {
+            Ok(started) => {
+                tree.ignore(started.pid());
+                perf = Some(started);
+            }
+            Err(note) => notes.push(note),
+        }
+        os::signal(child.id(), os::Signal::Continue);
+    }
+    tree.start(child.id(), words(request.command));
+    let mut late = late::LateSampling::new(&kit);
+    let run = child::supervise(child, &mut tree, &mut late, interrupts)?;
+    late.finish(&mut tree, &mut notes);
+    #[cfg(unix)]
+    if let Some(relay) = relay {
+        relay.finish();
+    }
+
+    let survivors = tree.living();
+    let mut manifest = manifest::of(tree.finish(), &kit, folder);
+    run.fill_in(&mut manifest);
+    manifest.command = words(request.command);
+    manifest.notes.extend(notes);
+    let mut ended: HashSet<u32> = manifest.processes.iter().map(|it| it.pid as u32).collect();
+    if let Some(perf) = perf {
+        ended.extend(perf.finish(folder, &mut manifest));
+    }
+    ended.retain(|pid| !survivors.contains(pid));
+    manifest::collect_leftovers(folder, &ended, manifest.started_epoch_ns.unwrap_or_default());
+    symbols::complete_tick_logs(folder, &manifest, &survivors);
+    manifest::note_gaps(&mut manifest, &survivors, !program.records_itself());
+    if !survivors.is_empty() {
+        // Their variables point into it, and a VM that they start later would die without it.
+        let kept = kit_folder.keep();
+        manifest.notes.push(format!("Remove {} once those processes have ended.", kept.display()));
+    }
+    manifest::write(&manifest, folder)?;
+    Ok(manifest)
+}
+
+fn set_variables(kit: &Kit, command: &mut Command) {
+    for recipe in recipes() {
+        let separator = recipe.separator.as_deref().unwrap_or(" ");
+        for (name, value) in &recipe.variables {
+            let users = env::var_os(name).unwrap_or_default();
+            command.env(name, joined(&kit.fill(value), separator, users));
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Starts JFR by attaching, in those JVMs of the tree that its flags would have harmed.
+
+use std::thread::{self, JoinHandle};
+
+use jitlens_model::{Nanos, Result};
+
+use crate::kit::Kit;
+use crate::os;
+use crate::watch::{Tree, Watched};
+
+/// Of the flags for late sampling, the one that no other way of sampling has.
+const MARK: &str = "-XX:+StartAttachListener";
+/// A JVM that ends sooner would be over before JFR had started.
+const YOUNGEST: Nanos = 150_000_000;
+
+pub(super) struct LateSampling<'a> {
+    kit: &'a Kit,
+    attempts: Vec<Attempt>,
+}
+
+struct Attempt {
+    pid: u32,
+    /// Gives the time at which JFR was running.
+    thread: JoinHandle<Result<Nanos>>,
+}
+
+impl<'a> LateSampling<'a> {
+    pub(super) fn new(kit: &'a Kit) -> Self {
+        Self { kit, attempts: Vec::new() }
+    }
+
+    pub(super) fn attach_where_due(&mut self, tree: &mut Tree) {
+        let now = tree.now();
+        for process in tree.living_mut() {
+            let Some(jvm) = &mut process.jvm else { continue };
+            if jvm.is_considered_for_attach || now < process.start + YOUNGEST {
+                continue;
+            }
+            jvm.is_considered_for_attach = true;
+            if self.is_waiting(process) {
+                let pid = process.pid;
+                let options = self.kit.fill(&format!(
+                    "name=jitlens settings={{kit}}/settings.jfc dumponexit=true \
+                     filename={{out}}/hotspot-pid-{pid}-late.jfr"
+                ));
+                let thread = thread::spawn(move || start(pid, &options));
+                self.attempts.push(Attempt { pid, thread });
+            }
+        }
+    }
+
+    fn is_waiting(&self, process: &Watched) -> bool {
+        let options = [&process.options_in_variables[..], &process.command].concat();
+        self.kit.plan.mode == jitlens_model::manifest::Mode::Full
+            && self.kit.is_named_in(&options)
+            && options.iter().any(|option| option == MARK)
+            && !options.iter().any(|option| option.contains("name=jitlens"))
+    }
+
+    pub(super) fn finish(self, tree: &mut Tree, notes: &mut Vec<String>) {
+        for Attempt { pid, thread } in self.attempts {
+            // A failure shows as a process with no samples, which has its own note.
+            if let Ok(Ok(time)) = thread.join()
+                && let Some(jvm) = tree.find_mut(pid).and_then(|process| process.jvm.as_mut())
+            {
+                jvm.attached_epoch = Some(time);
+                notes.push(format!(
+                    "JFR's flags could have disturbed process {pid}, as they do an AOT cache. JFR \
+                     was started once it ran, so its first second or so has no samples."
+                ));
+            }
+        }
+    }
+}
+
+fn start(pid: u32, options: &str) -> Result<Nanos> {
+    #[cfg(target_os = "linux")]
+    crate::attach::start_jfr_in_child(pid, options)?;
+    #[cfg(not(target_os = "linux"))]
+    let _ = (pid, options);
+    Ok(os::epoch_now())
+}

@@ -1,0 +1,117 @@
+//! Finds the program that a command names, and tells what it runs on.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use jitlens_model::{Error, ErrorKind, Result};
+use jitlens_vm::launch::recipes;
+
+use crate::describe::program_name;
+use crate::os;
+
+const LONGEST_SCRIPT: u64 = 256 * 1024;
+
+pub(super) struct Program {
+    name: OsString,
+    path: PathBuf,
+    /// Its text, if it begins with `#!`.
+    script: String,
+}
+
+impl Program {
+    pub(super) fn find(name: &OsStr) -> Result<Self> {
+        let path = if Path::new(name).components().count() > 1 {
+            PathBuf::from(name)
+        } else {
+            on_path(name, &env::var_os("PATH").unwrap_or_default()).unwrap_or_default()
+        };
+        if !os::is_executable(&path) {
+            let why =
+                if path.exists() { "it is not executable" } else { "there is no such program" };
+            return Err(cannot_start(name, &io::Error::other(why)));
+        }
+        Ok(Self { name: name.into(), script: script_text(&path), path })
+    }
+
+    pub(super) fn name(&self) -> &OsStr {
+        &self.name
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn script(&self) -> &str {
+        &self.script
+    }
+
+    pub(super) fn command(&self) -> Command {
+        // Given only a name, it would find the shim.
+        let mut command = Command::new(&self.path);
+        os::set_name(&mut command, &self.name);
+        command
+    }
+
+    /// Whether it plainly runs on a VM that has a recorder of its own.
+    pub(super) fn records_itself(&self) -> bool {
+        let mut names = vec![program_name(&self.name.to_string_lossy())];
+        let shebang = self.script.lines().next().unwrap_or_default();
+        names.extend(shebang.split_whitespace().map(program_name));
+        let mut known = recipes().into_iter().flat_map(|it| it.programs.iter().chain(&it.tools));
+        known.any(|name| names.contains(name))
+    }
+}
+
+pub(super) fn on_path(name: &OsStr, path: &OsStr) -> Option<PathBuf> {
+    let extensions: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat", ""] } else { &[""] };
+    for folder in env::split_paths(path) {
+        for extension in extensions {
+            let mut file = name.to_owned();
+            file.push(extension);
+            // An empty entry is the working folder.
+            let file =
+                if folder.as_os_str().is_empty() { Path::new(".") } else { &folder }.join(file);
+            if os::is_executable(&file) {
+                return Some(file);
+            }
+        }
+    }
+    None
+}
+
+/// Empty unless it is a script.
+pub(super) fn script_text(path: &Path) -> String {
+    let Ok(mut file) = File::open(path) else { return String::new() };
+    let mut start = [0; 2];
+    if file.read_exact(&mut start).is_err() || start != *b"#!" {
+        return String::new();
+    }
+    format!("#!{}", read_some(file))
+}
+
+/// The start of a regular file, or nothing.
+pub(super) fn small_text(path: &Path) -> String {
+    if path.is_file()
+        && let Ok(file) = File::open(path)
+    {
+        read_some(file)
+    } else {
+        String::new()
+    }
+}
+
+fn read_some(file: File) -> String {
+    let mut bytes = Vec::new();
+    let _ = file.take(LONGEST_SCRIPT).read_to_end(&mut bytes);
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+pub(super) fn cannot_start(program: &OsStr, error: &io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("`{}` does not start: {error}", program.display())).with_help(
+        "give a program and its arguments as separate words after `--`; no shell reads them",
+    )
+}

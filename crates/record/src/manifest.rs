@@ -1,0 +1,215 @@
+//! Makes the manifest from what polling saw, what the VMs said, and the files that they wrote.
+
+mod entry;
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::Path;
+
+use jitlens_model::manifest::{FILE_NAME, Manifest, Mode, Process, VERSION};
+use jitlens_model::{Error, Nanos, Result};
+use jitlens_vm::launch::{HOTSPOT, NODE, Recipe, recipes};
+use regex::Regex;
+
+use crate::Folder;
+use crate::describe::can_be_launcher;
+use crate::facts::Facts;
+use crate::kit::Kit;
+use crate::watch::{Seen, Watched};
+use entry::Sources;
+
+/// A note names at most this many processes.
+const MOST_NAMED: usize = 3;
+/// A process that used less is not worth a note.
+const NOTEWORTHY_CPU: Nanos = 100_000_000;
+
+/// The files of one process.
+#[derive(Default)]
+struct Written {
+    recipe: Option<&'static Recipe>,
+    names: Vec<String>,
+}
+
+pub(crate) fn of(seen: Seen, kit: &Kit, folder: &Folder) -> Manifest {
+    let mut facts = Facts::read(kit);
+    let mut files = files_by_process(folder);
+    let mut watched = seen.processes;
+    let polled: HashSet<u32> = watched.iter().map(|process| process.pid).collect();
+    let missed = files.keys().filter(|pid| !polled.contains(pid));
+    watched.extend(missed.map(|&pid| Watched::new(pid, 0)));
+
+    let mut manifest = Manifest {
+        jitlens_manifest: VERSION,
+        mode: kit.plan.mode,
+        started_epoch_ns: Some(seen.start.epoch),
+        ..Manifest::default()
+    };
+    let mut late_nodes = Vec::new();
+    // If an id was used twice, the files are those of the later process.
+    for process in watched.into_iter().rev() {
+        let written = files.remove(&process.pid).unwrap_or_default();
+        let node = facts.nodes.remove(&process.pid);
+        if node.as_ref().is_some_and(|node| node.uses_inspector) && !written.names.is_empty() {
+            late_nodes.push(u64::from(process.pid));
+        }
+        let sources = Sources {
+            kit,
+            start: seen.start,
+            saved_counters: facts.jvms.remove(&process.pid),
+            node,
+            recipe: written.recipe,
+            files: written.names,
+        };
+        manifest.processes.push(entry::of(process, sources));
+    }
+    manifest.processes.reverse();
+    mark_launchers(&mut manifest.processes);
+    if seen.dropped > 0 {
+        manifest.notes.push(format!(
+            "{} short processes are not listed. The total CPU time includes them.",
+            seen.dropped
+        ));
+    }
+    note(
+        &mut manifest,
+        |process| late_nodes.contains(&process.pid),
+        "Node was started by its full path from a script, so there are samples but no record of \
+         the JIT's work. Call it as `node`.",
+    );
+    manifest
+}
+
+fn files_by_process(folder: &Folder) -> BTreeMap<u32, Written> {
+    let names = folder.files();
+    let mut files = BTreeMap::<u32, Written>::new();
+    for recipe in recipes() {
+        for pattern in &recipe.files {
+            let pattern = Regex::new(pattern).expect("the built-in patterns are valid");
+            for name in &names {
+                if let Some(pid) = pattern.captures(name).and_then(|found| found[1].parse().ok()) {
+                    let written = files.entry(pid).or_default();
+                    written.recipe = Some(recipe);
+                    written.names.push(name.clone());
+                }
+            }
+        }
+    }
+    files
+}
+
+/// A shell or a package manager is a launcher if it has children. A build tool is one only if it
+/// starts another VM, since it may do the work itself.
+fn mark_launchers(processes: &mut [Process]) {
+    let parents: BTreeMap<u64, u64> =
+        processes.iter().filter_map(|it| Some((it.pid, it.parent_pid?))).collect();
+    let mut above_a_vm = HashSet::new();
+    for process in processes.iter().filter(|process| process.vm.is_some()) {
+        let mut pid = process.pid;
+        while let Some(&parent) = parents.get(&pid)
+            && above_a_vm.insert(parent)
+        {
+            pid = parent;
+        }
+    }
+    let with_children: HashSet<u64> = parents.values().copied().collect();
+    for process in processes {
+        let is_jvm = process.vm.as_ref() == Some(&HOTSPOT.vm);
+        let starts_work = if is_jvm { &above_a_vm } else { &with_children }.contains(&process.pid);
+        let is_unsampled_node = process.vm.as_ref() == Some(&NODE.vm) && process.files.is_empty();
+        process.is_launcher =
+            (starts_work || is_unsampled_node) && can_be_launcher(&process.command, &process.title);
+    }
+}
+
+/// Says which processes have no samples, and what to do about it.
+pub(crate) fn note_gaps(manifest: &mut Manifest, survivors: &[u32], wanted_perf: bool) {
+    let is_survivor = |process: &Process| survivors.contains(&(process.pid as u32));
+    let is_gap = |process: &Process| {
+        !process.is_launcher && !is_survivor(process) && process.cpu_ns >= Some(NOTEWORTHY_CPU)
+    };
+    note(
+        manifest,
+        |process| is_gap(process) && process.vm.is_some() && process.files.is_empty(),
+        "The VM wrote nothing. Either it was killed, or its launcher dropped jitlens's variables. \
+         Record it directly, or attach with `--pid`.",
+    );
+    if manifest.mode == Mode::Light {
+        note(
+            manifest,
+            |process| is_gap(process) && (process.vm.is_none() || lacks_jfr(process)),
+            "A light recording uses neither JFR nor perf, so there are no samples. Record without \
+             `--light` to see the hot functions.",
+        );
+    } else {
+        note(
+            manifest,
+            |process| is_gap(process) && lacks_jfr(process),
+            "JFR did not run, so no sample names a Java method. It needs OpenJDK 8u272 or later, with the \
+             module jdk.jfr, and a run of more than a second.",
+        );
+        if !wanted_perf {
+            note(
+                manifest,
+                |process| is_gap(process) && process.vm.is_none() && process.files.is_empty(),
+                "This is not a VM that records itself, so there are no samples. Put `env` before \
+                 the command, and perf runs too.",
+            );
+        }
+    }
+    note(
+        manifest,
+        is_survivor,
+        "It was still running when the command ended, so its recording is not whole.",
+    );
+}
+
+fn lacks_jfr(process: &Process) -> bool {
+    process.vm.as_ref() == Some(&HOTSPOT.vm)
+        && !process.files.is_empty()
+        && !process.files.iter().any(|name| name.ends_with(".jfr"))
+}
+
+fn note(manifest: &mut Manifest, applies: impl Fn(&Process) -> bool, text: &str) {
+    let concerned = manifest.processes.iter().filter(|process| applies(process));
+    let names: Vec<String> =
+        concerned.map(|it| format!("{} (process {})", it.title, it.pid)).collect();
+    if names.is_empty() {
+        return;
+    }
+    let (shown, rest) = names.split_at(names.len().min(MOST_NAMED));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    manifest.notes.push(format!("{}{more}: {text}", shown.join(", ")));
+}
+
+/// Moves into the folder what these processes left in `/tmp`: perf maps and jitdumps, and the
+/// parts of a killed JVM's compilation log.
+pub(crate) fn collect_leftovers(folder: &Folder, pids: &HashSet<u32>, since_epoch: Nanos) {
+    let pattern = r"^(?:(?:perf|perfinfo|jit)-(\d+)\.(?:map|dump)|hs_c\d+_pid(\d+)\.log)$";
+    let pattern = Regex::new(pattern).expect("the pattern is valid");
+    // The clock of a file system lags a little.
+    let since =
+        std::time::UNIX_EPOCH + std::time::Duration::from_nanos(since_epoch as u64 - 20_000_000);
+    for entry in fs::read_dir("/tmp").into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let Some(found) = name.to_str().and_then(|name| pattern.captures(name)) else { continue };
+        let (_, [pid]) = found.extract();
+        let is_ours = pid.parse().is_ok_and(|pid| pids.contains(&pid));
+        if is_ours && is_file_written_since(&entry.path(), since) {
+            folder.take_in(&entry.path());
+        }
+    }
+}
+
+fn is_file_written_since(path: &Path, since: std::time::SystemTime) -> bool {
+    let Ok(metadata) = fs::symlink_metadata(path) else { return false };
+    metadata.is_file() && metadata.modified().is_ok_and(|time| time >= since)
+}
+
+pub(crate) fn write(manifest: &Manifest, folder: &Folder) -> Result<()> {
+    let path = folder.path().join(FILE_NAME);
+    let text = serde_json::to_string(manifest).expect("a manifest is plain data");
+    // The program may have removed the folder, as `mvn clean` does to `target`.
+    fs::create_dir_all(folder.path())
+        .and_then(|()| fs::write(&path, text + "\n"))
+        .map_err(|error| Error::from(error).in_file(path.display()))
+}

@@ -1,0 +1,189 @@
+//! One process of the manifest.
+
+use jitlens_model::Nanos;
+use jitlens_model::manifest::{Mode, Process, Thread};
+use jitlens_vm::launch::{HOTSPOT, NODE, OPENJ9, Recipe};
+
+use crate::describe::{jvm_title, options_of, recipe_for, title, tuning_flags};
+use crate::facts::{Counters, NodeFacts};
+use crate::kit::Kit;
+use crate::watch::{Clock, Jvm, Watched, WatchedThread};
+
+/// A class path can be megabytes long.
+const LONGEST_WORD: usize = 2_000;
+const MOST_WORDS: usize = 200;
+
+/// What is known of a process besides what polling saw.
+pub(super) struct Sources<'a> {
+    pub(super) kit: &'a Kit,
+    pub(super) start: Clock,
+    pub(super) saved_counters: Option<Counters>,
+    pub(super) node: Option<NodeFacts>,
+    /// By its files.
+    pub(super) recipe: Option<&'static Recipe>,
+    pub(super) files: Vec<String>,
+}
+
+pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
+    let Sources { kit, start, saved_counters, node, recipe, files } = sources;
+    watched.fold_threads(&[]);
+    let was_seen = !watched.command.is_empty();
+    let mut process = Process {
+        pid: watched.pid.into(),
+        parent_pid: watched.parent.filter(|&parent| parent != std::process::id()).map(u64::from),
+        command: without_own_flags(kit, &watched.command),
+        exit_status: watched.exit.exit_status,
+        signal: watched.exit.signal,
+        cpu_ns: watched.cpu.map(|cpu| cpu - watched.cpu_before),
+        peak_memory_bytes: watched.peak_memory,
+        files,
+        ..Process::default()
+    };
+    if was_seen {
+        process.start_ns = Some(watched.start);
+        process.wall_ns = Some((watched.last_seen - watched.start).max(0));
+    }
+    let mut recipe = recipe.or(watched.recipe);
+    if let Some(node) = node {
+        recipe = Some(&NODE);
+        // Polling may have seen it before it was Node, or after it had set its title.
+        if !kit.is_named_in(&watched.command) {
+            process.command.clone_from(&node.command);
+        }
+        add_node_facts(&mut process, &node, start);
+    }
+    process.title = title(&process.command);
+
+    let mut options = without_own_flags(kit, &watched.options_in_variables);
+    let mut jvm = watched.jvm.take();
+    if let Some(counters) = saved_counters {
+        jvm.get_or_insert_default().counters = counters;
+    }
+    process.threads = threads(&watched);
+    if let Some(jvm) = &jvm {
+        recipe = Some(&HOTSPOT);
+        options.extend(without_own_flags(kit, &jvm.counters.options));
+        add_jvm_facts(&mut process, jvm, start);
+        if kit.plan.mode == Mode::Full && process.files.iter().any(|name| name.ends_with(".jfr")) {
+            add_recorders_part(&mut process, &watched, jvm, start);
+        } else if kit.plan.mode == Mode::Attach {
+            for (listed, thread) in process.threads.iter_mut().zip(watched.threads.values()) {
+                listed.recorder_cpu_ns = recorders_cpu(thread, 0).min(listed.cpu_ns);
+            }
+        }
+    }
+    if let Some(recipe) = recipe {
+        let syntax: &Recipe = if recipe.vm == OPENJ9.vm { &HOTSPOT } else { recipe };
+        options.extend_from_slice(options_of(syntax, process.command.get(1..).unwrap_or_default()));
+        process.flags = tuning_flags(syntax, &options);
+        process.vm = Some(recipe.vm.clone());
+    }
+    shorten(&mut process.command);
+    process
+}
+
+fn without_own_flags(kit: &Kit, words: &[String]) -> Vec<String> {
+    if kit.is_named_in(words) { kit.without_own_flags(words) } else { words.to_vec() }
+}
+
+fn shorten(command: &mut Vec<String>) {
+    if command.len() > MOST_WORDS {
+        command.truncate(MOST_WORDS);
+        command.push("…".to_owned());
+    }
+    for word in command {
+        if let Some((at, _)) = word.char_indices().nth(LONGEST_WORD) {
+            word.replace_range(at.., "…");
+        }
+    }
+}
+
+fn add_node_facts(process: &mut Process, node: &NodeFacts, start: Clock) {
+    process.version = Some(node.v8.clone());
+    process.runtime = Some(format!("Node {}", node.node));
+    if node.parent_pid != u64::from(std::process::id()) {
+        process.parent_pid.get_or_insert(node.parent_pid);
+    }
+    let started = (node.started_epoch_ms * 1e6) as Nanos;
+    process.start_ns.get_or_insert((started - start.epoch).max(0));
+    // Each figure is a lower bound: polling's is from before the end, and Node's own from just
+    // before.
+    process.wall_ns = process.wall_ns.max(node.wall_ms.map(|wall| (wall * 1e6) as Nanos));
+    process.cpu_ns = process.cpu_ns.max(node.cpu_us.map(|cpu| cpu * 1_000));
+    process.peak_memory_bytes =
+        process.peak_memory_bytes.or(node.peak_memory_kb.map(|kb| kb * 1024));
+}
+
+fn add_jvm_facts(process: &mut Process, jvm: &Jvm, start: Clock) {
+    let counters = &jvm.counters;
+    process.version.clone_from(&counters.version);
+    process.class_loading_ns = counters.class_loading;
+    let is_java = process.command.first().is_some_and(|program| recipe_for(program).is_some());
+    let hides_main = !is_java || process.command.iter().any(|word| word.starts_with('@'));
+    if (hides_main || process.command.len() < 2)
+        && let Some(title) = jvm_title(&counters.command)
+    {
+        process.title = title;
+    }
+    if process.start_ns.is_none() {
+        process.start_ns = counters.started_epoch.map(|epoch| (epoch - start.epoch).max(0));
+    }
+}
+
+/// In the order of `watched.threads`, then the sums of those that were folded.
+fn threads(watched: &Watched) -> Vec<Thread> {
+    let mut threads = Vec::new();
+    for (&id, thread) in &watched.threads {
+        let used = thread.used();
+        threads.push(Thread {
+            id: id.into(),
+            name: thread.name.clone(),
+            cpu_ns: used.running,
+            queued_ns: used.queued,
+            recorder_cpu_ns: 0,
+        });
+    }
+    for (name, used) in &watched.folded_threads {
+        let (cpu_ns, queued_ns) = (used.running, used.queued);
+        threads.push(Thread { id: 0, name: name.clone(), cpu_ns, queued_ns, recorder_cpu_ns: 0 });
+    }
+    threads
+}
+
+fn add_recorders_part(process: &mut Process, watched: &Watched, jvm: &Jvm, start: Clock) {
+    let process_start = process.start_ns.unwrap_or(0);
+    let ready_epoch = jvm.attached_epoch.or(jvm.counters.ready_epoch);
+    let ready = ready_epoch.map(|epoch| (epoch - start.epoch).max(0));
+    process.recorder_ready_ns = ready.map(|ready| (ready - process_start).max(0));
+    process.recorder_ending_ns = jvm.ending.map(|ending| (ending - process_start).max(0));
+
+    // Where JFR was started by attaching, the program ran meanwhile.
+    let start_up_end = if jvm.attached_epoch.is_some() { 0 } else { ready.unwrap_or(0) };
+    let main = watched.threads.values().max_by_key(|thread| thread.history.at(start_up_end));
+    for (listed, thread) in process.threads.iter_mut().zip(watched.threads.values()) {
+        let mut start_up = thread.history.at(start_up_end);
+        if main.is_some_and(|main| std::ptr::eq(main, thread)) {
+            start_up = (start_up - HOTSPOT.threads.bare_start_ms * 1_000_000).max(0);
+        }
+        listed.recorder_cpu_ns = recorders_cpu(thread, start_up).min(listed.cpu_ns);
+    }
+    let recorders_loading = jvm.class_loading.at(start_up_end);
+    process.class_loading_ns = match recorders_loading {
+        // The recorder's classes cannot be told from the program's.
+        0 => None,
+        _ => process.class_loading_ns.map(|all| (all - recorders_loading).max(0)),
+    };
+}
+
+fn recorders_cpu(thread: &WatchedThread, start_up: Nanos) -> Nanos {
+    let is_among = |names: &[String]| names.iter().any(|name| thread.name.starts_with(name));
+    if is_among(&HOTSPOT.threads.recorder) {
+        return thread.times.running;
+    }
+    match thread.cpu_at_ending {
+        Some(before) if is_among(&HOTSPOT.threads.helping_recorder_end) => {
+            start_up + (thread.times.running - before).max(0)
+        }
+        _ => start_up,
+    }
+}

@@ -1,0 +1,174 @@
+//! Adds to V8's tick logs what only the recording machine knows.
+//!
+//! ```text
+//! jitlens,log-deopt                          deoptimisations were logged, even if there are none
+//! jitlens,symbol,0xb7c2a0,0xb7c3f1,_ZN2v8…   a C++ function that a tick hit, at its run-time place
+//! ```
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use jitlens_model::manifest::Manifest;
+use object::{Object, ObjectKind, ObjectSegment, ObjectSymbol, ReadCache, SymbolKind};
+
+use crate::Folder;
+
+struct Log {
+    path: PathBuf,
+    libraries: Vec<Library>,
+    addresses: BTreeSet<u64>,
+    /// The length of the whole lines.
+    whole: u64,
+    /// A last line that has no end.
+    cut: Vec<u8>,
+    additions: String,
+}
+
+struct Library {
+    path: String,
+    /// Where the file's first byte would be in memory.
+    start: u64,
+    end: u64,
+}
+
+/// A log that is still being written is left alone. Without these lines an answer only says less,
+/// so no failure is reported.
+pub(crate) fn complete_tick_logs(folder: &Folder, manifest: &Manifest, survivors: &[u32]) {
+    let mut logs = Vec::new();
+    for process in manifest.processes.iter().filter(|it| !survivors.contains(&(it.pid as u32))) {
+        for name in process.files.iter().filter(|name| name.starts_with("isolate-")) {
+            logs.extend(Log::read(&folder.path().join(name)));
+        }
+    }
+    let mut hit = BTreeSet::new();
+    for log in &logs {
+        hit.extend(log.libraries.iter().map(|library| library.path.clone()));
+    }
+    for library in hit {
+        add_symbols(&library, &mut logs);
+    }
+    for log in &logs {
+        let _ = log.write();
+    }
+}
+
+impl Log {
+    fn read(path: &Path) -> io::Result<Self> {
+        let mut log = Self {
+            path: path.into(),
+            libraries: Vec::new(),
+            addresses: BTreeSet::new(),
+            whole: 0,
+            cut: Vec::new(),
+            additions: "jitlens,log-deopt\n".to_owned(),
+        };
+        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+        let mut line = Vec::new();
+        while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+            log.whole += line.len() as u64;
+            if line.starts_with(b"tick,") || line.starts_with(b"shared-library,") {
+                log.add_line(&String::from_utf8_lossy(&line));
+            }
+            line.clear();
+        }
+        log.cut = line;
+        let addresses = &log.addresses;
+        log.libraries
+            .retain(|library| addresses.range(library.start..library.end).next().is_some());
+        Ok(log)
+    }
+
+    fn add_line(&mut self, line: &str) -> Option<()> {
+        let fields: Vec<&str> = line.splitn(6, ',').collect();
+        match fields[..] {
+            ["tick", pc, _, is_external, callback, _] => {
+                self.addresses.insert(address(pc)?);
+                if is_external == "1" {
+                    self.addresses.insert(address(callback)?);
+                }
+            }
+            ["shared-library", path, start, end, _] => {
+                let (start, end) = (address(start)?, address(end)?);
+                if start < end {
+                    self.libraries.push(Library { path: path.replace("\\x2C", ","), start, end });
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// A cut line stays last and cut, to be reported.
+    fn write(&self) -> io::Result<()> {
+        if self.whole == 0 {
+            return Ok(());
+        }
+        let mut file = File::options().write(true).open(&self.path)?;
+        file.seek(SeekFrom::Start(self.whole))?;
+        file.write_all(&[self.additions.as_bytes(), &self.cut].concat())
+    }
+}
+
+fn address(text: &str) -> Option<u64> {
+    u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
+}
+
+struct Function {
+    end: u64,
+    index: object::SymbolIndex,
+}
+
+/// Reads the symbols of one library once, for all logs.
+fn add_symbols(path: &str, logs: &mut [Log]) -> Option<()> {
+    let cache = ReadCache::new(File::open(path).ok()?);
+    let elf = object::File::parse(&cache).ok()?;
+    // `.dynsym` has only what is exported, and is all that a stripped file has.
+    let table = elf.symbol_table().or_else(|| elf.dynamic_symbol_table())?;
+    let mut functions = Vec::new();
+    for symbol in object::ObjectSymbolTable::symbols(&table) {
+        if symbol.kind() == SymbolKind::Text && symbol.size() > 0 {
+            let end = symbol.address().saturating_add(symbol.size());
+            functions.push((symbol.address(), Function { end, index: symbol.index() }));
+        }
+    }
+    let functions = BTreeMap::from_iter(functions);
+
+    for log in logs {
+        let mut written = BTreeSet::new();
+        for library in log.libraries.iter().filter(|library| library.path == path) {
+            for &pc in log.addresses.range(library.start..library.end) {
+                let Some(linked) = linked_address(&elf, library, pc) else { continue };
+                if let Some((&start, function)) = functions.range(..=linked).next_back()
+                    && linked < function.end
+                    && written.insert(start)
+                    && let Ok(symbol) =
+                        object::ObjectSymbolTable::symbol_by_index(&table, function.index)
+                    && let Ok(name) = symbol.name()
+                    && !name.contains('\n')
+                {
+                    let (start, end) = (pc - (linked - start), pc + (function.end - linked));
+                    let _ = writeln!(log.additions, "jitlens,symbol,{start:#x},{end:#x},{name}");
+                }
+            }
+        }
+    }
+    Some(())
+}
+
+/// The address that the symbol table gives to the code at `pc`.
+fn linked_address<'a>(elf: &impl Object<'a>, library: &Library, pc: u64) -> Option<u64> {
+    if elf.kind() == ObjectKind::Executable {
+        return Some(pc);
+    }
+    let offset = pc - library.start;
+    for segment in elf.segments() {
+        let (start, size) = segment.file_range();
+        if (start..start.saturating_add(size)).contains(&offset) {
+            return segment.address().checked_add(offset - start);
+        }
+    }
+    None
+}

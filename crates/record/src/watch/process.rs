@@ -1,0 +1,236 @@
+//! What polling has seen of one process and its threads.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jitlens_model::Nanos;
+use jitlens_vm::launch::{HOTSPOT, Recipe};
+
+use super::history::History;
+use super::procfs::{self, Stat, Times};
+use crate::describe::recipe_for;
+use crate::facts::Counters;
+use crate::{Exit, os};
+
+/// Threads get their names, and scripts their interpreters, just after they start.
+const POLLS_WHILE_NEW: u32 = 3;
+/// What seldom changes is read once in this many polls.
+const SELDOM: u32 = 32;
+/// A process that has not shown itself to be a JVM by this age gets no history.
+const JVM_SHOWS_BY: Nanos = 1_000_000_000;
+const LONGEST_JVM_START: Nanos = 60_000_000_000;
+/// Beyond this many, threads that have ended are added up by name.
+const MOST_THREADS: usize = 256;
+
+#[derive(Default)]
+pub(crate) struct Watched {
+    pub(crate) pid: u32,
+    pub(crate) parent: Option<u32>,
+    pub(crate) started_since_boot: Option<Nanos>,
+    /// Like the other moments, since the recording's start.
+    pub(crate) start: Nanos,
+    pub(crate) last_seen: Nanos,
+    pub(crate) exit: Exit,
+    pub(crate) cpu: Option<Nanos>,
+    /// What it had used before the recording began.
+    pub(crate) cpu_before: Nanos,
+    pub(crate) peak_memory: Option<u64>,
+    pub(crate) command: Vec<String>,
+    pub(crate) recipe: Option<&'static Recipe>,
+    pub(crate) options_in_variables: Vec<String>,
+    pub(crate) threads: BTreeMap<u32, WatchedThread>,
+    /// The sums of threads that are no longer listed singly, by name less any number.
+    pub(crate) folded_threads: BTreeMap<String, Times>,
+    pub(crate) jvm: Option<Jvm>,
+    executable: Option<PathBuf>,
+    name: String,
+    polls: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct WatchedThread {
+    pub(crate) name: String,
+    pub(crate) times: Times,
+    pub(crate) before: Times,
+    /// Of its CPU time, while the JVM starts.
+    pub(crate) history: History,
+    pub(crate) cpu_at_ending: Option<Nanos>,
+    polls: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Jvm {
+    counters_file: Option<PathBuf>,
+    pub(crate) counters: Counters,
+    /// While it starts.
+    pub(crate) class_loading: History,
+    /// When JFR began to write its file.
+    pub(crate) ending: Option<Nanos>,
+    /// When JFR was running, if jitlens started it by attaching.
+    pub(crate) attached_epoch: Option<Nanos>,
+    pub(crate) is_considered_for_attach: bool,
+}
+
+impl Watched {
+    pub(crate) fn new(pid: u32, start: Nanos) -> Self {
+        Self { pid, start, last_seen: start, ..Self::default() }
+    }
+
+    /// From here on, only what it uses from now counts.
+    pub(crate) fn begin_window(&mut self) {
+        self.cpu_before = self.cpu.unwrap_or(0);
+        for thread in self.threads.values_mut() {
+            thread.before = thread.times;
+        }
+    }
+
+    pub(crate) fn poll(&mut self, stat: &Stat, now: Nanos) {
+        self.started_since_boot = Some(stat.started_since_boot);
+        self.parent.get_or_insert(stat.parent);
+        let cpu = os::process_cpu(self.pid).or(self.cpu);
+        if cpu != self.cpu || self.polls == 0 {
+            self.cpu = cpu;
+            self.peak_memory = procfs::peak_memory(self.pid).or(self.peak_memory);
+            self.read_command(stat);
+            let is_starting = self.is_starting(now);
+            self.read_counters(is_starting, now);
+            self.read_threads(is_starting, now);
+            self.polls += 1;
+        }
+        self.last_seen = now;
+    }
+
+    /// A program can replace itself. It can also overwrite its command with a title, which is not
+    /// wanted.
+    fn read_command(&mut self, stat: &Stat) {
+        if self.name == stat.name && self.polls >= POLLS_WHILE_NEW {
+            return;
+        }
+        self.name.clone_from(&stat.name);
+        let executable = procfs::executable(self.pid);
+        let command = procfs::command(self.pid);
+        let is_shim = command.get(1).is_some_and(|word| word.starts_with("--shim"));
+        if command.is_empty() || is_shim {
+            if self.command.is_empty() {
+                self.command.push(stat.name.clone());
+            }
+            return;
+        }
+        if executable != self.executable || command.len() > 1 {
+            self.recipe = executable.as_ref().and_then(|path| recipe_for(&path.to_string_lossy()));
+            self.executable = executable;
+            self.command = command;
+            if let Some(recipe) = self.recipe {
+                self.options_in_variables = procfs::options_in(self.pid, &recipe.option_variables);
+            }
+        }
+    }
+
+    fn is_starting(&self, now: Nanos) -> bool {
+        let age = (now - self.start).max(0);
+        match &self.jvm {
+            Some(jvm) => jvm.counters.ready_epoch.is_none() && age < LONGEST_JVM_START,
+            None => {
+                age < JVM_SHOWS_BY
+                    || self.recipe.is_some_and(|it| it.vm == HOTSPOT.vm) && age < LONGEST_JVM_START
+            }
+        }
+    }
+
+    /// A JVM that is killed saves no counters, so they are also read while it runs.
+    fn read_counters(&mut self, is_starting: bool, now: Nanos) {
+        if is_starting || self.polls.is_multiple_of(SELDOM) {
+            self.refresh_counters(is_starting, now);
+        }
+    }
+
+    pub(crate) fn refresh_counters(&mut self, is_starting: bool, now: Nanos) -> Option<()> {
+        let jvm = self.jvm.as_mut()?;
+        let counters = Counters::read(jvm.counters_file.as_ref()?)?;
+        if is_starting {
+            let before = jvm.counters.class_loading.unwrap_or(0);
+            jvm.class_loading.add(self.last_seen..now, before, counters.class_loading.unwrap_or(0));
+        }
+        jvm.counters = counters;
+        Some(())
+    }
+
+    fn read_threads(&mut self, is_starting: bool, now: Nanos) {
+        let ids = procfs::threads(self.pid);
+        let mut new_names = Vec::new();
+        for &id in &ids {
+            let thread = self.threads.entry(id).or_default();
+            thread.polls += 1;
+            if (thread.polls <= POLLS_WHILE_NEW || thread.polls.is_multiple_of(SELDOM))
+                && let Some(name) = procfs::thread_name(self.pid, id)
+                && name != thread.name
+            {
+                thread.name.clone_from(&name);
+                new_names.push(name);
+            }
+        }
+        for name in new_names {
+            self.notice_thread(&name);
+        }
+        for &id in &ids {
+            if let Some(times) = procfs::thread_times(self.pid, id)
+                && let Some(thread) = self.threads.get_mut(&id)
+            {
+                if is_starting {
+                    thread.history.add(self.last_seen..now, thread.times.running, times.running);
+                }
+                thread.times = times;
+            }
+        }
+        if self.threads.len() > ids.len() + 2 * MOST_THREADS {
+            self.fold_threads(&ids);
+        }
+    }
+
+    fn notice_thread(&mut self, name: &str) {
+        if self.jvm.is_none() && HOTSPOT.threads.only_in_this_vm.iter().any(|it| it == name) {
+            self.jvm =
+                Some(Jvm { counters_file: procfs::counters_file(self.pid), ..Jvm::default() });
+            self.recipe = Some(&HOTSPOT);
+            self.options_in_variables = procfs::options_in(self.pid, &HOTSPOT.option_variables);
+            self.refresh_counters(true, self.last_seen);
+        }
+        if let Some(jvm) = &mut self.jvm
+            && jvm.ending.is_none()
+            && HOTSPOT.threads.ending_recorder.iter().any(|start| name.starts_with(start))
+        {
+            jvm.ending = Some(self.last_seen);
+            for thread in self.threads.values_mut() {
+                thread.cpu_at_ending = Some(thread.times.running);
+            }
+        }
+    }
+
+    /// Keeps the busiest threads, and those in `living`.
+    pub(crate) fn fold_threads(&mut self, living: &[u32]) {
+        let living: std::collections::HashSet<&u32> = living.iter().collect();
+        let mut ended: Vec<u32> =
+            self.threads.keys().filter(|id| !living.contains(id)).copied().collect();
+        ended.sort_by_key(|id| std::cmp::Reverse(self.threads[id].used().running));
+        for id in ended.iter().skip(MOST_THREADS) {
+            let Some(thread) = self.threads.remove(id) else { continue };
+            let mut name = thread.name.replace(|c: char| c.is_ascii_digit(), "");
+            if self.folded_threads.len() >= MOST_THREADS && !self.folded_threads.contains_key(&name)
+            {
+                name = "other threads".to_owned();
+            }
+            let sum = self.folded_threads.entry(name).or_default();
+            sum.running += thread.used().running;
+            sum.queued += thread.used().queued;
+        }
+    }
+}
+
+impl WatchedThread {
+    pub(crate) fn used(&self) -> Times {
+        Times {
+            running: (self.times.running - self.before.running).max(0),
+            queued: (self.times.queued - self.before.queued).max(0),
+        }
+    }
+}

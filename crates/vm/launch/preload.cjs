@@ -1,0 +1,187 @@
+// Runs before the program in every Node that `jitlens record` starts, and in their workers.
+//
+// It hides jitlens's flags from the program, sends Nodes and JVMs that are started by their full
+// path through jitlens, and samples a Node that no flag reached. It must never throw or print.
+"use strict";
+
+/**
+ * What the manifest needs to know of this process.
+ * @typedef {object} Facts
+ * @property {number} parent_pid
+ * @property {string[]} command
+ * @property {string} v8
+ * @property {string} node
+ * @property {boolean} uses_inspector
+ * @property {number} started_epoch_ms
+ * @property {number} [wall_ms]
+ * @property {number} [cpu_us]
+ * @property {number} [peak_memory_kb]
+ */
+
+const FACTS = `${__dirname}/facts/node-${process.pid}`;
+
+/** @returns {boolean} whether the command line had jitlens's flags */
+function hideFlags() {
+  const last = process.execArgv.findIndex(
+    (flag) => flag.endsWith("preload.cjs") && flag.includes(__dirname),
+  );
+  process.execArgv.splice(0, last + 1);
+  return last >= 0;
+}
+
+/**
+ * @param {boolean} usesInspector
+ * @returns {void}
+ */
+function keepFacts(usesInspector) {
+  /** @type {Facts} */
+  const facts = {
+    parent_pid: process.ppid,
+    command: [process.argv0, ...process.execArgv, ...process.argv.slice(1)],
+    v8: process.versions.v8,
+    node: process.versions.node,
+    uses_inspector: usesInspector,
+    started_epoch_ms: Date.now() - process.uptime() * 1000,
+  };
+  // The program may replace any of these, as test runners do.
+  const { writeFileSync } = require("fs");
+  const { resourceUsage, uptime } = process;
+  writeFileSync(FACTS, JSON.stringify(facts));
+  atExit(() => {
+    const usage = resourceUsage();
+    facts.wall_ms = uptime() * 1000;
+    facts.cpu_us = usage.userCPUTime + usage.systemCPUTime;
+    facts.peak_memory_kb = usage.maxRSS;
+    writeFileSync(FACTS, JSON.stringify(facts));
+  });
+}
+
+/**
+ * V8's tick log cannot be started any more, but the inspector's sampler can. It opens no port.
+ * @param {number} thread
+ * @returns {void}
+ */
+function sampleByInspector(thread) {
+  const { writeFileSync } = require("fs");
+  const session = new (require("inspector").Session)();
+  const file = `${__dirname}/out/node-${process.pid}-${thread}.cpuprofile`;
+  session.connect();
+  session.post("Profiler.enable");
+  session.post("Profiler.start");
+  atExit(() => {
+    let profile;
+    // A session in the same thread answers at once.
+    session.post("Profiler.stop", (_error, result) => (profile = result.profile));
+    session.disconnect();
+    writeFileSync(file, JSON.stringify(profile));
+  });
+}
+
+/**
+ * The arguments with which jitlens starts `file`, or null if `file` is to run as it is.
+ * @param {unknown} file
+ * @param {{shell?: unknown, uid?: unknown, argv0?: unknown}} options
+ * @returns {string[] | null}
+ */
+function shimArguments(file, options) {
+  const isVm =
+    typeof file === "string" &&
+    (file === process.execPath || /^\/.*\/(node|nodejs|java)$/.test(file));
+  if (!isVm || options.shell || options.argv0 || typeof options.uid === "number") return null;
+  const { existsSync } = require("fs");
+  return existsSync(file) && existsSync(__filename) ? ["--shim", __dirname, file] : null;
+}
+
+/**
+ * `fork`, `spawn`, `execFile` and `cluster` all end in this method.
+ * @param {string} jitlens
+ * @returns {void}
+ */
+function redirectSpawn(jitlens) {
+  const prototype = /** @type {any} */ (require("child_process").ChildProcess.prototype);
+  const original = prototype.spawn;
+  /** @param {{file: string, args?: string[], uid?: number}} options */
+  prototype.spawn = function spawn(options) {
+    const shim = options && options.args && shimArguments(options.file, { uid: options.uid });
+    if (!shim || !options.args || options.args[0] !== options.file)
+      return original.call(this, options);
+    const result = original.call(this, {
+      ...options,
+      file: jitlens,
+      args: [jitlens, ...shim, ...options.args.slice(1)],
+    });
+    this.spawnfile = options.file;
+    this.spawnargs = options.args;
+    return result;
+  };
+}
+
+/**
+ * @param {string} jitlens
+ * @param {"spawnSync" | "execFileSync"} name
+ * @returns {void}
+ */
+function redirectSync(jitlens, name) {
+  const functions = /** @type {any} */ (require("child_process"));
+  const original = functions[name];
+  /**
+   * @param {string} file
+   * @param {any[]} rest
+   */
+  functions[name] = function (file, ...rest) {
+    const shim = Array.isArray(rest[0]) && shimArguments(file, rest[1] || {});
+    if (!shim) return original(file, ...rest);
+    try {
+      return original(jitlens, [...shim, ...rest[0]], rest[1]);
+    } catch (thrown) {
+      const error = /** @type {Error} */ (thrown);
+      const command = [jitlens, ...shim].join(" ");
+      error.message = error.message.split(command).join(file);
+      error.stack = String(error.stack).split(command).join(file);
+      throw error;
+    }
+  };
+}
+
+/**
+ * @param {() => void} action
+ * @returns {void}
+ */
+function atExit(action) {
+  process.on("exit", () => quietly(action));
+}
+
+/**
+ * A failure costs part of the recording, which the manifest reports, and nothing else.
+ * @param {() => void} action
+ * @returns {void}
+ */
+function quietly(action) {
+  try {
+    action();
+  } catch {
+    // See above.
+  }
+}
+
+/** @returns {void} */
+function main() {
+  const { readFileSync } = require("fs");
+  const { isMainThread, threadId } = require("worker_threads");
+  const hasFlags = hideFlags();
+  if (isMainThread) keepFacts(!hasFlags);
+  // V8's flags hold for the whole process, whatever a worker's own arguments are.
+  const usesInspector = isMainThread
+    ? !hasFlags
+    : JSON.parse(readFileSync(FACTS, "utf8")).uses_inspector;
+  const { helper } = JSON.parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
+  if (process.platform !== "win32") {
+    redirectSpawn(helper);
+    redirectSync(helper, "spawnSync");
+    redirectSync(helper, "execFileSync");
+  }
+  if (usesInspector) sampleByInspector(threadId);
+}
+
+// Deno and Bun read NODE_OPTIONS too, and are recorded by variables of their own.
+if (!process.versions.deno && !process.versions.bun) quietly(main);

@@ -1,0 +1,198 @@
+//! How to start each VM so that it records itself. The knowledge is in `launch/*.toml`.
+//!
+//! In a flag or a variable, `{out}` stands for the recording's folder, and `{kit}` for a temporary
+//! folder that holds [`SUPPORT_FILES`]. Neither path needs quoting.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+/// Only the events that jitlens reads, so that no environment variable or system property is
+/// recorded.
+pub const JFR_SETTINGS: &str = include_str!("../launch/settings.jfc");
+
+/// The name and content of each file that the flags expect in `{kit}`.
+pub const SUPPORT_FILES: [(&str, &str); 2] =
+    [("settings.jfc", JFR_SETTINGS), ("preload.cjs", include_str!("../launch/preload.cjs"))];
+
+pub static HOTSPOT: LazyLock<Recipe> =
+    LazyLock::new(|| parse(include_str!("../launch/hotspot.toml")));
+pub static OPENJ9: LazyLock<Recipe> =
+    LazyLock::new(|| parse(include_str!("../launch/openj9.toml")));
+pub static NODE: LazyLock<Recipe> = LazyLock::new(|| parse(include_str!("../launch/node.toml")));
+pub static DENO: LazyLock<Recipe> = LazyLock::new(|| parse(include_str!("../launch/deno.toml")));
+pub static BUN: LazyLock<Recipe> = LazyLock::new(|| parse(include_str!("../launch/bun.toml")));
+
+/// Programs that mainly start others, whatever those run on.
+pub const SHELLS: [&str; 16] = [
+    "sh",
+    "bash",
+    "dash",
+    "zsh",
+    "ksh",
+    "fish",
+    "busybox",
+    "env",
+    "time",
+    "timeout",
+    "nice",
+    "nohup",
+    "xargs",
+    "make",
+    "taskset",
+    "jspawnhelper",
+];
+
+pub fn recipes() -> [&'static Recipe; 5] {
+    [&HOTSPOT, &OPENJ9, &NODE, &DENO, &BUN]
+}
+
+fn parse(text: &str) -> Recipe {
+    toml::from_str(text).expect("the built-in recipes are valid")
+}
+
+/// What is known of starting one runtime.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Recipe {
+    /// The VM's name in a manifest.
+    pub vm: String,
+    /// The names of its executable.
+    pub programs: Vec<String>,
+    /// Commands that are known to run on it, and so need no perf.
+    pub tools: Vec<String>,
+    /// Main classes and scripts that mainly start other processes.
+    pub launchers: Vec<String>,
+    /// A launcher with one of these words in its command does no work worth sampling.
+    pub idle_launcher_words: Vec<String>,
+    /// The variables from which it takes options, weakest first.
+    pub option_variables: Vec<String>,
+    /// Options whose value is the next word.
+    pub options_with_value: Vec<String>,
+    /// How the options begin that tune the VM. No others go into a manifest.
+    pub tuning_prefixes: Vec<String>,
+    /// A command with no other arguments than these runs no program, and is left alone.
+    pub queries: Vec<String>,
+    /// With an option that begins so, the sampler is started by attaching and not by flags.
+    pub late_sampling_with: Vec<String>,
+    /// Patterns for the names of its files in a recording. The first group is the process id.
+    pub files: Vec<String>,
+    /// Patterns for what it prints only because it is recorded.
+    pub noise: Vec<String>,
+    /// Variables to set, before any value of the user's.
+    pub variables: BTreeMap<String, String>,
+    /// What separates the options in those variables, if it is not a space.
+    pub separator: Option<String>,
+    pub options: Vec<Options>,
+    pub threads: Threads,
+}
+
+/// How the names of some threads begin. Linux keeps 15 bytes of a name.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Threads {
+    /// They show that a process is this VM, whatever its program is called.
+    pub only_in_this_vm: Vec<String>,
+    /// All their work is the recorder's.
+    pub recorder: Vec<String>,
+    /// One of these starts when the recorder begins to write its file.
+    pub ending_recorder: Vec<String>,
+    /// From then on, their work is the recorder's too.
+    pub helping_recorder_end: Vec<String>,
+    /// What the main thread needs to start the VM with no recorder.
+    pub bare_start_ms: i64,
+}
+
+/// Flags that go together, and when they apply.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    pub flags: Vec<String>,
+    /// Only when samples are taken in this way.
+    pub sampling: Option<Sampling>,
+    /// The variable that takes them to a VM whose command line is out of reach.
+    pub variable: Option<String>,
+    /// The first major version that knows them. An older one must not read their variable.
+    pub since: Option<u32>,
+    /// The first major version that has no need of them.
+    pub before: Option<u32>,
+    /// Only if the VM's list of its options has this text.
+    pub if_listed: Option<String>,
+    /// Not if the user gave an option that begins with one of these.
+    pub unless: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sampling {
+    /// The VM's flags start its sampler.
+    FromStart,
+    /// jitlens attaches to the VM once it is up.
+    Late,
+    Off,
+}
+
+/// What decides which [`Options`] apply.
+pub struct Situation<'a> {
+    pub sampling: Sampling,
+    /// The major version, if it is known.
+    pub version: Option<u32>,
+    /// The VM's list of its options, where it has one.
+    pub listing: &'a str,
+    pub users_options: &'a [String],
+}
+
+impl Options {
+    /// Whether they are wanted. See also [`Options::are_known_to`].
+    pub fn suit(&self, situation: &Situation<'_>) -> bool {
+        let is_too_new = match (self.before, situation.version) {
+            (Some(before), Some(version)) => version >= before,
+            (Some(_), None) => true,
+            (None, _) => false,
+        };
+        !is_too_new
+            && self.sampling.is_none_or(|sampling| sampling == situation.sampling)
+            && self.if_listed.as_ref().is_none_or(|text| situation.listing.contains(text))
+            && !has_option(situation.users_options, &self.unless)
+    }
+
+    pub fn are_known_to(&self, version: Option<u32>) -> bool {
+        self.since.is_none_or(|since| version.is_some_and(|version| version >= since))
+    }
+}
+
+/// Whether any of `options` begins with one of `prefixes`. V8 takes `_` for `-`.
+pub fn has_option(options: &[String], prefixes: &[String]) -> bool {
+    for option in options {
+        let option = option.replace('_', "-");
+        if prefixes.iter().any(|prefix| option.starts_with(prefix)) {
+            return true;
+        }
+    }
+    false
+}
+
+/// An entry of `launch/perf.toml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PerfEntry {
+    /// If there are any, the entry is only for a command that is one of these.
+    #[serde(default)]
+    programs: Vec<String>,
+    variables: BTreeMap<String, String>,
+}
+
+/// The variables that make VMs tell perf the names of the code that they generate.
+pub fn perf_variables(program: &str) -> BTreeMap<String, String> {
+    let entries: BTreeMap<String, PerfEntry> =
+        toml::from_str(include_str!("../launch/perf.toml")).expect("the built-in file is valid");
+    let mut variables = BTreeMap::new();
+    for entry in entries.into_values() {
+        if entry.programs.is_empty() || entry.programs.iter().any(|name| name == program) {
+            variables.extend(entry.variables);
+        }
+    }
+    variables.extend(crate::BuiltIn::vms().flat_map(|vm| vm.perf_variables.clone()));
+    variables
+}

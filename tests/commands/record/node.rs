@@ -1,0 +1,133 @@
+//! Nodes, however they are started.
+
+use super::*;
+use crate::support::{assert_has, has_program};
+
+#[test]
+fn node_keeps_its_streams_and_options_and_its_deoptimisations_stay_out_of_them() {
+    if !has_program("node") {
+        return;
+    }
+    let program = "
+        const cases = Array.from({length: 14}, (_, k) => `if (mode === ${k}) return \
+                   x.f${k};`).join('');
+        const fickle = eval(`(function fickle(mode, x) { ${cases} })`);
+        const optimise = eval('(f, mode) => { %PrepareFunctionForOptimization(f); f(mode, {}); \
+                   f(mode, {}); %OptimizeFunctionOnNextCall(f); f(mode, {}); }');
+        for (let mode = 0; mode < 14; mode++) optimise(fickle, mode);
+        process.stdout.write(process.title + ' ' + require('fs').readFileSync(0) + ' ' + \
+                   process.argv[2]);
+        process.exitCode = 4;";
+    let folder = Scratch::new().and("app.js", program);
+    let mut command =
+        folder.command("--json record -o 100%p,␣sure -- node --allow-natives-syntax app.js $HOME;");
+    command.env("NODE_OPTIONS", "--title=mine");
+    let run = Run::of(command, b"typed");
+    assert_eq!(
+        (run.stdout.lines().next(), summary(&run)["exit_status"].as_i64()),
+        (Some("mine typed $HOME;"), Some(4))
+    );
+    assert_eq!(findings(&folder, "100%p,␣sure"), ["fickle"]);
+}
+
+#[test]
+fn workers_and_forked_children_each_have_a_log_and_runs_never_share_a_folder() {
+    if !has_program("node") {
+        return;
+    }
+    let program = "const threads = require('worker_threads');
+        if (threads.isMainThread && !process.send) {
+            new threads.Worker(__filename).on('exit', () => new threads.Worker(__filename));
+            require('child_process').fork(__filename, {cwd: '..'});
+        }";
+    let folder = Scratch::new().and("app.js", program);
+    assert_eq!(summary(&folder.run("--json record -- node app.js"))["folder"], "jitlens-1");
+    assert_has(
+        &folder.text("record -- node -e 0"),
+        "exited with status 0. Its recording is in jitlens-2",
+    );
+    assert_eq!((files(&folder, "jitlens-1").len(), files(&folder, "jitlens-2").len()), (5, 2));
+    assert_has(&folder.error("record -o jitlens-1 -- node app.js"), "not an empty folder");
+    // A healthy run has no finding, and its lack of deoptimisations is known.
+    assert!(findings(&folder, "jitlens-2").is_empty());
+    assert!(
+        !column(&folder.json("doctor jitlens-2")["unchecked"], "kind")
+            .contains(&"deopt-loop".to_owned())
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn npm_run_and_npx_reach_a_shebang_and_are_not_sampled_themselves() {
+    if !has_program("npm") {
+        return;
+    }
+    for command in ["npm run go", "npx --offline tool"] {
+        let folder = Scratch::new().and("package.json", r#"{"scripts": {"go": "cd / && tool"}}"#);
+        let tool = format!("#!/usr/bin/env node\n{}", spin_js("work"));
+        let folder = with_executable(folder, "node_modules/.bin/tool", &tool);
+        let mut record = folder.command(&format!("record -o run -- {command}"));
+        record.env("npm_config_update_notifier", "false").env("npm_config_cache", folder.path("c"));
+        assert_eq!(Run::of(record, b"").stderr, "");
+        assert_sampled(&folder, "work");
+        let launcher = process(&folder, &command[..3]);
+        assert_eq!(
+            (&launcher["is_launcher"], &launcher["files"]),
+            (&true.into(), &serde_json::json!([]))
+        );
+        assert_has(&process(&folder, "tool")["files"].to_string(), "isolate-");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn every_way_to_start_a_child_is_followed_and_no_child_sees_the_flags() {
+    if !has_program("node") {
+        return;
+    }
+    let program = "const child = require('child_process'), node = process.execPath;
+        const stdio = 'inherit';
+        child.spawnSync(node, ['a.js'], {stdio, env: {}});
+        child.execFileSync(node, ['b.js'], {stdio});
+        child.execSync(`'${node}' c.js`, {stdio});
+        child.spawn(node, ['d.js'], {stdio}).on('exit', () => child.fork('e.js', {execArgv: []}));";
+    let mut folder = Scratch::new().and("app.js", program);
+    for name in ["a", "b", "c", "d", "e"] {
+        let text = format!("{} console.log(process.execArgv);", spin_js(&format!("in_{name}")));
+        folder = folder.and(&format!("{name}.js"), text);
+    }
+    assert!(folder.text("record -o run -- node app.js").starts_with(&"[]\n".repeat(5)));
+    for name in ["a", "b", "d", "e"] {
+        assert_sampled(&folder, &format!("in_{name}"));
+        assert_has(&process(&folder, &format!("{name}.js"))["files"].to_string(), "isolate-");
+    }
+    // No flag can reach a full path in a shell's command, so the inspector samples it.
+    let file = process(&folder, "c.js")["files"][0].as_str().unwrap().to_owned();
+    assert!(folder.weights(&format!("run/{file}")).contains_key("in_c"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_tick_log_names_the_native_functions_that_were_hit() {
+    if !has_program("node") {
+        return;
+    }
+    let program = "const text = JSON.stringify(Array.from({length: 1e4}, (_, i) => ({i})));
+        while (process.cpuUsage().user < 4e5) JSON.parse(text);";
+    let folder = Scratch::new().and("app.js", program);
+    folder.text("record -o run -- node app.js");
+    let file = process(&folder, "app.js")["files"][0].as_str().unwrap().to_owned();
+    let log = String::from_utf8(folder.read(&format!("run/{file}"))).unwrap();
+    let number = |text: &str| u64::from_str_radix(&text[2..], 16).unwrap();
+    let ticks = log.lines().filter_map(|line| line.strip_prefix("tick,")?.split(',').next());
+    let ticks: Vec<u64> = ticks.map(number).collect();
+    let mut in_parser = 0;
+    for line in
+        log.lines().filter(|line| line.starts_with("jitlens,") && line.contains("JsonParser"))
+    {
+        let fields: Vec<&str> = line.split(',').collect();
+        let range = number(fields[2])..number(fields[3]);
+        in_parser += ticks.iter().filter(|pc| range.contains(pc)).count();
+    }
+    assert!(in_parser * 10 > ticks.len(), "{in_parser} of {}", ticks.len());
+}
