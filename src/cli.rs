@@ -6,6 +6,7 @@ mod flags;
 mod inputs;
 mod interrupt;
 mod output;
+mod pages;
 mod values;
 
 use std::path::PathBuf;
@@ -38,7 +39,7 @@ const NOT_STARTED_STATUS: u8 = 127;
   perf script | jitlens split -        how much is my program, and how much is the VM?
   jitlens report app.jfr -o app.html   all of it on one page
 
-Exit status: 0 done, 1 a `check` limit was passed, 2 an error."
+Exit status: 0 done, 1 a `check` limit was exceeded, 2 an error."
 )]
 struct Cli {
     #[command(subcommand)]

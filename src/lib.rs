@@ -31,8 +31,9 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use jitlens_analysis::select::{Selection, select};
+use jitlens_analysis::{Selection, Study};
 use jitlens_import::Options;
 
 pub use jitlens_analysis::groups::{By, Name};
@@ -65,7 +66,7 @@ pub mod diff {
 
 /// Everything that was read from one or more files.
 #[derive(Clone)]
-pub struct Profile(jitlens_model::Profile);
+pub struct Profile(Arc<Study>);
 
 /// Reads files and folders into one profile, on all cores. Each format is told from its content.
 ///
@@ -75,7 +76,8 @@ pub struct Profile(jitlens_model::Profile);
 /// partly damaged is read, and adds to [`Profile::losses`].
 pub fn open(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Profile> {
     let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-    jitlens_import::read_files(&paths, &Options::default(), &jitlens_import::open_file).map(Profile)
+    jitlens_import::read_files(&paths, &Options::default(), &jitlens_import::open_file)
+        .map(Profile::new)
 }
 
 /// As [`open()`], for one stream. `name` stands for it in errors and losses.
@@ -87,7 +89,7 @@ pub fn open(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Profile
 /// # Ok::<(), jitlens::Error>(())
 /// ```
 pub fn read(name: &str, reader: impl Read + Send) -> Result<Profile> {
-    jitlens_import::read(name, reader, &Options::default()).map(Profile)
+    jitlens_import::read(name, reader, &Options::default()).map(Profile::new)
 }
 
 /// What changed between the runs before and the runs after, beyond noise. Each profile is one run.
@@ -106,20 +108,24 @@ pub fn read(name: &str, reader: impl Read + Send) -> Result<Profile> {
 /// If a side is empty, or the runs have no metric in common.
 pub fn diff(before: &[&Profile], after: &[&Profile]) -> Result<diff::Diff> {
     let [before, after] =
-        [before, after].map(|runs| runs.iter().map(|run| &run.0).collect::<Vec<_>>());
+        [before, after].map(|runs| runs.iter().map(|run| &*run.0).collect::<Vec<_>>());
     jitlens_analysis::diff::diff(&before, &after, &Default::default())
 }
 
 impl Profile {
+    fn new(profile: jitlens_model::Profile) -> Self {
+        Self(Arc::new(Study::of(profile)))
+    }
+
     /// What the files should hold and this profile lacks. It is empty if they were whole and
     /// readable.
     pub fn losses(&self) -> &[Loss] {
-        &self.0.losses
+        &self.0.profile().losses
     }
 
     /// The measures that the files hold, the default first.
     pub fn metrics(&self) -> Vec<&Metric> {
-        self.0.metrics()
+        self.0.profile().metrics()
     }
 
     /// The same profile, with its stacks weighed by another of its [`metrics`](Self::metrics).
@@ -128,8 +134,8 @@ impl Profile {
     ///
     /// If a file with stacks does not have that metric.
     pub fn with_metric(self, name: &str) -> Result<Self> {
-        select(self.0, &Selection { metric: Some(name.to_owned()), ..Selection::default() })
-            .map(Self)
+        let selection = Selection { metric: Some(name.to_owned()), ..Selection::default() };
+        Ok(Self(Arc::new(self.0.with_selection(selection)?)))
     }
 
     /// Which functions are hot?
@@ -148,7 +154,7 @@ impl Profile {
 
     /// How much is the program, and how much is the VM? It fails as [`top`](Self::top) does.
     pub fn split(&self) -> Result<split::Split> {
-        self.split_with(&Rules::default())
+        jitlens_analysis::split::split(&self.0)
     }
 
     /// As [`split`](Self::split), with rules of your own.
@@ -161,7 +167,7 @@ impl Profile {
     /// # Ok::<(), jitlens::Error>(())
     /// ```
     pub fn split_with(&self, rules: &Rules) -> Result<split::Split> {
-        jitlens_analysis::split::split(&self.0, rules)
+        jitlens_analysis::split::split(&self.0.with_rules(rules.clone()))
     }
 
     /// What did the JIT compile, fail to compile and throw away?
@@ -183,6 +189,6 @@ impl Profile {
 
 impl std::fmt::Debug for Profile {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Profile").field(&self.0.describe_sources()).finish()
+        f.debug_tuple("Profile").field(&self.0.profile().describe_sources()).finish()
     }
 }

@@ -3,83 +3,93 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use jitlens_analysis::select::{Selection, select};
+use jitlens_analysis::Study;
+use jitlens_analysis::warmup::steady_since;
 use jitlens_import::Options;
-use jitlens_model::{Error, Loss, Profile, Result};
+use jitlens_model::{Error, Loss, Result};
 use jitlens_render::page::{Page, Tone};
 use jitlens_render::{View, write_json};
+use jitlens_vm::Rules;
 
-use super::{Flags, commands, inputs, output};
+use super::flags::{Flags, RuleFlags};
+use super::{inputs, output};
 
 /// More losses than this are counted on the terminal, and listed only in JSON.
 const LOSSES_SHOWN: usize = 10;
 
 pub(crate) struct Context {
     pub(crate) flags: Flags,
-    pub(crate) needs: Needs,
+    /// What studies divide their stacks by.
+    rules: Rules,
     /// Of all that was opened.
     losses: Vec<Loss>,
 }
 
-/// What a command wants of the profiles that it opens, where commands differ.
-pub(crate) struct Needs {
-    pub(crate) names_of_events: bool,
-    pub(crate) unfocused_profile: bool,
+/// How an input is opened, where commands differ.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Opening {
+    Usual,
+    /// The command's result shows the losses, so no warning does.
+    Quietly,
+    /// It was opened before with others, and its losses have been reported.
+    Again,
+    /// The command only counts JIT events, which is far quicker without their functions.
+    ForCounts,
 }
 
 impl Context {
     pub(crate) fn new(flags: Flags) -> Self {
-        Self {
-            flags,
-            needs: Needs { names_of_events: true, unfocused_profile: false },
-            losses: Vec::new(),
-        }
+        Self { flags, rules: Rules::default(), losses: Vec::new() }
     }
 
-    /// Reads and joins the inputs, warns of their losses, and applies the user's selection.
-    ///
-    /// The profile is never freed: the process is about to end, and that is quicker.
-    pub(crate) fn open(&mut self, paths: &[PathBuf]) -> Result<&'static Profile> {
-        let profile = self.open_quietly(paths)?;
-        let mut warnings = Page::default();
-        for loss in profile.losses.iter().take(LOSSES_SHOWN) {
-            warnings.labelled("warning", Tone::Warning, loss.to_string());
-        }
-        if let more @ 1.. = profile.losses.len().saturating_sub(LOSSES_SHOWN) {
-            warnings.labelled(
-                "warning",
-                Tone::Warning,
-                format!("{more} more losses; `--json` lists them all"),
-            );
-        }
-        output::to_stderr(&warnings);
-        Ok(profile)
+    /// Call it before opening the inputs.
+    pub(crate) fn load_rules(&mut self, flags: &RuleFlags) -> Result<()> {
+        self.rules = flags.load(self.output())?;
+        Ok(())
     }
 
-    /// As [`Context::open`], for a command whose result shows the losses.
-    pub(crate) fn open_quietly(&mut self, paths: &[PathBuf]) -> Result<&'static Profile> {
+    /// Reads and links the inputs, warns of their losses, and applies the user's selection.
+    pub(crate) fn open(&mut self, paths: &[PathBuf]) -> Result<&'static Study> {
+        self.open_as(paths, Opening::Usual)
+    }
+
+    /// Opens each path as a run of its own.
+    pub(crate) fn open_runs(
+        &mut self,
+        paths: &[PathBuf],
+        opening: Opening,
+    ) -> Result<Vec<&'static Study>> {
+        paths.iter().map(|path| self.open_as(std::slice::from_ref(path), opening)).collect()
+    }
+
+    /// The study is never freed: the process is about to end, and that is quicker.
+    pub(crate) fn open_as(
+        &mut self,
+        paths: &[PathBuf],
+        opening: Opening,
+    ) -> Result<&'static Study> {
         if let Some(output) = self.output() {
             inputs::refuse_as_output(paths, output)?;
         }
-        let mut selection =
-            Selection { keeps_unfocused: self.needs.unfocused_profile, ..self.flags.selection() };
+        let mut selection = self.flags.selection();
         let names_events =
-            self.needs.names_of_events || selection.has_patterns() || self.flags.after_warmup;
-        let profile = inputs::read(paths, &Options { names_events, ..self.flags.reading() })?;
+            opening != Opening::ForCounts || selection.has_patterns() || self.flags.after_warmup;
+        let profile =
+            Arc::new(inputs::read(paths, &Options { names_events, ..self.flags.reading() })?);
         if self.flags.after_warmup {
-            selection.since = Some(commands::warmup::steady_since(&profile)?);
+            selection.since = Some(steady_since(&Study::of(Arc::clone(&profile)))?);
         }
-        self.losses.extend(profile.losses.iter().cloned());
-        Ok(Box::leak(Box::new(select(profile, &selection)?)))
-    }
-
-    /// One of the inputs by itself, whose losses have been reported already.
-    pub(crate) fn reopen(&mut self, path: &Path) -> Result<&'static Profile> {
-        let reported = self.losses.len();
-        let profile = self.open_quietly(&[path.to_owned()]);
-        self.losses.truncate(reported);
-        profile
+        let study = Box::leak(Box::new(Study::new(profile, selection, self.rules.clone())?));
+        let losses = &study.profile().losses;
+        if opening != Opening::Again {
+            self.losses.extend(losses.iter().cloned());
+        }
+        if matches!(opening, Opening::Usual | Opening::ForCounts) {
+            warn_of(losses);
+        }
+        Ok(study)
     }
 
     /// The path given with `-o`. `-` stands for standard output.
@@ -144,4 +154,20 @@ impl Context {
         std::mem::forget(view);
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn warn_of(losses: &[Loss]) {
+    let mut warnings = Page::default();
+    for loss in losses.iter().take(LOSSES_SHOWN) {
+        warnings.labelled("warning", Tone::Warning, loss.to_string());
+    }
+    if losses.len() > LOSSES_SHOWN {
+        let more = losses.len() - LOSSES_SHOWN;
+        warnings.labelled(
+            "warning",
+            Tone::Warning,
+            format!("{more} more losses; `--json` lists them all"),
+        );
+    }
+    output::to_stderr(&warnings);
 }

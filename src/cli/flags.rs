@@ -1,15 +1,15 @@
 //! The flags that every command takes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, ValueHint};
-use jitlens_analysis::select::Selection;
+use jitlens_analysis::Selection;
 use jitlens_import::IMPORTERS;
 use jitlens_model::{Error, Nanos, Result};
 use jitlens_vm::Rules;
 
-use super::{Context, inputs, values};
+use super::{inputs, values};
 
 const OUTPUT: &str = "Output";
 const SELECTION: &str = "Selection";
@@ -104,7 +104,6 @@ impl Flags {
             thread_frames: self.threads,
             since: self.since,
             until: self.until,
-            keeps_unfocused: false,
         }
     }
 
@@ -176,8 +175,9 @@ pub(crate) struct RuleFlags {
 }
 
 impl RuleFlags {
-    pub(crate) fn load(&self, context: &Context) -> Result<Rules> {
-        if let Some(output) = context.output() {
+    /// `output` is the file that the command will write.
+    pub(crate) fn load(&self, output: Option<&Path>) -> Result<Rules> {
+        if let Some(output) = output {
             inputs::refuse_as_output(&self.rules, output)?;
         }
         let mut rules = Rules::default();
@@ -192,5 +192,23 @@ impl RuleFlags {
             rules.add_toml(&path.to_string_lossy(), &jitlens_import::read_text(path)?)?;
         }
         Ok(rules)
+    }
+}
+
+/// The flags of any command that compares runs.
+#[derive(Args)]
+pub(crate) struct Comparison {
+    /// How much a function's weight varies between two runs [default: measured from several runs a
+    /// side, else 10%]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
+    noise: Option<f64>,
+
+    #[command(flatten)]
+    pub(crate) rules: RuleFlags,
+}
+
+impl Comparison {
+    pub(crate) fn options(&self) -> jitlens_analysis::diff::Options {
+        jitlens_analysis::diff::Options { allowance: self.noise }
     }
 }

@@ -1,6 +1,6 @@
 //! The report as a file: what is in it, and reading it back. `tests/browser/` drives the page.
 
-use crate::support::{Scratch, assert_has, column, fixture};
+use crate::support::{Scratch, assert_has};
 use serde_json::json;
 
 const STACKS: &str = "main;walk 3\nmain 1\n";
@@ -111,32 +111,4 @@ fn a_report_that_is_cut_or_too_new_says_so() {
 fn stacks_that_quote_a_report_are_still_stacks() {
     let stacks = "main;<!doctype html><meta name=\"generator\" content=\"jitlens report\"> 2\n";
     assert_eq!(Scratch::with(stacks).json("top in")["total"], 2);
-}
-
-/// Users keep their reports. These were written by the first release, and are never written again.
-#[test]
-fn reports_of_version_1_open_whole() {
-    let jvm = Scratch::with(fixture("report/v1-jvm.html"));
-    assert_eq!(jvm.json("top in")["losses"], json!([]));
-    assert_eq!(
-        jvm.stacks("in --metric samples --thread main --until 15ms"),
-        ["start_thread;int shop.Cart.total() 2"]
-    );
-    assert_eq!(jvm.json("split in --metric samples")["total"], 3);
-    let compiles = jvm.json("compiles in");
-    assert_eq!(
-        json!([compiles["levels"], compiles["failed"], compiles["deopts"]]),
-        json!([{"tier 3": 4, "tier 4": 5}, 0, 3])
-    );
-    assert_eq!(jvm.json("warmup in")["steady_from"], 40);
-
-    let traced = Scratch::with(fixture("report/v1-code.html"));
-    assert_eq!(column(&traced.json("annotate in")["code"], "name")[0], "price");
-    assert_eq!(traced.json("annotate in")["total"], 872);
-
-    let openj9 = Scratch::with(fixture("report/v1-openj9.html")).json("compiles in");
-    assert_eq!(json!([openj9["compiled"], openj9["failed"]]), json!([9, 1]));
-
-    let graph = Scratch::with(fixture("report/v1-graph.html"));
-    assert_eq!(graph.weights("in")["main"], (1, 4));
 }

@@ -379,7 +379,8 @@ fn function_picks_a_whole_name_before_a_part() {
         column(&scratch.json(&format!("annotate in --function {name}"))["code"], "name")
     };
     assert_eq!(names("JSEntry"), ["JSEntry"]);
-    assert_eq!(names("jsentry"), ["JSEntryTrampoline", "JSEntry"]);
+    assert_eq!(names("jsentry"), ["JSEntry"]);
+    assert_eq!(names("sentr"), ["JSEntryTrampoline", "JSEntry"]);
     assert_has(&scratch.error("annotate in --function discount"), "`discount`");
 }
 

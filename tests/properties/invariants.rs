@@ -1,18 +1,18 @@
 //! What holds for any profile, tried on every fixture and on seeded random stacks.
 
 use crate::support::samples::{assert_for_all, read};
+use jitlens_analysis::Study;
 use jitlens_analysis::groups::By;
 use jitlens_analysis::measure::Measure;
 use jitlens_analysis::{diff, split, top, tree};
 use jitlens_model::{Amount, Builder, Profile, saved};
 use jitlens_render::export;
-use jitlens_vm::Rules;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 fn folded(profile: &Profile) -> String {
     let mut text = Vec::new();
-    export::folded::write(&Measure::of(profile).unwrap(), &mut text).unwrap();
+    export::folded::write(Study::of(profile.clone()).measure().unwrap(), &mut text).unwrap();
     String::from_utf8(text).unwrap()
 }
 
@@ -27,27 +27,28 @@ fn broken(profile: &Profile) -> Vec<String> {
             .is_ok_and(|again| jitlens_link::link_one(again) == *profile);
     let mut checks = vec![("a saved profile reads back whole", saved_whole)];
     if profile.has_stacks() {
-        let top = top::top(profile, By::Function, None).unwrap();
-        let split = split::split(profile, &Rules::default()).unwrap();
+        let study = &Study::of(profile.clone());
+        let top = top::top(study, By::Function, None).unwrap();
+        let split = split::split(study).unwrap();
         let roots = |bottom_up| {
-            let nodes = tree::tree(profile, tree::Options { bottom_up, ..Default::default() })
-                .unwrap()
-                .nodes;
+            let nodes =
+                tree::tree(study, tree::Options { bottom_up, ..Default::default() }).unwrap().nodes;
             nodes.into_iter().filter(|node| node.depth == 0).map(|node| node.total)
         };
         let mut twice = Builder::default();
         (0..2).for_each(|_| twice.absorb(profile.clone(), 0).unwrap());
-        let doubled = top::top(&twice.finish().unwrap(), By::Function, None).unwrap().functions;
+        let doubled =
+            top::top(&Study::of(twice.finish().unwrap()), By::Function, None).unwrap().functions;
         let is_doubled = |(one, two): (&top::TopRow, &top::TopRow)| {
             one.name == two.name
                 && is_sum([one.own; 2].into_iter(), two.own)
                 && is_sum([one.total; 2].into_iter(), two.total)
         };
-        let unchanged = diff::diff(&[profile], &[profile], &diff::Options::default()).unwrap();
+        let unchanged = diff::diff(&[study], &[study], &diff::Options::default()).unwrap();
         let reads_back =
-            |write: fn(&Measure<'_>, &mut dyn std::io::Write) -> jitlens_model::Result<()>| {
+            |write: fn(&Measure, &mut dyn std::io::Write) -> jitlens_model::Result<()>| {
                 let mut bytes = Vec::new();
-                write(&Measure::of(profile).unwrap(), &mut bytes).unwrap();
+                write(study.measure().unwrap(), &mut bytes).unwrap();
                 read(&bytes)
                     .is_ok_and(|again| again.losses.is_empty() && folded(&again) == folded(profile))
             };
@@ -111,7 +112,7 @@ proptest! {
         prop_assert_eq!(broken(&profile), [""; 0]);
 
         let with_a = stacks.iter().filter(|(frames, _)| frames.iter().any(|frame| frame == "a"));
-        let rows = top::top(&profile, By::Function, None).unwrap().functions;
+        let rows = top::top(&Study::of(profile.clone()), By::Function, None).unwrap().functions;
         let total = rows.iter().find(|row| row.name.name == "a").and_then(|row| row.total.as_u64());
         prop_assert_eq!(total.unwrap_or(0), with_a.map(|&(_, weight)| u64::from(weight)).sum::<u64>());
     }

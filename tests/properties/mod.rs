@@ -5,3 +5,4 @@ mod invariants;
 mod limits;
 mod manual;
 mod ordinary_files;
+mod stored;

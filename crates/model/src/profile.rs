@@ -3,13 +3,13 @@
 use std::iter::successors;
 
 use crate::code::Code;
-use crate::jit::JitEvent;
+use crate::jit::{Compilation, JitEvent};
 use crate::manifest::Manifest;
 use crate::series::Series;
 use crate::{
     Column, Frame, FrameId, Function, FunctionId, Loss, Metric, Nanos, Note, Process, Samples,
-    Signal, Source, Span, Stack, StackId, StrId, Strings, TableId, Thread, ThreadId, Tier, TierId,
-    Topic,
+    Signal, Source, Span, Stack, StackId, StrId, Strings, TableId, Thread, ThreadId, Tier,
+    TierClass, TierId, Topic,
 };
 
 /// Made by a [`Builder`](crate::Builder), which guarantees that every id names a row and that each
@@ -38,7 +38,6 @@ pub struct Profile {
     pub notes: Vec<Note>,
     /// The metric that a saved report was written with, in place of its files' default.
     pub saved_metric: Option<String>,
-    pub unfocused: Option<Box<Profile>>,
 }
 
 impl Profile {
@@ -58,6 +57,16 @@ impl Profile {
 
     pub fn tier_label(&self, tier: TierId) -> &str {
         &self.strings[self.tiers[tier].label]
+    }
+
+    /// A stack's last frame: the one that was running.
+    #[inline]
+    pub fn leaf(&self, stack: StackId) -> &Frame {
+        &self.frames[self.stacks[stack].frame]
+    }
+
+    pub fn tier_class(&self, frame: &Frame) -> Option<TierClass> {
+        frame.tier.map(|tier| self.tiers[tier].class)
     }
 
     /// A stack's frames, leaf first.
@@ -88,6 +97,11 @@ impl Profile {
     /// Whether any source is known to record this kind of evidence.
     pub fn records(&self, signal: Signal) -> bool {
         self.sources.iter().any(|source| source.records(signal))
+    }
+
+    /// The compilations that succeeded, each with its event.
+    pub fn compilations(&self) -> impl Iterator<Item = (&JitEvent, &Compilation)> + Clone {
+        self.jit.iter().filter_map(|event| Some((event, event.kind.compilation()?)))
     }
 
     /// The times of the samples that have one, over all tables.

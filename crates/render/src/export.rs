@@ -9,8 +9,8 @@ use jitlens_model::{Activity, FunctionKind, Sample};
 
 /// No other format has a place for what the VM says it was doing, unless a frame such as `(idle)`
 /// says it too.
-pub fn note_on_states(measure: &Measure<'_>) -> Option<String> {
-    let profile = measure.profile;
+pub fn note_on_states(measure: &Measure) -> Option<String> {
+    let profile = measure.profile();
     let is_only_a_state = |sample: &Sample| {
         let leaf = profile.frames[profile.stacks[sample.stack].frame].function;
         sample.activity.is_some_and(|it| it != Activity::Application)

@@ -5,12 +5,12 @@ mod differential;
 mod embedded;
 mod paint;
 
+use jitlens_analysis::Study;
 use jitlens_analysis::call_tree::{Node, Shape, call_tree};
-use jitlens_analysis::groups::{By, Groups, Name};
+use jitlens_analysis::groups::Name;
 use jitlens_analysis::measure::Measure;
 use jitlens_analysis::words;
-use jitlens_model::{Amount, Metric, Profile, Result, Unit};
-use jitlens_vm::Rules;
+use jitlens_model::{Amount, Metric, Result, Unit};
 use jitlens_vm::labels::{ANONYMOUS, UNKNOWN};
 use serde::Serialize;
 
@@ -55,13 +55,13 @@ pub struct Key {
     pub share: f64,
 }
 
-pub fn flame(profile: &Profile, rules: &Rules, options: &Options) -> Result<FlameGraph> {
-    let measure = Measure::of(profile)?;
+pub fn flame(study: &Study, options: &Options) -> Result<FlameGraph> {
+    let measure = study.measure()?;
     std::thread::scope(|scope| {
         // Packing the profile takes about as long as drawing it.
         let saved =
-            options.layout.is_interactive.then(|| scope.spawn(|| embedded::encode(&measure)));
-        let mut graph = draw(&measure, rules, options)?;
+            options.layout.is_interactive.then(|| scope.spawn(|| embedded::encode(measure)));
+        let mut graph = draw(study, measure, options)?;
         if let Some(saved) = saved {
             canvas::embed(&mut graph.svg, &saved.join().expect("packing does not panic")?);
         }
@@ -69,9 +69,9 @@ pub fn flame(profile: &Profile, rules: &Rules, options: &Options) -> Result<Flam
     })
 }
 
-fn draw(measure: &Measure<'_>, rules: &Rules, options: &Options) -> Result<FlameGraph> {
-    let groups = Groups::new(measure.profile, By::Function);
-    let painter = Painter::new(measure, &groups, rules, options.colour_by);
+fn draw(study: &Study, measure: &Measure, options: &Options) -> Result<FlameGraph> {
+    let groups = study.functions();
+    let painter = Painter::new(study, measure, options.colour_by);
     let min_weight = options.layout.least_weight(measure.total);
     let shape = Shape {
         bottom_up: options.reverse,
@@ -132,7 +132,7 @@ fn draw(measure: &Measure<'_>, rules: &Rules, options: &Options) -> Result<Flame
         kind: "flame",
         subtitle: format!(
             "{}{order}; {}",
-            total_in_words(total, measure.metric),
+            total_in_words(total, &measure.metric),
             options.colour_by.in_words()
         ),
         legend: used().map(in_legend).collect(),
@@ -161,7 +161,7 @@ fn label(name: &Name) -> String {
 }
 
 /// `1,234 samples, 5.67%`, as flamegraph.pl has it and other tools expect it.
-fn figures(measure: &Measure<'_>, weight: u64, percent: &str) -> String {
+fn figures(measure: &Measure, weight: u64, percent: &str) -> String {
     let unit = match measure.metric.unit {
         Unit::Nanoseconds => "ns",
         Unit::Bytes => "bytes",
@@ -172,7 +172,7 @@ fn figures(measure: &Measure<'_>, weight: u64, percent: &str) -> String {
 
 /// What the figures leave out: a time or a size that can be taken in at a glance, and what the
 /// colour means.
-fn remark(measure: &Measure<'_>, weight: u64, key: &str) -> String {
+fn remark(measure: &Measure, weight: u64, key: &str) -> String {
     match measure.metric.unit {
         Unit::Count => key.to_owned(),
         unit if key.is_empty() => words::amount(measure.amount(weight), unit),

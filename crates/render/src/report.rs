@@ -13,10 +13,9 @@ mod rows;
 use std::io::Write;
 use std::path::Path;
 
-use jitlens_analysis::groups::{By, Groups};
+use jitlens_analysis::Study;
 use jitlens_analysis::words;
-use jitlens_model::{Profile, Result, saved};
-use jitlens_vm::Rules;
+use jitlens_model::{Result, saved};
 use serde::Serialize;
 
 use crate::View;
@@ -29,8 +28,7 @@ use rows::Rows;
 /// What a report shows.
 #[derive(Clone, Copy)]
 pub struct Report<'a> {
-    profile: &'a Profile,
-    rules: &'a Rules,
+    study: &'a Study,
     start: &'a str,
     runs: Option<Runs<'a>>,
 }
@@ -52,8 +50,8 @@ struct Packed {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(profile: &'a Profile, rules: &'a Rules) -> Self {
-        Self { profile, rules, start: "", runs: None }
+    pub fn new(study: &'a Study) -> Self {
+        Self { study, start: "", runs: None }
     }
 
     /// Sets the fragment that stands for a URL with none, such as `view=flame`. `web/state.js` has
@@ -71,7 +69,7 @@ impl<'a> Report<'a> {
     pub fn write(self, path: Option<&Path>, out: &mut dyn Write) -> Result<Written> {
         let (packed, profile) = std::thread::scope(|scope| {
             let profile =
-                scope.spawn(|| saved::encode(self.profile, self.profile.saved_metric.as_deref()));
+                scope.spawn(|| saved::encode(self.study.profile(), self.study.picked_metric()));
             (self.pack(), profile.join().expect("encoding does not panic"))
         });
         let Packed { mut blocks, views } = packed?;
@@ -88,11 +86,11 @@ impl<'a> Report<'a> {
             saved::pack(data, &mut text);
             (id, text)
         }
-        let groups = Groups::new(self.profile, By::Function);
-        let mut rows = Rows::of(self.profile, &groups);
+        let groups = self.study.functions();
+        let mut rows = Rows::of(self.study.profile(), groups);
         let comparison =
-            self.runs.map(|runs| Comparison::of(runs, &groups, &mut rows)).transpose()?;
-        let answers = Answers::of(self, &groups, rows)?;
+            self.runs.map(|runs| Comparison::of(runs, groups, &mut rows)).transpose()?;
+        let answers = Answers::of(self, groups, rows)?;
         let mut blocks = vec![block("answers", &answers)];
         blocks.extend(comparison.map(|comparison| block("baseline", &comparison)));
         Ok(Packed { blocks, views: answers.views })

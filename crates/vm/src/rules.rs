@@ -56,6 +56,12 @@ impl Rules {
         self.added.vms.iter().chain(BuiltIn::vms().map(|vm| vm as &Vm))
     }
 
+    /// Whether a function is of some VM's standard library. Such names are the same in any profile,
+    /// so the VM need not have been recognised.
+    pub fn is_library(&self, name: &str) -> bool {
+        self.vms().any(|vm| vm.library.matches(name))
+    }
+
     /// What is known of a VM. A user's file of the same name only adds rules to a built-in VM.
     pub fn vm(&self, id: &VmId) -> Option<&Vm> {
         let built_in = BuiltIn::vms().find(|vm| vm.id == *id);

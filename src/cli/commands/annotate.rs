@@ -6,7 +6,7 @@ use jitlens_analysis::annotate::{Options, annotate};
 use jitlens_model::Result;
 use jitlens_render::views::annotate::Listings;
 
-use crate::cli::Context;
+use crate::cli::context::Context;
 use crate::cli::flags::Files;
 
 /// How many of the hottest code objects get a listing when the user names none.
@@ -37,11 +37,11 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let profile = context.open(&self.files.paths)?;
+        let study = context.open(&self.files.paths)?;
         let listed = if self.function.is_some() { usize::MAX } else { LISTED };
         let options = Options { function: self.function, most: context.flags.rows(20) };
         context.show(Listings {
-            annotate: annotate(profile, &options)?,
+            annotate: annotate(study, &options)?,
             listed,
             shows_cold: self.cold,
         })

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use jitlens_analysis::callers::callers;
 use jitlens_model::Result;
 
-use crate::cli::Context;
+use crate::cli::context::Context;
 use crate::cli::flags::Files;
 
 /// Who calls this one function, and what does it call?
@@ -24,7 +24,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let profile = context.open(&self.files.paths)?;
-        context.show(callers(profile, &self.function)?)
+        let study = context.open(&self.files.paths)?;
+        context.show(callers(study, &self.function)?)
     }
 }

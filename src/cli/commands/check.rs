@@ -5,11 +5,10 @@ use std::process::ExitCode;
 use jitlens_analysis::check::{Inputs, Limit, check};
 use jitlens_model::Result;
 
-use super::diff::{Comparison, open_runs};
-use crate::cli::Context;
-use crate::cli::flags::FilesAndBaseline;
+use crate::cli::context::{Context, Opening};
+use crate::cli::flags::{Comparison, FilesAndBaseline};
 
-/// Fail a CI job when a limit is passed
+/// Fail a CI job when a limit is exceeded
 ///
 /// The exit status is 1 if the input is over any limit, and 2 if it cannot measure one. With
 /// --baseline it fails on a significant regression; with several baseline runs, each FILE is a run
@@ -43,17 +42,17 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let limits = self.max.iter().map(|text| text.parse()).collect::<Result<Vec<Limit>>>()?;
-        let options = self.comparison.options(context)?;
+        context.load_rules(&self.comparison.rules)?;
+        let options = self.comparison.options();
         let (baseline, paths) = self.files.sides()?;
-        let baseline = open_runs(baseline, context)?;
-        let profile = context.open(paths)?;
+        let baseline = context.open_runs(baseline, Opening::Usual)?;
+        let study = context.open(paths)?;
         let runs = if baseline.len() > 1 && paths.len() > 1 {
-            paths.iter().map(|path| context.reopen(path)).collect::<Result<_>>()?
+            context.open_runs(paths, Opening::Again)?
         } else {
-            vec![profile]
+            vec![study]
         };
-        let result =
-            check(&Inputs { profile, runs: &runs, baseline: &baseline }, &limits, &options)?;
+        let result = check(&Inputs { study, runs: &runs, baseline: &baseline }, &limits, &options)?;
         let status = if result.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE };
         context.show(result).and(Ok(status))
     }

@@ -6,7 +6,7 @@ use jitlens_analysis::compiles::compiles;
 use jitlens_analysis::history::history;
 use jitlens_model::Result;
 
-use crate::cli::Context;
+use crate::cli::context::Context;
 use crate::cli::flags::Files;
 
 /// Which methods were compiled, failed or were thrown away, and why?
@@ -29,10 +29,10 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let profile = context.open(&self.files.paths)?;
+        let study = context.open(&self.files.paths)?;
         match self.function {
-            Some(name) => context.show(history(profile, &name)?),
-            None => context.show(compiles(profile)?),
+            Some(name) => context.show(history(study, &name)?),
+            None => context.show(compiles(study)?),
         }
     }
 }

@@ -6,7 +6,8 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 use jitlens_model::Result;
 
-use crate::cli::{Cli, Context};
+use crate::cli::Cli;
+use crate::cli::context::Context;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]

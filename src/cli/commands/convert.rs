@@ -3,14 +3,14 @@
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use jitlens_analysis::measure::Measure;
 use jitlens_model::{Amount, Error, Metric, Result};
 use jitlens_render::page::Page;
 use jitlens_render::{View, export};
 use serde::Serialize;
 
+use crate::cli::context::Context;
 use crate::cli::flags::Files;
-use crate::cli::{Context, output};
+use crate::cli::output;
 
 /// Write the same stacks for another tool
 ///
@@ -84,23 +84,23 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let format = self.to.map_or_else(|| Format::of_output(context), Ok)?;
         check_output(format, context)?;
-        let measure = Measure::of(context.open(&self.files.paths)?)?;
+        let measure = context.open(&self.files.paths)?.measure()?;
         context.write(|out| match format {
-            Format::Folded => export::folded::write(&measure, out),
-            Format::Pprof => export::pprof::write(&measure, out),
-            Format::Speedscope => export::speedscope::write(&measure, out),
+            Format::Folded => export::folded::write(measure, out),
+            Format::Pprof => export::pprof::write(measure, out),
+            Format::Speedscope => export::speedscope::write(measure, out),
         })?;
 
         let mut notes = measure.notes();
-        notes.extend(export::note_on_states(&measure));
+        notes.extend(export::note_on_states(measure));
         if format == Format::Pprof {
-            notes.extend(export::pprof::notes(measure.profile));
+            notes.extend(export::pprof::notes(measure));
         }
         let path = context.output().map(|path| path.display().to_string()).unwrap_or_default();
         let written = Written {
             path,
             format,
-            metric: measure.metric,
+            metric: &measure.metric,
             total: measure.amount(measure.total),
             notes,
         };

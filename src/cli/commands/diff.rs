@@ -4,16 +4,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueHint;
-use jitlens_analysis::diff::{Options, diff, tree};
-use jitlens_model::{Profile, Result};
+use jitlens_analysis::diff::{self};
+use jitlens_model::Result;
 use jitlens_render::flame::{Layout, differential};
 use jitlens_render::picture::Format;
 use jitlens_render::report::Runs;
 
-use super::flame::{asks_for_page, name_of};
-use super::report;
-use crate::cli::flags::RuleFlags;
-use crate::cli::{Context, values};
+use crate::cli::context::{Context, Opening};
+use crate::cli::flags::Comparison;
+use crate::cli::pages::{self, asks_for_page, name_of};
 
 /// What changed, beyond noise?
 ///
@@ -51,34 +50,10 @@ pub(crate) struct Args {
     comparison: Comparison,
 }
 
-/// The flags of any command that compares runs.
-#[derive(clap::Args)]
-pub(crate) struct Comparison {
-    /// How much a function's weight varies between two runs [default: measured from several runs a
-    /// side, else 10%]
-    #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
-    noise: Option<f64>,
-
-    #[command(flatten)]
-    rules: RuleFlags,
-}
-
-impl Comparison {
-    /// Call it before opening the runs.
-    pub(crate) fn options(&self, context: &mut Context) -> Result<Options> {
-        context.needs.unfocused_profile = true;
-        Ok(Options { allowance: self.noise, rules: self.rules.load(context)? })
-    }
-}
-
-/// Opens each path as a run of its own.
-pub(crate) fn open_runs(paths: &[PathBuf], context: &mut Context) -> Result<Vec<&'static Profile>> {
-    paths.iter().map(|path| context.open(std::slice::from_ref(path))).collect()
-}
-
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let options = self.comparison.options(context)?;
+        context.load_rules(&self.comparison.rules)?;
+        let options = self.comparison.options();
         let is_page = asks_for_page(context, self.open)?;
         let extension = context.output_extension();
         let picture =
@@ -89,15 +64,17 @@ impl Args {
         } else {
             self.pair.split_at(1)
         };
-        let (before, after) = (open_runs(before, context)?, open_runs(after, context)?);
+        let before = context.open_runs(before, Opening::Usual)?;
+        let after = context.open_runs(after, Opening::Usual)?;
         if is_page {
-            return report::write_diff(
+            return pages::write_diff(
                 context,
                 Runs { before: &before, after: &after, options: &options },
                 self.open,
             );
         }
-        let diff = diff(&before, &after, &options)?;
+        let comparison = diff::Comparison::new(&before, &after, &options)?;
+        let diff = comparison.diff()?;
         let Some(format) = format else { return context.show(diff) };
         let layout = Layout {
             title: format!("{} → {}", name_of(&before), name_of(&after)),
@@ -105,7 +82,7 @@ impl Args {
             inverted: false,
             is_interactive: format == Format::Svg,
         };
-        let svg = differential(&tree(&before, &after, &options)?, &layout);
+        let svg = differential(&comparison.tree()?, &layout);
         context.write(|out| format.write(&svg, out))?;
         context.show_beside_output(diff)
     }

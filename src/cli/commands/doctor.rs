@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use jitlens_analysis::doctor::doctor;
 use jitlens_model::Result;
 
-use crate::cli::Context;
+use crate::cli::context::Context;
 use crate::cli::flags::{Files, RuleFlags};
 
 /// What is wrong, and what do I do about it?
@@ -28,8 +28,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let rules = self.rules.load(context)?;
-        let profile = context.open(&self.files.paths)?;
-        context.show(doctor(profile, &rules)?)
+        context.load_rules(&self.rules)?;
+        let study = context.open(&self.files.paths)?;
+        context.show(doctor(study)?)
     }
 }

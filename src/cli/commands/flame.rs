@@ -3,17 +3,16 @@
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use jitlens_analysis::measure::Measure;
-use jitlens_model::{Error, Profile, Result};
+use jitlens_model::{Error, Result};
 use jitlens_render::flame::{ColourBy, Layout, Options, flame};
 use jitlens_render::page::Page;
 use jitlens_render::picture::Format;
 use jitlens_render::report::Report;
-use jitlens_vm::labels::base_name;
 
-use super::report;
+use crate::cli::context::Context;
 use crate::cli::flags::{Files, RuleFlags};
-use crate::cli::{Context, output};
+use crate::cli::output;
+use crate::cli::pages::{self, asks_for_page, name_of};
 
 /// Draw the flame graph
 ///
@@ -67,17 +66,13 @@ enum Colouring {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let rules = self.rules.load(context)?;
+        context.load_rules(&self.rules)?;
         if asks_for_page(context, self.open)? {
             let start = self.start_of_page()?;
-            let profile = context.open(&self.files.paths)?;
+            let study = context.open(&self.files.paths)?;
             // The report would make do with a JIT log, but a flame graph cannot.
-            Measure::of(profile)?;
-            return report::write(
-                context,
-                Report::new(profile, &rules).starting_at(&start),
-                self.open,
-            );
+            study.measure()?;
+            return pages::write(context, Report::new(study).starting_at(&start), self.open);
         }
         // A name with no extension, such as /dev/stdout, takes what a pipe would.
         let named = context.output().filter(|path| path.extension().is_some());
@@ -86,19 +81,19 @@ impl Args {
         if !is_described {
             output::refuse_terminal(context.output(), "flame.svg")?;
         }
-        let profile = context.open(&self.files.paths)?;
+        let study = context.open(&self.files.paths)?;
         let colour_by = match self.colour {
             Colouring::Activity => ColourBy::Activity,
             Colouring::Tier => ColourBy::Tier,
             Colouring::Module => ColourBy::Module,
         };
         let layout = Layout {
-            title: self.title.unwrap_or_else(|| name_of(&[profile])),
+            title: self.title.unwrap_or_else(|| name_of(&[study])),
             width: self.width,
             inverted: self.inverted,
             is_interactive: format == Format::Svg,
         };
-        let graph = flame(profile, &rules, &Options { layout, reverse: self.reverse, colour_by })?;
+        let graph = flame(study, &Options { layout, reverse: self.reverse, colour_by })?;
         // Standard output takes the picture or its description, never both.
         if context.output().is_some() || !is_described {
             context.write(|out| format.write(&graph.svg, out))?;
@@ -128,28 +123,5 @@ impl Args {
             Colouring::Module => "&colour=module",
         };
         Ok(format!("view=flame{root}{calls}{colour}"))
-    }
-}
-
-/// Whether the output is the HTML report. Refuses flags that do not go with the answer.
-pub(super) fn asks_for_page(context: &Context, open: bool) -> Result<bool> {
-    let is_page = matches!(context.output_extension().as_deref(), Some("html" | "htm"));
-    if is_page {
-        report::check_output(context, open)?;
-    } else if open {
-        return Err(
-            Error::usage("`--open` shows an HTML page").with_help("write one with `-o flame.html`")
-        );
-    }
-    Ok(is_page)
-}
-
-/// The inputs, for a heading. Pictures are passed around, so it has no folders.
-pub(super) fn name_of(profiles: &[&Profile]) -> String {
-    let mut sources = profiles.iter().flat_map(|profile| &profile.sources);
-    let first = sources.next().map_or("", |source| base_name(&source.path));
-    match sources.count() {
-        0 => first.to_owned(),
-        more => format!("{first} with {more} more"),
     }
 }

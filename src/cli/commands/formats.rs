@@ -8,7 +8,7 @@ use jitlens_render::page::{Column, Page};
 use jitlens_render::{Field, Records, View};
 use serde::Serialize;
 
-use crate::cli::Context;
+use crate::cli::context::Context;
 
 /// List the formats that jitlens reads
 #[derive(clap::Args)]

@@ -6,7 +6,8 @@ use clap::CommandFactory;
 use clap_mangen::Man;
 use jitlens_model::{Error, Result};
 
-use crate::cli::{Cli, Context, output};
+use crate::cli::context::Context;
+use crate::cli::{Cli, output};
 
 /// Print a man page, or write them all into a folder
 #[derive(clap::Args)]

@@ -8,7 +8,7 @@ use jitlens_render::write_json;
 use jitlens_vm::BUILT_IN;
 use serde_json::json;
 
-use crate::cli::Context;
+use crate::cli::context::Context;
 
 const PREAMBLE: &str = "\
 # Rules for `jitlens split --rules FILE`. Yours come before the built-in ones, and the simplest is:

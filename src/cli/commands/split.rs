@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use jitlens_analysis::split::split;
 use jitlens_model::Result;
 
-use crate::cli::Context;
+use crate::cli::context::Context;
 use crate::cli::flags::{Files, RuleFlags};
 
 /// How much is my program, and how much is the VM?
@@ -27,8 +27,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let rules = self.rules.load(context)?;
-        let profile = context.open(&self.files.paths)?;
-        context.show(split(profile, &rules)?)
+        context.load_rules(&self.rules)?;
+        let study = context.open(&self.files.paths)?;
+        context.show(split(study)?)
     }
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use jitlens_analysis::summary::{Summary, summary};
 use jitlens_model::{Error, Result};
 
-use crate::cli::Context;
+use crate::cli::context::{Context, Opening};
 
 const ROWS: usize = 6;
 /// More paths than this would bury the suggested commands.
@@ -27,10 +27,11 @@ pub(crate) fn of(paths: &[PathBuf], context: &mut Context) -> Result<Summary> {
     let is_on_screen = std::io::stdout().is_terminal()
         && !context.flags.wants_data()
         && context.output().is_none();
-    let profile = if is_on_screen { context.open_quietly(paths) } else { context.open(paths) }?;
+    let opening = if is_on_screen { Opening::Quietly } else { Opening::Usual };
+    let study = context.open_as(paths, opening)?;
     let names: Vec<String> = match paths.len() {
         ..=PATHS_SHOWN => paths.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
         _ => vec!["FILES".to_owned()],
     };
-    summary(profile, &names, Some(context.flags.limit.unwrap_or(ROWS)).filter(|&rows| rows > 0))
+    summary(study, &names, Some(context.flags.limit.unwrap_or(ROWS)).filter(|&rows| rows > 0))
 }

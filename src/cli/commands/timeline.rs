@@ -8,8 +8,9 @@ use jitlens_model::{Nanos, Result};
 use jitlens_render::picture::Format;
 use jitlens_render::views::timeline::chart;
 
+use crate::cli::context::{Context, Opening};
 use crate::cli::flags::{Files, RuleFlags};
-use crate::cli::{Context, values};
+use crate::cli::values;
 
 /// A picture has room for more intervals than a screen of text.
 const BARS: usize = 150;
@@ -63,17 +64,17 @@ impl Args {
         let is_picture =
             ["svg", "png", "jpg", "jpeg", "gif", "pdf", "html"].contains(&extension.as_str());
         let format = context.output().filter(|_| is_picture).map(Format::of).transpose()?;
-        let rules = self.rules.load(context)?;
-        context.needs.names_of_events = false;
-        let profile = context.open(&self.files.paths)?;
+        context.load_rules(&self.rules)?;
+        let study = context.open_as(&self.files.paths, Opening::ForCounts)?;
         let options = Options { interval: self.interval, measure, ..Options::default() };
         let Some(format) = format else {
-            return context.show(timeline(profile, &rules, &options)?);
+            return context.show(timeline(study, &options)?);
         };
 
-        let timeline = timeline(profile, &rules, &Options { buckets: BARS, ..options })?;
-        context
-            .write(|out| format.write(&chart(&timeline, profile.describe_sources()).svg(), out))?;
+        let timeline = timeline(study, &Options { buckets: BARS, ..options })?;
+        context.write(|out| {
+            format.write(&chart(&timeline, study.profile().describe_sources()).svg(), out)
+        })?;
         if context.flags.wants_data() {
             context.show_beside_output(timeline)
         } else {

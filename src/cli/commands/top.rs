@@ -7,7 +7,7 @@ use jitlens_analysis::groups::By;
 use jitlens_analysis::top::top;
 use jitlens_model::Result;
 
-use crate::cli::Context;
+use crate::cli::context::Context;
 use crate::cli::flags::Files;
 
 /// Which functions are hot?
@@ -46,7 +46,7 @@ impl Args {
             Rows::Module => By::Module,
             Rows::Thread => By::Thread,
         };
-        let profile = context.open(&self.files.paths)?;
-        context.show(top(profile, by, context.flags.rows(20))?)
+        let study = context.open(&self.files.paths)?;
+        context.show(top(study, by, context.flags.rows(20))?)
     }
 }

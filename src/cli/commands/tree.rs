@@ -5,8 +5,9 @@ use std::process::ExitCode;
 use jitlens_analysis::tree::{Options, tree};
 use jitlens_model::Result;
 
+use crate::cli::context::Context;
 use crate::cli::flags::Files;
-use crate::cli::{Context, values};
+use crate::cli::values;
 
 const TEXT_MIN_SHARE: f64 = 0.01;
 const TEXT_BOTTOM_UP_DEPTH: usize = 6;
@@ -48,7 +49,7 @@ impl Args {
                 .filter(|&depth| depth > 0),
             min_share: self.min_share.unwrap_or(if is_screenful { TEXT_MIN_SHARE } else { 0.0 }),
         };
-        let profile = context.open(&self.files.paths)?;
-        context.show(tree(profile, options)?)
+        let study = context.open(&self.files.paths)?;
+        context.show(tree(study, options)?)
     }
 }

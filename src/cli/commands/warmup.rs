@@ -2,14 +2,14 @@
 
 use std::process::ExitCode;
 
-pub(crate) use jitlens_analysis::warmup::steady_since;
 use jitlens_analysis::warmup::{Options, warmup};
 use jitlens_model::Result;
 use jitlens_render::picture::Format;
 use jitlens_render::views::warmup::chart;
 
+use crate::cli::context::Context;
 use crate::cli::flags::Files;
-use crate::cli::{Context, values};
+use crate::cli::values;
 
 /// When did the VM settle, if ever?
 ///

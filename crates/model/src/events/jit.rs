@@ -77,6 +77,15 @@ pub enum JitKind {
 }
 
 impl JitKind {
+    /// The details, if the event is a compilation that succeeded.
+    #[inline]
+    pub fn compilation(&self) -> Option<&Compilation> {
+        match self {
+            Self::Compiled(compilation) => Some(compilation),
+            _ => None,
+        }
+    }
+
     /// The tier that the event is about, if it names one.
     pub fn tier(&self) -> Option<TierId> {
         match *self {

@@ -10,8 +10,8 @@ use jitlens_model::Result;
 use crate::page::printable;
 
 /// Equal stacks merge, and lines come sorted by their frames.
-pub fn write(measure: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
-    let profile = measure.profile;
+pub fn write(measure: &Measure, out: &mut dyn Write) -> Result<()> {
+    let profile = measure.profile();
     let spellings: Vec<String> =
         profile.frames.iter().map(|(frame, _)| fold(profile.spelling(frame))).collect();
     let mut names: Vec<&str> = spellings.iter().map(String::as_str).collect();

@@ -10,20 +10,21 @@ use flate2::write::GzEncoder;
 use foldhash::HashMap;
 use jitlens_analysis::measure::Measure;
 use jitlens_model::pprof::{self, Function, Label, Line, Location, Mapping, ValueType};
-use jitlens_model::{Column, Error, FrameId, Metric, Profile, Result, ThreadId, Unit};
+use jitlens_model::{Column, Error, FrameId, Profile, Result, ThreadId, Unit};
 use prost::Message;
 
 /// The metrics that are written: all that can be added up over the inputs.
-pub fn measures<'a>(profile: &'a Profile) -> Vec<Measure<'a>> {
-    let measure = |metric: &'a Metric| {
-        Measure::named(profile, Some(&metric.name)).ok().filter(|m| m.metric.adds_to(metric))
-    };
-    profile.metrics().into_iter().filter_map(measure).collect()
+fn measures(default: &Measure) -> Vec<Measure> {
+    let mut measures = Vec::new();
+    for metric in default.profile().metrics() {
+        measures.extend(default.sibling(&metric.name).ok().filter(|it| it.metric.adds_to(metric)));
+    }
+    measures
 }
 
 /// What the format cannot hold of this profile.
-pub fn notes(profile: &Profile) -> Vec<String> {
-    let note = |measure: &Measure<'_>| {
+pub fn notes(default: &Measure) -> Vec<String> {
+    let note = |measure: &Measure| {
         let (name, scale) = (&measure.metric.name, scale(measure));
         (scale > 1).then(|| {
             format!(
@@ -32,16 +33,16 @@ pub fn notes(profile: &Profile) -> Vec<String> {
             )
         })
     };
-    measures(profile).iter().filter_map(note).collect()
+    measures(default).iter().filter_map(note).collect()
 }
 
 /// What a measure's raw weights are to its amounts.
-fn scale(measure: &Measure<'_>) -> u64 {
+fn scale(measure: &Measure) -> u64 {
     measure.amount(1).as_f64().recip().round() as u64
 }
 
 /// A scaled metric does not pass for the original.
-fn type_name(measure: &Measure<'_>) -> String {
+fn type_name(measure: &Measure) -> String {
     match scale(measure) {
         1 => measure.metric.name.clone(),
         scale => format!("{}_x{scale}", measure.metric.name),
@@ -49,9 +50,9 @@ fn type_name(measure: &Measure<'_>) -> String {
 }
 
 /// `default` is the metric that pprof opens on.
-pub fn write(default: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
-    let profile = default.profile;
-    let measures = measures(profile);
+pub fn write(default: &Measure, out: &mut dyn Write) -> Result<()> {
+    let profile = default.profile();
+    let measures = measures(default);
     if let Some(Measure { metric, .. }) =
         measures.iter().find(|measure| i64::try_from(measure.total).is_err())
     {
@@ -116,8 +117,8 @@ impl<'a> Tables<'a> {
         })
     }
 
-    fn header(&mut self, default: &Measure<'_>, measures: &[Measure<'_>]) -> pprof::Profile {
-        let value_type = |measure: &Measure<'_>| {
+    fn header(&mut self, default: &Measure, measures: &[Measure]) -> pprof::Profile {
+        let value_type = |measure: &Measure| {
             let unit = match measure.metric.unit {
                 Unit::Nanoseconds if scale(measure) == 1 => "nanoseconds",
                 Unit::Bytes if scale(measure) == 1 => "bytes",

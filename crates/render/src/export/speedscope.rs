@@ -66,8 +66,8 @@ impl Serialize for Stack<'_> {
 }
 
 /// The heaviest thread comes first, so speedscope opens on it.
-pub fn write(measure: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
-    let profile = measure.profile;
+pub fn write(measure: &Measure, out: &mut dyn Write) -> Result<()> {
+    let profile = measure.profile();
     let rows: Vec<_> = rows(&[measure])?
         .into_iter()
         .map(|((thread, stack), weights)| (thread, stack, weights[0]))
@@ -114,8 +114,8 @@ pub fn write(measure: &Measure<'_>, out: &mut dyn Write) -> Result<()> {
 
 /// The frames that have weight, and each one's index. speedscope draws a box for each entry, so
 /// tiers share one, and so do the lines of a function whose own first line is known.
-fn frames<'a>(measure: &Measure<'a>) -> (Vec<Frame<'a>>, Column<FrameId, usize>) {
-    let profile = measure.profile;
+fn frames(measure: &Measure) -> (Vec<Frame<'_>>, Column<FrameId, usize>) {
+    let profile = measure.profile();
     let (mut frames, mut known) = (Vec::new(), HashMap::default());
     let mut indices = profile.frames.map(|_| usize::MAX);
     for (stack, &total) in profile.stacks.values().zip(measure.total_by_stack().values()) {

@@ -9,8 +9,8 @@ use jitlens_model::{
 
 /// Keeps the measure's stacks, and nothing that a selection left out. Times and JIT events would
 /// only add bulk.
-pub(super) fn encode(measure: &Measure<'_>) -> Result<String> {
-    let profile = measure.profile;
+pub(super) fn encode(measure: &Measure) -> Result<String> {
+    let profile = measure.profile();
     let mut out = Builder::default();
     let totals = measure.total_by_stack();
     let mut frames = profile.frames.map(|_| None);
@@ -75,10 +75,10 @@ fn column<'a>(table: &'a Samples, metric: &Metric) -> Option<&'a Weights> {
 
 /// The measure's metric, and the number of samples behind it where that is known, since its noise
 /// depends on that.
-fn metrics(measure: &Measure<'_>) -> Vec<Metric> {
+fn metrics(measure: &Measure) -> Vec<Metric> {
     let samples = Metric::samples();
     let mut tables =
-        measure.profile.tables.values().filter(|table| column(table, measure.metric).is_some());
+        measure.profile().tables.values().filter(|table| column(table, &measure.metric).is_some());
     let is_counted =
         !measure.metric.adds_to(&samples) && tables.all(|table| column(table, &samples).is_some());
     [measure.metric.clone()].into_iter().chain(is_counted.then_some(samples)).collect()

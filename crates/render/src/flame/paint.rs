@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
+use jitlens_analysis::Classifier;
+use jitlens_analysis::Study;
 use jitlens_analysis::call_tree::Node;
-use jitlens_analysis::groups::{By, Groups};
+use jitlens_analysis::groups::By;
 use jitlens_analysis::measure::Measure;
-use jitlens_analysis::split::Classifier;
 use jitlens_model::{Activity, Column, FrameId, FunctionKind, StackId};
-use jitlens_vm::Rules;
 use jitlens_vm::labels::base_name;
 
 use super::canvas::parents;
@@ -49,31 +49,27 @@ pub(super) struct Paint {
 const KEYS_OF_FRAMES: u32 = 16;
 
 pub(super) struct Painter<'a> {
-    measure: &'a Measure<'a>,
+    measure: &'a Measure,
     /// A function at two tiers, or in two modules, is two frames when the colours have to tell
     /// them apart.
     pub(super) group_of: Column<FrameId, u32>,
     keys: Vec<(String, Colour)>,
     /// Present when the colour is the activity, which belongs to a stack and not to a frame.
-    classifier: Option<Classifier<'a>>,
+    classifier: Option<&'a Classifier>,
     note: Option<&'static str>,
 }
 
 type FrameKeys = (Vec<(String, Colour)>, Column<FrameId, u32>);
 
 impl<'a> Painter<'a> {
-    pub(super) fn new(
-        measure: &'a Measure<'a>,
-        groups: &Groups<'_>,
-        rules: &'a Rules,
-        by: ColourBy,
-    ) -> Self {
-        let profile = measure.profile;
-        let classifier = (by == ColourBy::Activity).then(|| Classifier::new(profile, rules));
+    pub(super) fn new(study: &'a Study, measure: &'a Measure, by: ColourBy) -> Self {
+        let groups = study.functions();
+        let profile = measure.profile();
+        let classifier = (by == ColourBy::Activity).then(|| study.classifier());
         let (keys, key_of) = match &classifier {
             Some(classifier) => (activities(classifier), profile.frames.map(|_| 0)),
             None if by == ColourBy::Tier => tiers(measure),
-            None => modules(measure),
+            None => modules(study, measure),
         };
         let note = match by {
             ColourBy::Tier if profile.frames.values().all(|frame| frame.tier.is_none()) => Some(
@@ -110,7 +106,7 @@ impl<'a> Painter<'a> {
         let mut keys: Vec<Key> = self.keys.iter().map(key).collect();
         for (sample, weight) in self.measure.samples() {
             let by_frame =
-                || key_of(self.group_of[self.measure.profile.stacks[sample.stack].frame]);
+                || key_of(self.group_of[self.measure.profile().stacks[sample.stack].frame]);
             let key = &mut keys
                 [self.classifier.as_ref().map_or_else(by_frame, |rules| rules.of_sample(sample))];
             (key.weight, key.is_used) = (key.weight + weight, true);
@@ -129,7 +125,7 @@ impl<'a> Painter<'a> {
     fn activities_of(
         &self,
         nodes: &[Node],
-        classifier: &Classifier<'_>,
+        classifier: &Classifier,
         is_reversed: bool,
     ) -> Vec<usize> {
         let parents = parents(nodes.iter().map(|node| node.depth));
@@ -165,7 +161,7 @@ impl<'a> Painter<'a> {
         parents: &[Option<u32>],
         is_reversed: bool,
     ) -> Column<StackId, Option<u32>> {
-        let profile = self.measure.profile;
+        let profile = self.measure.profile();
         let edge =
             |((node, &parent), index): ((&Node, &Option<u32>), u32)| ((parent, node.group), index);
         let edges: HashMap<_, _> = nodes.iter().zip(parents).zip(0..).map(edge).collect();
@@ -192,7 +188,7 @@ impl<'a> Painter<'a> {
     }
 }
 
-fn activities(classifier: &Classifier<'_>) -> Vec<(String, Colour)> {
+fn activities(classifier: &Classifier) -> Vec<(String, Colour)> {
     /// The hues that the built-in activities leave free.
     const USERS: [Colour; 4] = [palette::RED, palette::BLUE, Colour(0x882255), Colour(0x999933)];
     let colours = Activity::ALL.map(palette::activity).into_iter().chain(USERS.into_iter().cycle());
@@ -205,13 +201,13 @@ fn activities(classifier: &Classifier<'_>) -> Vec<(String, Colour)> {
         .collect()
 }
 
-fn tiers(measure: &Measure<'_>) -> FrameKeys {
+fn tiers(measure: &Measure) -> FrameKeys {
     const OTHERS: [(&str, Colour); 3] = [
         ("native", palette::LIGHT_GREY),
         ("kernel", palette::PINK),
         ("tier unknown", palette::GREY),
     ];
-    let profile = measure.profile;
+    let profile = measure.profile();
     let mut is_used = profile.tiers.map(|_| false);
     profile.frames.values().filter_map(|frame| frame.tier).for_each(|tier| is_used[tier] = true);
     let mut tiers: Vec<_> = profile.tiers.iter().filter(|&(id, _)| is_used[id]).collect();
@@ -235,9 +231,9 @@ fn tiers(measure: &Measure<'_>) -> FrameKeys {
 }
 
 /// The modules with most self weight get a colour each.
-fn modules(measure: &Measure<'_>) -> FrameKeys {
-    let profile = measure.profile;
-    let modules = Groups::new(profile, By::Module);
+fn modules(study: &Study, measure: &Measure) -> FrameKeys {
+    let profile = measure.profile();
+    let modules = study.groups(By::Module);
     let mut weights = vec![0; modules.count()];
     for (sample, weight) in measure.samples() {
         weights[modules.of_frame[profile.stacks[sample.stack].frame] as usize] += weight;

@@ -1,18 +1,17 @@
 //! What the page is told beside the saved profile. `web/model/data.js` has the same types.
 
 use foldhash::HashMap;
+use jitlens_analysis::Study;
 use jitlens_analysis::annotate::{self, annotate};
 use jitlens_analysis::compiles::compiles;
-use jitlens_analysis::doctor::{Doctor, Finding, Kind, doctor};
+use jitlens_analysis::doctor::{Doctor, doctor};
 use jitlens_analysis::groups::Groups;
 use jitlens_analysis::measure::Measure;
-use jitlens_analysis::split::{Classifier, Split, split};
-use jitlens_analysis::top::GroupWeights;
+use jitlens_analysis::split::{Split, split, split_of};
 use jitlens_analysis::warmup::{self, Warmup, warmup};
+use jitlens_analysis::{Classifier, GroupWeights};
 use jitlens_model::code::Code;
-use jitlens_model::{Amount, Column, FrameId, Nanos, Profile, Result, Sample, Source, Topic};
-use jitlens_vm::Rules;
-use jitlens_vm::demangle::demangle;
+use jitlens_model::{Amount, Column, FrameId, Nanos, Profile, Result, Sample, Topic};
 use serde::Serialize;
 
 use super::Report;
@@ -103,29 +102,30 @@ struct Settling {
 }
 
 impl<'a> Answers<'a> {
-    pub(super) fn of(report: Report<'a>, groups: &'a Groups<'_>, rows: Rows) -> Result<Self> {
-        let Report { profile, rules, start, .. } = report;
-        let classifier = Classifier::new(profile, rules);
+    pub(super) fn of(report: Report<'a>, groups: &'a Groups, rows: Rows) -> Result<Self> {
+        let Report { study, start, .. } = report;
+        let profile = study.profile();
+        let classifier = study.classifier();
         let mut notes = profile.notes_on(&[Topic::Stacks, Topic::Series]);
-        let compiles = compiles(profile).ok();
+        let compiles = compiles(study).ok();
         let mut timeline_notes =
             compiles.as_ref().map(|compiles| compiles.notes.clone()).unwrap_or_default();
-        timeline_notes.extend(note_on_clocks(profile));
+        timeline_notes.extend(note_on_clocks(study));
         let mut answers = Self {
             views: Vec::new(),
             start,
-            links: Links::new(profile, groups, &classifier),
+            links: Links::new(profile, groups, classifier),
             palette: Palette::of(profile, &classifier.activities()),
-            span: span(profile),
-            measures: measures(profile, groups, rules, &mut notes)?,
-            doctor: diagnosis(profile, rules, &rows, &mut notes),
+            span: span(study),
+            measures: measures(study, &mut notes)?,
+            doctor: diagnosis(study, &rows, &mut notes),
             compiles: compiles.map(|its| Coverage {
                 failed_known: its.failed_known,
                 deopts_known: its.deopts_known,
                 threshold_ns: its.threshold_ns,
             }),
-            code: listings(profile, &rows),
-            warmup: settling(profile, &mut notes),
+            code: listings(study, &rows),
+            warmup: settling(study, &mut notes),
             rows,
             losses: profile.losses.iter().map(ToString::to_string).collect(),
             notes,
@@ -144,7 +144,8 @@ impl<'a> Answers<'a> {
             ("tree", has_stacks),
             (
                 "functions",
-                has_stacks || report.profile.jit.iter().any(|event| event.function.is_some()),
+                has_stacks
+                    || report.study.profile().jit.iter().any(|event| event.function.is_some()),
             ),
             ("timeline", self.span.is_some() || self.compiles.is_some()),
             ("code", self.code.is_some()),
@@ -154,7 +155,7 @@ impl<'a> Answers<'a> {
 }
 
 impl<'a> Links<'a> {
-    fn new(profile: &Profile, groups: &'a Groups<'_>, classifier: &Classifier<'_>) -> Self {
+    fn new(profile: &Profile, groups: &'a Groups, classifier: &Classifier) -> Self {
         let activities =
             |rows: &[Sample]| rows.iter().map(|sample| classifier.of_sample(sample)).collect();
         Self {
@@ -173,122 +174,73 @@ impl<'a> Links<'a> {
     }
 }
 
-impl Diagnosis {
-    fn new(doctor: Doctor, profile: &Profile, rows: &Rows) -> Self {
-        let mut named = HashMap::<_, Vec<_>>::default();
-        named.extend(
-            doctor
-                .findings
-                .iter()
-                .filter_map(|finding| Some((finding.function.as_deref()?, Vec::new()))),
-        );
-        for (id, function) in profile.functions.iter().filter(|_| !doctor.findings.is_empty()) {
-            let name = profile.name(id);
-            let known = named.get_key_value(name).or_else(|| named.get_key_value(&*demangle(name)));
-            if let Some((&name, _)) = known {
-                named.entry(name).or_default().push((function.line, rows.of_function[id]));
-            }
-        }
-        let row = |finding: &Finding| {
-            let candidates = named.get(finding.function.as_deref()?)?;
-            candidates
-                .iter()
-                .find(|&&(line, _)| finding.line.is_none() || line == finding.line)
-                .map(|&(_, row)| row)
-        };
-        Self { rows: doctor.findings.iter().map(row).collect(), doctor }
-    }
-}
-
 /// `None` if no check could run, where an empty list of findings would look like a clean bill of
 /// health.
-fn diagnosis(
-    profile: &Profile,
-    rules: &Rules,
-    rows: &Rows,
-    notes: &mut Vec<String>,
-) -> Option<Diagnosis> {
-    let doctor = doctor(profile, rules).ok()?;
-    if doctor.findings.is_empty() && !Kind::ALL.iter().any(|&kind| doctor.could_check(kind)) {
-        notes.push(
-            "no check for trouble can run on this input; `jitlens doctor` says what each one needs"
-                .to_owned(),
-        );
+fn diagnosis(study: &Study, rows: &Rows, notes: &mut Vec<String>) -> Option<Diagnosis> {
+    let doctor = doctor(study).ok()?;
+    if doctor.findings.is_empty() && !doctor.could_check_any() {
+        let note = "no check for trouble can run on this input; `jitlens doctor` says what each one \
+                    needs";
+        notes.push(note.to_owned());
         return None;
     }
-    Some(Diagnosis::new(doctor, profile, rows))
+    let functions = doctor.findings.iter().map(|finding| finding.function_id);
+    let rows = functions.map(|function| Some(rows.of_function[function?])).collect();
+    Some(Diagnosis { doctor, rows })
 }
 
-fn span(profile: &Profile) -> Option<(Nanos, Nanos)> {
-    let samples =
-        profile.tables.values().flat_map(|table| &table.rows).filter_map(|sample| sample.time);
-    let first = samples.chain(profile.jit.iter().filter_map(|event| event.time)).min()?;
+fn span(study: &Study) -> Option<(Nanos, Nanos)> {
+    let span = study.span()?;
     // A run that `--since` has cut starts where it was cut.
-    Some((
-        if profile.notes.is_empty() { first.min(0) } else { first },
-        profile.span().map(|span| span.end)?,
-    ))
+    let start = if study.profile().is_filtered() { span.start } else { span.start.min(0) };
+    Some((start, span.end))
 }
 
-fn note_on_clocks(profile: &Profile) -> Option<String> {
-    let all_have = |zero: fn(&Source) -> Option<Nanos>| {
-        profile
-            .sources
-            .iter()
-            .all(|source| zero(source).is_some() && zero(source) == zero(&profile.sources[0]))
-    };
-    let is_shared =
-        all_have(|source| source.uptime_at_zero) || all_have(|source| source.epoch_at_zero);
-    let note = "the files may not share a clock: one that does not say when it began is drawn \
-                from its own start";
-    (profile.sources.len() > 1 && profile.span().map(|span| span.end).is_some() && !is_shared)
-        .then(|| note.to_owned())
+fn note_on_clocks(study: &Study) -> Option<String> {
+    if study.span().is_none() || study.profile().has_one_clock() {
+        return None;
+    }
+    let note = "the files may not share a clock: one that does not say when it began is drawn from \
+                its own start";
+    Some(note.to_owned())
 }
 
-fn measures(
-    profile: &Profile,
-    groups: &Groups<'_>,
-    rules: &Rules,
-    notes: &mut Vec<String>,
-) -> Result<Vec<MetricAnswers>> {
-    if !profile.has_stacks() {
+fn measures(study: &Study, notes: &mut Vec<String>) -> Result<Vec<MetricAnswers>> {
+    if !study.profile().has_stacks() {
         return Ok(Vec::new());
     }
-    let answer = |profile: &Profile| -> Result<_> {
-        let measure = Measure::of(profile)?;
-        let exact_totals = measure.is_estimated().then(|| {
-            GroupWeights::of_functions(&measure, groups)
-                .total
-                .into_iter()
-                .map(|total| measure.amount(total))
-                .collect()
-        });
-        Ok(MetricAnswers {
-            split: split(profile, rules)?,
-            is_estimated: measure.is_estimated(),
-            exact_totals,
-        })
-    };
-    let mut answers = vec![answer(profile)?];
-    let mut others = profile.metrics();
-    others.retain(|metric| metric.name != answers[0].split.metric.name);
+    let picked = study.measure()?;
+    let mut answers = vec![MetricAnswers::new(study, picked, split(study)?)];
+    let mut others = study.profile().metrics();
+    others.retain(|metric| metric.name != picked.metric.name);
     if others.len() >= MOST_METRICS {
         notes.push(format!(
             "the page offers the first {MOST_METRICS} metrics; `--metric` picks any other"
         ));
     }
-    let mut copy = None;
     for metric in others.into_iter().take(MOST_METRICS - 1) {
-        let copy = copy.get_or_insert_with(|| profile.clone());
-        copy.saved_metric = Some(metric.name.clone());
         // A metric that only some of the files have cannot be shown.
-        answers.extend(answer(copy).ok());
+        if let Ok(measure) = picked.sibling(&metric.name) {
+            answers.push(MetricAnswers::new(study, &measure, split_of(study, &measure)));
+        }
     }
     Ok(answers)
 }
 
-fn listings(profile: &Profile, rows: &Rows) -> Option<Listings> {
-    let annotated = annotate(profile, &annotate::Options::default()).ok()?;
+impl MetricAnswers {
+    fn new(study: &Study, measure: &Measure, split: Split) -> Self {
+        let mut answers = Self { split, is_estimated: measure.is_estimated(), exact_totals: None };
+        if answers.is_estimated {
+            let totals = GroupWeights::of_functions(measure, study.functions()).total;
+            answers.exact_totals = Some(totals.into_iter().map(|it| measure.amount(it)).collect());
+        }
+        answers
+    }
+}
+
+fn listings(study: &Study, rows: &Rows) -> Option<Listings> {
+    let profile = study.profile();
+    let annotated = annotate(study, &annotate::Options::default()).ok()?;
     let place =
         |code: &Code| ((profile.name(code.function), code.start), rows.of_function[code.function]);
     let rows: HashMap<_, _> = profile.code.iter().map(place).collect();
@@ -304,11 +256,12 @@ fn listings(profile: &Profile, rows: &Rows) -> Option<Listings> {
     Some(Listings { total: annotated.total, listings, notes: annotated.notes })
 }
 
-fn settling(profile: &Profile, notes: &mut Vec<String>) -> Option<Settling> {
-    let mut warmup = warmup(profile, &warmup::Options::default())
+fn settling(study: &Study, notes: &mut Vec<String>) -> Option<Settling> {
+    let profile = study.profile();
+    let mut warmup = warmup(study, &warmup::Options::default())
         .inspect_err(|error| notes.extend((!profile.series.is_empty()).then(|| error.to_string())))
         .ok()?;
     let values =
         warmup.series.iter_mut().map(|series| std::mem::take(&mut series.values)).collect();
-    Some(Settling { warmup, values, steady_since: warmup::steady_since(profile).ok() })
+    Some(Settling { warmup, values, steady_since: warmup::steady_since(study).ok() })
 }

@@ -1,18 +1,19 @@
 //! The data of the page's view of changes.
 
 use foldhash::HashMap;
+use jitlens_analysis::Study;
 use jitlens_analysis::diff::{self, Diff, Options};
 use jitlens_analysis::groups::{Groups, Name};
-use jitlens_model::{Profile, Result};
+use jitlens_model::Result;
 use serde::Serialize;
 
 use super::rows::Rows;
 
-/// Each profile is one run.
+/// Each study is one run.
 #[derive(Clone, Copy)]
 pub struct Runs<'a> {
-    pub before: &'a [&'a Profile],
-    pub after: &'a [&'a Profile],
+    pub before: &'a [&'a Study],
+    pub after: &'a [&'a Study],
     pub options: &'a Options,
 }
 
@@ -39,7 +40,7 @@ impl<'a> Comparison<'a> {
     /// Adds a row for each function that the page's own profile lacks.
     pub(super) fn of(
         Runs { before, after, options }: Runs<'a>,
-        groups: &Groups<'_>,
+        groups: &Groups,
         rows: &mut Rows,
     ) -> Result<Self> {
         let key = |name: Name| (name.name, name.module, name.file, name.line);
@@ -48,10 +49,11 @@ impl<'a> Comparison<'a> {
         let mut row_of =
             |name: &Name| *known.entry(key(name.clone())).or_insert_with(|| rows.push(name));
 
-        let diff = diff::diff(before, after, options)?;
+        let comparison = diff::Comparison::new(before, after, options)?;
+        let diff = comparison.diff()?;
         let mut tree = MergedTree::default();
         if diff.metric.is_some() {
-            let merged = diff::tree(before, after, options)?;
+            let merged = comparison.tree()?;
             let rows: Vec<_> = merged.functions.iter().map(|(name, _)| row_of(name)).collect();
             for node in merged.nodes {
                 tree.depths.push(node.depth);
@@ -61,8 +63,11 @@ impl<'a> Comparison<'a> {
             }
         }
         let rows = diff.functions.iter().map(|function| row_of(&function.name)).collect();
-        let paths_before =
-            before.iter().flat_map(|run| &run.sources).map(|source| source.path.as_str()).collect();
+        let paths_before = before
+            .iter()
+            .flat_map(|run| &run.profile().sources)
+            .map(|source| source.path.as_str())
+            .collect();
         Ok(Self { diff, rows, paths_before, tree })
     }
 }

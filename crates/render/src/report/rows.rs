@@ -22,7 +22,7 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub(super) fn of(profile: &Profile, groups: &Groups<'_>) -> Self {
+    pub(super) fn of(profile: &Profile, groups: &Groups) -> Self {
         let mut rows = Self::default();
         (0..groups.count() as u32).for_each(|group| _ = rows.push(&groups.name(group)));
         let mut of_function = groups.of_functions();

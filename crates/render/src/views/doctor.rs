@@ -32,11 +32,8 @@ impl View for Doctor {
         page.omitted(self.findings.len() - shown);
         for (index, first) in self.unchecked.iter().enumerate() {
             if self.unchecked[..index].iter().all(|earlier| earlier.reason != first.reason) {
-                let kinds = self
-                    .unchecked
-                    .iter()
-                    .filter(|it| it.reason == first.reason)
-                    .map(|it| it.kind.name());
+                let kinds =
+                    self.unchecked.iter().filter(|it| it.reason == first.reason).map(|it| it.kind);
                 let text = format!("{}, as {}", Vec::from_iter(kinds).join(", "), first.reason);
                 page.labelled("not checked", Tone::Faint, text);
             }
@@ -48,7 +45,7 @@ impl View for Doctor {
     fn records(&self) -> Option<Records> {
         let record = |finding: &Finding| {
             vec![
-                Field::text(finding.kind.name()),
+                Field::text(finding.kind),
                 Field::text(finding.function.as_deref().unwrap_or_default()),
                 Field::optional(finding.share),
                 Field::text(&finding.headline),
@@ -82,7 +79,7 @@ fn headline(finding: &Finding, page: &mut Page) {
     );
     let details =
         if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) };
-    page.labelled(finding.kind.name(), Tone::Bad, format!("{}{details}", finding.headline));
+    page.labelled(finding.kind, Tone::Bad, format!("{}{details}", finding.headline));
 }
 
 /// The short form, for the summary: no evidence, and only the first remedies.

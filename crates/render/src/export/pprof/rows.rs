@@ -12,7 +12,7 @@ const MOST_FRAMES: u64 = 500_000_000;
 pub(crate) type Rows = BTreeMap<(Option<ThreadId>, StackId), Vec<u64>>;
 
 /// The measures are of one profile, and there is at least one.
-pub(crate) fn rows(measures: &[&Measure<'_>]) -> Result<Rows> {
+pub(crate) fn rows(measures: &[&Measure]) -> Result<Rows> {
     let mut rows = Rows::new();
     for (index, measure) in measures.iter().enumerate() {
         for (sample, weight) in measure.samples() {
@@ -21,7 +21,7 @@ pub(crate) fn rows(measures: &[&Measure<'_>]) -> Result<Rows> {
         }
     }
     let mut depths = Column::<StackId, u32>::default();
-    for stack in measures[0].profile.stacks.values() {
+    for stack in measures[0].profile().stacks.values() {
         depths.push(stack.parent.map_or(1, |parent| depths[parent] + 1));
     }
     if rows.keys().map(|&(_, stack)| u64::from(depths[stack])).sum::<u64>() > MOST_FRAMES {

@@ -1,0 +1,33 @@
+//! Compiling takes a large share of the run.
+
+use jitlens_model::{Activity, Nanos};
+
+use super::shared::case::{Case, Lack, WARM_UP, remedy};
+use super::shared::check::{Check, Found};
+use super::shared::cost::Cost;
+use crate::words::percent;
+
+pub(super) const CHECK: Check = Check { id: "compile-heavy", needs: &[], run };
+
+const REMEDY: &str =
+    "Reuse compiled code, raise the threshold for compiling, or keep the process alive longer.";
+const HEAVY_SHARE: f64 = 0.3;
+
+fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
+    let cost = Cost::of(case, Activity::Compile)?;
+    if !cost.is_at_least(HEAVY_SHARE) {
+        return Ok(());
+    }
+    let vm = case.study.vm();
+    // With no times, the usual sample a millisecond stands in.
+    let length = case.length().or(case.samples().map(|samples| (samples * 1e6) as Nanos));
+    if vm.is_some_and(|vm| vm.jit.warms_up) && length.is_none_or(|length| length < WARM_UP) {
+        let share = percent(cost.share);
+        let note =
+            format!("compiling takes {share} of the time, which is usual in a run of under 10 s");
+        found.notes.push(note);
+        return Ok(());
+    }
+    found.findings.push(cost.finding(CHECK.id, "Compiling", remedy(vm, CHECK.id, REMEDY)));
+    Ok(())
+}

@@ -1,0 +1,8 @@
+//! What the checks have in common.
+
+pub(super) mod case;
+pub(super) mod check;
+pub(super) mod cost;
+pub(super) mod finding;
+pub(super) mod methods;
+pub(super) mod tally;

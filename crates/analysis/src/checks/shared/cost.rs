@@ -1,0 +1,83 @@
+//! What one of the VM's own activities costs.
+
+use jitlens_model::{Activity, Basis, Nanos};
+
+use super::case::{Case, Lack, SECOND};
+use super::finding::Finding;
+use crate::words::{duration, percent};
+
+/// Less than this is start-up, whatever its share.
+const LEAST_SAMPLES: f64 = 200.0;
+const LEAST_TIME: Nanos = SECOND / 5;
+
+pub(crate) struct Cost {
+    pub(crate) share: f64,
+    /// Whether there is enough of it to judge by.
+    is_solid: bool,
+    /// Whether the samples show it, and not the file's other records.
+    pub(crate) is_sampled: bool,
+    evidence: String,
+}
+
+impl Cost {
+    pub(crate) fn of(case: &Case<'_>, activity: Activity) -> Result<Self, Lack> {
+        if let Some(cost) = sampled(case, activity).or_else(|| recorded(case, activity)) {
+            return Ok(cost);
+        }
+        case.time()?;
+        Err(Lack("the samples do not show that work"))
+    }
+
+    pub(crate) fn is_at_least(&self, share: f64) -> bool {
+        self.is_solid && self.share >= share
+    }
+
+    /// `work` opens the headline: "Compiling".
+    pub(crate) fn finding(self, kind: &'static str, work: &str, remedy: &str) -> Finding {
+        let headline = format!("{work} takes {} of the time", percent(self.share));
+        let mut finding = Finding::new(kind, headline, remedy);
+        finding.share = Some(self.share);
+        finding.saw(self.evidence);
+        finding
+    }
+}
+
+fn sampled(case: &Case<'_>, activity: Activity) -> Option<Cost> {
+    let measure = case.time().ok()?;
+    let weights = case.study.activities().ok()?;
+    // A timed trace holds only the kinds of work that were traced, so its total is not the run.
+    if measure.metric.basis == Basis::Timed || !weights.is_measured[activity as usize] {
+        return None;
+    }
+    let of_all = measure.share(weights.get(activity));
+    let idle = measure.share(weights.get(Activity::Idle));
+    let share = (of_all / (1.0 - idle).max(f64::MIN_POSITIVE)).min(1.0);
+    let which = if idle > 0.0 { " that are not idle" } else { "" };
+    Some(Cost {
+        share,
+        is_solid: case.samples().is_none_or(|samples| samples * of_all >= LEAST_SAMPLES),
+        is_sampled: true,
+        evidence: format!("it is {} of the samples{which}", percent(share)),
+    })
+}
+
+/// From the files' other records, for a profiler that never samples this work.
+fn recorded(case: &Case<'_>, activity: Activity) -> Option<Cost> {
+    let (mut time, mut whole): (Nanos, Nanos) = (0, 0);
+    let mut origin = None;
+    for cost in case.profile.sources.iter().flat_map(|source| &source.unsampled) {
+        if let Some(out_of @ 1..) = cost.out_of
+            && cost.activity == activity
+        {
+            time = time.saturating_add(cost.time);
+            whole = whole.saturating_add(out_of);
+            origin.get_or_insert(&cost.origin);
+        }
+    }
+    Some(Cost {
+        evidence: format!("{} of {}: {}", duration(time), duration(whole), origin?),
+        share: (time as f64 / whole as f64).clamp(0.0, 1.0),
+        is_solid: time >= LEAST_TIME,
+        is_sampled: false,
+    })
+}

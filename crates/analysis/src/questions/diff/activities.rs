@@ -1,0 +1,48 @@
+//! Compares the split of both sides.
+
+use indexmap::IndexSet;
+use jitlens_model::{Result, Sample};
+
+use super::answer::ActivityChange;
+use super::noise::Noise;
+use super::runs::{Run, Runs};
+
+/// Empty unless two activities at least can be compared.
+pub(super) fn compare(runs: &Runs<'_>, noise: &Noise) -> Result<Vec<ActivityChange>> {
+    // Users' rules can give the runs different activities, so all are numbered anew.
+    let mut names = IndexSet::new();
+    let mut numbers: Vec<Vec<usize>> = Vec::new();
+    for run in &runs.all {
+        let own_names = run.study.classifier().activities();
+        numbers.push(own_names.into_iter().map(|name| names.insert_full(name).0).collect());
+    }
+    let key_of =
+        |run: &Run<'_>, it: &Sample| numbers[run.index][run.study.classifier().of_sample(it)];
+
+    let mut weights = vec![vec![0.0; names.len()]; runs.all.len()];
+    for run in &runs.all {
+        for (sample, weight) in run.measure.samples() {
+            weights[run.index][key_of(run, sample)] += run.measure.amount(weight).as_f64();
+        }
+    }
+    let is_all_application = |weights: &Vec<f64>| weights[1..].iter().all(|&weight| weight == 0.0);
+    if weights.iter().all(is_all_application) {
+        return Ok(Vec::new());
+    }
+    let mut is_measured = vec![true; names.len()];
+    for run in &runs.all {
+        for (&key, &shows) in numbers[run.index].iter().zip(&run.study.activities()?.is_measured) {
+            is_measured[key] &= shows;
+        }
+    }
+
+    let lists: Vec<&[f64]> = weights.iter().map(Vec::as_slice).collect();
+    let mut rows = Vec::new();
+    for (key, verdict) in noise.test(runs, &lists, key_of).into_iter().enumerate() {
+        if is_measured[key] && weights.iter().any(|of_run| of_run[key] > 0.0) {
+            let change = verdict.change(runs, |run| weights[run.index][key]);
+            rows.push(ActivityChange { name: names[key].to_owned(), change });
+        }
+    }
+    Ok(if rows.len() > 1 { rows } else { Vec::new() })
+}

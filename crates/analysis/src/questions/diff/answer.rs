@@ -1,0 +1,79 @@
+//! The answer of `diff`.
+
+use jitlens_model::{Amount, Metric};
+use serde::Serialize;
+
+use super::jit_counts::CountChange;
+use crate::stacks::groups::Name;
+
+/// How two sets of runs differ. Weights are means over a side's runs.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Diff {
+    /// The number of runs before and after.
+    pub runs: [usize; 2],
+    /// What the weights measure. `None` if the inputs are JIT logs, with no stacks.
+    pub metric: Option<Metric>,
+    /// The totals. A slowdown that is spread over all functions shows only here.
+    pub total: Option<Change>,
+    /// The weight after, for unchanged work that weighed 1 before: the runs' relative length and
+    /// speed.
+    pub scale: f64,
+    /// The standard deviation between two runs that was allowed for, as a fraction of a weight.
+    pub allowance: f64,
+    /// Each function's own weight: significant changes first, then by the size of the effect.
+    pub functions: Vec<FunctionChange>,
+    /// The split on each side. Empty if no VM is recognised.
+    pub activities: Vec<ActivityChange>,
+    /// The JIT's counts. Empty if the inputs have no JIT events.
+    pub jit: Vec<CountChange>,
+    /// The limits of this answer.
+    pub notes: Vec<String>,
+}
+
+/// One weight on both sides.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The weight before.
+    pub before: Amount,
+    /// The weight after.
+    pub after: Amount,
+    /// The weight before over its total, from 0 to 1.
+    pub before_share: f64,
+    /// The weight after over its total, from 0 to 1.
+    pub after_share: f64,
+    /// The change that the scale does not explain, as a fraction of the total before. It is
+    /// negative for a fall.
+    pub effect: f64,
+    /// Whether the change is beyond noise.
+    pub significant: bool,
+}
+
+/// A function's own weight on both sides.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FunctionChange {
+    /// As the runs after spell it, if they have it.
+    #[serde(flatten)]
+    pub name: Name,
+    /// Its weights.
+    #[serde(flatten)]
+    pub change: Change,
+    /// Whether it became significantly more costly.
+    pub regression: bool,
+    /// More than 1 if the row lumps together functions that could not be told apart across the
+    /// runs.
+    pub members: usize,
+}
+
+/// An activity's weight on both sides.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ActivityChange {
+    /// As `split` names it.
+    pub name: String,
+    /// Its weights.
+    #[serde(flatten)]
+    pub change: Change,
+}

@@ -1,0 +1,78 @@
+//! What is wrong, and what do I do about it? The checks themselves are in `checks/`.
+
+use jitlens_model::{Error, Result, Topic};
+use serde::Serialize;
+
+use crate::Study;
+pub use crate::checks::Finding;
+use crate::checks::{CHECKS, Case, Found};
+
+/// The troubles that a profile and a JIT's log show.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Doctor {
+    /// Those that touch most samples come first. A healthy run has none.
+    pub findings: Vec<Finding>,
+    /// The kinds of trouble that the input cannot show, so that their absence says nothing.
+    pub unchecked: Vec<Unchecked>,
+    /// The limits of the answer, with remedies.
+    pub notes: Vec<String>,
+}
+
+/// A check that could not be made.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Unchecked {
+    /// The trouble that would go unseen.
+    pub kind: &'static str,
+    /// What the input lacks.
+    pub reason: String,
+}
+
+impl Doctor {
+    /// Whether the input could show any kind of trouble at all.
+    pub fn could_check_any(&self) -> bool {
+        self.unchecked.len() < kinds().count()
+    }
+}
+
+/// Every kind of finding.
+pub fn kinds() -> impl Iterator<Item = &'static str> {
+    CHECKS.iter().map(|check| check.id)
+}
+
+pub fn doctor(study: &Study) -> Result<Doctor> {
+    let profile = study.profile();
+    if !profile.has_stacks() && !profile.has_jit() {
+        let sources = profile.describe_sources();
+        return Err(Error::missing(format!("{sources} has no samples and no JIT events"))
+            .with_help("`jitlens record -- COMMAND` records both"));
+    }
+    let case = Case::new(study)?;
+    let mut found = Found::default();
+    let mut unchecked = Vec::new();
+    for check in CHECKS {
+        let earlier = found.findings.len();
+        if let Err(lack) = check.apply(&case, &mut found) {
+            unchecked.push(Unchecked { kind: check.id, reason: lack.0.to_owned() });
+        }
+        found.findings[earlier..].sort_by_key(|finding| (finding.function.clone(), finding.line));
+    }
+    let Found { mut findings, mut notes, rests_on_stacks } = found;
+    // The sort is stable, so ties stay in the order of the checks, and then of the functions.
+    findings.sort_by(|a, b| b.share.unwrap_or(0.0).total_cmp(&a.share.unwrap_or(0.0)));
+
+    if case.time().is_err() && !findings.is_empty() {
+        let note = "with no samples of time, the cost of each finding is unknown; add a profile of \
+                    the same process";
+        notes.push(note.to_owned());
+    }
+    if rests_on_stacks {
+        notes.extend(profile.file_notes_on(&[Topic::Stacks]));
+    }
+    // JFR's gaps are filled by a log that has every compilation.
+    let mut logs = profile.sources.iter().filter_map(|source| source.jit);
+    let has_whole_log = logs.any(|log| log.every_compilation && log.deopts && log.failures);
+    notes.extend(profile.notes_on(if has_whole_log { &[] } else { &[Topic::Jit] }));
+    Ok(Doctor { findings, unchecked, notes })
+}

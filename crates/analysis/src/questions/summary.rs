@@ -1,0 +1,168 @@
+//! What is this, and what should I look at first? It composes the other answers.
+
+use indexmap::IndexSet;
+use jitlens_model::{Loss, Metric, Nanos, Result, Source};
+use serde::Serialize;
+
+use super::annotate::{self, Annotate};
+use super::compiles::{Compiles, compiles};
+use super::doctor::{Finding, doctor};
+use super::split::{Split, split};
+use super::top::{Top, top};
+use super::warmup::{self, Warmup};
+use crate::Study;
+use crate::stacks::groups::By;
+
+/// A part is `None` if the input has no data for it.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    pub inputs: Vec<Input>,
+    /// The default first.
+    pub metrics: Vec<Metric>,
+    /// From the start of the recording to its last sample or event.
+    pub duration_ns: Option<Nanos>,
+    pub findings: Vec<Finding>,
+    pub split: Option<Split>,
+    /// The hottest functions only.
+    pub top: Option<Top>,
+    pub compiles: Option<Compiles>,
+    /// The hottest code objects only.
+    pub annotate: Option<Annotate>,
+    /// For a series of iteration times.
+    pub warmup: Option<Warmup>,
+    pub next: Vec<NextStep>,
+    /// Those of all parts, each once.
+    pub notes: Vec<String>,
+    /// The JSON of every command has these already.
+    #[serde(skip)]
+    pub losses: Vec<Loss>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Input {
+    pub path: String,
+    pub format: String,
+    pub title: String,
+    pub vm: Option<String>,
+    pub facts: Vec<Fact>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Fact {
+    pub label: String,
+    pub value: String,
+}
+
+/// A command worth trying on the same inputs.
+#[derive(Clone, Debug, Serialize)]
+pub struct NextStep {
+    /// The words after `jitlens`.
+    pub arguments: Vec<String>,
+    pub purpose: &'static str,
+}
+
+/// `paths` are the inputs as the user named them. `rows` limits the tables of functions and of
+/// code.
+pub fn summary(study: &Study, paths: &[String], rows: Option<usize>) -> Result<Summary> {
+    let profile = study.profile();
+    let mut summary = Summary {
+        inputs: profile.sources.iter().map(Input::from).collect(),
+        metrics: profile.metrics().into_iter().cloned().collect(),
+        duration_ns: study.span().map(|span| span.end),
+        losses: profile.losses.clone(),
+        ..Summary::default()
+    };
+    if profile.has_stacks() {
+        summary.top = Some(top(study, By::Function, rows)?);
+        summary.split = Some(split(study)?);
+    }
+    if profile.has_stacks() || profile.has_jit() {
+        summary.findings = doctor(study)?.findings;
+    }
+    if profile.has_jit() {
+        summary.compiles = Some(compiles(study)?);
+    }
+    if !profile.code.is_empty() {
+        let options = annotate::Options { most: rows, ..Default::default() };
+        summary.annotate = Some(annotate::annotate(study, &options)?);
+    }
+    if !profile.series.is_empty() {
+        // Too few iterations to judge are still worth a summary.
+        match warmup::warmup(study, &warmup::Options::default()) {
+            Ok(warmup) => summary.warmup = Some(warmup),
+            Err(error) => {
+                summary.notes.push(format!("{error}; {}", error.help().unwrap_or_default()))
+            }
+        }
+    }
+    summary.notes = all_notes(&summary);
+    summary.next = next_steps(&summary, paths);
+    Ok(summary)
+}
+
+fn all_notes(summary: &Summary) -> Vec<String> {
+    let lists = [
+        Some(&summary.notes),
+        summary.top.as_ref().map(|top| &top.notes),
+        // The summary shows no split of a profile in which no VM was recognised.
+        summary.split.as_ref().filter(|split| !split.vms.is_empty()).map(|split| &split.notes),
+        summary.compiles.as_ref().map(|compiles| &compiles.notes),
+        summary.annotate.as_ref().map(|annotate| &annotate.notes),
+        summary.warmup.as_ref().map(|warmup| &warmup.notes),
+    ];
+    let distinct: IndexSet<&String> = lists.into_iter().flatten().flatten().collect();
+    distinct.into_iter().cloned().collect()
+}
+
+impl From<&Source> for Input {
+    fn from(source: &Source) -> Self {
+        let facts = source.facts.iter().cloned();
+        Self {
+            path: source.path.clone(),
+            format: source.format.clone(),
+            title: source.title.clone(),
+            vm: source.vm.as_ref().map(ToString::to_string),
+            facts: facts.map(|(label, value)| Fact { label, value }).collect(),
+        }
+    }
+}
+
+impl NextStep {
+    /// `words` are the command and its flags. The paths go between them.
+    fn new(words: &str, paths: &[String], purpose: &'static str) -> Self {
+        let mut arguments: Vec<String> = words.split(' ').map(str::to_owned).collect();
+        arguments.splice(1..1, paths.iter().cloned());
+        Self { arguments, purpose }
+    }
+}
+
+/// The three most useful, in that order.
+fn next_steps(summary: &Summary, paths: &[String]) -> Vec<NextStep> {
+    let (has_stacks, has_jit) = (summary.top.is_some(), summary.compiles.is_some());
+    let mut steps = Vec::new();
+    let mut suggest = |words, purpose| steps.push(NextStep::new(words, paths, purpose));
+    if !summary.findings.is_empty() {
+        suggest("doctor", "the evidence behind the findings");
+    }
+    if summary.warmup.is_some() {
+        suggest("warmup -o warmup.svg", "each series as a chart");
+    }
+    if summary.annotate.is_some() {
+        suggest("annotate", "the count on each instruction");
+    }
+    if has_stacks {
+        suggest("tree --bottom-up", "who calls the hot functions");
+    }
+    if has_stacks && !has_jit {
+        suggest("flame -o flame.svg", "the flame graph");
+    }
+    if has_jit && !has_stacks {
+        suggest("compiles", "the slowest, the failed and the discarded");
+    }
+    if has_jit && summary.duration_ns.is_some() && summary.findings.is_empty() {
+        suggest("timeline", "what was compiled when");
+    }
+    suggest("report -o report.html", "all of it on one page");
+    steps.truncate(3);
+    steps
+}

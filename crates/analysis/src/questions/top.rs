@@ -1,0 +1,196 @@
+//! Which functions are hot?
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use jitlens_model::{Amount, Error, Metric, Profile, Result};
+use serde::Serialize;
+
+use crate::Study;
+use crate::stacks::group_weights::GroupWeights;
+use crate::stacks::groups::{By, Groups, Name};
+use crate::stacks::measure::Measure;
+
+/// Functions by their own weight, heaviest first.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Top {
+    /// What the weights measure.
+    pub metric: Metric,
+    /// The weight of all samples. The rows' own weights add up to it.
+    pub total: Amount,
+    /// What the rows are.
+    pub by: By,
+    /// Ties sort by total, then by name.
+    pub functions: Vec<TopRow>,
+    /// How many more rows there are, if only the first were asked for.
+    pub omitted: usize,
+    /// The limits of this answer.
+    pub notes: Vec<String>,
+}
+
+/// One function, or one line, file, module or thread.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TopRow {
+    /// What the row stands for.
+    #[serde(flatten)]
+    pub name: Name,
+    /// The weight of the samples in which it was running.
+    #[serde(rename = "self")]
+    pub own: Amount,
+    /// The weight of the samples in which it was on the stack. Recursion counts once.
+    pub total: Amount,
+    /// The tiers that it was seen at, lowest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tiers: Vec<TierWeight>,
+}
+
+/// A function's own weight at one tier.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TierWeight {
+    /// The VM's label for the tier.
+    pub tier: String,
+    /// The weight of the samples in which it was running at that tier.
+    #[serde(rename = "self")]
+    pub own: Amount,
+}
+
+/// The first rows of a table, and how many it has in all.
+struct Rows {
+    first: Vec<TopRow>,
+    count: usize,
+}
+
+/// The first `most` rows, or all.
+pub fn top(study: &Study, by: By, most: Option<usize>) -> Result<Top> {
+    let measure = study.measure()?;
+    let most = most.unwrap_or(usize::MAX);
+    let rows = match by {
+        By::Thread => threads(measure, most)?,
+        By::Function => {
+            let groups = study.functions();
+            frames(measure, groups, &GroupWeights::of_functions(measure, groups), by, most)
+        }
+        By::Line | By::File | By::Module => {
+            let groups = study.groups(by);
+            frames(measure, &groups, &GroupWeights::new(measure, &groups), by, most)
+        }
+    };
+    let mut notes = measure.notes();
+    if let Some(what) = unrecorded(study.profile(), by) {
+        notes.push(format!("the input does not record {what}"));
+    }
+    Ok(Top {
+        metric: measure.metric.clone(),
+        total: measure.amount(measure.total),
+        by,
+        omitted: rows.count - rows.first.len(),
+        functions: rows.first,
+        notes,
+    })
+}
+
+/// What the rows go by, if no frame has it.
+fn unrecorded(profile: &Profile, by: By) -> Option<&'static str> {
+    let mut functions = profile.functions.values();
+    match by {
+        By::Line if profile.frames.values().all(|frame| frame.line.is_none()) => {
+            Some("the line that was running")
+        }
+        By::File if functions.all(|function| function.file.is_none()) => Some("source files"),
+        By::Module if functions.all(|function| function.module.is_none()) => Some("modules"),
+        _ => None,
+    }
+}
+
+fn frames(measure: &Measure, groups: &Groups, weights: &GroupWeights, by: By, most: usize) -> Rows {
+    let mut order: Vec<usize> = (0..groups.count()).filter(|&it| weights.total[it] > 0).collect();
+    order.sort_unstable_by_key(|&it| (Reverse(weights.own[it]), Reverse(weights.total[it]), it));
+    let mut tiers = BTreeMap::new();
+    if matches!(by, By::Function | By::Line) {
+        tiers = weights_by_tier(measure, groups);
+    }
+    let mut first = Vec::new();
+    for &group in order.iter().take(most) {
+        let mut row = TopRow {
+            name: groups.name(group as u32),
+            own: measure.amount(weights.own[group]),
+            total: measure.amount(weights.total[group]),
+            tiers: Vec::new(),
+        };
+        for (key, &own) in tiers.range(TierKey::first_of(group)..TierKey::first_of(group + 1)) {
+            row.tiers.push(TierWeight { tier: key.label.to_owned(), own: measure.amount(own) });
+        }
+        first.push(row);
+    }
+    Rows { first, count: order.len() }
+}
+
+/// Sorts a group's tiers together, lowest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct TierKey<'a> {
+    group: usize,
+    rank: u8,
+    label: &'a str,
+}
+
+impl TierKey<'_> {
+    fn first_of(group: usize) -> Self {
+        Self { group, rank: 0, label: "" }
+    }
+}
+
+/// The self weight at each tier that a group was seen at, even if only as a caller.
+fn weights_by_tier<'a>(measure: &'a Measure, groups: &Groups) -> BTreeMap<TierKey<'a>, u64> {
+    let profile = measure.profile();
+    let mut tiers = BTreeMap::new();
+    if profile.tiers.is_empty() {
+        return tiers;
+    }
+    // `None` for a frame that is on no stack with weight.
+    let mut by_frame = profile.frames.map(|_| None);
+    let totals = measure.total_by_stack();
+    for (id, stack) in profile.stacks.iter() {
+        if totals[id] > 0 {
+            by_frame[stack.frame] = Some(0);
+        }
+    }
+    for (sample, weight) in measure.samples() {
+        *by_frame[profile.stacks[sample.stack].frame].get_or_insert(0) += weight;
+    }
+    for (id, frame) in profile.frames.iter() {
+        if let (Some(tier), Some(weight)) = (frame.tier, by_frame[id]) {
+            let group = groups.of_frame[id] as usize;
+            let key =
+                TierKey { group, rank: profile.tiers[tier].rank, label: profile.tier_label(tier) };
+            *tiers.entry(key).or_insert(0) += weight;
+        }
+    }
+    tiers
+}
+
+fn threads(measure: &Measure, most: usize) -> Result<Rows> {
+    let profile = measure.profile();
+    if profile.threads.is_empty() {
+        return Err(Error::missing(format!(
+            "{} does not record threads",
+            profile.describe_sources()
+        ))
+        .with_help("if its first frames are threads, `jitlens tree --depth 1` lists them"));
+    }
+    let mut by_name = BTreeMap::new();
+    for (sample, weight) in measure.samples() {
+        let name = profile.text(sample.thread.map(|thread| profile.threads[thread].name));
+        *by_name.entry(name.unwrap_or("[no thread]")).or_insert(0) += weight;
+    }
+    let mut threads = Vec::from_iter(by_name);
+    threads.sort_by_key(|&(_, weight)| Reverse(weight));
+    let mut first = Vec::new();
+    for &(name, weight) in threads.iter().take(most) {
+        let weight = measure.amount(weight);
+        first.push(TopRow { name: Name::new(name), own: weight, total: weight, tiers: Vec::new() });
+    }
+    Ok(Rows { first, count: threads.len() })
+}

@@ -1,0 +1,216 @@
+//! A profile, the user's selection of it, and all that is computed from the two.
+//!
+//! Every question takes a study. What several questions need is worked out when first asked for,
+//! and kept, so the summary and the report cost little more than their costliest part.
+
+pub(crate) mod activities;
+pub(crate) mod coverage;
+mod filter;
+mod reshape;
+pub(crate) mod selection;
+
+use std::sync::{Arc, OnceLock};
+
+use jitlens_link::Methods;
+use jitlens_model::jit::JitEvent;
+use jitlens_model::{Profile, Result, Signal, Span, Topic};
+use jitlens_vm::{Rules, Vm};
+
+use crate::stacks::classifier::Classifier;
+use crate::stacks::groups::{By, Groups};
+use crate::stacks::measure::Measure;
+use crate::stats::Sampling;
+use crate::words;
+use activities::ActivityWeights;
+use coverage::Coverage;
+use selection::Selection;
+
+pub struct Study {
+    /// As it was read.
+    whole: Arc<Profile>,
+    /// What the selection leaves of it: the same, unless there are filters.
+    selected: Arc<Profile>,
+    selection: Selection,
+    rules: Rules,
+    cache: Cache,
+}
+
+#[derive(Default)]
+struct Cache {
+    measure: OnceLock<Result<Measure>>,
+    sampling: OnceLock<Option<Sampling>>,
+    classifier: OnceLock<Classifier>,
+    activities: OnceLock<ActivityWeights>,
+    functions: OnceLock<Groups>,
+    methods: OnceLock<Methods>,
+    span: OnceLock<Option<Span>>,
+}
+
+impl Study {
+    /// Fails if the selection is wrong, or asks for what the profile does not record.
+    pub fn new(whole: Arc<Profile>, selection: Selection, rules: Rules) -> Result<Self> {
+        if let Some(name) = &selection.metric {
+            Measure::new(&whole, Some(name))?;
+        }
+        let mut selected = Arc::clone(&whole);
+        if selection.has_filters() {
+            selected = filter::filter(&whole, &selection)?;
+        }
+        if selection.changes_stacks() {
+            selected = Arc::new(reshape::reshape(Arc::unwrap_or_clone(selected), &selection)?);
+        }
+        Ok(Self { whole, selected, selection, rules, cache: Cache::default() })
+    }
+
+    /// All of a profile, by the built-in rules.
+    pub fn of(profile: impl Into<Arc<Profile>>) -> Self {
+        let whole = profile.into();
+        Self {
+            selected: Arc::clone(&whole),
+            whole,
+            selection: Selection::default(),
+            rules: Rules::default(),
+            cache: Cache::default(),
+        }
+    }
+
+    /// The same profile under another selection.
+    pub fn with_selection(&self, selection: Selection) -> Result<Self> {
+        Self::new(Arc::clone(&self.whole), selection, self.rules.clone())
+    }
+
+    /// The same selection under other rules.
+    pub fn with_rules(&self, rules: Rules) -> Self {
+        Self {
+            whole: Arc::clone(&self.whole),
+            selected: Arc::clone(&self.selected),
+            selection: self.selection.clone(),
+            rules,
+            cache: Cache::default(),
+        }
+    }
+
+    /// What the selection leaves of the profile. Its notes say how much that is.
+    pub fn profile(&self) -> &Profile {
+        &self.selected
+    }
+
+    pub fn selection(&self) -> &Selection {
+        &self.selection
+    }
+
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// The metric that the user picked, now or for the report that was read.
+    pub fn picked_metric(&self) -> Option<&str> {
+        self.selection.metric_for(&self.whole)
+    }
+
+    /// The weights of the picked metric, else of the files' default.
+    pub fn measure(&self) -> Result<&Measure> {
+        let measure = self.cache.measure.get_or_init(|| self.measure_named(self.picked_metric()));
+        measure.as_ref().map_err(Clone::clone)
+    }
+
+    /// The weights of any metric, or for `None` of the files' default. They are not kept.
+    pub fn measure_named(&self, name: Option<&str>) -> Result<Measure> {
+        Measure::new(&self.selected, name)
+    }
+
+    /// `None` unless the study's metric is sampled and has weight.
+    pub(crate) fn sampling(&self) -> Option<&Sampling> {
+        self.cache.sampling.get_or_init(|| Sampling::of(self.measure().ok()?)).as_ref()
+    }
+
+    pub fn classifier(&self) -> &Classifier {
+        self.cache.classifier.get_or_init(|| Classifier::new(&self.selected, &self.rules))
+    }
+
+    /// The study's metric, summed by activity.
+    pub(crate) fn activities(&self) -> Result<&ActivityWeights> {
+        let measure = self.measure()?;
+        Ok(self.cache.activities.get_or_init(|| ActivityWeights::of(measure, self.classifier())))
+    }
+
+    /// The rows of `top`: frames grouped by function.
+    pub fn functions(&self) -> &Groups {
+        self.cache.functions.get_or_init(|| self.groups(By::Function))
+    }
+
+    /// Frames grouped in any way. The groups are not kept.
+    pub fn groups(&self, by: By) -> Groups {
+        Groups::new(&self.selected, by)
+    }
+
+    /// Which functions of the samples and of the JIT's logs are one method.
+    pub fn methods(&self) -> &Methods {
+        self.cache.methods.get_or_init(|| Methods::of(&self.selected))
+    }
+
+    /// From the first sample or JIT event to the last.
+    pub fn span(&self) -> Option<Span> {
+        *self.cache.span.get_or_init(|| self.selected.span())
+    }
+
+    /// The VMs whose rules divide the samples. There are none under `--rule`.
+    pub fn vms(&self) -> Vec<&Vm> {
+        let all: Vec<&Vm> = self.rules.vms().collect();
+        self.classifier().vms.iter().map(|&index| all[index]).collect()
+    }
+
+    /// The VM to give advice for: one that a file names, else the one that the frames show. `None`
+    /// means that no VM's advice may be given.
+    pub fn vm(&self) -> Option<&Vm> {
+        if let Some(named) = self.selected.processes.iter().find_map(|it| it.vm.as_ref()) {
+            return self.rules.vm(named);
+        }
+        // A host such as PostgreSQL comes with LLVM, and has the more useful switches.
+        let rank = |vm: &&Vm| (!vm.is_embedded, self.weight_claimed_by(vm));
+        self.rules.vm(&self.vms().into_iter().rev().max_by_key(rank)?.id)
+    }
+
+    fn weight_claimed_by(&self, vm: &Vm) -> u64 {
+        let Ok(weights) = self.activities() else { return 0 };
+        let claims = self.classifier().claims.iter().zip(&weights.by_claim);
+        claims
+            .filter(|(claim, _)| claim.vm.as_ref() == Some(&vm.id))
+            .map(|(_, weight)| weight)
+            .sum()
+    }
+
+    /// The VM that an event happened in.
+    pub fn vm_of(&self, event: &JitEvent) -> Option<&Vm> {
+        self.rules.vm(self.selected.sources[event.source as usize].vm.as_ref()?)
+    }
+
+    /// The limits of any answer about the JIT.
+    pub(crate) fn notes_on_jit(&self, coverage: &Coverage) -> Vec<String> {
+        let mut notes = self.selected.notes_on(&[Topic::Jit]);
+        if let Some(threshold) = coverage.threshold
+            && !self.selected.explains_gap(Signal::QuickCompilations)
+        {
+            let threshold = words::duration(threshold);
+            let gap =
+                format!("compilations quicker than the threshold of {threshold} are not recorded");
+            notes.push(self.with_remedy(&gap, Signal::QuickCompilations));
+        }
+        notes
+    }
+
+    /// A sentence on missing evidence, and how to record it if that is known.
+    pub(crate) fn with_remedy(&self, gap: &str, signal: Signal) -> String {
+        match self.how_to_record(signal) {
+            Some(remedy) => format!("{gap}; {remedy}"),
+            None => gap.to_owned(),
+        }
+    }
+
+    /// How to record a kind of evidence, on the VM whose JIT the files record.
+    pub(crate) fn how_to_record(&self, signal: Signal) -> Option<&str> {
+        let mut logs = self.selected.sources.iter().filter(|source| source.jit.is_some());
+        let vm = self.rules.vm(logs.find_map(|source| source.vm.as_ref())?)?;
+        vm.how_to_record.get(&signal).map(String::as_str)
+    }
+}
