@@ -26,6 +26,24 @@ pub fn discard_is_own_fault(reason: &str) -> bool {
     reason.contains("uncommon trap")
 }
 
+/// Whether a task that ended for this reason was only dropped from the queue, and never compiled.
+pub fn is_stale_task(reason: &str) -> bool {
+    reason == "stale task"
+}
+
+/// Whether a reason for `made not compilable` only says that the compiler gave up, and not why.
+pub fn is_bare_give_up(reason: &str) -> bool {
+    reason.starts_with("MethodCompilable")
+}
+
+/// The default size of the code cache, with or without tiered compilation, if the cache had nearly
+/// that many bytes free at one time.
+pub fn default_code_cache_size(most_free: u64) -> Option<u64> {
+    const DEFAULTS: [u64; 2] = [240 << 20, 48 << 20];
+    const USED_AT_START: u64 = 4 << 20;
+    DEFAULTS.into_iter().find(|&size| (size - USED_AT_START..=size).contains(&most_free))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,10 +1,20 @@
 //! The prefixes that Docker, Kubernetes, the journal and CI services put before every line.
+//!
+//! They are written in a small language of shapes, and not as regular expressions, because every
+//! text input is checked for them. Compiling the same list with `regex` takes more instructions
+//! than the whole of `jitlens top` on a small file.
 
 use serde::Deserialize;
 
-/// In a shape, `9` stands for one or more digits, `*` for a run of anything but white space, up to
-/// the character that follows it, `~` for a run up to a tab, and `_` for any number of spaces.
-/// Longer shapes come first.
+/// | in a shape | stands for |
+/// | --- | --- |
+/// | `9` | one or more digits |
+/// | `*` | one or more bytes, up to white space, a `;` or the shape's next character |
+/// | `~` | one or more bytes, up to a tab |
+/// | `_` | any number of spaces |
+///
+/// Any other character stands for itself. The first shape that fits is taken, so longer ones come
+/// first.
 const SHAPES: &[&str] = &[
     // Kubernetes' files, where `P` marks a line that goes on in the next.
     "9-9-9T9:9:* std* P ",
@@ -58,11 +68,12 @@ impl Prefixes {
         let mut layers = 0;
         while layers < MOST_LAYERS {
             let rests: Vec<_> =
-                lines.iter().filter_map(|line| Some(after_prefix(line)?.1.to_vec())).collect();
+                lines.iter().filter_map(|line| Some(split_prefix(line)?.rest.to_vec())).collect();
             if rests.len() * 3 <= lines.len() * 2 {
                 break;
             }
-            (lines, layers) = (rests, layers + 1);
+            lines = rests;
+            layers += 1;
         }
         Self::Layers(layers)
     }
@@ -85,12 +96,11 @@ impl Prefixes {
             },
             Self::Layers(layers) => {
                 for _ in 0..layers {
-                    let Some((shape, rest)) = after_prefix(line) else { break };
-                    line = if shape == CONTINUED {
-                        rest.strip_suffix(b"\n").unwrap_or(rest)
-                    } else {
-                        rest
-                    };
+                    let Some(Prefixed { shape, rest }) = split_prefix(line) else { break };
+                    line = rest;
+                    if shape == CONTINUED {
+                        line = rest.strip_suffix(b"\n").unwrap_or(rest);
+                    }
                 }
                 out.extend_from_slice(line);
             }
@@ -98,25 +108,29 @@ impl Prefixes {
     }
 }
 
-fn after_prefix(line: &[u8]) -> Option<(&'static str, &[u8])> {
-    SHAPES.iter().find_map(|&shape| Some((shape, after_shape(shape.as_bytes(), line)?)))
+/// A line that has a prefix.
+struct Prefixed<'a> {
+    shape: &'static str,
+    rest: &'a [u8],
 }
 
-fn after_shape<'a>(shape: &[u8], mut line: &'a [u8]) -> Option<&'a [u8]> {
-    /// No collector writes a longer field, and the bound keeps long lines cheap.
-    const LONGEST_RUN: usize = 200;
+fn split_prefix(line: &[u8]) -> Option<Prefixed<'_>> {
+    SHAPES.iter().find_map(|&shape| Some(Prefixed { shape, rest: after_shape(shape, line)? }))
+}
+
+/// The rest of `line`, if it starts in this shape.
+fn after_shape<'a>(shape: &str, mut line: &'a [u8]) -> Option<&'a [u8]> {
+    let shape = shape.as_bytes();
     for (index, &sign) in shape.iter().enumerate() {
-        let run = |fits: &dyn Fn(u8) -> bool| {
-            line.iter().take(LONGEST_RUN).take_while(|&&byte| fits(byte)).count()
-        };
         let following = shape.get(index + 1).copied();
         let length = match sign {
-            b'9' => run(&|byte| byte.is_ascii_digit()),
-            b'*' => {
-                run(&|byte| !byte.is_ascii_whitespace() && byte != b';' && Some(byte) != following)
-            }
-            b'~' => run(&|byte| byte != b'\t'),
-            b'_' => run(&|byte| byte == b' '),
+            b'9' => run_length(line, |byte| byte.is_ascii_digit()),
+            // With `;` left out, a line of folded stacks is not taken for a prefix.
+            b'*' => run_length(line, |byte| {
+                !byte.is_ascii_whitespace() && byte != b';' && Some(byte) != following
+            }),
+            b'~' => run_length(line, |byte| byte != b'\t'),
+            b'_' => run_length(line, |byte| byte == b' '),
             // An empty line has lost the prefix's last space.
             b' ' if following.is_none() && matches!(line, [] | [b'\r' | b'\n', ..]) => {
                 return Some(line);
@@ -129,4 +143,10 @@ fn after_shape<'a>(shape: &[u8], mut line: &'a [u8]) -> Option<&'a [u8]> {
         line = &line[length..];
     }
     Some(line)
+}
+
+fn run_length(line: &[u8], fits: impl Fn(u8) -> bool) -> usize {
+    /// No collector writes a longer field, and the bound keeps long lines cheap.
+    const LONGEST_RUN: usize = 200;
+    line.iter().take(LONGEST_RUN).take_while(|&&byte| fits(byte)).count()
 }

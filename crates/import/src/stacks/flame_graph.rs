@@ -1,6 +1,8 @@
 //! What flame graphs have in common, whether they are SVG or HTML.
 
-use jitlens_model::{Basis, Builder, Error, LossKind, Metric, Sample, TableId, Topic, Unit};
+use jitlens_model::{
+    Basis, Builder, Error, LossKind, Metric, Sample, TableId, TimeUnit, Topic, Unit,
+};
 
 use crate::scan::numbers::weight_overflow;
 
@@ -13,12 +15,11 @@ pub(crate) const DIFFERENTIAL: &str =
 /// The text from the first line that starts with a tag, if only a few lines stand above it.
 pub(crate) fn from_first_tag(head: &[u8]) -> Option<&[u8]> {
     let line_starts = memchr::memchr_iter(b'\n', &head[..head.len().min(2048)]).map(|end| end + 1);
-    let opens_tag = |text: &&[u8]| text.starts_with(b"<");
-    [0].into_iter()
+    std::iter::once(0)
         .chain(line_starts)
         .take(20)
         .map(|start| head[start..].trim_ascii_start())
-        .find(opens_tag)
+        .find(|text| text.starts_with(b"<"))
 }
 
 pub(crate) fn overflow() -> Error {
@@ -27,16 +28,16 @@ pub(crate) fn overflow() -> Error {
 
 /// The metric that a picture's unit stands for, and what its counts are multiplied by.
 pub(crate) fn metric_of(unit: &str) -> (Metric, u64) {
-    let nanos_each = match unit.to_lowercase().as_str() {
-        "" | "samples" => return (Metric::samples(), 1),
-        "bytes" => return (Metric::new(unit, Unit::Bytes, Basis::Sampled), 1),
-        "ns" | "nsec" | "nanosecond" | "nanoseconds" => 1,
-        "us" | "µs" | "μs" | "usec" | "microsecond" | "microseconds" => 1_000,
-        "ms" | "msec" | "millisecond" | "milliseconds" => 1_000_000,
-        "s" | "sec" | "second" | "seconds" => 1_000_000_000,
-        _ => return (Metric::new(unit, Unit::Count, Basis::Sampled), 1),
+    let word = unit.to_lowercase();
+    if let Some(time) = TimeUnit::named(&word) {
+        return (Metric::new(unit, Unit::Nanoseconds, Basis::Timed), time.nanos as u64);
+    }
+    let metric = match word.as_str() {
+        "" | "samples" => Metric::samples(),
+        "bytes" => Metric::new(unit, Unit::Bytes, Basis::Sampled),
+        _ => Metric::new(unit, Unit::Count, Basis::Sampled),
     };
-    (Metric::new(unit, Unit::Nanoseconds, Basis::Timed), nanos_each)
+    (metric, 1)
 }
 
 /// Keeps the weight that a picture's root has beyond the frames on it.
@@ -44,11 +45,8 @@ pub(crate) fn add_omitted(table: TableId, weight: u64, out: &mut Builder) {
     if weight > 0 {
         let sample = Sample::of(out.label_stack(OMITTED));
         out.sample(table, sample, &[weight]);
-        out.lose_many(
-            LossKind::Dropped,
-            "part of the total is in no frame of the picture; it shows as `[omitted]`",
-            1,
-        );
+        let message = "part of the total is in no frame of the picture; it shows as `[omitted]`";
+        out.lose_many(LossKind::Dropped, message, 1);
     }
 }
 

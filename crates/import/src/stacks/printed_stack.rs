@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 use jitlens_model::{Builder, Error, FrameId, FunctionKind, Result, StackId, ThreadId, limits};
-use jitlens_vm::labels::Label;
-use jitlens_vm::labels::Labelling;
+use jitlens_vm::labels::{Label, Labelling};
 
+use crate::input::record_too_long;
+use crate::scan::byte_map::ByteMap;
 use crate::scan::numbers::{integer, integer_as, weight_overflow};
-use crate::stacks::text_stacks::ByteMap;
 
 /// The modules of DTrace's kernels.
 const KERNEL_MODULES: [&str; 6] =
@@ -34,23 +34,42 @@ const KERNEL_ROOTS: [&str; 12] = [
 /// Takes a frame's line apart.
 type Describe = fn(&str) -> Label<'_>;
 
+/// Whose code a frame is.
+#[derive(Clone, Copy, PartialEq)]
+enum Space {
+    User,
+    Kernel,
+}
+
+/// Collects the lines of one stack after another. Its caches live on from each to the next.
 pub(crate) struct PrintedStack {
     describe: Describe,
-    /// The lines of its frames, leaf first. What a frame is depends on those after it.
+    /// The lines of its frames in `text`, leaf first. What a frame is depends on those after it.
     lines: Vec<Range<usize>>,
     text: Vec<u8>,
     /// For each part but the last: how many frames there are up to its end.
     part_ends: Vec<usize>,
+    /// How many frames at the leaf the format itself says are the kernel's.
     kernel_frames: usize,
+    /// Whether a line can only be a frame of the kernel.
     shows_kernel: ByteMap<bool>,
-    /// For the user's frames, and for the kernel's.
-    frames: [ByteMap<FrameId>; 2],
+    /// The same line can be a different frame in each space.
+    user_ids: ByteMap<FrameId>,
+    kernel_ids: ByteMap<FrameId>,
 }
 
 impl PrintedStack {
     pub(crate) fn new(describe: Describe) -> Self {
-        let (lines, text, part_ends, shows_kernel, frames) = Default::default();
-        Self { describe, lines, text, part_ends, kernel_frames: 0, shows_kernel, frames }
+        Self {
+            describe,
+            lines: Vec::new(),
+            text: Vec::new(),
+            part_ends: Vec::new(),
+            kernel_frames: 0,
+            shows_kernel: ByteMap::default(),
+            user_ids: ByteMap::default(),
+            kernel_ids: ByteMap::default(),
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -62,13 +81,14 @@ impl PrintedStack {
             return Err(Error::too_deep());
         }
         if self.text.len() > limits::RECORD_BYTES {
-            return Err(crate::input::record_too_long());
+            return Err(record_too_long());
         }
         self.lines.push(self.text.len()..self.text.len() + line.len());
         self.text.extend_from_slice(line);
         Ok(())
     }
 
+    /// Ends the current part, unless it has no frames.
     pub(crate) fn end_part(&mut self) {
         if self.part_ends.last().unwrap_or(&0) < &self.lines.len() {
             self.part_ends.push(self.lines.len());
@@ -101,12 +121,13 @@ impl PrintedStack {
 
     /// Where the kernel's frames end in a part: whatever the kernel calls is the kernel's too.
     fn kernel_end(&mut self, mut part: Range<usize>) -> Option<usize> {
-        let shows_kernel = |&index: &usize| {
-            let line = &self.text[self.lines[index].clone()];
-            self.shows_kernel
-                .cached(line, || is_kernel((self.describe)(&String::from_utf8_lossy(line))))
-        };
-        part.rfind(shows_kernel).map(|index| index + 1)
+        part.rfind(|&index| self.shows_kernel(index)).map(|index| index + 1)
+    }
+
+    fn shows_kernel(&mut self, index: usize) -> bool {
+        let line = &self.text[self.lines[index].clone()];
+        self.shows_kernel
+            .cached(line, || is_kernel((self.describe)(&String::from_utf8_lossy(line))))
     }
 
     /// Interns the stack, and starts a new one.
@@ -116,18 +137,25 @@ impl PrintedStack {
         for part in 0..self.part_ends.len() {
             let part = frames.len()..self.part_ends[part];
             let kernel_end = self.kernel_end(part.clone()).unwrap_or(0).max(self.kernel_frames);
-            frames.extend(part.map(|index| self.frame(index, index < kernel_end, out)));
+            for index in part {
+                let space = if index < kernel_end { Space::Kernel } else { Space::User };
+                frames.push(self.frame(index, space, out));
+            }
         }
         self.clear();
         out.stack_of(frames.into_iter().rev())
     }
 
-    fn frame(&mut self, index: usize, is_kernel: bool, out: &mut Builder) -> FrameId {
+    fn frame(&mut self, index: usize, space: Space, out: &mut Builder) -> FrameId {
         let line = &self.text[self.lines[index].clone()];
-        self.frames[usize::from(is_kernel)].cached(line, || {
+        let ids = match space {
+            Space::User => &mut self.user_ids,
+            Space::Kernel => &mut self.kernel_ids,
+        };
+        ids.cached(line, || {
             let line = String::from_utf8_lossy(line);
             let mut label = (self.describe)(&line);
-            if is_kernel {
+            if space == Space::Kernel {
                 label.symbol.kind = FunctionKind::Kernel;
             }
             let frame = out.labelled(label);
@@ -137,9 +165,12 @@ impl PrintedStack {
 }
 
 fn is_kernel(Label { symbol, .. }: Label<'_>) -> bool {
-    symbol.module.is_some_and(|module| {
-        KERNEL_MODULES.contains(&module) || module.starts_with("kernel.release")
-    }) || symbol.name.starts_with("0xffff") && symbol.name.len() == "0x".len() + 16
+    let module = symbol.module.unwrap_or_default();
+    let is_kernel_address =
+        symbol.name.starts_with("0xffff") && symbol.name.len() == "0x".len() + 16;
+    KERNEL_MODULES.contains(&module)
+        || module.starts_with("kernel.release")
+        || is_kernel_address
         || KERNEL_ROOTS.iter().any(|root| symbol.name.starts_with(root))
 }
 
@@ -152,14 +183,17 @@ pub(crate) fn thread_of<'a>(
     let (numbers, words): (Vec<_>, Vec<_>) = keys.partition(|key| integer(key).is_some());
     let id = numbers.first().and_then(|&number| integer_as(number));
     let name = bstr::join(" ", if words.is_empty() { numbers } else { words });
-    (!name.is_empty()).then(|| out.thread(&String::from_utf8_lossy(&name), id))
+    if name.is_empty() {
+        return None;
+    }
+    Some(out.thread(&String::from_utf8_lossy(&name), id))
 }
 
 /// Splits off a first word that is an address with no `0x`.
 pub(crate) fn without_address(frame: &str) -> Option<&str> {
     let (address, rest) = frame.split_once(' ')?;
-    (address.len() >= 5 && address.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        .then_some(rest.trim_start())
+    let is_address = address.len() >= 5 && address.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_address { Some(rest.trim_start()) } else { None }
 }
 
 /// `digits` must pass [`is_digits`](crate::scan::numbers::is_digits).

@@ -1,122 +1,99 @@
 //! Builds stacks from text on many threads, with the same ids as on one.
 //!
-//! While parsing, a thread names frames by its own numbers and notes only how each stack differs
-//! from the one before. The merge replays those notes, and asks the format to describe a frame the
-//! first time that one is used.
+//! Ids are given out in order of first use, so only the merge of the block pipeline may ask the
+//! builder for them. But the merge runs on one thread at a time, and must do as little as it can.
+//! So the work is split. Each thread has a [`TextStacks`] in its state:
+//!
+//! - While it parses, it hashes each frame's text to a number of its own ([`TextStacks::frame`]),
+//!   and notes how each stack differs from the one before ([`TextStacks::push`]).
+//! - In the merge, it turns those notes into ids ([`TextStacks::replay`]). No text is hashed then,
+//!   and frames that a stack shares with the one before are not visited at all.
+//!
+//! Every stack that is pushed must be replayed, once and in the same order, since each note builds
+//! on the one before.
 
 use std::collections::VecDeque;
-use std::hash::BuildHasher;
-use std::ops::Range;
 
-use hashbrown::HashTable;
 use jitlens_model::{Builder, Error, FrameId, NO_STACK, Result, StackId, limits};
 
-/// Maps byte strings to values, with all keys in one buffer.
-pub(crate) struct ByteMap<V> {
-    keys: Vec<u8>,
-    entries: HashTable<(Range<usize>, V)>,
-    hasher: foldhash::fast::RandomState,
-}
-
-impl<V> Default for ByteMap<V> {
-    fn default() -> Self {
-        Self { keys: Vec::new(), entries: HashTable::new(), hasher: Default::default() }
-    }
-}
-
-impl<V: Copy> ByteMap<V> {
-    const CACHE_BYTES: usize = 16 << 20;
-
-    /// The value of `key`. `make` supplies it the first time, and is told where the key is kept.
-    #[inline]
-    fn get_or_keep(&mut self, key: &[u8], make: impl FnOnce(Range<usize>) -> V) -> V {
-        let hash = self.hasher.hash_one(key);
-        if let Some((_, value)) =
-            self.entries.find(hash, |(range, _)| self.keys[range.clone()] == *key)
-        {
-            return *value;
-        }
-        let range = self.keys.len()..self.keys.len() + key.len();
-        self.keys.extend_from_slice(key);
-        let value = make(range.clone());
-        self.entries.insert_unique(hash, (range, value), |(range, _)| {
-            self.hasher.hash_one(&self.keys[range.clone()])
-        });
-        value
-    }
-
-    /// Remembers what `compute` gives for `key`, so that a repeated line costs one hash. Forgets
-    /// all when full.
-    #[inline]
-    pub(crate) fn cached(&mut self, key: &[u8], compute: impl FnOnce() -> V) -> V {
-        if self.keys.len() > Self::CACHE_BYTES {
-            self.keys.clear();
-            self.entries.clear();
-        }
-        self.get_or_keep(key, |_| compute())
-    }
-}
+use crate::scan::byte_map::{ByteMap, KeyRange};
 
 /// One thread's number for a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct LocalFrame(u32);
 
+struct KnownFrame {
+    key: KeyRange,
+    /// `None` until a stack with this frame is replayed.
+    id: Option<FrameId>,
+}
+
+/// How a stack differs from the one before.
+struct Change {
+    /// How many frames at the root are the same.
+    kept: usize,
+    /// How many new frames follow them.
+    added: usize,
+}
+
 #[derive(Default)]
 pub(crate) struct TextStacks {
     numbers: ByteMap<LocalFrame>,
-    /// Each frame's key, and its id once it has been described.
-    frames: Vec<(Range<usize>, Option<FrameId>)>,
+    /// By their numbers.
+    frames: Vec<KnownFrame>,
     /// The last stack pushed, root first.
-    last: Vec<LocalFrame>,
-    /// For each stack not yet replayed: how many frames it shares with the one before, and its
-    /// depth.
-    steps: VecDeque<(usize, usize)>,
-    /// Their other frames.
-    fresh: VecDeque<LocalFrame>,
-    /// The last stack replayed, and its prefixes.
-    path: Vec<StackId>,
+    last_pushed: Vec<LocalFrame>,
+    /// One for each stack that is not yet replayed.
+    changes: VecDeque<Change>,
+    /// The frames that those changes add, one change after another.
+    added_frames: VecDeque<LocalFrame>,
+    /// The last stack replayed, and before it each of its prefixes.
+    last_replayed: Vec<StackId>,
 }
 
 impl TextStacks {
     /// `key` is any text from which the format can later describe the frame.
     #[inline]
     pub(crate) fn frame(&mut self, key: &[u8]) -> LocalFrame {
-        self.numbers.get_or_keep(key, |range| {
-            self.frames.push((range, None));
+        self.numbers.get_or_keep(key, |key| {
+            self.frames.push(KnownFrame { key, id: None });
             LocalFrame(self.frames.len() as u32 - 1)
         })
     }
 
     pub(crate) fn key(&self, frame: LocalFrame) -> &[u8] {
-        &self.numbers.keys[self.frames[frame.0 as usize].0.clone()]
+        self.numbers.key(&self.frames[frame.0 as usize].key)
     }
 
     /// Adds a stack, root first.
     pub(crate) fn push(&mut self, frames: impl Iterator<Item = LocalFrame> + Clone) {
-        let shared = frames.clone().zip(&self.last).take_while(|(new, old)| new == *old).count();
-        self.last.truncate(shared);
-        self.last.extend(frames.skip(shared));
-        self.fresh.extend(&self.last[shared..]);
-        self.steps.push_back((shared, self.last.len()));
+        let last = &mut self.last_pushed;
+        let kept = frames.clone().zip(&*last).take_while(|(new, old)| new == *old).count();
+        last.truncate(kept);
+        last.extend(frames.skip(kept));
+        self.added_frames.extend(&last[kept..]);
+        self.changes.push_back(Change { kept, added: last.len() - kept });
     }
 
-    /// Interns the oldest stack that has been pushed and not yet replayed.
+    /// Interns the oldest stack that has been pushed and not yet replayed. `describe` makes a frame
+    /// of a key, and is called once for each key on each thread.
     pub(crate) fn replay(
         &mut self,
         out: &mut Builder,
         mut describe: impl FnMut(&[u8], &mut Builder) -> FrameId,
     ) -> Result<StackId> {
-        let (shared, depth) =
-            self.steps.pop_front().expect("each stack is pushed before it is replayed");
-        if depth > limits::STACK_DEPTH {
+        let Change { kept, added } =
+            self.changes.pop_front().expect("each stack is pushed before it is replayed");
+        if kept + added > limits::STACK_DEPTH {
             return Err(Error::too_deep());
         }
-        self.path.truncate(shared);
-        for local in self.fresh.drain(..depth - shared) {
-            let (key, id) = &mut self.frames[local.0 as usize];
-            let frame = *id.get_or_insert_with(|| describe(&self.numbers.keys[key.clone()], out));
-            self.path.push(out.stack(self.path.last().copied(), frame));
+        let path = &mut self.last_replayed;
+        path.truncate(kept);
+        for local in self.added_frames.drain(..added) {
+            let KnownFrame { key, id } = &mut self.frames[local.0 as usize];
+            let frame = *id.get_or_insert_with(|| describe(self.numbers.key(key), out));
+            path.push(out.stack(path.last().copied(), frame));
         }
-        Ok(self.path.last().copied().unwrap_or_else(|| out.label_stack(NO_STACK)))
+        Ok(path.last().copied().unwrap_or_else(|| out.label_stack(NO_STACK)))
     }
 }

@@ -9,17 +9,17 @@
 //! included, and that is read in their place.
 
 mod drawing;
+mod frames;
 mod label;
-mod markup;
 mod nest;
 
 use jitlens_model::{Builder, Error, LossKind, Profile, Result, saved};
 
-use crate::scan::blocks::read_blocks;
+use crate::scan::blocks::read_blocks_in_order;
+use crate::scan::markup::{before_last_tag, visible_tags};
 use crate::stacks::flame_graph::from_first_tag;
 use crate::{Confidence, Importer, Input};
 use drawing::Drawing;
-use markup::{Tags, before_last_tag};
 
 pub(crate) struct FlameSvg;
 
@@ -34,50 +34,42 @@ impl Importer for FlameSvg {
 
     fn sniff(&self, head: &[u8]) -> Confidence {
         let Some(markup) = from_first_tag(head) else { return Confidence::No };
-        let mut tags = Tags::new(&markup[..markup.len().min(16 << 10)]);
-        match tags.find(|tag| !tag.text.starts_with(b"?") && !tag.text.starts_with(b"!")) {
-            // A line of folded stacks could start with `<svg` too.
-            Some(root)
-                if root.is("svg") && root.start == 0 && root.attribute("xmlns").is_none() =>
-            {
-                Confidence::Maybe
-            }
-            Some(root) if root.is("svg") => Confidence::Certain,
-            _ => Confidence::Likely.when(markup.starts_with(b"<!DOCTYPE svg")),
+        let mut tags = visible_tags(&markup[..markup.len().min(16 << 10)]);
+        let root = tags.find(|tag| !matches!(tag.name, [b'?' | b'!', ..]));
+        let Some(root) = root.filter(|root| root.name == b"svg") else {
+            return Confidence::Likely.when(markup.starts_with(b"<!DOCTYPE svg"));
+        };
+        // A line of folded stacks could start with `<svg` too.
+        if root.offset == 0 && root.value("xmlns").is_none() {
+            Confidence::Maybe
+        } else {
+            Confidence::Certain
         }
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         let mut drawing = Drawing::default();
-        read_blocks(
-            input,
-            out,
-            before_last_tag,
-            |(), _| (),
-            |(): &mut (), block, _| drawing.read(block.text()),
-        )?;
-        let fault = match (!drawing.saved.is_empty()).then(|| saved::decode(&drawing.saved)) {
-            Some(Ok(profile)) => return adopt(profile, out),
-            Some(Err(fault)) => Some(fault),
-            None => None,
-        };
-        if drawing.shapes.iter().all(|shape| shape.title.figures.is_none()) || drawing.is_comparison
-        {
-            return Err(fault.unwrap_or_else(|| no_frames(&drawing)));
+        read_blocks_in_order(input, out, before_last_tag, |block, _| drawing.read(block.text()))?;
+        let mut fault_in_saved = None;
+        if !drawing.saved.is_empty() {
+            match saved::decode(&drawing.saved) {
+                Ok(profile) => return adopt(profile, out),
+                Err(fault) => fault_in_saved = Some(fault),
+            }
+        }
+        if drawing.labelled().next().is_none() || drawing.is_comparison {
+            return Err(fault_in_saved.unwrap_or_else(|| no_frames(&drawing)));
         }
         if !drawing.is_whole {
             out.lose_many(LossKind::Cut, "the picture ends early, so frames may be missing", 1);
-        } else if let Some(fault) = fault {
-            out.lose_many(
-                LossKind::Malformed,
-                &format!("only the frames that are drawn were read: {fault}"),
-                1,
-            );
+        } else if let Some(fault) = fault_in_saved {
+            let message = format!("only the frames that are drawn were read: {fault}");
+            out.lose_many(LossKind::Malformed, &message, 1);
         }
         for &place in &drawing.unplaced {
             out.lose(LossKind::Malformed, "skipped a frame whose position cannot be read", place);
         }
-        nest::read_stacks(&drawing, out)
+        frames::read_stacks(&drawing, out)
     }
 }
 
@@ -85,30 +77,28 @@ impl Importer for FlameSvg {
 fn adopt(mut profile: Profile, out: &mut Builder) -> Result<()> {
     let this = out.source();
     for source in &mut profile.sources {
-        (source.path, source.format, source.title) =
-            (this.path.clone(), this.format.clone(), this.title.clone());
+        source.path = this.path.clone();
+        source.format = this.format.clone();
+        source.title = this.title.clone();
     }
     *out = Builder::default();
     out.absorb(profile, 0)
 }
 
 fn no_frames(drawing: &Drawing) -> Error {
-    let (message, help) = if !drawing.is_whole {
-        ("this SVG ends before it has any frames", "copy or draw it again")
+    if !drawing.is_whole {
+        Error::invalid("this SVG ends before it has any frames").with_help("copy or draw it again")
     } else if drawing.is_error_message {
-        (
-            "this flame graph has no frames: it was drawn from empty input",
-            "check the stacks that it was drawn from",
-        )
+        Error::invalid("this flame graph has no frames: it was drawn from empty input")
+            .with_help("check the stacks that it was drawn from")
     } else if drawing.is_comparison {
-        ("the frames of this picture compare two profiles", "read the two profiles themselves")
+        Error::invalid("the frames of this picture compare two profiles")
+            .with_help("read the two profiles themselves")
     } else {
-        (
-            "this SVG has no flame graph frames, which are labelled like `main (12 samples, \
-             3.40%)`",
-            "use a flame graph from flamegraph.pl, inferno or jitlens, or the recording behind \
-             the picture",
-        )
-    };
-    Error::invalid(message).with_help(help)
+        let message = "this SVG has no flame graph frames, which are labelled like \
+                       `main (12 samples, 3.40%)`";
+        let help = "use a flame graph from flamegraph.pl, inferno or jitlens, or the recording \
+                    behind the picture";
+        Error::invalid(message).with_help(help)
+    }
 }

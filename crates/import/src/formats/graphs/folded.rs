@@ -8,19 +8,20 @@
 //! The weight is the last word, so a frame may end in a number. A file is differential (`STACK
 //! BEFORE AFTER`) only if every line ends in two numbers.
 
+mod line;
 mod splitter;
+mod two_columns;
 mod weight;
 
 use bstr::ByteSlice;
-use indexmap::IndexMap;
-use jitlens_model::{Basis, Builder, Error, FrameId, Metric, Result, Sample, Topic, Unit};
-use jitlens_vm::labels::Labelling;
+use jitlens_model::{Builder, Error, Metric, Result, Sample, TableId, Topic};
 use memchr::memchr_iter;
 
 use crate::input::is_text;
-use crate::scan::blocks::{Block, after_last_line, read_blocks, read_lines};
-use crate::scan::lines::{Line, last_word, lines};
+use crate::scan::blocks::{Block, after_last_line, read_blocks};
+use crate::scan::lines::{last_word, lines};
 use crate::{Confidence, Importer, Input};
+use line::{describe, is_data};
 use splitter::Splitter;
 use weight::{Commas, Fault, Weight, is_number};
 
@@ -39,6 +40,7 @@ impl Importer for Folded {
         if !is_text(head) {
             return Confidence::No;
         }
+        // Lines that are not a bare number, those that are stacks, and those of several frames.
         let (mut total, mut stacks, mut nested) = (0, 0, 0);
         for line in whole_lines(head).take(1000) {
             let (stack, weight) = last_word(line);
@@ -50,24 +52,20 @@ impl Importer for Folded {
         }
         // A stack can be longer than all that is looked at.
         let is_one_long_stack = total == 0 && memchr_iter(b';', head).nth(100).is_some();
-        match () {
-            () if nested > 0 && stacks * 2 >= total => Confidence::Plausible,
-            () => Confidence::Maybe.when(stacks * 2 > total || is_one_long_stack),
+        if nested > 0 && stacks * 2 >= total {
+            return Confidence::Plausible;
         }
+        Confidence::Maybe.when(stacks * 2 > total || is_one_long_stack)
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         let head = input.head(0)?;
         let commas = Commas::used_in(whole_lines(&head).map(|line| last_word(line).1));
-        let may_be_differential = whole_lines(&head).all(|line| match last_word(line) {
-            (rest, after) if is_number(after) => split_before(rest, commas).is_some(),
-            _ => true,
-        });
-        if may_be_differential {
-            read_two_columns(input, out, commas)
+        if whole_lines(&head).all(|line| two_columns::allows(line, commas)) {
+            two_columns::read(input, out, commas)?;
         } else {
-            read_one_column(input, out, commas)
-        }?;
+            read_one_column(input, out, commas)?;
+        }
         if out.profile().stacks.is_empty() {
             return Err(Error::invalid("there are no stacks in it")
                 .with_help("each line of folded stacks is `root;caller;leaf WEIGHT`"));
@@ -82,18 +80,17 @@ impl Importer for Folded {
 fn note_sentences(out: &mut Builder) {
     let profile = out.profile();
     let mut has_callees = profile.stacks.map(|_| false);
-    profile
-        .stacks
-        .values()
-        .filter_map(|stack| stack.parent)
-        .for_each(|parent| has_callees[parent] = true);
+    for parent in profile.stacks.values().filter_map(|stack| stack.parent) {
+        has_callees[parent] = true;
+    }
+    if !has_callees.values().any(|&has| has) {
+        return;
+    }
     let lone =
         profile.stacks.iter().filter(|&(id, stack)| stack.parent.is_none() && !has_callees[id]);
-    let is_sentence = |name: &&str| {
-        name.contains(' ') && !name.starts_with(['[', '(', '<']) && !name.contains("::")
-    };
-    let sentence = lone.map(|(_, stack)| profile.spelling(stack.frame)).find(is_sentence);
-    if let Some(text) = sentence.filter(|_| has_callees.values().any(|&has| has)) {
+    let sentence =
+        lone.map(|(_, stack)| profile.spelling(stack.frame)).find(|name| is_sentence(name));
+    if let Some(text) = sentence {
         let note = format!(
             "`{text}` is counted as a stack; if it is a title or a program's output, start its \
              line with `# `"
@@ -102,102 +99,75 @@ fn note_sentences(out: &mut Builder) {
     }
 }
 
-fn is_data(line: &[u8]) -> bool {
-    !(line.trim_ascii().is_empty() || line.starts_with(b"# ") || line == b"#")
+fn is_sentence(name: &str) -> bool {
+    name.contains(' ') && !name.starts_with(['[', '(', '<']) && !name.contains("::")
 }
 
 /// The data lines of a head, less a last one that is only cut by the head's end.
 fn whole_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let is_whole = |line: &Line<'_>| line.is_ended || is_number(last_word(line.text).1);
-    lines(head).filter(is_whole).map(|line| line.text).filter(|line| is_data(line))
+    lines(head)
+        .filter(|line| line.is_ended || is_number(last_word(line.text).1))
+        .map(|line| line.text)
+        .filter(|line| is_data(line))
 }
 
-fn describe(text: &[u8], out: &mut Builder) -> FrameId {
-    out.spelled_frame(&text.to_str_lossy())
-}
-
+/// What one thread has parsed of its block.
 #[derive(Default)]
 struct Parser {
     splitter: Splitter,
+    /// One for each stack in the splitter.
     weights: Vec<Weight>,
-    /// With the start of the line, and whether it had a line end.
-    faults: Vec<(Fault, usize, bool)>,
+    bad_lines: Vec<BadLine>,
 }
 
-fn read_one_column(input: &mut Input<'_>, out: &mut Builder, commas: Commas) -> Result<()> {
-    let table = out.table([Metric::samples()]);
-    let parse = |parser: &mut Parser, block: &Block| {
+struct BadLine {
+    fault: Fault,
+    start: usize,
+    is_ended: bool,
+}
+
+impl Parser {
+    fn parse(&mut self, block: &Block, commas: Commas) {
         let mut previous: &[u8] = &[];
         for line in block.lines().filter(|line| is_data(line.text)) {
             let (stack, word) = last_word(line.text);
             match commas.weight(word) {
                 Ok(weight) => {
-                    parser.splitter.push(stack, previous);
-                    parser.weights.push(weight);
+                    self.splitter.push(stack, previous);
+                    self.weights.push(weight);
                     previous = stack;
                 }
-                Err(fault) => parser.faults.push((fault, line.start, line.is_ended)),
+                Err(fault) => {
+                    self.bad_lines.push(BadLine {
+                        fault,
+                        start: line.start,
+                        is_ended: line.is_ended,
+                    });
+                }
             }
         }
-    };
-    read_blocks(input, out, after_last_line, parse, |parser, block, out| {
-        for (fault, start, is_ended) in parser.faults.drain(..) {
-            fault.report(is_ended, block.at(start), out)?;
+    }
+
+    fn merge(&mut self, block: &Block, table: TableId, out: &mut Builder) -> Result<()> {
+        for line in self.bad_lines.drain(..) {
+            line.fault.report(line.is_ended, block.at(line.start), out)?;
         }
-        for (weight, decimals) in parser.weights.drain(..) {
-            let stack = parser.splitter.stacks.replay(out, describe)?;
-            let weight = out.scaled(table, 0, weight, decimals);
+        for (digits, decimals) in self.weights.drain(..) {
+            let stack = self.splitter.stacks.replay(out, describe)?;
+            let weight = out.scaled(table, 0, digits, decimals);
             out.sample(table, Sample::of(stack), &[weight]);
         }
         Ok(())
-    })
+    }
 }
 
-/// Splits `STACK BEFORE`.
-fn split_before(text: &[u8], commas: Commas) -> Option<(&[u8], Weight)> {
-    let (stack, word) = last_word(text);
-    commas.weight(word).ok().filter(|_| !stack.is_empty()).map(|before| (stack, before))
-}
-
-/// Keeps each distinct line until the end of the file has shown which kind it is.
-fn read_two_columns(input: &mut Input<'_>, out: &mut Builder, commas: Commas) -> Result<()> {
-    let mut repeats = IndexMap::<(Vec<u8>, Weight), u64, foldhash::fast::RandomState>::default();
-    read_lines(input, out, |line, place, out| {
-        if is_data(line.text) {
-            let (text, word) = last_word(line.text);
-            match commas.weight(word) {
-                Ok(weight) => *repeats.entry((text.to_vec(), weight)).or_default() += 1,
-                Err(fault) => fault.report(line.is_ended, place, out)?,
-            }
-        }
-        Ok(())
-    })?;
-
-    let is_differential = repeats.keys().all(|(text, _)| split_before(text, commas).is_some());
-    let names: &[&str] =
-        if is_differential { &["after", "before", "samples"] } else { &["samples"] };
-    let table = out.table(names.iter().map(|&name| Metric::new(name, Unit::Count, Basis::Sampled)));
-    if is_differential {
-        out.note(
-            Topic::Stacks,
-            "every line ends in two numbers, so they are read as the metrics `before` and `after`",
-        );
-    }
-    for ((text, last), count) in &repeats {
-        let (text, before) =
-            split_before(text, commas).filter(|_| is_differential).unwrap_or((text, *last));
-        let frames: Vec<_> = text
-            .split_str(";")
-            .filter(|_| !text.is_empty())
-            .map(|text| describe(text, out))
-            .collect();
-        let sample = Sample::of(out.stack_of(frames));
-        let scale = |(column, &(weight, decimals)): (usize, &Weight)| {
-            out.scaled(table, column, weight, decimals)
-        };
-        let weights: Vec<_> =
-            [*last, before, *last][..names.len()].iter().enumerate().map(scale).collect();
-        (0..*count).for_each(|_| out.sample(table, sample, &weights));
-    }
-    Ok(())
+fn read_one_column(input: &mut Input<'_>, out: &mut Builder, commas: Commas) -> Result<()> {
+    let table = out.table([Metric::samples()]);
+    read_blocks(
+        input,
+        out,
+        after_last_line,
+        |parser: &mut Parser, block| parser.parse(block, commas),
+        |parser, block, out| parser.merge(block, table, out),
+    )
 }

@@ -12,6 +12,7 @@
 use bstr::ByteSlice;
 use jitlens_model::{Builder, Error, Result, Topic, saved};
 
+use crate::scan::markup::opens_html;
 use crate::{Confidence, Importer, Input};
 
 const GENERATOR: &str = r#"content="jitlens report""#;
@@ -32,31 +33,25 @@ impl Importer for Report {
 
     fn sniff(&self, head: &[u8]) -> Confidence {
         let start = &head[..head.len().min(SNIFFED_BYTES)];
-        let opens_a_page = |line: &[u8]| {
-            line.trim_ascii()
-                .get(..14)
-                .is_some_and(|tag| tag.eq_ignore_ascii_case(b"<!doctype html"))
-        };
+        let opens_a_page = |line: &[u8]| opens_html(line.trim_ascii());
         Confidence::Certain.when(start.contains_str(GENERATOR) && start.lines().any(opens_a_page))
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         let page = input.read_whole()?;
-        let start = page.find(saved::MARKER).ok_or_else(|| {
-            Error::invalid(
-                "the page holds no saved profile: it is cut, or was saved without its scripts",
-            )
-            .with_help("use the file as `jitlens report` wrote it")
-        })?;
+        let Some(start) = page.find(saved::MARKER) else {
+            let message =
+                "the page holds no saved profile: it is cut, or was saved without its scripts";
+            let help = "use the file as `jitlens report` wrote it";
+            return Err(Error::invalid(message).with_help(help));
+        };
         let profile = saved::decode(&page[start..])?;
         // The profile brings the sources that it was read from.
         *out = Builder::default();
         out.absorb(profile, 0)?;
         if page[start..].contains_str(BASELINE) {
-            out.note(
-                Topic::Stacks,
-                "the report compares two runs, and only the later one was read from it",
-            );
+            let text = "the report compares two runs, and only the later one was read from it";
+            out.note(Topic::Stacks, text);
         }
         Ok(())
     }

@@ -10,13 +10,18 @@
 //!
 //! `<tty>` has events as they happen. Each compiler thread's tasks are appended at exit, so a
 //! killed VM's file has none, and stops inside a tag. `level` is left out where it is the highest.
-//! Only the five entities of XML itself are read, and no other is ever expanded.
+//!
+//! Each thread turns its block's tags into records (`scan`, and `task` for the inside of a task).
+//! The merge joins the records by compile id (`log`).
 
+mod cache;
 mod log;
 mod names;
+mod record;
 mod scan;
-mod tag;
+mod symbols;
 mod task;
+mod texts;
 
 use bstr::ByteSlice;
 use jitlens_model::{Builder, Result};
@@ -48,11 +53,6 @@ impl Importer for HotSpotXml {
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
-        // No block starts inside a task, whose ids mean nothing outside it.
-        const OUTERMOST: [&[u8]; 5] =
-            [b"<task ", b"<task_queued ", b"<nmethod ", b"<writer ", b"<make_not_"];
-        let begins_record =
-            |line: &[u8]| OUTERMOST.iter().any(|tag| line.trim_ascii_start().starts_with(tag));
         let mut log = Log::default();
         read_blocks(
             input,
@@ -63,4 +63,11 @@ impl Importer for HotSpotXml {
         )?;
         log.finish(out)
     }
+}
+
+/// No block may start inside a task, whose ids mean nothing outside it.
+fn begins_record(line: &[u8]) -> bool {
+    const OUTERMOST: [&[u8]; 5] =
+        [b"<task ", b"<task_queued ", b"<nmethod ", b"<writer ", b"<make_not_"];
+    OUTERMOST.iter().any(|tag| line.trim_ascii_start().starts_with(tag))
 }

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use crate::scan::numbers::integer;
 
+/// One frame. Its position and width are counts.
 pub(super) struct Call<'a> {
     pub(super) level: usize,
     pub(super) left: u64,
@@ -55,6 +56,7 @@ impl Calls {
         }
     }
 
+    /// `f(LEVEL,LEFT,WIDTH,TYPE,'NAME')`, perhaps with the widths at each tier.
     fn absolute(&mut self, arguments: &[u8]) -> Option<Call<'_>> {
         let (position, rest) = arguments.split_once_str(",'")?;
         // The profiler does not escape backslashes, so only the last quote is sure to end the name.
@@ -73,6 +75,9 @@ impl Calls {
         })
     }
 
+    /// `f(KEY,LEVEL,MOVED,WIDTH)` is anywhere, `u(KEY,WIDTH)` is up from the frame before, and
+    /// `n(KEY,WIDTH)` is next to it. With no width, a frame is as wide as that one. The key's lowest
+    /// three bits are the type, and the rest index the pool.
     fn relative(&mut self, function: u8, arguments: &[u8]) -> Option<Call<'_>> {
         let fields = numbers(arguments)?;
         let (key, level, moved, rest) = match (function, &fields[..]) {
@@ -83,7 +88,9 @@ impl Calls {
         };
         self.level = level;
         self.left = self.left.checked_add(moved)?;
-        self.width = rest.first().copied().filter(|&width| width > 0).unwrap_or(self.width);
+        if let Some(&width @ 1..) = rest.first() {
+            self.width = width;
+        }
         let key = usize::try_from(key).ok()?;
         Some(Call {
             level: level.try_into().ok()?,

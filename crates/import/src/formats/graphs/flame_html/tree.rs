@@ -5,12 +5,12 @@ use foldhash::HashMap;
 use jitlens_model::{
     Builder, Error, Frame, FrameId, FunctionKind, Result, Sample, StackId, TableId, Topic, limits,
 };
-use jitlens_vm::labels::Labelling;
-use jitlens_vm::labels::{KnownTier, Label};
+use jitlens_vm::labels::{KnownTier, Label, Labelling};
 
 use super::calls::Call;
 use crate::stacks::flame_graph::{OMITTED, add_omitted, metric_of, overflow};
 
+/// A frame's type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Kind {
     Interpreted,
@@ -33,9 +33,17 @@ struct Open {
     tiers: Vec<(FrameId, u64)>,
 }
 
+impl Open {
+    fn has_room_for(&self, frame: &Self) -> bool {
+        self.left <= frame.left && frame.right <= self.right && frame.own <= self.own
+    }
+}
+
 pub(super) struct Tree {
     table: TableId,
+    /// What a width of 1 is in the metric's unit.
     factor: u64,
+    /// The types, by their numbers in this version.
     kinds: &'static [Kind],
     /// In these profiles the leaf is a class, with the type of an inlined or a kernel frame.
     has_classes: bool,
@@ -51,6 +59,7 @@ impl Tree {
             ["ns", "bytes"].into_iter().find(|unit| title.ends_with(&format!(" ({unit})")));
         let (metric, factor) = metric_of(unit.or(in_title).unwrap_or_default());
         let kinds: &[Kind] = match root.kind {
+            // The root is a native frame, and before 2.7 that was type 4.
             4 => &[Compiled, Inlined, Kernel, Native, Native],
             _ => &[Interpreted, Compiled, Inlined, Native, Native, Kernel, C1],
         };
@@ -70,20 +79,15 @@ impl Tree {
 
     /// Returns false if the frame stands on none.
     pub(super) fn add(&mut self, call: &Call<'_>, out: &mut Builder) -> Result<bool> {
-        let Some(right) = call
-            .left
-            .checked_add(call.width)
-            .filter(|right| right.checked_mul(self.factor).is_some())
-        else {
+        let right = call.left.checked_add(call.width).ok_or_else(overflow)?;
+        if right.checked_mul(self.factor).is_none() {
             return Err(overflow());
-        };
+        }
         let mut frame =
             Open { left: call.left, right, own: call.width, stack: None, tiers: Vec::new() };
         if let Some(below) = call.level.checked_sub(1) {
-            let holds = |parent: &&mut Open| {
-                parent.left <= call.left && right <= parent.right && call.width <= parent.own
-            };
-            let Some(parent) = self.open.get_mut(below).filter(holds) else { return Ok(false) };
+            let parent = self.open.get_mut(below).filter(|parent| parent.has_room_for(&frame));
+            let Some(parent) = parent else { return Ok(false) };
             parent.own -= call.width;
             if std::mem::take(&mut parent.tiers).len() > 1 {
                 let text = "a method that has callees and ran at several tiers counts for its \
@@ -101,12 +105,14 @@ impl Tree {
         if call.level > limits::STACK_DEPTH {
             return Err(Error::too_deep());
         }
-        self.close_to(call.level, false, out);
+        self.close_to(call.level, out);
         self.open.push(frame);
         self.least_width = self.least_width.min(call.width);
         Ok(true)
     }
 
+    /// A method's frame at each tier that it ran at, with the width there. What the page gives to
+    /// no other tier ran fully compiled.
     fn tiers(&mut self, call: &Call<'_>, out: &mut Builder) -> Vec<(FrameId, u64)> {
         let Some(widths @ [inlined, c1, interpreted]) = call.tier_widths else { return Vec::new() };
         let Some(compiled) = widths.into_iter().try_fold(call.width, u64::checked_sub) else {
@@ -129,50 +135,58 @@ impl Tree {
         }
         let text = name.to_str_lossy();
         let mut label = Label::of_name(&text);
-        let mut managed =
-            |tier| (label.symbol.kind, label.tier) = (FunctionKind::Managed, Some(tier));
         match kind {
             Kind::Kernel if is_class(&text) => label.symbol.kind = FunctionKind::Label,
             Kind::Inlined if self.has_classes && is_class(&text) => {
-                label.symbol.kind = FunctionKind::Label
+                label.symbol.kind = FunctionKind::Label;
             }
-            Kind::Interpreted => managed(KnownTier::INTERPRETED),
-            Kind::Compiled | Kind::Inlined => managed(KnownTier::COMPILED),
-            Kind::C1 => managed(KnownTier::C1),
+            Kind::Interpreted => set_managed(&mut label, KnownTier::INTERPRETED),
+            Kind::Compiled | Kind::Inlined => set_managed(&mut label, KnownTier::COMPILED),
+            Kind::C1 => set_managed(&mut label, KnownTier::C1),
             Kind::Kernel => label.symbol.kind = FunctionKind::Kernel,
             Kind::Native => {}
         }
         label.inlined = kind == Kind::Inlined && label.tier.is_some();
-        let spelling = (label.symbol.name != text).then(|| out.text(&text));
+        let spelling = if label.symbol.name == text { None } else { Some(out.text(&text)) };
         let frame = Frame { spelling, ..out.labelled(label) };
         *ids.entry(name.to_vec()).or_insert(out.frame(frame))
     }
 
-    /// Records the open frames from `level` up. If their callees are `unread`, what is left of them
-    /// is not their own.
-    pub(super) fn close_to(&mut self, level: usize, unread: bool, out: &mut Builder) {
+    /// Records the open frames from `level` up.
+    pub(super) fn close_to(&mut self, level: usize, out: &mut Builder) {
         for frame in self.open.drain(level..).filter(|frame| frame.own > 0) {
-            let add = |stack, width: u64, out: &mut Builder| {
-                out.sample(self.table, Sample::of(stack), &[width * self.factor])
-            };
+            let own = frame.own * self.factor;
             match frame.stack {
-                caller if unread => {
-                    let gap = out.named_frame(OMITTED, FunctionKind::Label);
-                    add(out.stack(caller, gap), frame.own, out);
+                None => add_omitted(self.table, own, out),
+                Some(stack) if frame.tiers.is_empty() => {
+                    out.sample(self.table, Sample::of(stack), &[own]);
                 }
-                None => add_omitted(self.table, frame.own * self.factor, out),
-                Some(stack) if frame.tiers.is_empty() => add(stack, frame.own, out),
                 // With no callees, the frame's widths at each tier are all its own.
                 Some(stack) => {
                     let caller = out.profile().stacks[stack].parent;
-                    frame
-                        .tiers
-                        .iter()
-                        .for_each(|&(id, width)| add(out.stack(caller, id), width, out));
+                    for (id, width) in frame.tiers {
+                        let stack = out.stack(caller, id);
+                        out.sample(self.table, Sample::of(stack), &[width * self.factor]);
+                    }
                 }
             }
         }
     }
+
+    /// Records the open frames when their callees cannot be read. What is left of each may then be
+    /// theirs, and not its own.
+    pub(super) fn close_unread(&mut self, out: &mut Builder) {
+        for frame in self.open.drain(..).filter(|frame| frame.own > 0) {
+            let gap = out.named_frame(OMITTED, FunctionKind::Label);
+            let stack = out.stack(frame.stack, gap);
+            out.sample(self.table, Sample::of(stack), &[frame.own * self.factor]);
+        }
+    }
+}
+
+fn set_managed(label: &mut Label<'_>, tier: KnownTier) {
+    label.symbol.kind = FunctionKind::Managed;
+    label.tier = Some(tier);
 }
 
 /// `byte[]`, `java.lang.String`.

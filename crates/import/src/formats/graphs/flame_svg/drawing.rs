@@ -1,10 +1,11 @@
 //! Collects the titled rectangles of an SVG as it streams past.
 
+use bstr::ByteSlice;
 use indexmap::IndexSet;
 use jitlens_model::{Error, Place, Result, limits, saved};
 
 use super::label::{Figures, Label};
-use super::markup::{Tag, Tags};
+use crate::scan::markup::{Tag, visible_tags};
 use crate::stacks::flame_graph::overflow;
 
 const NOT_DRAWN: &str = "no flame graph tool writes that; use the picture as it was drawn";
@@ -21,6 +22,7 @@ pub(super) struct Shape {
 
 #[derive(Clone, Copy)]
 pub(super) struct Title {
+    /// Where it is in the file.
     pub(super) byte: u64,
     /// The whole title, if it has no figures. Like `unit`, it indexes [`Drawing::texts`].
     pub(super) name: u32,
@@ -37,6 +39,7 @@ pub(super) struct Drawing {
     pub(super) unplaced: Vec<Place>,
     /// The profile that jitlens put in the picture.
     pub(super) saved: Vec<u8>,
+    /// Its `</svg>` has been read.
     pub(super) is_whole: bool,
     /// It is what flamegraph.pl and inferno draw for empty input.
     pub(super) is_error_message: bool,
@@ -45,129 +48,157 @@ pub(super) struct Drawing {
     /// It belongs to the next rectangle.
     title: Option<Title>,
     bytes_read: u64,
-    depth: usize,
+    depth: u64,
     open_pictures: usize,
 }
 
 impl Drawing {
     pub(super) fn read(&mut self, block: &[u8]) -> Result<()> {
-        for tag in Tags::new(block) {
-            let byte = self.bytes_read + tag.start as u64;
+        // A name with nothing after it is cut, and may be the start of another.
+        for tag in visible_tags(block).filter(|tag| !tag.rest.is_empty()) {
+            let byte = self.bytes_read + tag.offset as u64;
             self.read_tag(&tag, byte).map_err(|error| error.at(Place::Byte(byte)))?;
         }
         self.bytes_read += block.len() as u64;
         Ok(())
     }
 
+    /// The shapes that are labelled as frames.
+    pub(super) fn labelled(&self) -> impl Iterator<Item = (&Shape, Figures)> {
+        self.shapes.iter().filter_map(|shape| Some((shape, shape.title.figures?)))
+    }
+
     fn read_tag(&mut self, tag: &Tag<'_>, byte: u64) -> Result<()> {
-        if tag.text.starts_with(b"/") {
-            self.depth = self.depth.saturating_sub(1);
-            if tag.is("/svg") {
+        self.depth = self.depth.saturating_add_signed(tag.depth_change());
+        if self.depth > limits::NESTING as u64 {
+            let limit = limits::NESTING;
+            let message = format!("elements are nested more than {limit} deep, which is the limit");
+            return Err(Error::limit(message).with_help(NOT_DRAWN));
+        }
+        match tag.name {
+            b"title" => {
+                self.pass_over_title();
+                self.title = Some(self.read_title(content(tag), byte)?);
+            }
+            b"rect" => self.read_rectangle(tag, byte)?,
+            b"svg" => self.open_picture(tag)?,
+            b"/svg" => {
                 self.open_pictures = self.open_pictures.saturating_sub(1);
                 self.is_whole = self.open_pictures == 0;
             }
-            return Ok(());
-        }
-        self.depth += usize::from(tag.opens_element());
-        if self.depth > limits::NESTING {
-            let message = format!(
-                "elements are nested more than {} deep, which is the limit",
-                limits::NESTING
-            );
-            return Err(Error::limit(message).with_help(NOT_DRAWN));
-        }
-        if tag.is("title") {
-            self.pass_over_title();
-            self.title = Some(self.read_title(tag.content(), byte)?);
-        } else if tag.is("rect") {
-            if let Some(text) = self.title.is_none().then(|| tag.hover_text()).flatten() {
-                self.title = Some(self.read_title(text, byte)?);
+            b"text" if self.shapes.is_empty() => {
+                self.is_error_message |= content(tag).starts_with(b"ERROR: No valid input");
             }
-            match self.title.and_then(|title| Shape::of(tag, title)) {
-                Some(shape) => self.add(shape)?,
-                None => self.pass_over_title(),
+            b"metadata" => self.read_metadata(content(tag))?,
+            b"!ENTITY" => {
+                let message = "this SVG declares XML entities, which are never expanded";
+                return Err(Error::limit(message).with_help(NOT_DRAWN));
             }
-        } else if tag.is("svg") {
-            if self.is_whole && !self.shapes.is_empty() {
-                return Err(Error::invalid(
-                    "a second picture starts in this file, and their frames would mix",
-                )
-                .with_help("keep one picture in a file; several files are added up"));
-            }
-            (self.open_pictures, self.is_whole) = (self.open_pictures + 1, false);
-            self.is_comparison |= tag.attribute("data-jitlens") == Some(b"diff");
-        } else if tag.is("text") && self.shapes.is_empty() {
-            self.is_error_message |= tag.content().starts_with(b"ERROR: No valid input");
-        } else if tag.is("metadata")
-            && (!self.saved.is_empty() || tag.content().starts_with(saved::MARKER.as_bytes()))
-        {
-            self.saved.extend_from_slice(tag.content());
-            if self.saved.len() > limits::WHOLE_BYTES {
-                return Err(too_large());
-            }
-        } else if tag.is("!ENTITY") {
-            return Err(Error::limit("this SVG declares XML entities, which are never expanded")
-                .with_help(NOT_DRAWN));
+            _ => {}
         }
         Ok(())
     }
 
+    fn read_rectangle(&mut self, tag: &Tag<'_>, byte: u64) -> Result<()> {
+        if self.title.is_none()
+            && let Some(text) = hover_text(tag)
+        {
+            self.title = Some(self.read_title(text, byte)?);
+        }
+        let Some(shape) = self.title.and_then(|title| Shape::of(tag, title)) else {
+            self.pass_over_title();
+            return Ok(());
+        };
+        self.title = None;
+        self.shapes.push(shape);
+        check_size(self.shapes.len() * size_of::<Shape>())
+    }
+
+    fn open_picture(&mut self, tag: &Tag<'_>) -> Result<()> {
+        if self.is_whole && !self.shapes.is_empty() {
+            let message = "a second picture starts in this file, and their frames would mix";
+            let help = "keep one picture in a file; several files are added up";
+            return Err(Error::invalid(message).with_help(help));
+        }
+        self.open_pictures += 1;
+        self.is_whole = false;
+        self.is_comparison |= tag.value("data-jitlens") == Some(b"diff");
+        Ok(())
+    }
+
+    /// A saved profile can take several elements, of which only the first has the marker.
+    fn read_metadata(&mut self, text: &[u8]) -> Result<()> {
+        if !self.saved.is_empty() || text.starts_with(saved::MARKER.as_bytes()) {
+            self.saved.extend_from_slice(text);
+        }
+        check_size(self.saved.len())
+    }
+
     fn read_title(&mut self, text: &[u8], byte: u64) -> Result<Title> {
-        let label = Label::parse(text);
-        let figures = label.map(|label| label.figures().ok_or_else(overflow)).transpose()?;
-        let (name, unit) = label.map_or((text, &[][..]), |label| (label.name, label.unit));
-        Ok(Title { byte, name: self.intern(name), unit: self.intern(unit), figures })
+        let Some(label) = Label::parse(text) else {
+            return Ok(Title {
+                byte,
+                name: self.intern(text),
+                unit: self.intern(b""),
+                figures: None,
+            });
+        };
+        let figures = Some(label.figures().ok_or_else(overflow)?);
+        Ok(Title { byte, name: self.intern(label.name), unit: self.intern(label.unit), figures })
     }
 
     fn intern(&mut self, text: &[u8]) -> u32 {
-        self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0)
-            as u32
+        let index = match self.texts.get_index_of(text) {
+            Some(index) => index,
+            None => self.texts.insert_full(text.into()).0,
+        };
+        index as u32
     }
 
     pub(super) fn text(&self, number: u32) -> &[u8] {
         &self.texts[number as usize]
     }
 
-    fn add(&mut self, shape: Shape) -> Result<()> {
-        self.title = None;
-        self.shapes.push(shape);
-        if self.shapes.len() * size_of::<Shape>() > limits::WHOLE_BYTES {
-            Err(too_large())
-        } else {
-            Ok(())
-        }
-    }
-
+    /// Drops a title that has found no rectangle. That is a loss only if it was a frame's.
     fn pass_over_title(&mut self) {
-        let label = self.title.take().filter(|title| title.figures.is_some());
-        self.unplaced.extend(label.map(|title| Place::Byte(title.byte)));
+        if let Some(Title { byte, figures: Some(_), .. }) = self.title.take() {
+            self.unplaced.push(Place::Byte(byte));
+        }
     }
 }
 
-fn too_large() -> Error {
-    Error::limit(format!(
-        "the picture's frames take more than {} MiB, which is the limit",
-        limits::WHOLE_BYTES >> 20
-    ))
-    .with_help("read the recording that it was drawn from")
+fn check_size(bytes: usize) -> Result<()> {
+    if bytes <= limits::WHOLE_BYTES {
+        return Ok(());
+    }
+    let limit = limits::WHOLE_BYTES >> 20;
+    let message = format!("the picture's frames take more than {limit} MiB, which is the limit");
+    Err(Error::limit(message).with_help("read the recording that it was drawn from"))
+}
+
+/// The text after a tag, less the indentation that a formatter may have put before it.
+fn content<'a>(tag: &Tag<'a>) -> &'a [u8] {
+    let content = tag.content();
+    if matches!(content, [b'\r' | b'\n', ..]) { content.trim_ascii() } else { content }
+}
+
+/// Until 2013 there were no titles, and quotes in a name were not escaped.
+fn hover_text<'a>(tag: &Tag<'a>) -> Option<&'a [u8]> {
+    let (_, rest) = tag.rest.split_once_str("onmouseover=\"s('")?;
+    let (text, _) = rest.rsplit_once_str("')")?;
+    Some(text)
 }
 
 impl Shape {
     fn of(rect: &Tag<'_>, title: Title) -> Option<Self> {
-        let [mut x, mut y, mut width, mut height, mut exact_x, mut exact_width] = [None; 6];
-        for (name, value) in rect.attributes() {
-            *match name {
-                b"x" => &mut x,
-                b"y" => &mut y,
-                b"width" => &mut width,
-                b"height" => &mut height,
-                b"fg:x" => &mut exact_x,
-                b"fg:w" => &mut exact_width,
-                _ => continue,
-            } = Some(value);
-        }
-        // inferno also gives positions in counts. A minifier leaves out an `x` of 0.
-        let (x, width) = exact_x.zip(exact_width).or(Some(x.unwrap_or(b"0")).zip(width))?;
+        let [x, y, width, height, exact_x, exact_width] =
+            rect.values(["x", "y", "width", "height", "fg:x", "fg:w"]);
+        let (x, width) = match (exact_x, exact_width) {
+            // inferno also gives positions in counts.
+            (Some(x), Some(width)) => (x, width),
+            // A minifier leaves out an `x` of 0.
+            _ => (x.unwrap_or(b"0"), width?),
+        };
         let height = height.and_then(length).unwrap_or_default() as f32;
         Some(Self { title, left: length(x)?, width: length(width)?, y: length(y?)?, height })
     }
@@ -176,9 +207,6 @@ impl Shape {
 fn length(value: &[u8]) -> Option<f64> {
     let text = str::from_utf8(value).ok()?;
     let number = text.strip_suffix('%').or(text.strip_suffix("px")).unwrap_or(text);
-    number
-        .parse()
-        .or_else(|_| number.replace(',', ".").parse())
-        .ok()
-        .filter(|number: &f64| number.is_finite())
+    let number: f64 = number.parse().or_else(|_| number.replace(',', ".").parse()).ok()?;
+    if number.is_finite() { Some(number) } else { None }
 }

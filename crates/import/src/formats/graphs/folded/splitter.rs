@@ -13,6 +13,7 @@ pub(super) struct Splitter {
 }
 
 impl Splitter {
+    /// `previous` is the text of the last stack pushed, or is empty. Sorted files share most of it.
     pub(super) fn push(&mut self, stack: &[u8], previous: &[u8]) {
         let common = common_prefix(stack, previous);
         let shared = self.ends.partition_point(|&end| end < common);
@@ -32,8 +33,8 @@ impl Splitter {
 
 fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     const STRIDE: usize = 32;
-    let equal =
-        a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks().0).take_while(|(a, b)| a == b).count()
-            * STRIDE;
+    let (chunks_of_a, _) = a.as_chunks::<STRIDE>();
+    let (chunks_of_b, _) = b.as_chunks::<STRIDE>();
+    let equal = chunks_of_a.iter().zip(chunks_of_b).take_while(|(a, b)| a == b).count() * STRIDE;
     equal + a[equal..].iter().zip(&b[equal..]).take_while(|(a, b)| a == b).count()
 }

@@ -32,6 +32,7 @@ pub(super) enum Commas {
     Unknown,
 }
 
+/// Why a line's last word is no weight.
 pub(super) enum Fault {
     NoWeight,
     Overflow,
@@ -39,17 +40,16 @@ pub(super) enum Fault {
 }
 
 impl Commas {
-    pub(super) fn used_in<'a>(mut words: impl Iterator<Item = &'a [u8]>) -> Self {
-        let telling = |word: &[u8]| match (
-            word.contains(&b','),
-            Decimal::parse(word).is_some(),
-            is_grouped(word),
-        ) {
-            (true, true, false) => Some(Self::Decimal),
-            (true, false, true) => Some(Self::Thousands),
-            _ => None,
-        };
-        words.find_map(telling).unwrap_or(Self::Unknown)
+    /// Goes by the first weight that can be read in only one way.
+    pub(super) fn used_in<'a>(weights: impl Iterator<Item = &'a [u8]>) -> Self {
+        for word in weights.filter(|word| word.contains(&b',')) {
+            match (Decimal::parse(word).is_some(), is_grouped(word)) {
+                (true, false) => return Self::Decimal,
+                (false, true) => return Self::Thousands,
+                _ => {}
+            }
+        }
+        Self::Unknown
     }
 
     pub(super) fn weight(self, word: &[u8]) -> Result<Weight, Fault> {
@@ -75,21 +75,18 @@ impl Fault {
     ) -> Result<()> {
         match self {
             Self::NoWeight if is_ended => {
-                out.lose(
-                    LossKind::Malformed,
-                    "skipped a line with no weight, or with a negative one",
-                    place,
-                );
+                let message = "skipped a line with no weight, or with a negative one";
+                out.lose(LossKind::Malformed, message, place);
             }
             Self::NoWeight => {
                 out.lose(LossKind::Cut, "the last line has no weight, and was skipped", place)
             }
             Self::Overflow => return Err(weight_overflow("scale the weights down").at(place)),
             Self::AmbiguousComma => {
-                let error = Error::invalid(
-                    "the comma in this weight could be a decimal comma or separate thousands",
-                );
-                return Err(error.with_help("write weights as 1234 or 1.234").at(place));
+                let message =
+                    "the comma in this weight could be a decimal comma or separate thousands";
+                let help = "write weights as 1234 or 1.234";
+                return Err(Error::invalid(message).with_help(help).at(place));
             }
         }
         Ok(())

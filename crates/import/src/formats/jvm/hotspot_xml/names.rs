@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::tag::push_unescaped;
+use crate::scan::markup::push_unescaped;
 
 /// A range of [`Names::text`].
 pub(super) type Text = Range<usize>;
@@ -12,11 +12,15 @@ pub(super) type Text = Range<usize>;
 /// An index into [`Names::methods`].
 pub(super) type Method = usize;
 
+pub(super) struct MethodName {
+    pub(super) name: Text,
+    pub(super) signature: Text,
+}
+
 #[derive(Default)]
 pub(super) struct Names {
     pub(super) text: Vec<u8>,
-    /// Each one's name and signature.
-    pub(super) methods: Vec<(Text, Text)>,
+    pub(super) methods: Vec<MethodName>,
 }
 
 impl Names {
@@ -38,12 +42,18 @@ impl Names {
     pub(super) fn keep_method(&mut self, value: Option<&[u8]>) -> Option<Method> {
         let (class, rest) = value?.split_once_str(" ")?;
         let (name, signature) = rest.rsplit_once_str(" ")?;
-        let method = (self.keep_name(class, name), self.keep(signature));
+        let method =
+            MethodName { name: self.keep_name(class, name), signature: self.keep(signature) };
+        Some(self.add_method(method))
+    }
+
+    pub(super) fn add_method(&mut self, method: MethodName) -> Method {
         self.methods.push(method);
-        Some(self.methods.len() - 1)
+        self.methods.len() - 1
     }
 }
 
+/// Writes every byte, which lets the loop be vectorised.
 #[inline]
 pub(super) fn replace(text: &mut [u8], old: u8, new: u8) {
     for byte in text {
