@@ -57,6 +57,11 @@ pub(crate) struct Flags {
     #[arg(long, global = true, help_heading = SELECTION, value_name = "REGEX")]
     thread: Vec<String>,
 
+    /// Your own code is what matches, in its name, file or module [default: all but builtins, the
+    /// standard library and the VM]
+    #[arg(long, global = true, help_heading = SELECTION, value_name = "REGEX")]
+    own: Vec<String>,
+
     /// Show each thread as a frame at the root
     #[arg(long, global = true, help_heading = SELECTION)]
     threads: bool,
@@ -104,6 +109,7 @@ impl Flags {
             thread_frames: self.threads,
             since: self.since,
             until: self.until,
+            own: self.own.clone(),
         }
     }
 

@@ -8,6 +8,7 @@ mod convert;
 mod diff;
 mod doctor;
 mod flame;
+mod own_code;
 mod record;
 mod report;
 mod split;

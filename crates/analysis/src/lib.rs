@@ -24,6 +24,7 @@ pub use questions::{
 };
 pub use stacks::classifier::Classifier;
 pub use stacks::group_weights::GroupWeights;
+pub use stacks::ownership::Ownership;
 pub use stacks::{call_tree, groups, measure};
 pub use study::Study;
 pub use study::selection::Selection;

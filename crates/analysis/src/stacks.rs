@@ -6,4 +6,5 @@ pub(crate) mod group_weights;
 pub mod groups;
 pub(crate) mod matching;
 pub mod measure;
+pub(crate) mod ownership;
 pub(crate) mod walk;

@@ -14,11 +14,12 @@ use std::sync::{Arc, OnceLock};
 use jitlens_link::Methods;
 use jitlens_model::jit::JitEvent;
 use jitlens_model::{Profile, Result, Signal, Span, Topic};
-use jitlens_vm::{Rules, Vm};
+use jitlens_vm::{Rules, Vm, user_regex};
 
 use crate::stacks::classifier::Classifier;
 use crate::stacks::groups::{By, Groups};
 use crate::stacks::measure::Measure;
+use crate::stacks::ownership::Ownership;
 use crate::stats::Sampling;
 use crate::words;
 use activities::ActivityWeights;
@@ -42,6 +43,7 @@ struct Cache {
     classifier: OnceLock<Classifier>,
     activities: OnceLock<ActivityWeights>,
     functions: OnceLock<Groups>,
+    ownership: OnceLock<Ownership>,
     methods: OnceLock<Methods>,
     span: OnceLock<Option<Span>>,
 }
@@ -49,6 +51,7 @@ struct Cache {
 impl Study {
     /// Fails if the selection is wrong, or asks for what the profile does not record.
     pub fn new(whole: Arc<Profile>, selection: Selection, rules: Rules) -> Result<Self> {
+        selection.check()?;
         if let Some(name) = &selection.metric {
             Measure::new(&whole, Some(name))?;
         }
@@ -142,6 +145,23 @@ impl Study {
     /// Frames grouped in any way. The groups are not kept.
     pub fn groups(&self, by: By) -> Groups {
         Groups::new(&self.selected, by)
+    }
+
+    /// Which code is the user's own.
+    pub fn ownership(&self) -> &Ownership {
+        self.cache.ownership.get_or_init(|| {
+            if self.selection.own.is_empty() {
+                return Ownership::by_rules(
+                    &self.selected,
+                    self.classifier(),
+                    &self.rules,
+                    &self.vms(),
+                );
+            }
+            // The patterns were checked when the study was made.
+            let patterns = self.selection.own.iter().flat_map(|text| user_regex(text, "--own"));
+            Ownership::by_patterns(&self.selected, &Vec::from_iter(patterns))
+        })
     }
 
     /// Which functions of the samples and of the JIT's logs are one method.

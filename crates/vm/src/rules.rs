@@ -21,6 +21,7 @@ impl Rules {
         let mut file = file::parse(text, Origin::User).map_err(|error| error.in_file(name))?;
         self.added.rules.append(&mut file.rules);
         self.added.vms.append(&mut file.vms);
+        self.added.libraries.append(&mut file.libraries);
         Ok(())
     }
 
@@ -60,6 +61,14 @@ impl Rules {
     /// so the VM need not have been recognised.
     pub fn is_library(&self, name: &str) -> bool {
         self.vms().any(|vm| vm.library.matches(name))
+    }
+
+    /// Whether a function is of a library that any program may use, such as libc.
+    pub fn is_system_library(&self, name: &str, module: Option<&str>) -> bool {
+        let built_in = BUILT_IN.iter().flat_map(|file| &file.parsed().libraries);
+        self.added.libraries.iter().chain(built_in).any(|library| {
+            library.frame.matches(name) || module.is_some_and(|it| library.module.matches(it))
+        })
     }
 
     /// What is known of a VM. A user's file of the same name only adds rules to a built-in VM.

@@ -29,6 +29,8 @@ pub struct Vm {
     pub library: Patterns,
     /// Source files of its standard library.
     pub library_files: Patterns,
+    /// Where a profile gives source files, a function without one is built into the VM.
+    pub builtins_have_no_file: bool,
     /// How to get names and whole stacks under perf, in words.
     pub recording: Option<String>,
     /// Environment variables that make it name its code for perf.

@@ -17,6 +17,7 @@ use crate::cli::flags::Files;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens top app.cpuprofile
+  jitlens top jitlens-1 --by own --own '^com\\.shop'
   jitlens top perf.data --by module
   jitlens top app.jfr --metric alloc --focus '^com\\.shop' -n 40")]
 pub(crate) struct Args {
@@ -31,6 +32,8 @@ pub(crate) struct Args {
 #[derive(Clone, Copy, ValueEnum)]
 enum Rows {
     Function,
+    /// Your own functions, each with the builtins, standard library and VM work that it calls
+    Own,
     Line,
     File,
     Module,
@@ -41,6 +44,7 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let by = match self.by {
             Rows::Function => By::Function,
+            Rows::Own => By::Own,
             Rows::Line => By::Line,
             Rows::File => By::File,
             Rows::Module => By::Module,

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use jitlens_model::{Amount, Error, Metric, Profile, Result};
+use jitlens_model::{Amount, Error, Metric, Profile, Result, StackId};
 use serde::Serialize;
 
 use crate::Study;
@@ -71,11 +71,17 @@ pub fn top(study: &Study, by: By, most: Option<usize>) -> Result<Top> {
         By::Thread => threads(measure, most)?,
         By::Function => {
             let groups = study.functions();
-            frames(measure, groups, &GroupWeights::of_functions(measure, groups), by, most)
+            let weights = GroupWeights::of_functions(measure, groups);
+            frames(measure, groups, &weights, &weights_by_tier(measure, groups, Some), most)
         }
+        By::Own => own_functions(study, measure, most),
         By::Line | By::File | By::Module => {
             let groups = study.groups(by);
-            frames(measure, &groups, &GroupWeights::new(measure, &groups), by, most)
+            let mut tiers = Tiers::new();
+            if by == By::Line {
+                tiers = weights_by_tier(measure, &groups, Some);
+            }
+            frames(measure, &groups, &GroupWeights::new(measure, &groups), &tiers, most)
         }
     };
     let mut notes = measure.notes();
@@ -105,13 +111,51 @@ fn unrecorded(profile: &Profile, by: By) -> Option<&'static str> {
     }
 }
 
-fn frames(measure: &Measure, groups: &Groups, weights: &GroupWeights, by: By, most: usize) -> Rows {
+/// The user's functions, and a row for each activity that none of them called for.
+fn own_functions(study: &Study, measure: &Measure, most: usize) -> Rows {
+    let (groups, ownership) = (study.functions(), study.ownership());
+    let activities = study.classifier().activities();
+    let mut weights = GroupWeights::of_functions(measure, groups);
+    let mut unowned = vec![0; activities.len()];
+    weights.own.fill(0);
+    for (sample, weight) in measure.samples() {
+        match ownership.nearest_own(sample.stack) {
+            Some(stack) => weights.own[groups.of_stack(stack)] += weight,
+            None => unowned[study.classifier().of_sample(sample)] += weight,
+        }
+    }
+    let mut is_own = vec![false; groups.count()];
+    for (id, frame) in study.profile().frames.iter() {
+        is_own[groups.of_frame[id] as usize] |= ownership.is_own(frame.function);
+    }
+    for (group, is_own) in is_own.into_iter().enumerate() {
+        // A call graph's total can be less than what its estimated stacks charge to a function.
+        weights.total[group] =
+            if is_own { weights.total[group].max(weights.own[group]) } else { 0 };
+    }
+
+    let tiers = weights_by_tier(measure, groups, |stack| ownership.nearest_own(stack));
+    let mut rows = frames(measure, groups, &weights, &tiers, most);
+    for (activity, weight) in activities.into_iter().zip(unowned).filter(|&(_, it)| it > 0) {
+        let name = Name::new(&format!("[{activity}, outside your code]"));
+        let weight = measure.amount(weight);
+        rows.first.push(TopRow { name, own: weight, total: weight, tiers: Vec::new() });
+        rows.count += 1;
+    }
+    rows.first.sort_by(|a, b| b.own.as_f64().total_cmp(&a.own.as_f64()));
+    rows.first.truncate(most);
+    rows
+}
+
+fn frames(
+    measure: &Measure,
+    groups: &Groups,
+    weights: &GroupWeights,
+    tiers: &Tiers<'_>,
+    most: usize,
+) -> Rows {
     let mut order: Vec<usize> = (0..groups.count()).filter(|&it| weights.total[it] > 0).collect();
     order.sort_unstable_by_key(|&it| (Reverse(weights.own[it]), Reverse(weights.total[it]), it));
-    let mut tiers = BTreeMap::new();
-    if matches!(by, By::Function | By::Line) {
-        tiers = weights_by_tier(measure, groups);
-    }
     let mut first = Vec::new();
     for &group in order.iter().take(most) {
         let mut row = TopRow {
@@ -142,8 +186,15 @@ impl TierKey<'_> {
     }
 }
 
-/// The self weight at each tier that a group was seen at, even if only as a caller.
-fn weights_by_tier<'a>(measure: &'a Measure, groups: &Groups) -> BTreeMap<TierKey<'a>, u64> {
+type Tiers<'a> = BTreeMap<TierKey<'a>, u64>;
+
+/// The self weight at each tier that a group was seen at, even if only as a caller. `charged` gives
+/// the part of a stack whose last frame gets its weight.
+fn weights_by_tier<'a>(
+    measure: &'a Measure,
+    groups: &Groups,
+    charged: impl Fn(StackId) -> Option<StackId>,
+) -> Tiers<'a> {
     let profile = measure.profile();
     let mut tiers = BTreeMap::new();
     if profile.tiers.is_empty() {
@@ -158,7 +209,9 @@ fn weights_by_tier<'a>(measure: &'a Measure, groups: &Groups) -> BTreeMap<TierKe
         }
     }
     for (sample, weight) in measure.samples() {
-        *by_frame[profile.stacks[sample.stack].frame].get_or_insert(0) += weight;
+        if let Some(stack) = charged(sample.stack) {
+            *by_frame[profile.stacks[stack].frame].get_or_insert(0) += weight;
+        }
     }
     for (id, frame) in profile.frames.iter() {
         if let (Some(tier), Some(weight)) = (frame.tier, by_frame[id]) {

@@ -95,6 +95,19 @@ impl Classifier {
         self.of_sample(sample) == activity as usize
     }
 
+    /// Whether any rule has a word on a function.
+    pub(crate) fn is_claimed(&self, function: FunctionId) -> bool {
+        self.of_function[function].is_some()
+    }
+
+    /// Whether a function is the VM's compiler, collector, loader or runtime.
+    pub(crate) fn is_vms_work(&self, function: FunctionId) -> bool {
+        let Some(claim) = self.of_function[function] else { return false };
+        let activity = Activity::ALL.get(self.claims[claim as usize].activity);
+        // An activity that the user made up is a part of their program.
+        !matches!(activity, None | Some(Activity::Application))
+    }
+
     /// The activity of a sample that ended at this stack, going by its frames alone.
     pub fn of_stack(&self, stack: StackId) -> usize {
         self.of_sample(&Sample::of(stack))

@@ -25,6 +25,9 @@ pub enum By {
     Module,
     /// A thread's name.
     Thread,
+    /// A function of the user's own, with the time of the builtins, the standard library and the VM
+    /// that it calls.
+    Own,
 }
 
 /// What a row stands for.
@@ -189,7 +192,7 @@ fn keys(profile: &Profile, frame: &Frame, by: By) -> (Key, Key) {
         _ => named(known.name),
     };
     match by {
-        By::Function => (key, known),
+        By::Function | By::Own => (key, known),
         By::Line => {
             let line = frame.line.or(known.line);
             (Key { file: known.file, line, ..key }, Key { line, ..known })

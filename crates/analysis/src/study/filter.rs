@@ -137,7 +137,6 @@ fn matching_threads(profile: &Profile, patterns: &[String]) -> Result<Column<Thr
 
 /// Fails if the profile cannot be cut by time.
 fn notes_on_times(profile: &Profile, selection: &Selection) -> Result<Vec<String>> {
-    selection.check_times()?;
     let Some(span) = profile.span() else {
         let sources = profile.describe_sources();
         return Err(Error::missing(format!(

@@ -1,6 +1,6 @@
 //! What the user asks about. It applies before every question, so filters work alike in all.
 
-use jitlens_model::{Nanos, Profile, Result};
+use jitlens_model::{Error, Nanos, Profile, Result};
 use jitlens_vm::user_regex;
 
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,8 @@ pub struct Selection {
     pub since: Option<Nanos>,
     /// The first moment that is left out.
     pub until: Option<Nanos>,
+    /// The user's own code is what matches one of these, in its name, file or module.
+    pub own: Vec<String>,
 }
 
 impl Selection {
@@ -29,19 +31,16 @@ impl Selection {
             ("--ignore", &self.ignore),
             ("--hide", &self.hide),
             ("--thread", &self.threads),
+            ("--own", &self.own),
         ];
         for (flag, texts) in patterns {
             for text in texts {
                 user_regex(text, flag)?;
             }
         }
-        self.check_times()
-    }
-
-    pub(super) fn check_times(&self) -> Result<()> {
         match (self.since, self.until) {
             (Some(since), Some(until)) if since >= until => {
-                Err(jitlens_model::Error::usage("the time range is empty")
+                Err(Error::usage("the time range is empty")
                     .with_help("`--since` must be earlier than `--until`"))
             }
             _ => Ok(()),

@@ -17,6 +17,14 @@ pub(crate) struct RulesFile {
     /// These hold whatever the VM.
     pub(crate) rules: Vec<Rule>,
     pub(crate) vms: Vec<Vm>,
+    pub(crate) libraries: Vec<Library>,
+}
+
+/// Code that is not the user's, whatever the VM.
+#[derive(Clone, Debug)]
+pub(crate) struct Library {
+    pub(crate) frame: Patterns,
+    pub(crate) module: Patterns,
 }
 
 #[derive(Default, Deserialize)]
@@ -24,6 +32,14 @@ pub(crate) struct RulesFile {
 struct FileEntry {
     rule: Vec<Spanned<RuleEntry>>,
     vm: Vec<Spanned<VmEntry>>,
+    library: Vec<LibraryEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LibraryEntry {
+    frame: Option<OneOrMany>,
+    module: Option<OneOrMany>,
 }
 
 /// [`Vm`] says what each key means.
@@ -42,6 +58,8 @@ struct VmEntry {
     unless: Option<OneOrMany>,
     library: Option<OneOrMany>,
     library_files: Option<OneOrMany>,
+    #[serde(default)]
+    builtins_have_no_file: bool,
     recording: Option<String>,
     #[serde(default)]
     perf_variables: BTreeMap<String, String>,
@@ -99,7 +117,7 @@ pub(crate) fn parse(text: &str, origin: Origin) -> Result<RulesFile> {
         let line = parser.line_at(error.span().map_or(0, |span| span.start));
         Error::usage(format!("not a rules file: {}", error.message())).with_help(HELP).at(line)
     })?;
-    if file.rule.is_empty() && file.vm.is_empty() {
+    if file.rule.is_empty() && file.vm.is_empty() && file.library.is_empty() {
         return Err(Error::usage("there is no `[[rule]]` in it").with_help(HELP));
     }
     let rules = parser.rules(file.rule)?;
@@ -111,7 +129,12 @@ pub(crate) fn parse(text: &str, origin: Origin) -> Result<RulesFile> {
         let vm = parser.vm(entry).map_err(|error| error.at(parser.line_at(start)))?;
         vms.push(Vm { rules: parser.rules(rule_entries)?, ..vm });
     }
-    Ok(RulesFile { rules, vms })
+    let mut libraries = Vec::new();
+    for LibraryEntry { frame, module } in file.library {
+        libraries
+            .push(Library { frame: parser.patterns(frame)?, module: parser.patterns(module)? });
+    }
+    Ok(RulesFile { rules, vms, libraries })
 }
 
 /// A built-in activity in any letter case, or a name of the user's own.
@@ -148,6 +171,7 @@ impl Parser<'_> {
             unless: self.patterns(entry.unless)?,
             library: self.patterns(entry.library)?,
             library_files: self.patterns(entry.library_files)?,
+            builtins_have_no_file: entry.builtins_have_no_file,
             recording: entry.recording,
             perf_variables: entry.perf_variables,
             blind_spots: entry.blind_spots,
