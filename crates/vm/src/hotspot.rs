@@ -44,6 +44,32 @@ pub fn default_code_cache_size(most_free: u64) -> Option<u64> {
     DEFAULTS.into_iter().find(|&size| (size - USED_AT_START..=size).contains(&most_free))
 }
 
+/// Whether a thread that is in this method (`java.lang.Object.wait`) is waiting, although Java
+/// calls it runnable.
+pub fn is_waiting_method(name: &str) -> bool {
+    const WAITING: &[&str] = &[
+        "socketRead0",
+        "socketAccept",
+        "socketConnect",
+        "accept0",
+        "receive0",
+        "epollWait",
+        "poll0",
+        "kevent0",
+        "keventPoll",
+        "getQueuedCompletionStatus",
+        "waitForProcessExit",
+        "java.lang.Object.wait",
+        "java.lang.Thread.sleep",
+        "sun.misc.Unsafe.park",
+        "sun.nio.ch.Net.poll",
+        "sun.nio.fs.LinuxWatchService.poll",
+    ];
+    let is_in_jdk = name.starts_with("java.") || name.starts_with("sun.");
+    let method = name.rsplit('.').next().unwrap_or(name);
+    is_in_jdk && (WAITING.contains(&method) || WAITING.contains(&name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -41,6 +41,13 @@ pub(crate) fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
     (word, rest.trim_ascii_start())
 }
 
+/// Takes the first word off `text`, as [`first_word`] splits it.
+pub(crate) fn take_word<'a>(text: &mut &'a [u8]) -> &'a [u8] {
+    let (word, rest) = first_word(text);
+    *text = rest;
+    word
+}
+
 /// Splits off the last word, and the white space around it. Returns what is before it, then the
 /// word.
 pub(crate) fn last_word(text: &[u8]) -> (&[u8], &[u8]) {

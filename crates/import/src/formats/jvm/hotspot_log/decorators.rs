@@ -4,7 +4,7 @@
 use bstr::ByteSlice;
 use jitlens_model::{Builder, Nanos};
 
-use crate::scan::numbers::{integer, nanos};
+use crate::scan::numbers::{integer, integer_as, nanos};
 
 const SECOND: Nanos = 1_000_000_000;
 
@@ -15,40 +15,52 @@ pub(super) struct Decorators {
     epoch: Option<Nanos>,
     /// Uptime or the system's steady clock: only its size tells.
     nanos: Option<Nanos>,
-    /// A process id, then a thread id. One alone could be either.
-    ids: [Option<u64>; 2],
+    /// A process id comes before a thread id. One alone could be either.
+    first_id: Option<u64>,
+    has_second_id: bool,
 }
 
 impl Decorators {
     /// The decorators, if the line has any of `-Xlog`'s, and the rest of the line.
     pub(super) fn split(line: &[u8]) -> (Option<Self>, &[u8]) {
-        const LEVELS: [&[u8]; 5] = [b"trace", b"debug", b"info", b"warning", b"error"];
-        /// No VM has run for three years, and no wall clock reads less.
-        const MOST_UPTIME: Nanos = 100_000_000 * SECOND;
-        let (mut found, mut is_xlog, mut rest) = (Self::default(), false, line.trim_ascii_start());
+        let mut rest = line.trim_ascii_start();
         if !rest.starts_with(b"[") {
             return (None, line);
         }
-        while let Some((group, after)) =
-            rest.strip_prefix(b"[").and_then(|inside| inside.split_once_str("]"))
+        let mut found = Self::default();
+        let mut has_level_or_tags = false;
+        while let Some(inside) = rest.strip_prefix(b"[")
+            && let Some((group, after)) = inside.split_once_str("]")
         {
             let group = group.trim_ascii();
-            let time = |unit: &str, power| nanos(group.strip_suffix(unit.as_bytes())?, power);
-            match time("ms", 6).or_else(|| time("s", 9)) {
-                Some(time) if time < MOST_UPTIME => found.uptime = found.uptime.or(Some(time)),
-                clock => found.epoch = clock.or_else(|| date(group)).or(found.epoch),
-            }
-            found.nanos = time("ns", 0).or(found.nanos);
-            if let Some(id) = integer(group) {
-                found.ids[usize::from(found.ids[0].is_some())] = Some(id);
-            }
-            is_xlog |=
-                LEVELS.contains(&group) || group.starts_with(b"jit,") || group.starts_with(b"gc");
+            found.add(group);
+            has_level_or_tags |= is_level_or_tags(group);
             rest = after;
         }
-        is_xlog |= found.uptime.or(found.epoch).or(found.nanos).is_some() || found.ids[0].is_some();
-        (is_xlog.then_some(found), rest)
+        let has_time = found.uptime.or(found.epoch).or(found.nanos).is_some();
+        let is_xlog = has_level_or_tags || has_time || found.first_id.is_some();
+        (if is_xlog { Some(found) } else { None }, rest)
     }
+
+    fn add(&mut self, group: &[u8]) {
+        /// No VM has run for three years, and no wall clock reads less.
+        const MOST_UPTIME: Nanos = 100_000_000 * SECOND;
+        let time = |unit: &str, power| nanos(group.strip_suffix(unit.as_bytes())?, power);
+        match time("ms", 6).or_else(|| time("s", 9)) {
+            Some(time) if time < MOST_UPTIME => self.uptime = self.uptime.or(Some(time)),
+            clock => self.epoch = clock.or_else(|| date(group)).or(self.epoch),
+        }
+        self.nanos = time("ns", 0).or(self.nanos);
+        if let Some(id) = integer(group) {
+            self.has_second_id = self.first_id.is_some();
+            self.first_id.get_or_insert(id);
+        }
+    }
+}
+
+fn is_level_or_tags(group: &[u8]) -> bool {
+    const LEVELS: [&[u8]; 5] = [b"trace", b"debug", b"info", b"warning", b"error"];
+    LEVELS.contains(&group) || group.starts_with(b"jit,") || group.starts_with(b"gc")
 }
 
 /// Turns the decorators' readings into time since the log's zero.
@@ -61,7 +73,9 @@ pub(super) struct Clock {
 impl Clock {
     pub(super) fn read(&mut self, decorators: &Decorators, out: &mut Builder) -> Option<Nanos> {
         const MOST_FIRST_UPTIME: Nanos = 60 * SECOND;
-        if let [Some(pid), Some(_)] = decorators.ids {
+        if let Some(pid) = decorators.first_id
+            && decorators.has_second_id
+        {
             out.source().pid.get_or_insert(pid);
         }
         let has_uptime = out.source().uptime_at_zero.is_some();
@@ -97,9 +111,7 @@ fn date(text: &[u8]) -> Option<Nanos> {
     if text.len() != 28 || text[10] != b'T' {
         return None;
     }
-    let field = |start: usize, length: usize| {
-        integer(&text[start..start + length]).map(|value| value as i64)
-    };
+    let field = |start: usize, length: usize| integer_as::<i64>(&text[start..start + length]);
     let (year, month, day) = (field(0, 4)?, field(5, 2)?, field(8, 2)?);
     // Years start in March here, which puts a leap day last.
     let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::decorators::Decorators;
 use crate::scan::lines::{first_word, last_word};
 use crate::scan::numbers::{integer, integer_as};
 
@@ -17,6 +18,7 @@ pub(super) struct Task<'a> {
     pub(super) message: Message<'a>,
     /// The program's unfinished line stands before it.
     pub(super) follows_output: bool,
+    /// All that follows the size.
     tail: &'a [u8],
 }
 
@@ -39,9 +41,10 @@ impl<'a> Task<'a> {
             None => text.split_once_str(" (native)").map(|(before, tail)| (before, None, tail))?,
         };
         let start = before[..before.rfind("::")?].rfind_byteset(" \t")? + 1;
-        let (method, is_osr) = before[start..]
-            .rsplit_once_str(" @ ")
-            .map_or((&before[start..], false), |m| (m.0, true));
+        let (method, is_osr) = match before[start..].rsplit_once_str(" @ ") {
+            Some((method, _bytecode_index)) => (method, true),
+            None => (&before[start..], false),
+        };
         let columns = Columns::parse(&before[..start])?;
         Some(Self {
             millis: columns.millis,
@@ -57,9 +60,14 @@ impl<'a> Task<'a> {
         })
     }
 
+    /// Without tiered compilation no level is printed, and the only compiler is C2.
+    pub(super) fn level(&self) -> u8 {
+        self.tier.unwrap_or(if self.is_native { 0 } else { 4 })
+    }
+
     /// Whether no other format's line, such as a folded stack, would look like this.
-    pub(super) fn is_unmistakable(&self, is_decorated: bool) -> bool {
-        let has_columns = is_decorated || self.millis.is_some() || self.tier.is_some();
+    pub(super) fn is_unmistakable(&self, decorators: Option<&Decorators>) -> bool {
+        let has_columns = decorators.is_some() || self.millis.is_some() || self.tier.is_some();
         has_columns && !self.follows_output && self.message != Message::Other
     }
 
@@ -80,14 +88,10 @@ impl<'a> Message<'a> {
         if text.is_empty() || text == b"(static)" {
             Self::None
         } else if let Some((_, why)) = text.split_once_str("COMPILE SKIPPED:") {
-            let advice = ["(retry at different tier)", "(not retryable)"];
-            Self::Skipped(
-                advice
-                    .iter()
-                    .find_map(|end| why.strip_suffix(end.as_bytes()))
-                    .unwrap_or(why)
-                    .trim_ascii(),
-            )
+            let reason = why
+                .strip_suffix(b"(retry at different tier)")
+                .or_else(|| why.strip_suffix(b"(not retryable)"));
+            Self::Skipped(reason.unwrap_or(why).trim_ascii())
         } else if let Some((_, why)) = text.split_once_str("made not entrant") {
             Self::NotEntrant(why.strip_prefix(b":").map(<[u8]>::trim_ascii))
         } else if text.contains_str("made zombie") {
@@ -109,36 +113,13 @@ struct Columns {
 impl Columns {
     /// Reads from the right, as the left may be the program's.
     fn parse(text: &[u8]) -> Option<Self> {
-        /// The five flags and their margins, where all are blank.
-        const FLAG_COLUMNS: usize = 6;
-        let (before, last) = last_word(text);
-        let (rest, previous) = last_word(before);
-        let gap = text.trim_ascii_end().len() - last.len() - before.len();
-        let is_third_number =
-            integer(previous).is_some() && last_word(rest).0.is_empty() && !rest.is_empty();
-        let is_set_apart =
-            !before.is_empty() && (gap >= FLAG_COLUMNS || is_flags(previous) || is_third_number);
-        let (mut rest, tier) = match last {
-            [digit @ b'0'..=b'4'] if is_set_apart => (before, Some(digit - b'0')),
-            b"-" => (before, None),
-            _ => (text, None),
-        };
+        let (mut rest, tier) = split_tier(text);
         while let (before, flags) = last_word(rest)
             && is_flags(flags)
         {
             rest = before;
         }
-        let (rest, id) = last_word(rest);
-        // `-XX:+CIPrintCompilerName` puts `C2:` before the id, and a long id touches it.
-        let (rest, id) = match (id.rsplit_once_str(":"), last_word(rest)) {
-            (Some((_, id)), _) => (rest, id),
-            (None, (before, compiler))
-                if compiler.ends_with(b":") && integer(last_word(before).1).is_some() =>
-            {
-                (before, id)
-            }
-            _ => (rest, id),
-        };
+        let (rest, id) = split_id(rest);
         let (before, time) = last_word(rest);
         if time == b"@" {
             return None;
@@ -147,6 +128,37 @@ impl Columns {
         let follows_output = if millis.is_some() { !before.is_empty() } else { !rest.is_empty() };
         Some(Self { millis, id: integer_as(id)?, tier, follows_output })
     }
+}
+
+/// Takes the tier off the end of the columns. A last digit could also be a small id in a log with
+/// no tiers, so it is a tier only if flags, their blank columns, or a time and an id come before it.
+fn split_tier(text: &[u8]) -> (&[u8], Option<u8>) {
+    /// The five flags and their margins, where all are blank.
+    const FLAG_COLUMNS: usize = 6;
+    let (before, last) = last_word(text);
+    let (rest, previous) = last_word(before);
+    let gap = text.trim_ascii_end().len() - last.len() - before.len();
+    let is_third_number =
+        integer(previous).is_some() && last_word(rest).0.is_empty() && !rest.is_empty();
+    let is_set_apart =
+        !before.is_empty() && (gap >= FLAG_COLUMNS || is_flags(previous) || is_third_number);
+    match last {
+        [digit @ b'0'..=b'4'] if is_set_apart => (before, Some(digit - b'0')),
+        b"-" => (before, None),
+        _ => (text, None),
+    }
+}
+
+/// Takes the id off the end of the columns. `-XX:+CIPrintCompilerName` puts `C2:` before it, and a
+/// long id touches that.
+fn split_id(text: &[u8]) -> (&[u8], &[u8]) {
+    let (rest, word) = last_word(text);
+    if let Some((_compiler, id)) = word.rsplit_once_str(":") {
+        return (rest, id);
+    }
+    let (before, compiler) = last_word(rest);
+    let has_compiler = compiler.ends_with(b":") && integer(last_word(before).1).is_some();
+    (if has_compiler { before } else { rest }, word)
 }
 
 fn is_flags(word: &[u8]) -> bool {
@@ -217,6 +229,6 @@ impl<'a> NotCompilable<'a> {
         let (method, tail) = first_word(&rest[start..]);
         let reason = tail.split_once_str(" bytes)").map_or(tail, |(_, reason)| reason.trim_ascii());
         let level = integer_as(last_word(&rest[..start]).1);
-        Some(Self { level, method, reason: (!reason.is_empty()).then_some(reason) })
+        Some(Self { level, method, reason: if reason.is_empty() { None } else { Some(reason) } })
     }
 }

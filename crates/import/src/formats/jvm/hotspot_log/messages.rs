@@ -9,9 +9,15 @@ use crate::scan::numbers::{integer, nanos};
 
 #[derive(Default)]
 pub(super) struct Messages {
-    /// Bytes used and reserved in the parts of a segmented code cache that have been listed so
-    /// far.
-    heaps: (u64, u64),
+    /// The sum over the parts of a segmented code cache that have been listed so far.
+    heaps: CacheUse,
+}
+
+/// In bytes.
+#[derive(Default)]
+struct CacheUse {
+    used: u64,
+    size: u64,
 }
 
 impl Messages {
@@ -27,34 +33,30 @@ impl Messages {
             out.event(JitEvent::new(time, None, JitKind::GcPause { took, name }));
         } else if text.ends_with(b" is full. Compiler has been disabled.") {
             // The VM says it twice: in its log, and as a warning.
-            if !out
-                .profile()
-                .jit
-                .iter()
-                .rev()
-                .take(8)
-                .any(|event| event.kind == JitKind::CodeCacheFull)
-            {
+            let mut recent = out.profile().jit.iter().rev().take(8);
+            if !recent.any(|event| event.kind == JitKind::CodeCacheFull) {
                 out.event(JitEvent::new(now, None, JitKind::CodeCacheFull));
             }
-        } else if let Some((mut used, mut size)) = cache_use(text) {
-            if text.starts_with(b"CodeHeap") {
-                self.heaps = (self.heaps.0.saturating_add(used), self.heaps.1.saturating_add(size));
-                // This part is listed last.
-                if !text.contains_str("'non-nmethods'") {
-                    return true;
-                }
-                (used, size) = std::mem::take(&mut self.heaps);
+        } else if let Some(part) = cache_use(text) {
+            if let Some(CacheUse { used, size }) = self.whole_cache(part, text) {
+                let kind = JitKind::CodeCacheUse { used, capacity: Some(size) };
+                out.event(JitEvent::new(now, None, kind));
             }
-            out.event(JitEvent::new(
-                now,
-                None,
-                JitKind::CodeCacheUse { used, capacity: Some(size) },
-            ));
         } else {
             return false;
         }
         true
+    }
+
+    /// `None` while more parts of the cache are to be listed.
+    fn whole_cache(&mut self, part: CacheUse, line: &[u8]) -> Option<CacheUse> {
+        if !line.starts_with(b"CodeHeap") {
+            return Some(part);
+        }
+        self.heaps.used = self.heaps.used.saturating_add(part.used);
+        self.heaps.size = self.heaps.size.saturating_add(part.size);
+        let is_last = line.contains_str("'non-nmethods'");
+        if is_last { Some(std::mem::take(&mut self.heaps)) } else { None }
     }
 }
 
@@ -76,15 +78,25 @@ fn pause(text: &[u8]) -> Option<(&[u8], Nanos)> {
 fn old_pause(text: &[u8]) -> Option<(&[u8], Nanos)> {
     let text = text.split_once_str(" [Times: ").map_or(text, |(before, _)| before);
     let took = nanos(last_word(text.strip_suffix(b" secs]")?).1, 9)?;
-    let name = if text.contains_str("[Full GC ") { "Full" } else { "GC" };
-    (name == "Full" || text.contains_str("[GC ") && !text.contains_str("concurrent-"))
-        .then_some((name.as_bytes(), took))
+    if text.contains_str("[Full GC ") {
+        Some((b"Full", took))
+    } else if text.contains_str("[GC ") && !text.contains_str("concurrent-") {
+        Some((b"GC", took))
+    } else {
+        None
+    }
 }
 
 /// `CodeCache: size=2496Kb used=2481Kb …`, or the same for one `CodeHeap`.
-fn cache_use(text: &[u8]) -> Option<(u64, u64)> {
-    let bytes =
-        |key: &str| integer(text.split_once_str(key)?.1.split_once_str("Kb")?.0)?.checked_mul(1024);
-    (text.starts_with(b"CodeCache:") || text.starts_with(b"CodeHeap '"))
-        .then(|| bytes(" used=").zip(bytes(" size=")))?
+fn cache_use(text: &[u8]) -> Option<CacheUse> {
+    if !text.starts_with(b"CodeCache:") && !text.starts_with(b"CodeHeap '") {
+        return None;
+    }
+    Some(CacheUse { used: bytes_after(text, " used=")?, size: bytes_after(text, " size=")? })
+}
+
+fn bytes_after(text: &[u8], key: &str) -> Option<u64> {
+    let (_, rest) = text.split_once_str(key)?;
+    let (kilobytes, _) = rest.split_once_str("Kb")?;
+    integer(kilobytes)?.checked_mul(1024)
 }

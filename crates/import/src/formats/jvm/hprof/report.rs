@@ -3,41 +3,15 @@
 use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
-use jitlens_model::{
-    Activity, Builder, FunctionKind, LossKind, Profile, Sample, StackId, TableId, ThreadId, Topic,
-};
+use jitlens_model::{Builder, LossKind, Sample, StackId, TableId, Topic};
 
-use super::tables::{Kind, Row, Table};
-use super::{MAGIC, TraceHeader, describe, is_frame, number_after};
+use super::run::{Run, Trace};
+use super::tables::{Kind, Table};
+use super::traces::{TraceHeader, is_frame, number_after};
 use crate::scan::blocks::Position;
 
-/// Native methods in which a thread waits, although Java calls it runnable.
-const WAITING: &[&str] = &[
-    "socketRead0",
-    "socketAccept",
-    "socketConnect",
-    "accept0",
-    "receive0",
-    "epollWait",
-    "poll0",
-    "kevent0",
-    "keventPoll",
-    "getQueuedCompletionStatus",
-    "waitForProcessExit",
-    "java.lang.Object.wait",
-    "java.lang.Thread.sleep",
-    "sun.misc.Unsafe.park",
-    "sun.nio.ch.Net.poll",
-    "sun.nio.fs.LinuxWatchService.poll",
-];
-
-#[derive(Clone, Copy)]
-struct Trace {
-    stack: StackId,
-    thread: Option<u64>,
-    depth: usize,
-}
+/// The first line of a report.
+pub(super) const MAGIC: &[u8] = b"JAVA PROFILE 1.0";
 
 #[derive(Default)]
 enum Section {
@@ -46,18 +20,6 @@ enum Section {
     Table(Table),
     /// A dump or table of which nothing is used.
     Other,
-}
-
-/// What belongs to one run of the VM. Reports that were joined end to end reuse each other's
-/// numbers.
-#[derive(Default)]
-struct Run {
-    has_heading: bool,
-    traces: HashMap<u64, Trace>,
-    threads: HashMap<u64, ThreadId>,
-    tables: Vec<Table>,
-    /// The agent prints traces just before the section that needs them.
-    awaits_section: bool,
 }
 
 #[derive(Default)]
@@ -75,13 +37,6 @@ impl Report {
 
     pub(super) fn line(&mut self, line: &[u8], place: Position<'_>, out: &mut Builder) {
         let line = line.trim_ascii();
-        let other = |mark: &str| {
-            let rest = |name: &&str| line.strip_prefix(name.as_bytes());
-            ["HEAP DUMP ", "MONITOR DUMP ", "MONITOR TIME "]
-                .iter()
-                .filter_map(rest)
-                .any(|rest| rest.starts_with_str(mark))
-        };
         if let Section::Table(table) = &mut self.section {
             if let Some(row) = table.row(line) {
                 return table.rows.push(row);
@@ -96,24 +51,20 @@ impl Report {
         }
         if let Some(table) = Table::begun_by(line) {
             self.enter(Section::Table(table));
-        } else if other("BEGIN") {
+        } else if marks_unused_section(line, "BEGIN") {
             self.enter(Section::Other);
-        } else if other("END") {
+        } else if marks_unused_section(line, "END") {
             self.enter(Section::None);
         } else if line.starts_with(MAGIC) {
             self.finish(out);
             self.run.has_heading = true;
         } else if line.starts_with(b"THREAD START (") {
-            self.thread(line, out);
+            if let Some((id, name)) = started_thread(line) {
+                self.run.threads.insert(id, out.thread(&name.to_str_lossy(), id.try_into().ok()));
+            }
         } else if matches!(self.section, Section::None) && is_frame(line) {
             out.lose(LossKind::Malformed, "skipped a frame that is outside any trace", place);
         }
-    }
-
-    fn thread(&mut self, line: &[u8], out: &mut Builder) -> Option<ThreadId> {
-        let id = number_after(line, "id =")?;
-        let name = line.split_once_str("name=\"")?.1.rsplit_once_str("\", group=")?.0;
-        self.run.threads.insert(id, out.thread(&name.to_str_lossy(), id.try_into().ok()))
     }
 
     fn enter(&mut self, section: Section) {
@@ -131,20 +82,14 @@ impl Report {
     /// Ends a run.
     pub(super) fn finish(&mut self, out: &mut Builder) {
         if matches!(self.section, Section::Other) {
-            out.lose_many(
-                LossKind::Cut,
-                "the report ends inside a dump, so any table after it is missing",
-                1,
-            );
+            let message = "the report ends inside a dump, so any table after it is missing";
+            out.lose_many(LossKind::Cut, message, 1);
         }
         self.enter(Section::None);
         let mut run = std::mem::take(&mut self.run);
         if run.has_heading && run.awaits_section {
-            out.lose_many(
-                LossKind::Cut,
-                "the report ends before the table that its last traces belong to",
-                1,
-            );
+            let message = "the report ends before the table that its last traces belong to";
+            out.lose_many(LossKind::Cut, message, 1);
         }
         run.tables.sort_by_key(|table| table.kind);
         run.tables.iter_mut().for_each(Table::fit_times_to_total);
@@ -166,74 +111,17 @@ impl Report {
     }
 }
 
-impl Run {
-    fn sample(&self, kind: Kind, row: &Row, out: &mut Builder) -> Sample {
-        let trace = self.traces.get(&row.trace);
-        if trace.is_none() {
-            out.lose_many(
-                LossKind::Malformed,
-                "a row's trace is missing, so its callers are unknown",
-                1,
-            );
-        }
-        let thread = trace.and_then(|trace| trace.thread).map(|id| {
-            self.threads
-                .get(&id)
-                .copied()
-                .unwrap_or_else(|| out.thread(&format!("thread {id}"), id.try_into().ok()))
-        });
-        let callers = trace.map(|trace| trace.stack);
-        if kind == Kind::Sites {
-            let class =
-                out.named_frame(&format!("new {}", row.name.as_bstr()), FunctionKind::Label);
-            return Sample { thread, ..Sample::of(out.stack(callers, class)) };
-        }
-        let stack = callers.unwrap_or_else(|| {
-            let leaf = (*row.name != *b"<empty trace>").then(|| describe(&row.name, out));
-            out.stack_of(leaf)
-        });
-        Sample {
-            thread,
-            activity: is_waiting(&row.name).then_some(Activity::Idle),
-            ..Sample::of(stack)
-        }
-    }
-
-    /// The agent does not mark a trace that it cut. One of the greatest length that no thread
-    /// starts in surely was.
-    fn note_depth(&self, out: &mut Builder) {
-        let Some(table) = self.tables.first() else { return };
-        let deepest = self.traces.values().map(|trace| trace.depth).max().unwrap_or(0);
-        let is_cut =
-            |trace: &Trace| trace.depth == deepest && !starts_at_entry(out.profile(), trace.stack);
-        let mut verdicts = HashMap::default();
-        let rows = table.rows.iter().filter(|row| {
-            *verdicts
-                .entry(row.trace)
-                .or_insert_with(|| deepest > 0 && self.traces.get(&row.trace).is_some_and(is_cut))
-        });
-        let percent =
-            rows.map(|row| u128::from(row.weights[0])).sum::<u128>() * 100 / table.listed().max(1);
-        if percent > 0 {
-            let text = format!(
-                "{percent}% of the weight is in stacks that stop at {deepest} frames, so roots \
-                 and totals lack their outer callers; record with a greater `depth=`"
-            );
-            out.note(Topic::Stacks, text);
-        }
-    }
+/// Whether `line` is the `BEGIN` or `END` of a section of which nothing is used.
+fn marks_unused_section(line: &[u8], mark: &str) -> bool {
+    const UNUSED: [&[u8]; 3] = [b"HEAP DUMP ", b"MONITOR DUMP ", b"MONITOR TIME "];
+    UNUSED.iter().filter_map(|name| line.strip_prefix(*name)).any(|rest| rest.starts_with_str(mark))
 }
 
-fn starts_at_entry(profile: &Profile, stack: StackId) -> bool {
-    let root = profile.frames_of(stack).last().map(|frame| profile.spelling(frame));
-    root.is_some_and(|name| name.ends_with(".main") || name.ends_with("Thread.run"))
-}
-
-fn is_waiting(name: &[u8]) -> bool {
-    let method = name.rsplit_str(".").next().unwrap_or(name);
-    let is_in_jdk = name.starts_with(b"java.") || name.starts_with(b"sun.");
-    is_in_jdk
-        && WAITING.iter().any(|waiting| waiting.as_bytes() == method || waiting.as_bytes() == name)
+/// The id and name in `THREAD START (obj=5, id = 200001, name="main", group="main")`.
+fn started_thread(line: &[u8]) -> Option<(u64, &[u8])> {
+    let (_, rest) = line.split_once_str("name=\"")?;
+    let (name, _) = rest.rsplit_once_str("\", group=")?;
+    Some((number_after(line, "id =")?, name))
 }
 
 /// Reports how a table falls short. Returns the weight that is in its total and in none of its
@@ -258,7 +146,8 @@ fn unlisted(table: &Table, out: &mut Builder) -> Option<(&'static str, u64)> {
     } else if listed > total && table.kind != Kind::Sites {
         out.lose_many(LossKind::Malformed, "a table's rows add up to more than its total", 1);
     }
-    (missing > 0).then_some((if table.is_whole { "[below cutoff]" } else { "[omitted]" }, missing))
+    let label = if table.is_whole { "[below cutoff]" } else { "[omitted]" };
+    if missing > 0 { Some((label, missing)) } else { None }
 }
 
 fn note_limits(kind: Kind, out: &mut Builder) {

@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 use jitlens_model::{Basis, Metric, Unit};
 
-use super::number_after;
-use crate::scan::lines::first_word;
+use super::traces::number_after;
+use crate::scan::lines::take_word;
 use crate::scan::numbers::{Decimal, integer};
 
 const MILLISECOND: u64 = 1_000_000;
@@ -69,11 +69,7 @@ impl Table {
     /// `None` if the line is not a row. Columns overflow their widths, so they are split at spaces.
     pub(super) fn row(&self, line: &[u8]) -> Option<Row> {
         let mut rest = line;
-        let mut word = || {
-            let word;
-            (word, rest) = first_word(rest);
-            word
-        };
+        let mut word = || take_word(&mut rest);
         integer(word())?;
         let percent = Decimal::parse(word().strip_suffix(b"%")?)?;
         word().strip_suffix(b"%")?;
@@ -84,7 +80,7 @@ impl Table {
         };
         let trace = integer(word())?;
         // Without the last column, the number before it may have been cut.
-        (!rest.is_empty()).then(|| Row { trace, weights, name: rest.into() })
+        if rest.is_empty() { None } else { Some(Row { trace, weights, name: rest.into() }) }
     }
 
     /// The `count` of CPU TIME is calls, and time is only in the percentage. The agent counts whole
@@ -99,7 +95,8 @@ impl Table {
         self.rows.iter().map(|row| u128::from(row.weights[0])).sum()
     }
 
-    /// Rounded percentages can add up to more than the whole.
+    /// Rounded percentages can add up to more than the whole. Running sums are scaled, and not
+    /// single rows, so that the rows then add up to the total exactly.
     pub(super) fn fit_times_to_total(&mut self) {
         let (listed, total) = (self.listed(), u128::from(self.total));
         if self.kind != Kind::Times || listed <= total {

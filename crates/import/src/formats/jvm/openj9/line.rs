@@ -72,13 +72,7 @@ impl Parser {
     /// The line's `t=`, if it has one, and what it says.
     pub(super) fn parse<'a>(&self, line: Line<'a>) -> (Option<Nanos>, Entry<'a>) {
         let text = without_clock(line.text);
-        let unread = |rest: &[u8]| {
-            let has_field =
-                [" @ 0", " j9m=", " Q_SZ=", " compThread"].iter().any(|key| rest.contains_str(key));
-            let has_method =
-                level(rest).is_some_and(|(_, rest)| first_word(rest).0.contains(&b'/'));
-            if has_field || has_method || !line.is_ended { Entry::Damaged } else { Entry::Other }
-        };
+        let unread = |rest| unread(rest, line);
         match text {
             [b'+', b' ', rest @ ..] => (None, self.success(rest).unwrap_or_else(|| unread(rest))),
             [b'!', b' ', rest @ ..] => {
@@ -145,28 +139,38 @@ impl Parser {
         let (took, why) = first_word(&fields[self.took.find(fields)?..]);
         took.strip_suffix(b"us")?;
         // The reason can have several words, and stops at the next `key=`.
-        let end = match why.starts_with(b"<") {
-            true => why.find_byte(b'>').map(|at| at + 1),
-            false => why.find_byte(b'=').map(|at| why[..at].rfind_byte(b' ').unwrap_or(0)),
+        let end = if why.starts_with(b"<") {
+            why.find_byte(b'>').map(|at| at + 1)
+        } else {
+            why.find_byte(b'=').map(|at| why[..at].rfind_byte(b' ').unwrap_or(0))
         };
-        let reason = why[..end.or(is_ended.then_some(why.len()))?].trim_ascii();
-        Some(Entry::Failed {
-            level,
-            method,
-            reason: if reason.is_empty() { b"no reason given" } else { reason },
-        })
+        let reason = match end {
+            Some(end) => why[..end].trim_ascii(),
+            None if is_ended => why.trim_ascii(),
+            None => return None,
+        };
+        let reason = if reason.is_empty() { b"no reason given" } else { reason };
+        Some(Entry::Failed { level, method, reason })
     }
+}
+
+/// What a line is that starts like a result, and goes on with a `rest` that cannot be read.
+fn unread<'a>(rest: &[u8], line: Line<'_>) -> Entry<'a> {
+    const FIELDS: [&str; 4] = [" @ 0", " j9m=", " Q_SZ=", " compThread"];
+    let has_field = FIELDS.iter().any(|key| rest.contains_str(key));
+    let has_method = level(rest).is_some_and(|(_, rest)| first_word(rest).0.contains(&b'/'));
+    if has_field || has_method || !line.is_ended { Entry::Damaged } else { Entry::Other }
 }
 
 /// Strips `Mar-03-2026_08:00:21 `, which an option puts before every line, and any indent.
 pub(super) fn without_clock(text: &[u8]) -> &[u8] {
-    match text {
-        [_, _, _, b'-', _, _, b'-', _, _, _, _, b'_', _, _, b':', _, _, b':', _, _, rest @ ..] => {
-            rest
-        }
-        _ => text,
-    }
-    .trim_ascii_start()
+    const CLOCK_BYTES: usize = "Mar-03-2026_08:00:21".len();
+    let has_clock = matches!(
+        text,
+        [_, _, _, b'-', _, _, b'-', _, _, _, _, b'_', _, _, b':', _, _, b':', _, _, ..]
+    );
+    let rest = if has_clock { &text[CLOCK_BYTES..] } else { text };
+    rest.trim_ascii_start()
 }
 
 /// Splits `(warm) REST`.
@@ -188,12 +192,8 @@ fn length(range: &[u8]) -> Option<u64> {
         return hex(end)?.checked_sub(hex(start)?);
     };
     // Their shared leading digits cancel out, and most are shared.
-    let shared = start
-        .iter()
-        .zip(end)
-        .take_while(|(a, b)| a == b)
-        .count()
-        .min(start.len().saturating_sub(1));
+    let same = start.iter().zip(end).take_while(|(a, b)| a == b).count();
+    let shared = same.min(start.len().saturating_sub(1));
     hex(&end[shared..])?.checked_sub(hex(&start[shared..])?)
 }
 
@@ -209,26 +209,32 @@ fn digits(text: &[u8]) -> Option<u64> {
     integer(&text[..text.iter().position(|byte| !byte.is_ascii_digit())?])
 }
 
+/// A line that starts with a tag, such as `#INFO:`.
 fn message(text: &[u8]) -> Entry<'_> {
     let (tag, body) = first_word(text);
     let body = body.trim_ascii_end();
-    let interpreted = body
-        .strip_prefix(b"Method ")
-        .and_then(|rest| rest.strip_suffix(b" will continue as interpreted"));
-    let fact = |(start, label): (&str, &'static str)| {
-        let value = body.strip_prefix(start.as_bytes())?.trim_ascii_start();
-        Some(Entry::Fact(label, value.strip_prefix(b"- ").unwrap_or(value)))
-    };
-    match interpreted {
-        Some(method) if tag == b"#FAILURE:" => {
-            Entry::Excluded { method, reason: "it failed, and stays interpreted" }
-        }
-        _ if body.contains_str("JIT CACHES FULL") => Entry::CachesFull,
-        _ if body.ends_with(b"VM changed state to NOT_STARTUP") => Entry::EndOfStartUp,
-        _ if tag == b"#INFO:" => [("StartTime:", "started"), ("JIT Level", "JIT")]
-            .into_iter()
-            .find_map(fact)
-            .unwrap_or(Entry::Other),
-        _ => Entry::Other,
+    if tag == b"#FAILURE:"
+        && let Some(rest) = body.strip_prefix(b"Method ")
+        && let Some(method) = rest.strip_suffix(b" will continue as interpreted")
+    {
+        Entry::Excluded { method, reason: "it failed, and stays interpreted" }
+    } else if body.contains_str("JIT CACHES FULL") {
+        Entry::CachesFull
+    } else if body.ends_with(b"VM changed state to NOT_STARTUP") {
+        Entry::EndOfStartUp
+    } else if tag == b"#INFO:" {
+        fact(body)
+    } else {
+        Entry::Other
     }
+}
+
+fn fact(body: &[u8]) -> Entry<'_> {
+    for (start, label) in [("StartTime:", "started"), ("JIT Level", "JIT")] {
+        if let Some(rest) = body.strip_prefix(start.as_bytes()) {
+            let value = rest.trim_ascii_start();
+            return Entry::Fact(label, value.strip_prefix(b"- ").unwrap_or(value));
+        }
+    }
+    Entry::Other
 }

@@ -42,7 +42,8 @@ impl Default for Memory {
 }
 
 impl Memory {
-    /// The function of each method, where it is remembered.
+    /// The function of each method, where it is remembered. A slot is only a guess, so the name is
+    /// checked. Each `collect` is one step for all methods, and joining them would undo the gain.
     pub(super) fn recall(
         &self,
         methods: &[Method],
