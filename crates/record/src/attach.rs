@@ -12,7 +12,7 @@ use jitlens_model::Result;
 use jitlens_model::manifest::{Manifest, Mode};
 
 use crate::kit::{Kit, Plan};
-use crate::perf::{self, Perf};
+use crate::perf::{self, Perf, Unwinding};
 use crate::watch::Tree;
 use crate::{Folder, manifest, os};
 pub(crate) use jvm::start_jfr_in_child;
@@ -30,7 +30,7 @@ pub fn attach(
     interrupts: &Receiver<()>,
 ) -> Result<Manifest> {
     let target = Target::find(pid)?;
-    let plan = Plan { mode: Mode::Attach, helper: Default::default(), filtered_stderr: None };
+    let plan = Plan { mode: Mode::Attach, ..Plan::default() };
     let (kit, _kit_folder) = Kit::create(folder.path(), plan)?;
     let window = Window { target: &target, duration, interrupts, kit: &kit, folder };
     let manifest = match target.runtime() {
@@ -97,7 +97,8 @@ impl Window<'_> {
 }
 
 fn under_perf(window: &Window<'_>) -> Manifest {
-    let mut perf = perf::check().and_then(|()| Perf::start(window.target.pid, window.kit));
+    let mut perf = perf::check()
+        .and_then(|()| Perf::start(window.target.pid, window.kit, Unwinding::FramePointers));
     let observed = window.observe(|| false);
     if let Ok(perf) = &mut perf {
         perf.stop();

@@ -63,11 +63,15 @@ pub(crate) fn title(command: &[String]) -> String {
         }
         // An interpreter's script is a file with an extension, or a path.
         _ if is_interpreter(name) && !arguments.iter().any(|word| word == "-c") => {
-            arguments.iter().find(|word| !word.starts_with('-') && word.contains(['.', '/']))
+            arguments.iter().find(|word| is_file_name(word))
         }
         _ => None,
     };
     subject.map_or(name, |subject| base_name(subject)).to_owned()
+}
+
+fn is_file_name(word: &str) -> bool {
+    !word.starts_with('-') && word.contains(['.', '/']) && !word.contains(['(', ';', '\n'])
 }
 
 fn is_interpreter(name: &str) -> bool {

@@ -29,13 +29,15 @@ const PLAN: &str = "plan.json";
 /// V8 cuts some paths at 128 bytes.
 const LONGEST_TEMPORARY_PATH: usize = 80;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub(crate) mode: Mode,
     /// The jitlens that runs as a shim.
     pub(crate) helper: PathBuf,
     /// The device and inode of the standard error from which the JVM's notices are filtered.
     pub(crate) filtered_stderr: Option<(u64, u64)>,
+    /// The inodes of the pipes that stand for files. Node must write to them as it would to those.
+    pub(crate) pipes_for_files: Vec<u64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -128,7 +130,7 @@ impl Kit {
     pub(crate) fn without_own_flags(&self, words: &[String]) -> Vec<String> {
         let mut words = words.to_vec();
         for flag in &self.own_flags {
-            if let Some(at) = words.iter().position(|word| word == flag) {
+            if let Some(at) = words.iter().position(|word| word.trim_start_matches("-J") == flag) {
                 words.remove(at);
             }
         }

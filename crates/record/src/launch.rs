@@ -25,11 +25,11 @@ use std::sync::mpsc::Receiver;
 
 use jitlens_model::Result;
 use jitlens_model::manifest::{Manifest, Mode};
-use jitlens_vm::launch::recipes;
+use jitlens_vm::launch::{HOTSPOT, recipes};
 
 use crate::describe::words;
 use crate::kit::{Kit, Plan, joined};
-use crate::perf::{self, Perf};
+use crate::perf::{self, Perf, Unwinding};
 use crate::watch::Tree;
 use crate::{Folder, manifest, os, symbols};
 use program::Program;
@@ -50,11 +50,11 @@ pub fn record(
 ) -> Result<Manifest> {
     let (name, arguments) = request.command.split_first().expect("a command has a program");
     let program = Program::find(name)?;
-    let plan = Plan { mode: request.mode, helper: request.helper.into(), filtered_stderr: None };
+    let plan = Plan { mode: request.mode, helper: request.helper.into(), ..Plan::default() };
     let (mut kit, kit_folder) = Kit::create(folder.path(), plan)?;
     let mut notes = Vec::new();
 
-    let mut wants_perf = request.mode == Mode::Full && !program.records_itself();
+    let mut wants_perf = request.mode == Mode::Full && program.recipe().is_none();
     if wants_perf && let Err(note) = perf::check() {
         notes.push(note);
         wants_perf = false;
@@ -62,7 +62,9 @@ pub fn record(
     let mut command =
         if wants_perf { shim::stopped(request.helper, &program) } else { program.command() };
 
-    let jvms = java::nearby(&kit, &program, arguments);
+    // A JavaScript program keeps its very streams. The shims reach the JVMs that it starts.
+    let is_javascript = program.recipe().is_some_and(|recipe| recipe.vm != HOTSPOT.vm);
+    let jvms = if is_javascript { Vec::new() } else { java::nearby(&kit, &program, arguments) };
     #[cfg(unix)]
     let relay =
         if jvms.is_empty() { None } else { Some(relay::Relay::start(&mut command, &mut kit)?) };
@@ -73,8 +75,16 @@ pub fn record(
     node::reach_by_variables(&kit, &mut command);
     shim::prepare(&kit, &mut command, program.path(), arguments);
     command.args(arguments);
+    let mut unwinding = Unwinding::FramePointers;
     if wants_perf {
-        perf::name_frames(&mut command, program.name());
+        unwinding = perf::name_frames(&mut command, &program.interpreter());
+    }
+    if unwinding == Unwinding::Dwarf {
+        notes.push(
+            "This interpreter was built without frame pointers, so a stack ends at the \
+            innermost function of the program. A build with them gives the callers too."
+                .to_owned(),
+        );
     }
 
     os::adopt_orphans();
@@ -85,7 +95,7 @@ pub fn record(
     let mut perf = None;
     if wants_perf {
         os::wait_for_stop(child.id());
-        match Perf::start(child.id(), &kit) {
+        match Perf::start(child.id(), &kit, unwinding) {
             Ok(started) => {
                 tree.ignore(started.pid());
                 perf = Some(started);
@@ -115,7 +125,7 @@ pub fn record(
     ended.retain(|pid| !survivors.contains(pid));
     manifest::collect_leftovers(folder, &ended, manifest.started_epoch_ns.unwrap_or_default());
     symbols::complete_tick_logs(folder, &manifest, &survivors);
-    manifest::note_gaps(&mut manifest, &survivors, !program.records_itself());
+    manifest::note_gaps(&mut manifest, &survivors, program.recipe().is_none());
     if !survivors.is_empty() {
         // Their variables point into it, and a VM that they start later would die without it.
         let kept = kit_folder.keep();

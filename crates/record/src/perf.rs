@@ -5,15 +5,17 @@
 
 use std::collections::HashSet;
 use std::env;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use jitlens_model::Nanos;
 use jitlens_model::manifest::Manifest;
+use jitlens_vm::launch::under_perf;
 use regex::bytes::Regex;
 
+use crate::describe::program_name;
 use crate::kit::{Kit, joined};
 use crate::{Folder, os};
 
@@ -37,25 +39,43 @@ pub(crate) fn check() -> Result<(), String> {
         .to_owned())
 }
 
+/// How perf finds a sample's callers.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Unwinding {
+    FramePointers,
+    Dwarf,
+}
+
 /// Makes VMs tell perf the names of the code that they generate.
-pub(crate) fn name_frames(command: &mut Command, program: &std::ffi::OsStr) {
-    let program = crate::describe::program_name(&program.to_string_lossy());
-    for (name, value) in jitlens_vm::launch::perf_variables(&program) {
+pub(crate) fn name_frames(command: &mut Command, interpreter: &OsStr) -> Unwinding {
+    let needs = under_perf(&program_name(&interpreter.to_string_lossy()));
+    for (name, value) in needs.variables {
         let users = env::var_os(&name).unwrap_or_default();
         // A list of options can be added to. A single setting of the user's stays.
         if users.is_empty() || value.starts_with(['-', '+']) {
             command.env(name, joined(&value, " ", users));
         }
     }
+    if !needs.asks_for_dwarf.is_empty()
+        && let Ok(answer) = Command::new(interpreter).args(needs.asks_for_dwarf).output()
+        && answer.stdout.starts_with(b"True")
+    {
+        return Unwinding::Dwarf;
+    }
+    Unwinding::FramePointers
 }
 
 impl Perf {
     /// Returns once perf is sampling. The error is a note for the manifest.
-    pub(crate) fn start(pid: u32, kit: &Kit) -> Result<Self, String> {
+    pub(crate) fn start(pid: u32, kit: &Kit, unwinding: Unwinding) -> Result<Self, String> {
         let (data, messages) = (kit.path("out/.perf.data"), kit.path("facts/perf-messages"));
         let mut command = Command::new("perf");
         // Without `-N`, perf copies every binary that it saw to the user's home.
-        command.args(["record", "-g", "-F", "999", "-N", "-B", "--no-bpf-event", "-o"]).arg(&data);
+        command.args(["record", "-F", "999", "-N", "-B", "--no-bpf-event", "-o"]).arg(&data);
+        command.arg(match unwinding {
+            Unwinding::FramePointers => "--call-graph=fp",
+            Unwinding::Dwarf => "--call-graph=dwarf,4096",
+        });
         // perf runs `cat` once it is sampling, and stops when `cat` ends: at the latest, with
         // jitlens.
         command.args(["-p", &pid.to_string(), "--", "cat"]);
@@ -133,7 +153,9 @@ impl Perf {
 
     fn write_text(&self, path: &Path, left_out: &HashSet<u32>) -> io::Result<HashSet<u32>> {
         let mut command = Command::new("perf");
-        command.args(["script", "-F", "+pid", "--ns", "--show-lost-events", "-i"]).arg(&self.data);
+        command
+            .args(["script", "-F", "+pid", "--ns", "--show-lost-events", "--no-inline", "-i"])
+            .arg(&self.data);
         os::shield(&mut command).stdin(Stdio::null()).stdout(Stdio::piped());
         let mut script = command.stderr(File::create(&self.messages)?).spawn()?;
         let mut out = zstd::Encoder::new(File::create(path)?, 0)?;
@@ -153,11 +175,17 @@ impl Perf {
     }
 }
 
-/// Whether the others were only the script that started these, and its small commands.
+/// Whether the others were only the script that started these, and its small commands: less
+/// than a tenth of the CPU time, or of a second.
 fn is_rest_negligible(manifest: &Manifest, left_out: &HashSet<u32>) -> bool {
-    const SHORT: Nanos = 100_000_000;
-    let mut rest = manifest.processes.iter().filter(|it| !left_out.contains(&(it.pid as u32)));
-    rest.all(|process| process.cpu_ns < Some(SHORT) || process.is_launcher && process.vm.is_some())
+    let mut rest = 0;
+    for process in &manifest.processes {
+        let is_idle_vm = process.is_launcher && process.vm.is_some();
+        if !left_out.contains(&(process.pid as u32)) && !is_idle_vm {
+            rest += process.cpu_ns.unwrap_or(0);
+        }
+    }
+    rest < 100_000_000.max(manifest.cpu_ns.unwrap_or(0) / 10)
 }
 
 /// Compilation logs have none.

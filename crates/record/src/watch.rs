@@ -230,10 +230,7 @@ impl Tree {
 
     pub(crate) fn finish(mut self) -> Seen {
         self.drop_least();
-        let now = self.now();
-        for process in self.living.values_mut() {
-            process.refresh_counters(false, now);
-        }
+
         let mut processes = self.ended;
         processes.extend(self.living.into_values());
         processes.sort_by_key(|process| (process.start, process.pid));

@@ -144,6 +144,45 @@ function redirectSync(jitlens, name) {
 }
 
 /**
+ * Node finishes each write to a file, but `process.exit` drops what a pipe has not taken yet.
+ * @param {number[]} inodes of the pipes that jitlens put in the place of files
+ * @returns {void}
+ */
+function writeAsToFiles(inodes) {
+  const { fstatSync } = require("fs");
+  if (inodes.includes(fstatSync(1).ino)) finishEachWrite(process.stdout);
+  if (inodes.includes(fstatSync(2).ino)) finishEachWrite(process.stderr);
+}
+
+/**
+ * Blocking is not enough, since the sampler's signal cuts a long write short.
+ * @param {any} stream
+ * @returns {void}
+ */
+function finishEachWrite(stream) {
+  const { writeSync } = require("fs");
+  stream._handle.setBlocking(true);
+  stream._writev = null;
+  /**
+   * @param {string | Buffer} chunk
+   * @param {BufferEncoding} encoding
+   * @param {(error?: unknown) => void} done
+   */
+  stream._write = (chunk, encoding, done) => {
+    let rest = typeof chunk === "string" ? Buffer.from(chunk, encoding) : chunk;
+    while (rest.length > 0) {
+      try {
+        rest = rest.subarray(writeSync(stream.fd, rest));
+      } catch (error) {
+        // Another process that shares the pipe may have made it non-blocking.
+        if (/** @type {NodeJS.ErrnoException} */ (error).code !== "EAGAIN") return done(error);
+      }
+    }
+    done();
+  };
+}
+
+/**
  * @param {() => void} action
  * @returns {void}
  */
@@ -174,7 +213,9 @@ function main() {
   const usesInspector = isMainThread
     ? !hasFlags
     : JSON.parse(readFileSync(FACTS, "utf8")).uses_inspector;
-  const { helper } = JSON.parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
+  const plan = JSON.parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
+  const helper = plan.helper;
+  if (isMainThread) writeAsToFiles(plan.pipes_for_files);
   if (process.platform !== "win32") {
     redirectSpawn(helper);
     redirectSync(helper, "spawnSync");

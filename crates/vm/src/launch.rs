@@ -3,10 +3,14 @@
 //! In a flag or a variable, `{out}` stands for the recording's folder, and `{kit}` for a temporary
 //! folder that holds [`SUPPORT_FILES`]. Neither path needs quoting.
 
+mod perf;
+
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+
+pub use perf::{UnderPerf, under_perf};
 
 /// Only the events that jitlens reads, so that no environment variable or system property is
 /// recorded.
@@ -62,6 +66,10 @@ pub struct Recipe {
     pub programs: Vec<String>,
     /// Commands that are known to run on it, and so need no perf.
     pub tools: Vec<String>,
+    /// Programs that come with it, and take its options after `-J`.
+    pub sdk_tools: Vec<String>,
+    /// More of those, which a script calls for their output. They are recorded only as the command.
+    pub sdk_helpers: Vec<String>,
     /// Main classes and scripts that mainly start other processes.
     pub launchers: Vec<String>,
     /// A launcher with one of these words in its command does no work worth sampling.
@@ -143,6 +151,18 @@ pub struct Situation<'a> {
     pub users_options: &'a [String],
 }
 
+impl Recipe {
+    /// The programs whose command line jitlens can add its flags to.
+    pub fn executables(&self) -> impl Iterator<Item = &String> {
+        self.programs.iter().chain(&self.sdk_tools).chain(&self.sdk_helpers)
+    }
+
+    /// Whether a program of this name plainly runs on this VM.
+    pub fn runs(&self, program: &str) -> bool {
+        self.executables().chain(&self.tools).any(|name| name == program)
+    }
+}
+
 impl Options {
     /// Whether they are wanted. See also [`Options::are_known_to`].
     pub fn suit(&self, situation: &Situation<'_>) -> bool {
@@ -171,28 +191,4 @@ pub fn has_option(options: &[String], prefixes: &[String]) -> bool {
         }
     }
     false
-}
-
-/// An entry of `launch/perf.toml`.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PerfEntry {
-    /// If there are any, the entry is only for a command that is one of these.
-    #[serde(default)]
-    programs: Vec<String>,
-    variables: BTreeMap<String, String>,
-}
-
-/// The variables that make VMs tell perf the names of the code that they generate.
-pub fn perf_variables(program: &str) -> BTreeMap<String, String> {
-    let entries: BTreeMap<String, PerfEntry> =
-        toml::from_str(include_str!("../launch/perf.toml")).expect("the built-in file is valid");
-    let mut variables = BTreeMap::new();
-    for entry in entries.into_values() {
-        if entry.programs.is_empty() || entry.programs.iter().any(|name| name == program) {
-            variables.extend(entry.variables);
-        }
-    }
-    variables.extend(crate::BuiltIn::vms().flat_map(|vm| vm.perf_variables.clone()));
-    variables
 }

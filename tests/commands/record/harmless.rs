@@ -28,6 +28,7 @@ fn a_script_gets_the_same_output_from_its_jvms_and_the_users_own_notice_stays() 
         java -version 2>&1 | head -n 1
         home=$(dirname $(dirname $(readlink -f $(command -v java))))
         test -f $home/lib/modules && echo "found its home"
+        jar --version | wc -l; javac Spin.java | wc -l
         java Spin 1 > saved 2>&1; wc -l < saved
         java Spin 1
         echo "Picked up JAVA_TOOL_OPTIONS: is also what I say" >&2; printf 'Picked up' >&2
@@ -49,6 +50,21 @@ fn a_script_gets_the_same_output_from_its_jvms_and_the_users_own_notice_stays() 
 }
 
 #[test]
+fn node_writes_all_of_its_output_to_a_file_though_it_exits_at_once() {
+    if !has_program("node") {
+        return;
+    }
+    let program = "console.log('x'.repeat(3e6)); process.exit();";
+    let folder =
+        with_executable(Scratch::new().and("app.js", program), "go", "#!/bin/sh\nnode app.js");
+    for command in ["node app.js", "./go"] {
+        let file = std::fs::File::create(folder.path("out")).unwrap();
+        folder.command(&format!("record -- {command}")).stdout(file).status().unwrap();
+        assert_eq!(folder.read("out").iter().position(|&byte| byte != b'x'), Some(3_000_000));
+    }
+}
+
+#[test]
 fn the_program_keeps_its_terminal_and_the_order_of_its_output() {
     if !has_program("script") || !has_program("node") {
         return;
@@ -59,7 +75,9 @@ fn the_program_keeps_its_terminal_and_the_order_of_its_output() {
     let folder = Scratch::new().and("app.js", program);
     let jitlens = env!("CARGO_BIN_EXE_jitlens");
     let mut command = plainly(&folder, "script --quiet /dev/null --command");
-    command.arg(format!("stty cols 77; '{jitlens}' record -- node app.js")).env("NO_COLOR", "1");
+    command
+        .arg(format!("stty cols 77; '{jitlens}' record -- env node app.js"))
+        .env("NO_COLOR", "1");
     let numbers: String = (0..100).map(|number| format!("{number} ")).collect();
     assert_has(&Run::of(command, b"").stdout, &format!("{numbers}true true true 77\r\n"));
 }

@@ -149,9 +149,14 @@ fn beside_an_aot_cache_jfr_is_started_by_attaching() {
     if !has_program("javac") {
         return;
     }
-    let folder = with_spin_class();
-    folder
-        .text("record -o run -- java -XX:+IgnoreUnrecognizedVMOptions -XX:AOTMode=auto Spin 3000");
+    let program = r#"public class App { public static void main(String[] args) throws Exception {
+        for (int i = 0; i < 600 && !Thread.getAllStackTraces().toString().contains("JFR Periodic"); i++)
+            Thread.sleep(100);
+        Spin.main(new String[] {"2000"});
+    } }"#;
+    let folder = with_spin_class().and("App.java", program);
+    prepare(&folder, "javac App.java");
+    folder.text("record -o run -- java -XX:+IgnoreUnrecognizedVMOptions -XX:AOTMode=auto App");
     assert_sampled(&folder, "Spin.spin");
     assert_has(&manifest(&folder)["notes"].to_string(), "AOT cache");
 }

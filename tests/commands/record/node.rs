@@ -131,3 +131,16 @@ fn the_tick_log_names_the_native_functions_that_were_hit() {
     }
     assert!(in_parser * 10 > ticks.len(), "{in_parser} of {}", ticks.len());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_jvm_that_node_starts_is_recorded_in_silence() {
+    if !has_program("node") || !has_program("javac") {
+        return;
+    }
+    let program = "const run = require('child_process').spawnSync('java', ['Spin', '300']);
+        console.log(JSON.stringify(`${run.stdout}${run.stderr}`));";
+    let folder = with_spin_class().and("app.js", program);
+    assert!(folder.run("record -o run -- node app.js").stdout.starts_with("\"spinning\\n\"\n"));
+    assert_has(&process(&folder, "Spin")["files"].to_string(), ".jfr");
+}

@@ -84,7 +84,7 @@ pub struct Process {
     pub peak_memory_bytes: Option<u64>,
     /// The names of the files in the folder that tell of it.
     pub files: Vec<String>,
-    /// Wall time, from the JVM's counters.
+    /// Wall time, from the JVM's counters, without the recorder's classes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub class_loading_ns: Option<Nanos>,
     /// When the recorder's start-up was over and the program's began, since the process's start.

@@ -48,8 +48,9 @@ pub(super) enum Route {
 
 /// The JVMs that this command is likely to start.
 pub(super) fn nearby(kit: &Kit, program: &Program, arguments: &[OsString]) -> Vec<Jvm> {
-    if HOTSPOT.programs.contains(&program_name(&program.name().to_string_lossy())) {
-        return Vec::from_iter(probe(kit, program.path()));
+    let name = program_name(&program.name().to_string_lossy());
+    if HOTSPOT.executables().any(|known| *known == name) {
+        return Vec::from_iter(probe(kit, &java_of(program.path())));
     }
     let mut paths = Vec::from_iter(on_path("java".as_ref(), &kit.path_without_shims()));
     paths.extend(env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin/java")));
@@ -91,7 +92,16 @@ fn mentioned(program: &Program, arguments: &[OsString]) -> Vec<String> {
     pieces.map(|word| word.replace(['"', '\''], "")).collect()
 }
 
-pub(super) fn probe(kit: &Kit, java: &Path) -> Option<Jvm> {
+/// The `java` that comes with a tool such as `javac`.
+fn java_of(program: &Path) -> PathBuf {
+    if HOTSPOT.programs.contains(&program_name(&program.to_string_lossy())) {
+        return program.into();
+    }
+    let java = format!("java{}", env::consts::EXE_SUFFIX);
+    fs::canonicalize(program).unwrap_or_default().with_file_name(java)
+}
+
+fn probe(kit: &Kit, java: &Path) -> Option<Jvm> {
     if let Some(jvm) = from_release_file(java) {
         return Some(jvm);
     }
@@ -157,18 +167,21 @@ pub(super) fn reach_by_variables(
 pub(super) fn prepare(
     kit: &Kit,
     command: &mut Command,
-    java: &Path,
+    program: &Path,
     arguments: &[OsString],
     route: Route,
 ) {
+    let name = program_name(&program.to_string_lossy());
+    let is_tool = !HOTSPOT.programs.contains(&name);
     let arguments = words(arguments);
-    let is_query = arguments.iter().all(|word| HOTSPOT.queries.contains(word));
+    let is_query =
+        !arguments.is_empty() && arguments.iter().all(|word| HOTSPOT.queries.contains(word));
     set_variables(kit, command, &HOTSPOT, None);
     set_variables(kit, command, &OPENJ9, None);
-    if is_query {
+    if is_query || kit.is_in_shim() && HOTSPOT.sdk_helpers.contains(&name) {
         return;
     }
-    let Some(jvm) = probe(kit, java) else { return };
+    let Some(jvm) = probe(kit, &java_of(program)) else { return };
     let options = with_indirect_options(kit, options_of(&HOTSPOT, &arguments).to_vec());
     let mut sampling = sampling(kit, &[jvm], &options);
     if route == Route::CommandLine
@@ -184,12 +197,13 @@ pub(super) fn prepare(
     if route == Route::Variables {
         set_variables(kit, command, recipe, Some(&situation));
     }
-    // OpenJ9 reads its variable in silence, so it gets both.
-    if route == Route::CommandLine || jvm.is_openj9 {
-        for options in &recipe.options {
-            if options.suit(&situation) && options.are_known_to(situation.version) {
-                command.args(options.flags.iter().map(|flag| kit.fill(flag)));
-            }
+    let prefix = if is_tool { "-J" } else { "" };
+    for options in &recipe.options {
+        // A tool does not read the variable of the newer options. OpenJ9 gets both.
+        let is_needed =
+            route == Route::CommandLine || jvm.is_openj9 || is_tool && options.since.is_some();
+        if is_needed && options.suit(&situation) && options.are_known_to(situation.version) {
+            command.args(options.flags.iter().map(|flag| format!("{prefix}{}", kit.fill(flag))));
         }
     }
 }

@@ -53,7 +53,7 @@ impl<'a> LateSampling<'a> {
         let options = [&process.options_in_variables[..], &process.command].concat();
         self.kit.plan.mode == jitlens_model::manifest::Mode::Full
             && self.kit.is_named_in(&options)
-            && options.iter().any(|option| option == MARK)
+            && options.iter().any(|option| option.ends_with(MARK))
             && !options.iter().any(|option| option.contains("name=jitlens"))
     }
 

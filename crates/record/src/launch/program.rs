@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use jitlens_model::{Error, ErrorKind, Result};
-use jitlens_vm::launch::recipes;
+use jitlens_vm::launch::{Recipe, recipes};
 
 use crate::describe::program_name;
 use crate::os;
@@ -56,13 +56,18 @@ impl Program {
         command
     }
 
-    /// Whether it plainly runs on a VM that has a recorder of its own.
-    pub(super) fn records_itself(&self) -> bool {
-        let mut names = vec![program_name(&self.name.to_string_lossy())];
-        let shebang = self.script.lines().next().unwrap_or_default();
-        names.extend(shebang.split_whitespace().map(program_name));
-        let mut known = recipes().into_iter().flat_map(|it| it.programs.iter().chain(&it.tools));
-        known.any(|name| names.contains(name))
+    /// The VM that it plainly runs on, if that has a recorder of its own.
+    pub(super) fn recipe(&self) -> Option<&'static Recipe> {
+        let names = [&self.name, &self.interpreter()].map(|it| program_name(&it.to_string_lossy()));
+        recipes().into_iter().find(|recipe| names.iter().any(|name| recipe.runs(name)))
+    }
+
+    /// The program that its `#!` line names, or else itself.
+    pub(super) fn interpreter(&self) -> OsString {
+        let line = self.script.lines().next().unwrap_or_default().trim_start_matches("#!");
+        let mut words = line.split_whitespace();
+        let named = words.find(|word| !word.starts_with('-') && program_name(word) != "env");
+        named.map_or(self.path.clone().into(), OsString::from)
     }
 }
 

@@ -49,7 +49,7 @@ impl Relay {
     }
 
     /// Returns the end to which the program writes.
-    fn add(&mut self, destination: impl AsFd, kit: &Kit) -> io::Result<OwnedFd> {
+    fn add(&mut self, destination: impl AsFd, kit: &mut Kit) -> io::Result<OwnedFd> {
         let to = File::from(destination.as_fd().try_clone_to_owned()?);
         let (from, writer, modes) = if to.is_terminal() {
             let pty = nix::pty::openpty(None, None)?;
@@ -62,6 +62,9 @@ impl Relay {
             (pty.master.try_clone()?, pty.slave.try_clone()?, Some(modes))
         } else {
             let (reader, writer) = io::pipe()?;
+            if to.metadata()?.is_file() {
+                kit.plan.pipes_for_files.extend(identity(&writer).map(|(_, inode)| inode));
+            }
             (reader.into(), writer.into(), None)
         };
         let stream = Stream { from: from.into(), to, modes };

@@ -69,7 +69,7 @@ pub(super) fn stopped(helper: &Path, program: &Program) -> Command {
 /// Adds the flags for `program`, if it is a JVM or Node.
 pub(super) fn prepare(kit: &Kit, command: &mut Command, program: &Path, arguments: &[OsString]) {
     let name = program_name(&program.to_string_lossy());
-    if HOTSPOT.programs.contains(&name) {
+    if HOTSPOT.executables().any(|known| *known == name) {
         let route = if is_stderr_filtered(kit) { Route::Variables } else { Route::CommandLine };
         java::prepare(kit, command, program, arguments, route);
     } else if NODE.programs.contains(&name) {
@@ -95,10 +95,12 @@ pub(super) fn install(kit: &Kit, command: &mut Command) -> Option<String> {
         return None;
     }
     let path = env::var_os("PATH")?;
-    for name in HOTSPOT.programs.iter().chain(&NODE.programs) {
-        let Some(real) = on_path(name.as_ref(), &path) else { continue };
+    for name in HOTSPOT.executables().chain(NODE.executables()) {
+        if on_path(name.as_ref(), &path).is_none() {
+            continue;
+        }
         let shim = kit.path("bin").join(name);
-        if write_shim(kit, name, &real, &shim).is_err() || !os::is_executable(&shim) {
+        if write_shim(kit, name, &shim).is_err() || !os::is_executable(&shim) {
             return Some(
                 "Programs cannot be run from the temporary folder, so Nodes that scripts start \
                  have samples only. Set TMPDIR to another folder."
@@ -106,31 +108,33 @@ pub(super) fn install(kit: &Kit, command: &mut Command) -> Option<String> {
             );
         }
     }
+    if let Some(java) = on_path("java".as_ref(), &path) {
+        mirror_home(kit, &java);
+    }
     command.env("PATH", joined(&kit.path("bin").to_string_lossy(), ":", path));
     None
 }
 
-/// Scripts find a VM's home by resolving the links to its program. So the shim lies in a copy of
-/// that home, made of links.
-fn write_shim(kit: &Kit, name: &str, real: &Path, shim: &Path) -> io::Result<()> {
-    let real = fs::canonicalize(real)?;
-    let home = kit.path(&format!("{name}-home"));
-    let script = home.join("bin").join(name);
-    fs::create_dir_all(home.join("bin"))?;
+fn write_shim(kit: &Kit, name: &str, shim: &Path) -> io::Result<()> {
+    let script = kit.path("home/bin").join(name);
+    fs::create_dir_all(kit.path("home/bin"))?;
     fs::write(&script, script_for(&kit.plan.helper))?;
     os::share(&script)?;
-    if HOTSPOT.programs.iter().any(|program| program == name)
-        && let Some(real_bin) = real.parent()
-    {
-        link_entries(real_bin, &home.join("bin"));
-        link_entries(&real_bin.join(".."), &home);
-    }
     os::link(&script, shim)
+}
+
+/// Scripts find a JVM's home by resolving the links to `java`. So the shims lie in a copy of that
+/// home, made of links.
+fn mirror_home(kit: &Kit, java: &Path) -> Option<()> {
+    let java = fs::canonicalize(java).ok()?;
+    link_entries(java.parent()?, &kit.path("home/bin"));
+    link_entries(java.parent()?.parent()?, &kit.path("home"));
+    Some(())
 }
 
 fn link_entries(from: &Path, to: &Path) {
     for entry in fs::read_dir(from).into_iter().flatten().flatten() {
-        // This fails, as it should, for the shim and its folder.
+        // This fails, as it should, for the shims and their folder.
         let _ = os::link(&entry.path(), &to.join(entry.file_name()));
     }
 }

@@ -83,7 +83,8 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
 }
 
 fn without_own_flags(kit: &Kit, words: &[String]) -> Vec<String> {
-    if kit.is_named_in(words) { kit.without_own_flags(words) } else { words.to_vec() }
+    let has_own = kit.is_named_in(words) || words.iter().any(|word| word.starts_with("-J-Xlog"));
+    if has_own { kit.without_own_flags(words) } else { words.to_vec() }
 }
 
 fn shorten(command: &mut Vec<String>) {
@@ -167,11 +168,10 @@ fn add_recorders_part(process: &mut Process, watched: &Watched, jvm: &Jvm, start
         }
         listed.recorder_cpu_ns = recorders_cpu(thread, start_up).min(listed.cpu_ns);
     }
-    let recorders_loading = jvm.class_loading.at(start_up_end);
-    process.class_loading_ns = match recorders_loading {
+    process.class_loading_ns = match (jvm.loading_at_ready, jvm.loading_before_ending) {
+        (Some(first), Some(last)) if jvm.attached_epoch.is_none() => Some(last - first),
         // The recorder's classes cannot be told from the program's.
-        0 => None,
-        _ => process.class_loading_ns.map(|all| (all - recorders_loading).max(0)),
+        _ => None,
     };
 }
 

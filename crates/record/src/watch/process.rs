@@ -62,8 +62,10 @@ pub(crate) struct WatchedThread {
 pub(crate) struct Jvm {
     counters_file: Option<PathBuf>,
     pub(crate) counters: Counters,
-    /// While it starts.
-    pub(crate) class_loading: History,
+    /// The time spent loading classes when the VM was first seen to be ready.
+    pub(crate) loading_at_ready: Option<Nanos>,
+    /// The same when it was last seen before JFR's ending.
+    pub(crate) loading_before_ending: Option<Nanos>,
     /// When JFR began to write its file.
     pub(crate) ending: Option<Nanos>,
     /// When JFR was running, if jitlens started it by attaching.
@@ -92,9 +94,8 @@ impl Watched {
             self.cpu = cpu;
             self.peak_memory = procfs::peak_memory(self.pid).or(self.peak_memory);
             self.read_command(stat);
-            let is_starting = self.is_starting(now);
-            self.read_counters(is_starting, now);
-            self.read_threads(is_starting, now);
+            self.read_threads(self.is_starting(now), now);
+            self.read_counters();
             self.polls += 1;
         }
         self.last_seen = now;
@@ -138,20 +139,13 @@ impl Watched {
     }
 
     /// A JVM that is killed saves no counters, so they are also read while it runs.
-    fn read_counters(&mut self, is_starting: bool, now: Nanos) {
-        if is_starting || self.polls.is_multiple_of(SELDOM) {
-            self.refresh_counters(is_starting, now);
-        }
-    }
-
-    pub(crate) fn refresh_counters(&mut self, is_starting: bool, now: Nanos) -> Option<()> {
+    fn read_counters(&mut self) -> Option<()> {
         let jvm = self.jvm.as_mut()?;
-        let counters = Counters::read(jvm.counters_file.as_ref()?)?;
-        if is_starting {
-            let before = jvm.counters.class_loading.unwrap_or(0);
-            jvm.class_loading.add(self.last_seen..now, before, counters.class_loading.unwrap_or(0));
+        jvm.counters = Counters::read(jvm.counters_file.as_ref()?)?;
+        if jvm.counters.ready_epoch.is_some() && jvm.ending.is_none() {
+            jvm.loading_at_ready = jvm.loading_at_ready.or(jvm.counters.class_loading);
+            jvm.loading_before_ending = jvm.counters.class_loading;
         }
-        jvm.counters = counters;
         Some(())
     }
 
@@ -193,7 +187,6 @@ impl Watched {
                 Some(Jvm { counters_file: procfs::counters_file(self.pid), ..Jvm::default() });
             self.recipe = Some(&HOTSPOT);
             self.options_in_variables = procfs::options_in(self.pid, &HOTSPOT.option_variables);
-            self.refresh_counters(true, self.last_seen);
         }
         if let Some(jvm) = &mut self.jvm
             && jvm.ending.is_none()

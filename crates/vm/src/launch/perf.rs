@@ -1,0 +1,37 @@
+//! What makes VMs tell perf the names of the code that they generate.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::BuiltIn;
+
+/// An entry of `launch/perf.toml`.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UnderPerf {
+    /// If there are any, the entry is only for a command that is one of these, of any version.
+    programs: Vec<String>,
+    pub variables: BTreeMap<String, String>,
+    /// Given these arguments, the program prints `True` if its stacks need DWARF.
+    pub asks_for_dwarf: Vec<String>,
+}
+
+/// All that holds for a command that starts this program.
+pub fn under_perf(program: &str) -> UnderPerf {
+    let entries: Vec<UnderPerf> =
+        toml::from_str::<BTreeMap<String, UnderPerf>>(include_str!("../../launch/perf.toml"))
+            .expect("the built-in file is valid")
+            .into_values()
+            .collect();
+    let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let mut all = UnderPerf::default();
+    for entry in entries {
+        if entry.programs.is_empty() || entry.programs.iter().any(|name| name == unversioned) {
+            all.variables.extend(entry.variables);
+            all.asks_for_dwarf.extend(entry.asks_for_dwarf);
+        }
+    }
+    all.variables.extend(BuiltIn::vms().flat_map(|vm| vm.perf_variables.clone()));
+    all
+}
