@@ -212,7 +212,8 @@ fn time_in_a_shared_stub_counts_only_for_a_caller_that_cannot_be_hiding_another(
 #[test]
 fn plain_stacks_support_no_check_and_say_so() {
     let file = Scratch::with("main;work 100\n");
-    assert_eq!(unchecked(&file, "in").len(), 8);
+    assert!(unchecked(&file, "in").contains(&"gc-heavy".to_owned()));
+    assert_has(&file.error("check in --max findings=0"), "JIT log");
     assert_has(&file.text("doctor in"), "not checked");
 }
 

@@ -12,6 +12,7 @@ mod names;
 pub mod openj9;
 mod recognise;
 mod rules;
+pub mod troubles;
 pub mod v8;
 mod vm;
 

@@ -1,5 +1,7 @@
 //! `jitlens doctor`.
 
+mod source;
+
 use std::process::ExitCode;
 
 use jitlens_analysis::doctor::doctor;
@@ -10,9 +12,9 @@ use crate::cli::flags::{Files, RuleFlags};
 
 /// What is wrong, and what do I do about it?
 ///
-/// Give it a profile and a JIT log of one process, or either alone. Findings are ranked by the
-/// share of the samples that they touch, and each has its evidence and a remedy. It also says which
-/// checks the input cannot support.
+/// Give it a profile and a JIT log of one process, or either alone. Findings are ranked by what
+/// they cost, and each has its line, its evidence and a remedy. It also says which checks the input
+/// cannot support.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens doctor app.jfr jit.xml
@@ -30,6 +32,10 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         context.load_rules(&self.rules)?;
         let study = context.open(&self.files.paths)?;
-        context.show(doctor(study)?)
+        let mut doctor = doctor(study)?;
+        for finding in &mut doctor.findings {
+            source::add_line(finding);
+        }
+        context.show(doctor)
     }
 }

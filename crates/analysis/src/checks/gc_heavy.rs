@@ -1,11 +1,8 @@
 //! Collecting garbage takes a large share of the run.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use jitlens_model::{Activity, Sample};
 
-use jitlens_model::{Activity, Column, FunctionId, FunctionKind, Sample, StackId};
-use jitlens_vm::Rules;
-
+use super::shared::blame::{Blame, Culprit};
 use super::shared::case::{Case, Lack, remedy};
 use super::shared::check::{Check, Found};
 use super::shared::cost::Cost;
@@ -27,58 +24,46 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     let suspect = suspect(case, &cost);
     let remedy = remedy(case.study.vm(), CHECK.id, REMEDY);
     let mut finding = cost.finding(CHECK.id, "Collecting garbage", remedy);
-    if let Some((function, evidence)) = suspect {
-        let name = case.profile.name(function);
+    if let Some((culprit, evidence)) = suspect {
+        let name = case.profile.name(culprit.function);
         finding.headline += &format!(", mostly for {name}");
         finding.saw(format!("{name} {evidence}"));
-        finding.blame(case.profile, function);
+        finding.blame_line(case.profile, culprit.function, culprit.line);
     }
     found.findings.push(finding);
     Ok(())
 }
 
 /// The function that most of the garbage is due to, and what shows that.
-fn suspect(case: &Case<'_>, cost: &Cost) -> Option<(FunctionId, String)> {
-    let rules = case.study.rules();
+fn suspect(case: &Case<'_>, cost: &Cost) -> Option<(Culprit, String)> {
     if let Ok(bytes) = case.study.measure_named(Some("alloc")) {
-        let (function, share) = guilty(&bytes, rules, |_| true)?;
-        return Some((function, format!("allocates {} of the bytes", percent(share))));
+        let (culprit, share) = guilty(case, &bytes, |_| true)?;
+        return Some((culprit, format!("allocates {} of the bytes", percent(share))));
     }
     if !cost.is_sampled {
         return None;
     }
     let classifier = case.study.classifier();
-    let (function, share) = guilty(case.time().ok()?, rules, |it| classifier.is(it, Activity::Gc))?;
-    Some((function, format!("is the caller in {} of the collector's samples", percent(share))))
+    let (culprit, share) = guilty(case, case.time().ok()?, |it| classifier.is(it, Activity::Gc))?;
+    Some((culprit, format!("is the caller in {} of the collector's samples", percent(share))))
 }
 
-/// The program's function that is nearest the leaf in most of the wanted samples, if it is in
-/// enough of them, and its share.
+/// The user's function that is nearest the leaf in most of the wanted samples, if it is in enough
+/// of them, and its share.
 fn guilty(
+    case: &Case<'_>,
     measure: &Measure,
-    rules: &Rules,
     is_wanted: impl Fn(&Sample) -> bool,
-) -> Option<(FunctionId, f64)> {
-    let profile = measure.profile();
-    let is_own = profile.functions.map(|function| {
-        function.kind == FunctionKind::Managed && !rules.is_library(&profile.strings[function.name])
-    });
-    let mut nearest = Column::<StackId, Option<FunctionId>>::default();
-    for stack in profile.stacks.values() {
-        let function = profile.frames[stack.frame].function;
-        let callers = stack.parent.and_then(|parent| nearest[parent]);
-        nearest.push(if is_own[function] { Some(function) } else { callers });
-    }
-    let mut weights = BTreeMap::<FunctionId, u64>::new();
+) -> Option<(Culprit, f64)> {
+    let mut blame = Blame::default();
     let mut total = 0;
     for (sample, weight) in measure.samples().filter(|(sample, _)| is_wanted(sample)) {
         total += weight;
-        if let Some(function) = nearest[sample.stack] {
-            *weights.entry(function).or_default() += weight;
+        if let Some(own) = case.study.ownership().nearest_own(sample.stack) {
+            blame.add(case.profile.leaf(own), weight);
         }
     }
-    let (function, weight) =
-        weights.into_iter().max_by_key(|&(id, weight)| (weight, Reverse(profile.name(id))))?;
-    let share = weight as f64 / total as f64;
-    (share >= GUILTY_SHARE).then_some((function, share))
+    let culprit = *blame.culprits(case.profile).first()?;
+    let share = culprit.weight as f64 / total as f64;
+    (share >= GUILTY_SHARE).then_some((culprit, share))
 }

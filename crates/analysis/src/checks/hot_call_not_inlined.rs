@@ -85,7 +85,7 @@ fn finding(case: &Case<'_>, call: Call<'_>, refusal: &Refusal<'_>, weight: u64) 
     // A size is the callee's to mend, and a call to many classes the caller's.
     let guilty = if known.blames_caller { call.caller } else { methods.id_of(refusal.callee)? };
     let guilty = methods.all[guilty].function;
-    if case.study.rules().is_library(profile.name(guilty)) {
+    if !case.study.ownership().is_own(guilty) {
         return None;
     }
     let caller = profile.name(methods.all[call.caller].function);

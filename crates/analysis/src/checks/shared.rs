@@ -1,5 +1,6 @@
 //! What the checks have in common.
 
+pub(super) mod blame;
 pub(super) mod case;
 pub(super) mod check;
 pub(super) mod cost;

@@ -1,17 +1,18 @@
 //! What is wrong, and what do I do about it? The checks themselves are in `checks/`.
 
 use jitlens_model::{Error, Result, Topic};
+use jitlens_vm::troubles;
 use serde::Serialize;
 
 use crate::Study;
-pub use crate::checks::Finding;
-use crate::checks::{CHECKS, Case, Found};
+use crate::checks::{CHECKS, Case, Found, library_call};
+pub use crate::checks::{Finding, Site};
 
 /// The troubles that a profile and a JIT's log show.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Doctor {
-    /// Those that touch most samples come first. A healthy run has none.
+    /// The costliest come first. A healthy run has none.
     pub findings: Vec<Finding>,
     /// The kinds of trouble that the input cannot show, so that their absence says nothing.
     pub unchecked: Vec<Unchecked>,
@@ -32,13 +33,20 @@ pub struct Unchecked {
 impl Doctor {
     /// Whether the input could show any kind of trouble at all.
     pub fn could_check_any(&self) -> bool {
-        self.unchecked.len() < kinds().count()
+        self.unchecked.len() < CHECKS.len()
     }
 }
 
 /// Every kind of finding.
 pub fn kinds() -> impl Iterator<Item = &'static str> {
-    CHECKS.iter().map(|check| check.id)
+    let of_catalogue = troubles::all().map(|trouble| trouble.kind.as_str());
+    CHECKS.iter().map(|check| check.id).chain(of_catalogue)
+}
+
+/// Whether findings of this kind come from the check that is named in [`Unchecked::kind`].
+pub(crate) fn is_found_by(kind: &str, check: &str) -> bool {
+    let is_of_catalogue = CHECKS.iter().all(|check| check.id != kind);
+    check == if is_of_catalogue { library_call::CHECK.id } else { kind }
 }
 
 pub fn doctor(study: &Study) -> Result<Doctor> {
@@ -60,7 +68,8 @@ pub fn doctor(study: &Study) -> Result<Doctor> {
     }
     let Found { mut findings, mut notes, rests_on_stacks } = found;
     // The sort is stable, so ties stay in the order of the checks, and then of the functions.
-    findings.sort_by(|a, b| b.share.unwrap_or(0.0).total_cmp(&a.share.unwrap_or(0.0)));
+    findings.sort_by(|a, b| b.rank().total_cmp(&a.rank()));
+    replace_effects(&mut findings);
 
     if case.time().is_err() && !findings.is_empty() {
         let note = "with no samples of time, the cost of each finding is unknown; add a profile of \
@@ -75,4 +84,25 @@ pub fn doctor(study: &Study) -> Result<Doctor> {
     let has_whole_log = logs.any(|log| log.every_compilation && log.deopts && log.failures);
     notes.extend(profile.notes_on(if has_whole_log { &[] } else { &[Topic::Jit] }));
     Ok(Doctor { findings, unchecked, notes })
+}
+
+/// Makes each finding that is the effect of another a piece of the evidence for that cause.
+fn replace_effects(findings: &mut Vec<Finding>) {
+    let mut index = 0;
+    while index < findings.len() {
+        let effect = &findings[index];
+        match findings.iter().position(|cause| explains(cause, effect)) {
+            Some(cause) => {
+                let evidence = format!("the effect: {}", effect.headline);
+                findings[cause].saw(evidence);
+                findings.remove(index);
+            }
+            None => index += 1,
+        }
+    }
+}
+
+fn explains(cause: &Finding, effect: &Finding) -> bool {
+    let blames_another = effect.function.is_some() && effect.function != cause.function;
+    cause.leads_to.contains(&effect.kind) && !blames_another
 }

@@ -1,6 +1,6 @@
 //! Findings, each with its evidence and remedy.
 
-use jitlens_analysis::doctor::{Doctor, Finding};
+use jitlens_analysis::doctor::{Doctor, Finding, Site};
 use jitlens_analysis::words::{percent, plural};
 use jitlens_vm::labels::base_name;
 
@@ -22,10 +22,12 @@ impl View for Doctor {
         for finding in &self.findings[..shown] {
             page.gap();
             headline(finding, &mut page);
-            finding
-                .evidence
-                .iter()
-                .for_each(|evidence| page.labelled("  seen", Tone::Faint, evidence));
+            if let Some(source) = finding.site.as_ref().and_then(|site| site.source.as_ref()) {
+                page.labelled("  code", Tone::Faint, source);
+            }
+            for evidence in &finding.evidence {
+                page.labelled("  seen", Tone::Faint, evidence);
+            }
             page.labelled("   fix", Tone::Good, &finding.remedy);
         }
         page.gap();
@@ -43,17 +45,17 @@ impl View for Doctor {
     }
 
     fn records(&self) -> Option<Records> {
-        let record = |finding: &Finding| {
-            vec![
-                Field::text(finding.kind),
-                Field::text(finding.function.as_deref().unwrap_or_default()),
-                Field::optional(finding.share),
-                Field::text(&finding.headline),
-                Field::text(&finding.evidence.join("; ")),
-                Field::text(&finding.remedy),
-            ]
-        };
-        let headings = ["kind", "function", "share", "headline", "evidence", "remedy"];
+        let headings = [
+            "kind",
+            "function",
+            "share",
+            "headline",
+            "evidence",
+            "remedy",
+            "cost",
+            "site_file",
+            "site_line",
+        ];
         Some(Records::new(headings, self.findings.iter().map(record)))
     }
 
@@ -62,24 +64,49 @@ impl View for Doctor {
     }
 }
 
+fn record(finding: &Finding) -> Vec<Field> {
+    let site = finding.site.as_ref();
+    vec![
+        Field::text(finding.kind),
+        Field::text(finding.function.as_deref().unwrap_or_default()),
+        Field::optional(finding.share),
+        Field::text(&finding.headline),
+        Field::text(&finding.evidence.join("; ")),
+        Field::text(&finding.remedy),
+        Field::optional(finding.cost),
+        Field::text(site.and_then(|site| site.file.as_deref()).unwrap_or_default()),
+        Field::optional(site.map(|site| site.line)),
+    ]
+}
+
 fn headline(finding: &Finding, page: &mut Page) {
-    let place = finding
-        .file
-        .as_deref()
-        .zip(finding.line)
-        .map(|(file, line)| format!("{}:{line}", base_name(file)));
-    let is_in_headline = |share: &String| finding.headline.contains(share);
-    let share = finding
-        .share
-        .filter(|&share| share > 0.0)
-        .map(percent)
-        .filter(|share| !is_in_headline(share));
-    let details = Vec::from_iter(
-        place.into_iter().chain(share.map(|share| format!("{share} of the samples"))),
-    );
-    let details =
-        if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) };
-    page.labelled(finding.kind, Tone::Bad, format!("{}{details}", finding.headline));
+    let details: Vec<_> = [place(finding), size(finding)].into_iter().flatten().collect();
+    let mut text = finding.headline.clone();
+    if !details.is_empty() {
+        text += &format!(" ({})", details.join(", "));
+    }
+    page.labelled(finding.kind, Tone::Bad, text);
+}
+
+/// The line to change, else the start of the guilty function.
+fn place(finding: &Finding) -> Option<String> {
+    match &finding.site {
+        Some(Site { file: Some(file), line, .. }) => Some(format!("{}:{line}", base_name(file))),
+        Some(Site { line, .. }) => Some(format!("line {line}")),
+        None => Some(format!("{}:{}", base_name(finding.file.as_deref()?), finding.line?)),
+    }
+}
+
+/// The cost, else the share, unless the headline has it.
+fn size(finding: &Finding) -> Option<String> {
+    let share = finding.cost.or(finding.share).filter(|&share| share > 0.0).map(percent)?;
+    if finding.headline.contains(&share) {
+        return None;
+    }
+    Some(match finding.cost {
+        Some(_) => format!("costs {share} of the time"),
+        None => format!("{share} of the samples"),
+    })
 }
 
 /// The short form, for the summary: no evidence, and only the first remedies.

@@ -37,6 +37,7 @@ impl Cost {
         let headline = format!("{work} takes {} of the time", percent(self.share));
         let mut finding = Finding::new(kind, headline, remedy);
         finding.share = Some(self.share);
+        finding.cost = Some(self.share);
         finding.saw(self.evidence);
         finding
     }

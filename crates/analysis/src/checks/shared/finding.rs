@@ -18,6 +18,11 @@ pub struct Finding {
     /// The share of the run that it touches, from 0 to 1, if that is known. It is not what a fix
     /// would save.
     pub share: Option<f64>,
+    /// The line to change, if the input gives it.
+    pub site: Option<Site>,
+    /// The share of the run's time that the trouble costs, from 0 to 1, if that is known. A fix
+    /// saves at most about this much.
+    pub cost: Option<f64>,
     /// The trouble, in one sentence.
     pub headline: String,
     /// What the input shows.
@@ -28,6 +33,22 @@ pub struct Finding {
     #[doc(hidden)]
     #[serde(skip)]
     pub function_id: Option<FunctionId>,
+    /// The kinds of finding that are effects of this one, and that it replaces.
+    #[serde(skip)]
+    pub(crate) leads_to: Vec<&'static str>,
+}
+
+/// A line of the user's source.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Site {
+    /// The source file, if it is known. A JVM's recording names only classes.
+    pub file: Option<String>,
+    /// From 1.
+    pub line: u32,
+    /// The text of the line. Only a caller that has the file at hand can fill it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 impl Finding {
@@ -38,10 +59,13 @@ impl Finding {
             file: None,
             line: None,
             share: None,
+            site: None,
+            cost: None,
             headline: headline.into(),
             evidence: Vec::new(),
             remedy: remedy.to_owned(),
             function_id: None,
+            leads_to: Vec::new(),
         }
     }
 
@@ -51,6 +75,17 @@ impl Finding {
         self.file = profile.text(function.file).map(str::to_owned);
         self.line = function.line;
         self.function_id = Some(id);
+    }
+
+    /// Blames a function, and the line in it that is to change.
+    pub(crate) fn blame_line(&mut self, profile: &Profile, id: FunctionId, line: Option<u32>) {
+        self.blame(profile, id);
+        self.site = line.map(|line| Site { file: self.file.clone(), line, source: None });
+    }
+
+    /// What findings are ranked by.
+    pub(crate) fn rank(&self) -> f64 {
+        self.cost.or(self.share).unwrap_or(0.0)
     }
 
     /// Adds a piece of evidence.

@@ -10,7 +10,7 @@ use super::limit::{Limit, Subject};
 use crate::Study;
 use crate::questions::compiles::{Compiles, compiles};
 use crate::questions::diff::{Change, Diff};
-use crate::questions::doctor::{Doctor, doctor};
+use crate::questions::doctor::{Doctor, doctor, is_found_by};
 use crate::questions::split::{ActivityShare, Split, split};
 use crate::stacks::matching::{functions_matching, stacks_with};
 use crate::stacks::measure::Measure;
@@ -184,7 +184,8 @@ impl<'a> Meter<'a> {
         let is_wanted = |other: &str| kind.is_none_or(|kind| kind == other);
         let found = doctor.findings.iter().filter(|finding| is_wanted(finding.kind));
         let details: Vec<_> = found.map(|it| format!("{}: {}", it.kind, it.headline)).collect();
-        let unchecked: Vec<_> = doctor.unchecked.iter().filter(|it| is_wanted(it.kind)).collect();
+        let mut unchecked: Vec<_> = doctor.unchecked.iter().collect();
+        unchecked.retain(|it| kind.is_none_or(|kind| is_found_by(kind, it.kind)));
         let could_check =
             if kind.is_some() { unchecked.is_empty() } else { doctor.could_check_any() };
         if details.is_empty() && !could_check {

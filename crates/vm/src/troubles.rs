@@ -1,0 +1,121 @@
+//! The catalogue: troubles that show as frames of a VM or its library below a line of the user's.
+//!
+//! Each VM has a file in `troubles/`, which is parsed when `doctor` first asks for it.
+
+use std::sync::OnceLock;
+
+use jitlens_model::VmId;
+use serde::{Deserialize, Deserializer};
+
+use crate::vm::pattern::{Origin, Patterns};
+use crate::{hotspot, v8};
+
+static CATALOGUES: [Catalogue; 2] = [
+    Catalogue::new(hotspot::ID, include_str!("../troubles/hotspot.toml")),
+    Catalogue::new(v8::ID, include_str!("../troubles/v8.toml")),
+];
+
+struct Catalogue {
+    vm: VmId,
+    text: &'static str,
+    parsed: OnceLock<File>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    trouble: Vec<Trouble>,
+}
+
+/// One entry. Its patterns are regular expressions with no `|` outside parentheses, and they meet
+/// only the frames between the user's line and the leaf. A name has dots between its package, class
+/// and method, and no parameters.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trouble {
+    /// The `kind` of its findings. Users rely on it, so it never changes.
+    pub kind: String,
+    /// Some frame matches one of these.
+    #[serde(deserialize_with = "patterns")]
+    pub frames: Patterns,
+    /// If there are any, some frame matches one of these as well.
+    #[serde(default, deserialize_with = "patterns")]
+    pub with: Patterns,
+    /// No frame matches any of these.
+    #[serde(default, deserialize_with = "patterns")]
+    pub unless: Patterns,
+    /// The library calls back into the user's code, such as `equals`, and that time counts too.
+    #[serde(default)]
+    pub callbacks: bool,
+    /// The share of the run that one function must spend so.
+    pub least_share: f64,
+    /// What the function does wrong. The headline is the function's name and then this.
+    pub cause: String,
+    pub remedy: String,
+    /// The kinds of finding that are its effects, and that it replaces.
+    #[serde(default)]
+    pub leads_to: Vec<String>,
+    /// The frames below the user's line in a stack that shows it, outermost first.
+    pub example: Vec<String>,
+}
+
+impl Trouble {
+    /// Whether the frames below a line of the user's show this trouble.
+    pub fn matches<S: AsRef<str>>(&self, names: &[S]) -> bool {
+        let has = |patterns: &Patterns| names.iter().any(|name| patterns.matches(name.as_ref()));
+        has(&self.frames) && (self.with.is_empty() || has(&self.with)) && !has(&self.unless)
+    }
+}
+
+impl Catalogue {
+    const fn new(vm: VmId, text: &'static str) -> Self {
+        Self { vm, text, parsed: OnceLock::new() }
+    }
+
+    fn troubles(&self) -> &[Trouble] {
+        let parse = || toml::from_str(self.text).expect("a test parses the catalogue");
+        &self.parsed.get_or_init(parse).trouble
+    }
+}
+
+/// A VM's entries. Where several match one stack, the first has it.
+pub fn of(vm: &VmId) -> &'static [Trouble] {
+    CATALOGUES.iter().find(|catalogue| catalogue.vm == *vm).map_or(&[], Catalogue::troubles)
+}
+
+/// The entries of every VM.
+pub fn all() -> impl Iterator<Item = &'static Trouble> {
+    CATALOGUES.iter().flat_map(Catalogue::troubles)
+}
+
+fn patterns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Patterns, D::Error> {
+    Patterns::new(Vec::deserialize(deserializer)?, Origin::BuiltIn)
+        .map_err(serde::de::Error::custom)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_example_goes_to_its_own_entry() {
+        for catalogue in &CATALOGUES {
+            for trouble in catalogue.troubles() {
+                let first = catalogue.troubles().iter().find(|it| it.matches(&trouble.example));
+                assert!(first.is_some_and(|it| std::ptr::eq(it, trouble)), "{}", trouble.kind);
+            }
+        }
+    }
+
+    #[test]
+    fn every_pattern_is_a_regular_expression() {
+        for trouble in all() {
+            for patterns in [&trouble.frames, &trouble.with, &trouble.unless] {
+                for text in patterns.texts() {
+                    regex::bytes::RegexBuilder::new(text).unicode(false).build().unwrap();
+                }
+            }
+        }
+    }
+}
