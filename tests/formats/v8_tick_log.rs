@@ -127,3 +127,87 @@ fn source_text_never_reaches_an_answer() {
         log("script-source,3,/srv/demo/a.js,const key = 'hunter2'\ntick,0x2010,100,0,0x0,0\n");
     assert!(!file.json("in").to_string().contains("hunter2"));
 }
+
+/// Ends the log as `jitlens record` does.
+fn recorded(lines: &str) -> Scratch {
+    log(&format!("{lines}jitlens,log-deopt\n"))
+}
+
+#[test]
+fn symbols_at_the_end_name_the_ticks_in_a_library() {
+    let file = recorded(
+        "tick,0x800010,100,0,0x0,0,0x1010
+tick,0x800020,200,0,0x0,0,0x1010
+jitlens,symbol,0x800000,0x800020,_ZN2v88internal7Isolate5ThrowEi
+",
+    );
+    assert_eq!(file.stacks("in"), ["main;[node] 1", "main;v8::internal::Isolate::Throw 1"]);
+    let top = file.json("top in --focus Throw");
+    assert_eq!(top["functions"][0]["module"], "/usr/bin/node");
+}
+
+/// `main` calls `work` at 0x1010, both `work` and `rest` at 0x1020, and `ArrayPush` at 0x1030.
+const CALLS: &str = "code-creation,Builtin,2,5,0x420000,256,LoadIC
+code-creation,JS,10,30,0x3000,256,rest /srv/demo/a.js:9:1,0xcc,~
+tick,0x2010,100,0,0x0,0,0x1010
+tick,0x2010,200,0,0x0,0,0x1020
+tick,0x3010,300,0,0x0,0,0x1020
+tick,0x420010,400,0,0x0,0,0x1010
+tick,0x420010,500,0,0x0,0,0x1020
+tick,0x410010,600,0,0x0,0,0x1030
+";
+
+#[test]
+fn the_caller_that_a_builtin_hides_is_restored_where_it_is_certain_and_else_marked() {
+    let file = recorded(CALLS);
+    assert_eq!(
+        file.stacks("in"),
+        [
+            "main;Builtin:ArrayPush 1",
+            "main;[skipped function];Builtin:LoadIC 1",
+            "main;rest 1",
+            "main;work 2",
+            "main;work;Builtin:LoadIC 1"
+        ]
+    );
+    assert_has(&file.text("top in"), "in 2 of 6 ticks");
+}
+
+#[test]
+fn a_plain_log_keeps_its_stacks_and_says_that_builtins_hide_callers() {
+    let file = log(CALLS);
+    assert!(file.stacks("in").contains(&"main;Builtin:LoadIC 2".to_owned()));
+    assert_has(&file.text("top in"), "3 of 6 ticks are in builtins");
+}
+
+/// Lines are 10 units long. Optimised `main` calls `work` at offset 25, which is at 65 from byte 16.
+const INLINED: &str = "code-source-info,0x2000,7,40,90,C0O40,,
+code-creation,JS,13,30,0x5000,256,main /srv/demo/a.js:1:1,0xaa,*
+code-source-info,0x5000,7,0,39,C0O0C16O65I0C32O35,F0O25,S0xbb
+tick,0x5010,100,0,0x0,0
+tick,0x410010,200,0,0x0,0,0x5020
+tick,0x5020,300,0,0x0,0
+";
+
+fn lines_of(file: &Scratch) -> Vec<(String, Option<u64>)> {
+    let top = file.json("top in --by line");
+    let rows = top["functions"].as_array().unwrap().iter();
+    let mut lines: Vec<_> =
+        rows.map(|row| (row["name"].as_str().unwrap().to_owned(), row["line"].as_u64())).collect();
+    lines.sort();
+    lines
+}
+
+#[test]
+fn positions_give_inlined_functions_and_running_lines() {
+    let file = recorded(&format!("{INLINED}jitlens,lines,7,10,10,10,10,10,10,10,10,10\n"));
+    assert_eq!(file.stacks("in"), ["main 1", "main;work 1", "main;work;Builtin:ArrayPush 1"]);
+    let lines: Vec<_> = lines_of(&file).into_iter().filter_map(|(_, line)| line).collect();
+    assert_eq!(lines, [3, 4, 7]);
+}
+
+#[test]
+fn a_file_that_is_not_what_ran_gives_no_lines() {
+    let file = recorded(&format!("{INLINED}jitlens,lines,7,30,30,30\n"));
+    assert_has(&file.text("top in"), "no running line in 1 of the scripts");
+}

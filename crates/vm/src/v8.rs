@@ -9,6 +9,9 @@ pub const ID: VmId = VmId::built_in("V8");
 /// In place of `(unknown)`, which is all that V8 gives as the reason for a lazy deoptimisation.
 pub const LAZY: &str = "lazy: something that the code relied on changed";
 
+/// Stands in a stack for a JavaScript function that V8's sampler left out, and that is not known.
+pub const SKIPPED_FRAME: &str = "[skipped function]";
+
 /// Whether a deoptimisation of this kind (`deopt-eager`, `soft`, `deopt-lazy`, `dependency-change`)
 /// counts against the function. Lazy ones are caused elsewhere, and those about OSR are steps from
 /// one tier to the next.

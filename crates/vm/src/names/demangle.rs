@@ -3,19 +3,30 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
+use cpp_demangle::DemangleOptions;
+
 /// Substitutions let a short symbol expand without end.
 const LONGEST: usize = 16 << 10;
 
 /// The name as people read it. One that is not mangled, or cannot be demangled, comes back as it
 /// is.
 pub fn demangle(name: &str) -> Cow<'_, str> {
+    demangle_with(name, &DemangleOptions::new())
+}
+
+/// Like [`demangle`], less the types of parameters and result, which is how perf names a function.
+pub fn demangle_name(name: &str) -> Cow<'_, str> {
+    demangle_with(name, &DemangleOptions::new().no_params().no_return_type())
+}
+
+fn demangle_with<'a>(name: &'a str, options: &DemangleOptions) -> Cow<'a, str> {
     // macOS adds an underscore.
     let symbol = if name.starts_with("__") { &name[1..] } else { name };
     if !(symbol.starts_with("_Z") || symbol.starts_with("_R")) || symbol.len() > LONGEST {
         return name.into();
     }
     // Rust first: its older scheme is also valid C++.
-    rust(symbol).or_else(|| cpp(symbol)).map_or(name.into(), Cow::Owned)
+    rust(symbol).or_else(|| cpp(symbol, options)).map_or(name.into(), Cow::Owned)
 }
 
 fn rust(symbol: &str) -> Option<String> {
@@ -24,12 +35,9 @@ fn rust(symbol: &str) -> Option<String> {
     Some(out.0)
 }
 
-fn cpp(symbol: &str) -> Option<String> {
+fn cpp(symbol: &str, options: &DemangleOptions) -> Option<String> {
     let mut out = Bounded::default();
-    cpp_demangle::Symbol::new(symbol)
-        .ok()?
-        .structured_demangle(&mut out, &Default::default())
-        .ok()?;
+    cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut out, options).ok()?;
     Some(out.0)
 }
 

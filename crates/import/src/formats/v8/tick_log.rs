@@ -8,9 +8,20 @@
 //! A tick holds only addresses, and means what was at them at that line, so workers read the
 //! numbers and the merge looks them up. A function's name is not escaped. The log holds the source
 //! text of scripts, which is never kept.
+//!
+//! A plain log gives the frames that `node --prof-process` gives. One from `jitlens record` also
+//! gives lines, inlined functions, the names of C++ functions and the callers that V8 skips.
 
+mod code;
 mod code_map;
+mod fields;
+mod jit;
 mod log;
+mod notes;
+mod paths;
+mod positions;
+mod skipped_frame;
+mod stacks;
 mod ticks;
 
 use std::ops::Range;
@@ -20,6 +31,7 @@ use jitlens_model::{Builder, LossKind, Result};
 use crate::scan::blocks::{Block, after_last_line, read_blocks};
 use crate::scan::lines::lines;
 use crate::{Confidence, Importer, Input};
+use fields::split_field;
 use log::Log;
 use ticks::{Tick, TickParser};
 
@@ -35,17 +47,6 @@ impl Importer for V8TickLog {
     }
 
     fn sniff(&self, head: &[u8]) -> Confidence {
-        let is_record = |line: &[u8]| {
-            let (kind, rest) = split_field(line);
-            match kind {
-                b"v8-version" => rest.first().is_some_and(u8::is_ascii_digit),
-                b"tick" => rest.starts_with(b"0x"),
-                b"code-creation" | b"shared-library" => {
-                    memchr::memmem::find(rest, b",0x").is_some()
-                }
-                _ => false,
-            }
-        };
         let start = &head[..head.len().min(16 << 10)];
         match lines(start).take(100).position(|line| is_record(line.text.trim_ascii_start())) {
             Some(0) if head.starts_with(b"v8-version,") => Confidence::Certain,
@@ -56,33 +57,20 @@ impl Importer for V8TickLog {
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         let mut log = Log::default();
         read_blocks(input, out, after_last_line, Parser::parse, |parser, block, out| {
-            for (start, record) in parser.records.drain(..) {
-                let read = match record {
-                    Record::Tick(tick) => {
-                        log.tick(&tick, &parser.addresses[tick.fresh.clone()], out)
-                    }
-                    Record::Event(read, fields) => read(&mut log, &block.text()[fields], out),
-                    Record::Malformed => None,
-                    Record::Cut => {
-                        out.lose(
-                            LossKind::Cut,
-                            "the last line is cut, and was skipped",
-                            block.at(start),
-                        );
-                        Some(())
-                    }
-                };
-                if read.is_none() {
-                    out.lose(
-                        LossKind::Malformed,
-                        "skipped a line that cannot be read",
-                        block.at(start),
-                    );
-                }
-            }
+            parser.merge(block, &mut log, out);
             Ok(())
         })?;
         log.finish(out)
+    }
+}
+
+fn is_record(line: &[u8]) -> bool {
+    let (kind, rest) = split_field(line);
+    match kind {
+        b"v8-version" => rest.first().is_some_and(u8::is_ascii_digit),
+        b"tick" => rest.starts_with(b"0x"),
+        b"code-creation" | b"shared-library" => memchr::memmem::find(rest, b",0x").is_some(),
+        _ => false,
     }
 }
 
@@ -121,20 +109,21 @@ impl Parser {
             self.records.push((line.start, record));
         }
     }
-}
 
-/// The first field, and what follows its comma.
-#[inline]
-fn split_field(text: &[u8]) -> (&[u8], &[u8]) {
-    text.iter()
-        .position(|&byte| byte == b',')
-        .map_or((text, &[]), |at| (&text[..at], &text[at + 1..]))
-}
-
-/// Takes the first field off `text`.
-#[inline]
-fn next_field<'a>(text: &mut &'a [u8]) -> &'a [u8] {
-    let (field, rest) = split_field(text);
-    *text = rest;
-    field
+    fn merge(&mut self, block: &Block, log: &mut Log, out: &mut Builder) {
+        const MALFORMED: &str = "skipped a line that cannot be read";
+        const CUT: &str = "the last line is cut, and was skipped";
+        for (start, record) in self.records.drain(..) {
+            match record {
+                Record::Tick(tick) => log.tick(&tick, &self.addresses[tick.fresh.clone()], out),
+                Record::Event(read, fields) => {
+                    if read(log, &block.text()[fields], out).is_none() {
+                        out.lose(LossKind::Malformed, MALFORMED, block.at(start));
+                    }
+                }
+                Record::Malformed => out.lose(LossKind::Malformed, MALFORMED, block.at(start)),
+                Record::Cut => out.lose(LossKind::Cut, CUT, block.at(start)),
+            }
+        }
+    }
 }

@@ -3,92 +3,50 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use bstr::ByteSlice;
 use foldhash::HashMap;
-use jitlens_model::{Builder, FrameId, FunctionKind, Symbol};
-use jitlens_vm::labels::Labelling;
-use jitlens_vm::labels::{KnownTier, Label, base_name, javascript_symbol};
+
+use super::code::{CodeId, Codes, Kind, Spot};
 
 /// Return addresses whose meaning is remembered. Past this many, all are forgotten.
 const CACHED_ADDRESSES: usize = 1 << 20;
 
-pub(super) enum Name {
-    /// `NAME SCRIPT:LINE:COLUMN`, and the tier of this code.
-    Function(Box<[u8]>, Option<KnownTier>),
-    /// `TAG:NAME`, as V8 spells it for perf.
-    Stub(Box<[u8]>),
-    Library(Box<[u8]>),
-}
-
-pub(super) struct Code {
-    size: u64,
-    pub(super) name: Name,
-    /// Most code is never sampled, so it is named only when needed.
-    frame: Option<FrameId>,
-    pub(super) was_deoptimised: bool,
-}
-
-impl Code {
-    pub(super) fn new(size: u64, name: Name) -> Self {
-        Self { size, name, frame: None, was_deoptimised: false }
-    }
-
-    pub(super) fn frame(&mut self, out: &mut Builder) -> FrameId {
-        *self.frame.get_or_insert_with(|| {
-            let frame = match &self.name {
-                Name::Function(name, tier) => {
-                    let name = name.to_str_lossy();
-                    let symbol = javascript_symbol(&name);
-                    let file = symbol.file.map(unescape);
-                    let symbol = Symbol { file: file.as_deref(), ..symbol };
-                    out.labelled(Label { symbol, tier: *tier, inlined: false })
-                }
-                Name::Stub(name) => {
-                    let name = unescape(&name.to_str_lossy());
-                    out.labelled(Label {
-                        symbol: Symbol::new(&name, FunctionKind::Stub),
-                        tier: None,
-                        inlined: false,
-                    })
-                }
-                Name::Library(path) => {
-                    let path = unescape(&path.to_str_lossy());
-                    let name = format!("[{}]", base_name(&path).trim_matches(['[', ']']));
-                    let symbol =
-                        Symbol { module: Some(&path), ..Symbol::new(&name, FunctionKind::Native) };
-                    out.labelled(Label { symbol, tier: None, inlined: false })
-                }
-            };
-            out.frame(frame)
-        })
-    }
+#[derive(Clone, Copy)]
+struct Extent {
+    end: u64,
+    code: CodeId,
 }
 
 /// Ranges that do not overlap, by their starts.
-type Ranges = BTreeMap<u64, Code>;
+#[derive(Default)]
+struct Ranges(BTreeMap<u64, Extent>);
 
-fn holder(ranges: &mut Ranges, address: u64) -> Option<&mut Code> {
-    ranges
-        .range_mut(..=address)
-        .next_back()
-        .filter(|(start, code)| address - **start < code.size)
-        .map(|(_, code)| code)
-}
+impl Ranges {
+    fn find(&self, address: u64) -> Option<Spot> {
+        let (start, extent) = self.0.range(..=address).next_back()?;
+        if address >= extent.end {
+            return None;
+        }
+        Some(Spot { code: extent.code, offset: (address - start) as u32 })
+    }
 
-/// Takes out one range that overlaps `range`, if there is any.
-fn take_overlap(ranges: &mut Ranges, range: &Range<u64>) -> Option<Range<u64>> {
-    let (&start, code) = ranges.range(..range.end).next_back()?;
-    let end = start.saturating_add(code.size);
-    (end > range.start).then(|| ranges.remove(&start))?;
-    Some(start..end)
+    /// Takes out one range that overlaps `range`, if there is any.
+    fn take_overlap(&mut self, range: &Range<u64>) -> Option<Range<u64>> {
+        let (&start, &Extent { end, .. }) = self.0.range(..range.end).next_back()?;
+        if end <= range.start {
+            return None;
+        }
+        self.0.remove(&start);
+        Some(start..end)
+    }
 }
 
 #[derive(Default)]
 pub(super) struct CodeMap {
+    pub(super) codes: Codes,
     generated: Ranges,
     /// Apart from generated code, as builtins lie inside the VM's own library.
     libraries: Ranges,
-    cache: HashMap<u64, Option<FrameId>>,
+    cache: HashMap<u64, Option<Spot>>,
     /// The cache's keys, in order, so that a change forgets only what it touches.
     cached: BTreeSet<u64>,
     has_changed: bool,
@@ -96,42 +54,49 @@ pub(super) struct CodeMap {
 
 impl CodeMap {
     /// Evicts whatever the new code overlaps: V8 does not log the death of code.
-    pub(super) fn add(&mut self, start: u64, code: Code) {
-        let range = start..start.saturating_add(code.size);
+    pub(super) fn place(&mut self, code: CodeId, start: u64, size: u64) {
+        let range = start..start.saturating_add(size);
         if range.is_empty() {
             return;
         }
-        while let Some(evicted) = take_overlap(&mut self.generated, &range) {
+        while let Some(evicted) = self.generated.take_overlap(&range) {
             self.forget(evicted);
         }
+        self.generated.0.insert(start, Extent { end: range.end, code });
         self.forget(range);
-        self.generated.insert(start, code);
     }
 
     /// A library is listed once for each of its mappings, and those overlap.
-    pub(super) fn add_library(&mut self, mut range: Range<u64>, path: &[u8]) {
-        if range.is_empty() {
+    pub(super) fn add_library(&mut self, listed: Range<u64>, path: &[u8]) {
+        if listed.is_empty() {
             return;
         }
-        let known = holder(&mut self.libraries, range.start);
-        let is_repeat = known
-            .is_some_and(|code| matches!(&code.name, Name::Library(known) if **known == *path));
-        let listed = range.clone();
-        while let Some(old) = take_overlap(&mut self.libraries, &listed) {
+        let known = self.libraries.find(listed.start);
+        let is_repeat = known.is_some_and(|known| *self.codes[known.code].name == *path);
+        let mut range = listed.clone();
+        while let Some(old) = self.libraries.take_overlap(&listed) {
             if is_repeat && old.contains(&listed.start) {
                 range = old.start..old.end.max(listed.end);
             }
             self.forget(old);
         }
-        self.libraries
-            .insert(range.start, Code::new(range.end - range.start, Name::Library(path.into())));
+        let code = self.codes.add(Kind::Library, path.into());
+        self.libraries.0.insert(range.start, Extent { end: range.end, code });
         self.forget(range);
     }
 
-    pub(super) fn remove(&mut self, start: u64) -> Option<Code> {
-        let code = self.generated.remove(&start)?;
-        self.forget(start..start.saturating_add(code.size));
-        Some(code)
+    /// A move of code that the log never named is harmless.
+    pub(super) fn relocate(&mut self, from: u64, to: u64) {
+        if let Some(&Extent { end, code }) = self.generated.0.get(&from) {
+            self.remove(from);
+            self.place(code, to, end - from);
+        }
+    }
+
+    pub(super) fn remove(&mut self, start: u64) {
+        if let Some(extent) = self.generated.0.remove(&start) {
+            self.forget(start..extent.end);
+        }
     }
 
     fn forget(&mut self, range: Range<u64>) {
@@ -142,49 +107,41 @@ impl CodeMap {
         }
     }
 
-    /// Whether [`Self::caller`] may now give another answer than before, since this was last asked.
+    /// Whether [`Self::call_at`] may now give another answer than before, since this was last
+    /// asked.
     pub(super) fn take_change(&mut self) -> bool {
         std::mem::take(&mut self.has_changed)
     }
 
-    pub(super) fn find(&mut self, address: u64) -> Option<&mut Code> {
-        holder(&mut self.generated, address).or_else(|| holder(&mut self.libraries, address))
+    pub(super) fn find(&self, address: u64) -> Option<Spot> {
+        self.generated.find(address).or_else(|| self.libraries.find(address))
     }
 
-    /// The frame of a return address. The same few come again and again.
+    /// Like [`Self::find`], but only in the code of JavaScript functions.
+    pub(super) fn find_function(&self, address: u64) -> Option<Spot> {
+        self.generated.find(address).filter(|spot| self.codes[spot.code].is_function())
+    }
+
+    /// The call that a frame's address stands for. The same few come again and again.
     #[inline]
-    pub(super) fn caller(&mut self, address: u64, out: &mut Builder) -> Option<FrameId> {
-        if let Some(&frame) = self.cache.get(&address) {
-            return frame;
+    pub(super) fn call_at(&mut self, address: u64) -> Option<Spot> {
+        if let Some(&call) = self.cache.get(&address) {
+            return call;
         }
         if self.cache.len() >= CACHED_ADDRESSES {
-            (self.cache, self.cached) = Default::default();
+            self.cache.clear();
+            self.cached.clear();
             self.has_changed = true;
         }
-        let frame = self.find(address).map(|code| code.frame(out));
-        self.cache.insert(address, frame);
+        let mut call = self.find(address);
+        // Machine code returns to the instruction after the call. The interpreter stays at it.
+        if let Some(call) = &mut call
+            && self.codes[call.code].is_machine_code()
+        {
+            call.offset = call.offset.saturating_sub(1);
+        }
+        self.cache.insert(address, call);
         self.cached.insert(address);
-        frame
+        call
     }
-}
-
-/// Undoes `\x2C`, `\u00e9`, `\n` and `\\`. Any other backslash stays.
-pub(super) fn unescape(text: &str) -> String {
-    let mut units = Vec::with_capacity(text.len());
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        let digits =
-            |count: usize| Some((u16::from_str_radix(after.get(1..=count)?, 16).ok()?, count + 1));
-        let escape = match after.as_bytes().first() {
-            Some(b'x') => digits(2),
-            Some(b'u') => digits(4),
-            Some(b'n') => Some((b'\n'.into(), 1)),
-            Some(b'\\') => Some((b'\\'.into(), 1)),
-            _ => None,
-        };
-        let (unit, length) = escape.unwrap_or((b'\\'.into(), 0));
-        units.extend(before.encode_utf16().chain([unit]));
-        rest = &after[length..];
-    }
-    if units.is_empty() { rest.to_owned() } else { String::from_utf16_lossy(&units) + rest }
 }

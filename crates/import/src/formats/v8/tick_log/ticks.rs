@@ -5,8 +5,8 @@ use std::ops::Range;
 use jitlens_model::Nanos;
 use memchr::{memchr, memchr_iter};
 
-use super::next_field;
-use crate::scan::numbers::{hex, integer, integer_as};
+use super::fields::{microseconds, next_field};
+use crate::scan::numbers::{hex, integer};
 
 pub(super) struct Tick {
     pub(super) time: Nanos,
@@ -75,10 +75,6 @@ impl<'a> TickParser<'a> {
             fresh: start..addresses.len(),
         })
     }
-}
-
-pub(super) fn microseconds(field: &[u8]) -> Option<Nanos> {
-    integer_as::<Nanos>(field)?.checked_mul(1_000)
 }
 
 fn common_suffix(a: &[u8], b: &[u8]) -> usize {
