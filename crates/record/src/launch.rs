@@ -42,6 +42,16 @@ pub struct Request<'a> {
     pub helper: &'a Path,
 }
 
+/// A command with all that makes it record itself.
+struct Prepared {
+    command: Command,
+    /// How perf is to unwind, if it is to run.
+    perf: Option<Unwinding>,
+    #[cfg(unix)]
+    relay: Option<relay::Relay>,
+    notes: Vec<String>,
+}
+
 /// Runs the command to its end, and writes the manifest. Each message in `interrupts` is a Ctrl-C.
 pub fn record(
     request: &Request<'_>,
@@ -52,40 +62,8 @@ pub fn record(
     let program = Program::find(name)?;
     let plan = Plan { mode: request.mode, helper: request.helper.into(), ..Plan::default() };
     let (mut kit, kit_folder) = Kit::create(folder.path(), plan)?;
-    let mut notes = Vec::new();
-
-    let mut wants_perf = request.mode == Mode::Full && program.recipe().is_none();
-    if wants_perf && let Err(note) = perf::check() {
-        notes.push(note);
-        wants_perf = false;
-    }
-    let mut command =
-        if wants_perf { shim::stopped(request.helper, &program) } else { program.command() };
-
-    // A JavaScript program keeps its very streams. The shims reach the JVMs that it starts.
-    let is_javascript = program.recipe().is_some_and(|recipe| recipe.vm != HOTSPOT.vm);
-    let jvms = if is_javascript { Vec::new() } else { java::nearby(&kit, &program, arguments) };
-    #[cfg(unix)]
-    let relay =
-        if jvms.is_empty() { None } else { Some(relay::Relay::start(&mut command, &mut kit)?) };
-    kit.save()?;
-    notes.extend(shim::install(&kit, &mut command));
-    set_variables(&kit, &mut command);
-    java::reach_by_variables(&kit, &mut command, &jvms, &program, arguments);
-    node::reach_by_variables(&kit, &mut command);
-    shim::prepare(&kit, &mut command, program.path(), arguments);
-    command.args(arguments);
-    let mut unwinding = Unwinding::FramePointers;
-    if wants_perf {
-        unwinding = perf::name_frames(&mut command, &program.interpreter());
-    }
-    if unwinding == Unwinding::Dwarf {
-        notes.push(
-            "This interpreter was built without frame pointers, so a stack ends at the \
-            innermost function of the program. A build with them gives the callers too."
-                .to_owned(),
-        );
-    }
+    let prepared = prepare(&mut kit, &program, arguments)?;
+    let (mut command, mut notes) = (prepared.command, prepared.notes);
 
     os::adopt_orphans();
     let mut tree = Tree::new();
@@ -93,13 +71,10 @@ pub fn record(
     // It holds the writing ends of the relay.
     drop(command);
     let mut perf = None;
-    if wants_perf {
+    if let Some(unwinding) = prepared.perf {
         os::wait_for_stop(child.id());
         match Perf::start(child.id(), &kit, unwinding) {
-            Ok(started) => {
-                tree.ignore(started.pid());
-                perf = Some(started);
-            }
+            Ok(started) => tree.ignore(perf.insert(started).pid()),
             Err(note) => notes.push(note),
         }
         os::signal(child.id(), os::Signal::Continue);
@@ -109,7 +84,7 @@ pub fn record(
     let run = child::supervise(child, &mut tree, &mut late, interrupts)?;
     late.finish(&mut tree, &mut notes);
     #[cfg(unix)]
-    if let Some(relay) = relay {
+    if let Some(relay) = prepared.relay {
         relay.finish();
     }
 
@@ -118,13 +93,7 @@ pub fn record(
     run.fill_in(&mut manifest);
     manifest.command = words(request.command);
     manifest.notes.extend(notes);
-    let mut ended: HashSet<u32> = manifest.processes.iter().map(|it| it.pid as u32).collect();
-    if let Some(perf) = perf {
-        ended.extend(perf.finish(folder, &mut manifest));
-    }
-    ended.retain(|pid| !survivors.contains(pid));
-    manifest::collect_leftovers(folder, &ended, manifest.started_epoch_ns.unwrap_or_default());
-    symbols::complete_tick_logs(folder, &manifest, &survivors);
+    complete_files(folder, perf, &survivors, &mut manifest);
     manifest::note_gaps(&mut manifest, &survivors, program.recipe().is_none());
     if !survivors.is_empty() {
         // Their variables point into it, and a VM that they start later would die without it.
@@ -133,6 +102,60 @@ pub fn record(
     }
     manifest::write(&manifest, folder)?;
     Ok(manifest)
+}
+
+fn prepare(kit: &mut Kit, program: &Program, arguments: &[OsString]) -> Result<Prepared> {
+    let (mut command, mut perf, mut notes) = (program.command(), None, Vec::new());
+    if kit.plan.mode == Mode::Full && program.recipe().is_none() {
+        match perf::check() {
+            Ok(()) => {
+                command = shim::stopped(&kit.plan.helper, program);
+                perf = Some(perf::name_frames(&mut command, &program.interpreter()));
+            }
+            Err(note) => notes.push(note),
+        }
+    }
+    if perf == Some(Unwinding::Dwarf) {
+        notes.push(
+            "This interpreter was built without frame pointers, so a stack ends at the innermost \
+             function of the program. A build with them gives the callers too."
+                .to_owned(),
+        );
+    }
+
+    // Elsewhere there is no relay, and the kit's path may need quoting.
+    #[cfg(unix)]
+    let relay = {
+        // A JavaScript program keeps its very streams. The shims reach the JVMs that it starts.
+        let is_javascript = program.recipe().is_some_and(|recipe| recipe.vm != HOTSPOT.vm);
+        let jvms = if is_javascript { Vec::new() } else { java::nearby(kit, program, arguments) };
+        notes.extend(shim::install(kit, &mut command));
+        set_variables(kit, &mut command);
+        java::reach_by_variables(kit, &mut command, &jvms, program, arguments);
+        node::reach_by_variables(kit, &mut command);
+        if jvms.is_empty() { None } else { Some(relay::Relay::start(&mut command, kit)?) }
+    };
+    kit.save()?;
+    shim::prepare(kit, &mut command, program.path(), arguments);
+    command.args(arguments);
+    Ok(Prepared {
+        command,
+        perf,
+        #[cfg(unix)]
+        relay,
+        notes,
+    })
+}
+
+/// Puts into the folder all that it needs to give names on another machine.
+fn complete_files(folder: &Folder, perf: Option<Perf>, survivors: &[u32], manifest: &mut Manifest) {
+    let mut ended: HashSet<u32> = manifest.processes.iter().map(|it| it.pid as u32).collect();
+    if let Some(perf) = perf {
+        ended.extend(perf.finish(folder, manifest));
+    }
+    ended.retain(|pid| !survivors.contains(pid));
+    manifest::collect_leftovers(folder, &ended, manifest.started_epoch_ns.unwrap_or_default());
+    symbols::complete_tick_logs(folder, manifest, survivors);
 }
 
 fn set_variables(kit: &Kit, command: &mut Command) {

@@ -3,6 +3,9 @@
 //! [`record`] and [`attach`] each fill a folder with the VMs' own files and a manifest. The flags
 //! that they use are data, in `jitlens_vm::launch`.
 
+// Much of it has a use only where there is a `/proc`.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
+
 #[cfg(target_os = "linux")]
 mod attach;
 mod describe;

@@ -34,6 +34,7 @@ pub(crate) fn of(seen: Seen, kit: &Kit, folder: &Folder) -> Manifest {
     let mut facts = Facts::read(kit);
     let mut files = files_by_process(folder);
     let mut watched = seen.processes;
+    watched.retain(|process| !is_query(process));
     let polled: HashSet<u32> = watched.iter().map(|process| process.pid).collect();
     let missed = files.keys().filter(|pid| !polled.contains(pid));
     watched.extend(missed.map(|&pid| Watched::new(pid, 0)));
@@ -77,6 +78,15 @@ pub(crate) fn of(seen: Seen, kit: &Kit, folder: &Folder) -> Manifest {
          the JIT's work. Call it as `node`.",
     );
     manifest
+}
+
+/// Such as `java -version`, which a script or a shim ran.
+fn is_query(process: &Watched) -> bool {
+    let is_root = process.parent == Some(std::process::id());
+    match (process.recipe, &process.command[..]) {
+        (Some(recipe), [_, only]) => !is_root && recipe.queries.contains(only),
+        _ => false,
+    }
 }
 
 fn files_by_process(folder: &Folder) -> BTreeMap<u32, Written> {

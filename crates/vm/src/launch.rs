@@ -121,6 +121,8 @@ pub struct Options {
     pub sampling: Option<Sampling>,
     /// The variable that takes them to a VM whose command line is out of reach.
     pub variable: Option<String>,
+    /// They go on a command line that is in reach, even if the variable is set.
+    pub also_on_command_line: bool,
     /// The first major version that knows them. An older one must not read their variable.
     pub since: Option<u32>,
     /// The first major version that has no need of them.

@@ -165,7 +165,8 @@ impl Outcome {
 }
 
 fn advice_for_short_run(manifest: &Manifest) -> Option<String> {
-    let threads = manifest.processes.iter().flat_map(|process| &process.threads);
+    let with_jfr = manifest.processes.iter().filter(|it| it.recorder_ready_ns.is_some());
+    let threads = with_jfr.flat_map(|process| &process.threads);
     let recorder: Nanos = threads.map(|thread| thread.recorder_cpu_ns).sum();
     let share = recorder as f64 / manifest.cpu_ns?.max(1) as f64;
     if manifest.mode != Mode::Full || share <= COSTLY_RECORDER {

@@ -166,7 +166,7 @@ fn each_jvm_gets_only_flags_that_it_knows() {
     let flags = |banner: &str| {
         let script = format!(
             "#!/bin/sh\ncase $1 in -version) echo '{banner}';; --list-modules) echo jdk.jfr;; \
-             *) echo \"$JAVA_TOOL_OPTIONS $*\" > flags;; esac"
+             *) echo \"$JAVA_TOOL_OPTIONS $OPENJ9_JAVA_OPTIONS $*\" > flags;; esac"
         );
         let folder = with_executable(Scratch::new(), "bin/java", &script);
         folder.run("record -- bin/java -Xjit:count=0 App");

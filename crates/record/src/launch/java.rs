@@ -199,9 +199,10 @@ pub(super) fn prepare(
     }
     let prefix = if is_tool { "-J" } else { "" };
     for options in &recipe.options {
-        // A tool does not read the variable of the newer options. OpenJ9 gets both.
-        let is_needed =
-            route == Route::CommandLine || jvm.is_openj9 || is_tool && options.since.is_some();
+        // A tool does not read the variable of the newer options.
+        let is_needed = route == Route::CommandLine
+            || options.also_on_command_line
+            || is_tool && options.since.is_some();
         if is_needed && options.suit(&situation) && options.are_known_to(situation.version) {
             command.args(options.flags.iter().map(|flag| format!("{prefix}{}", kit.fill(flag))));
         }

@@ -91,9 +91,6 @@ fn is_stderr_filtered(_kit: &Kit) -> bool {
 
 /// Puts a shim for each VM that is on `PATH` before it. Returns a note if they cannot run.
 pub(super) fn install(kit: &Kit, command: &mut Command) -> Option<String> {
-    if !cfg!(unix) {
-        return None;
-    }
     let path = env::var_os("PATH")?;
     for name in HOTSPOT.executables().chain(NODE.executables()) {
         if on_path(name.as_ref(), &path).is_none() {

@@ -66,10 +66,6 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
         add_jvm_facts(&mut process, jvm, start);
         if kit.plan.mode == Mode::Full && process.files.iter().any(|name| name.ends_with(".jfr")) {
             add_recorders_part(&mut process, &watched, jvm, start);
-        } else if kit.plan.mode == Mode::Attach {
-            for (listed, thread) in process.threads.iter_mut().zip(watched.threads.values()) {
-                listed.recorder_cpu_ns = recorders_cpu(thread, 0).min(listed.cpu_ns);
-            }
         }
     }
     if let Some(recipe) = recipe {
@@ -77,6 +73,11 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
         options.extend_from_slice(options_of(syntax, process.command.get(1..).unwrap_or_default()));
         process.flags = tuning_flags(syntax, &options);
         process.vm = Some(recipe.vm.clone());
+        for thread in &mut process.threads {
+            if starts_with_any(&thread.name, &recipe.threads.recorder) {
+                thread.recorder_cpu_ns = thread.cpu_ns;
+            }
+        }
     }
     shorten(&mut process.command);
     process
@@ -166,7 +167,7 @@ fn add_recorders_part(process: &mut Process, watched: &Watched, jvm: &Jvm, start
         if main.is_some_and(|main| std::ptr::eq(main, thread)) {
             start_up = (start_up - HOTSPOT.threads.bare_start_ms * 1_000_000).max(0);
         }
-        listed.recorder_cpu_ns = recorders_cpu(thread, start_up).min(listed.cpu_ns);
+        listed.recorder_cpu_ns = (start_up + cpu_for_ending(thread)).min(listed.cpu_ns);
     }
     process.class_loading_ns = match (jvm.loading_at_ready, jvm.loading_before_ending) {
         (Some(first), Some(last)) if jvm.attached_epoch.is_none() => Some(last - first),
@@ -175,15 +176,16 @@ fn add_recorders_part(process: &mut Process, watched: &Watched, jvm: &Jvm, start
     };
 }
 
-fn recorders_cpu(thread: &WatchedThread, start_up: Nanos) -> Nanos {
-    let is_among = |names: &[String]| names.iter().any(|name| thread.name.starts_with(name));
-    if is_among(&HOTSPOT.threads.recorder) {
-        return thread.times.running;
-    }
+/// What a thread did for the recorder while that wrote its file.
+fn cpu_for_ending(thread: &WatchedThread) -> Nanos {
     match thread.cpu_at_ending {
-        Some(before) if is_among(&HOTSPOT.threads.helping_recorder_end) => {
-            start_up + (thread.times.running - before).max(0)
+        Some(before) if starts_with_any(&thread.name, &HOTSPOT.threads.helping_recorder_end) => {
+            thread.times.running - before
         }
-        _ => start_up,
+        _ => 0,
     }
+}
+
+fn starts_with_any(name: &str, beginnings: &[String]) -> bool {
+    beginnings.iter().any(|beginning| name.starts_with(beginning))
 }
