@@ -14,6 +14,7 @@ mod recognise;
 mod rules;
 pub mod troubles;
 pub mod v8;
+pub mod v8_code;
 mod vm;
 
 pub use built_in::{BUILT_IN, BuiltIn};

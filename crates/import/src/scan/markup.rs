@@ -111,7 +111,23 @@ impl<'a> Tag<'a> {
         }
     }
 
-    /// The values of these attributes, still escaped. The search stops once all are found.
+    /// Its attributes, still escaped, up to the first whose quotes do not pair up. This suits tags
+    /// in which a missing attribute has a meaning, so that a damaged one must not be passed over.
+    pub(crate) fn attributes(&self) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
+        let mut rest = self.rest;
+        std::iter::from_fn(move || {
+            let open = rest.iter().position(|byte| matches!(byte, b'"' | b'\''))?;
+            let length = rest[open + 1..].iter().position(|&byte| byte == rest[open])?;
+            let before = rest[..open].trim_ascii_end().strip_suffix(b"=")?.trim_ascii_end();
+            let name = before.rsplit(u8::is_ascii_whitespace).next()?;
+            let value = &rest[open + 1..][..length];
+            rest = &rest[open + length + 2..];
+            Some((name, value))
+        })
+    }
+
+    /// The values of these attributes, still escaped. This is the quick way for a log's millions of
+    /// tags: it allows no space around `=`, and stops once all are found.
     #[inline]
     pub(crate) fn values<const N: usize>(&self, keys: [&str; N]) -> [Option<&'a [u8]>; N] {
         let mut values = [None; N];
@@ -119,10 +135,10 @@ impl<'a> Tag<'a> {
         let mut rest = self.rest;
         while missing > 0
             && let Some(equals) = rest.iter().position(|&byte| byte == b'=')
-            && let [quote @ (b'\'' | b'"'), after @ ..] = rest[equals + 1..].trim_ascii_start()
+            && let [quote @ (b'\'' | b'"'), after @ ..] = &rest[equals + 1..]
             && let Some(end) = after.iter().position(|byte| byte == quote)
         {
-            let key = rest[..equals].trim_ascii();
+            let key = rest[..equals].trim_ascii_start();
             if let Some(index) = keys.iter().position(|wanted| wanted.as_bytes() == key) {
                 missing -= usize::from(values[index].replace(&after[..end]).is_none());
             }
@@ -196,7 +212,7 @@ mod tests {
 
     #[test]
     fn a_value_may_hold_a_bracket_or_the_other_quote() {
-        let tag = tags(br#"<rect on="s('a->b')" x = '1'/>"#).next().unwrap();
+        let tag = tags(br#"<rect on="s('a->b')" x='1'/>"#).next().unwrap();
         assert_eq!(tag.values(["x", "on", "y"]), [Some(&b"1"[..]), Some(b"s('a->b')"), None]);
     }
 

@@ -7,6 +7,7 @@ use jitlens_model::{FunctionId, FunctionKind, Profile, Symbol};
 use super::demangle::demangle;
 use super::labels::{ANONYMOUS, UNKNOWN, base_name, is_jit_module};
 
+/// A function's name, in a form that every format's spelling of it shares.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionKey {
     /// Package, class and name, joined by dots, with no address, hash or clone suffix.
@@ -46,14 +47,11 @@ impl FunctionKey {
         let (name, script) = split_script(&name);
         let (name, parameters) = split_parameters(name.split(" [clone ").next().unwrap_or(name));
         let is_placed = symbol.line.is_some() || name == ANONYMOUS;
+        let file = if is_placed { symbol.file.or(script) } else { script };
         Self {
             path: path(name),
             signature: symbol.signature.or(parameters).map(str::to_owned),
-            file: symbol
-                .file
-                .filter(|_| is_placed)
-                .or(script)
-                .map(|file| base_name(file).to_owned()),
+            file: file.map(|file| base_name(file).to_owned()),
             line: symbol.line,
         }
     }
@@ -65,35 +63,45 @@ impl FunctionKey {
 
     /// Nameless functions of different scripts have nothing in common.
     pub fn file_if_nameless(&self) -> Option<&str> {
-        self.file.as_deref().filter(|_| self.path == ANONYMOUS)
+        if self.path == ANONYMOUS { self.file.as_deref() } else { None }
     }
 
     /// The path without the numbers that a VM hands out in order of first use.
     pub fn unnumbered_path(&self) -> Cow<'_, str> {
-        const NUMBERED: [&str; 9] = [
-            "$$Lambda",
-            "lambda$",
-            "$Proxy",
-            "proxy",
-            "Generated",
-            "CGLIB$$",
-            "julia_",
-            "jfptr_",
-            "TRACE_",
-        ];
-        let is_numbered = |part: &str| NUMBERED.iter().any(|sign| part.contains(sign));
         if !is_numbered(&self.path) {
             return self.path.as_str().into();
         }
-        let parts = self.path.split('.').map(|part| match part.split_once("CGLIB$$") {
-            Some((class, _hash)) => class,
-            None if is_numbered(part) => {
-                part.trim_end_matches(|c: char| c.is_ascii_digit() || c == '$')
-            }
-            None => part,
-        });
-        parts.collect::<Vec<_>>().join(".").into()
+        self.path.split('.').map(without_number).collect::<Vec<_>>().join(".").into()
     }
+}
+
+fn is_numbered(text: &str) -> bool {
+    const SIGNS: [&str; 9] = [
+        "$$Lambda",
+        "lambda$",
+        "$Proxy",
+        "proxy",
+        "Generated",
+        "CGLIB$$",
+        "julia_",
+        "jfptr_",
+        "TRACE_",
+    ];
+    SIGNS.iter().any(|sign| text.contains(sign))
+}
+
+fn without_number(part: &str) -> &str {
+    match part.split_once("CGLIB$$") {
+        Some((class, _hash)) => class,
+        None if is_numbered(part) => {
+            part.trim_end_matches(|c: char| c.is_ascii_digit() || c == '$')
+        }
+        None => part,
+    }
+}
+
+fn is_hex(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn is_digits(text: &str) -> bool {
@@ -103,94 +111,120 @@ fn is_digits(text: &str) -> bool {
 /// Frames that stand for a thread: `[main tid=12]`, `java-123/124`, `thread (12): main`, `P12`,
 /// `T12`.
 fn without_thread_id(name: &str) -> Cow<'_, str> {
-    let has_ids =
-        |ids: &str| ids.split_once('/').is_some_and(|(pid, tid)| is_digits(pid) && is_digits(tid));
-    if let Some((thread, _)) = name.strip_suffix(']').and_then(|rest| rest.rsplit_once(" tid=")) {
-        format!("{thread}]").into()
-    } else if let Some((thread, _)) = name.rsplit_once('-').filter(|&(_, ids)| has_ids(ids)) {
-        thread.into()
-    } else if let Some((_, thread)) =
-        name.strip_prefix("thread (").and_then(|rest| rest.split_once(')'))
+    if let Some(rest) = name.strip_suffix(']')
+        && let Some((thread, _id)) = rest.rsplit_once(" tid=")
     {
-        format!("thread{thread}").into()
-    } else if name.strip_prefix(['P', 'T']).is_some_and(|id| id.len() > 2 && is_digits(id)) {
-        name[..1].into()
-    } else {
-        name.into()
+        return format!("{thread}]").into();
     }
+    if let Some((thread, ids)) = name.rsplit_once('-')
+        && ids.split_once('/').is_some_and(|(pid, tid)| is_digits(pid) && is_digits(tid))
+    {
+        return thread.into();
+    }
+    if let Some(rest) = name.strip_prefix("thread (")
+        && let Some((_id, thread)) = rest.split_once(')')
+    {
+        return format!("thread{thread}").into();
+    }
+    if name.strip_prefix(['P', 'T']).is_some_and(|id| id.len() > 2 && is_digits(id)) {
+        return name[..1].into();
+    }
+    name.into()
 }
 
 /// py-spy's `f (a.py:12)` and rbspy's `f - a.rb:12`. The line is the running one, so it is dropped.
 fn split_script(name: &str) -> (&str, Option<&str>) {
-    let parts = name
-        .strip_suffix(')')
-        .map_or_else(|| name.rsplit_once(" - "), |rest| rest.rsplit_once(" ("));
-    let script =
-        parts.and_then(|(_, place)| place.rsplit_once(':')).filter(|&(_, line)| is_digits(line));
-    parts.zip(script).map_or((name, None), |((name, _), (script, _))| (name, Some(script)))
+    let parts = match name.strip_suffix(')') {
+        Some(rest) => rest.rsplit_once(" ("),
+        None => name.rsplit_once(" - "),
+    };
+    if let Some((function, place)) = parts
+        && let Some((script, line)) = place.rsplit_once(':')
+        && is_digits(line)
+    {
+        return (function, Some(script));
+    }
+    (name, None)
 }
 
 /// `long a.B.f(int)`, `a/B.f(I)J` and `ns::f(int) const` give the name and what follows it.
 fn split_parameters(name: &str) -> (&str, Option<&str>) {
-    let Some(close) = name.rfind(')').filter(|&close| !name[close..].contains(['.', ':', '>']))
-    else {
+    let Some(open) = parameters_start(name) else { return (name, None) };
+    let (function, parameters) = name.split_at(open);
+    if function.is_empty() || function.ends_with(' ') || function.ends_with("operator") {
         return (name, None);
-    };
-    let mut depth = 0;
-    let open = name.as_bytes()[..=close].iter().rposition(|&byte| {
-        depth += i64::from(byte == b')') - i64::from(byte == b'(');
-        depth == 0
-    });
-    match open.map(|open| name.split_at(open)) {
-        Some((function, parameters))
-            if !(function.is_empty()
-                || function.ends_with(' ')
-                || function.ends_with("operator")) =>
-        {
-            let java_method = function.split_once(' ').map(|(_result, method)| method);
-            (
-                java_method
-                    .filter(|method| method.contains('.') && !method.contains([' ', ':']))
-                    .unwrap_or(function),
-                Some(parameters),
-            )
+    }
+    match function.split_once(' ') {
+        // A Java method, after the type of its result.
+        Some((_, method)) if method.contains('.') && !method.contains([' ', ':']) => {
+            (method, Some(parameters))
         }
-        _ => (name, None),
+        _ => (function, Some(parameters)),
     }
 }
 
-fn path(name: &str) -> String {
+/// Where the last balanced brackets open, unless more of a path follows them.
+fn parameters_start(name: &str) -> Option<usize> {
+    let close = name.rfind(')')?;
+    if name[close..].contains(['.', ':', '>']) {
+        return None;
+    }
+    let mut depth = 0;
+    name.as_bytes()[..=close].iter().rposition(|&byte| {
+        depth += i64::from(byte == b')') - i64::from(byte == b'(');
+        depth == 0
+    })
+}
+
+/// The parts of a name that last from run to run, joined by dots.
+fn path(mut name: &str) -> String {
     // perf-map-agent writes `Ljava/util/Map;::get`, and folding makes that `Ljava/util/Map:::get`
     // or `…Map:.get`.
-    let is_descriptor = name.contains(";::") || name.contains(":::");
-    let name = name.strip_prefix('L').filter(|_| is_descriptor).unwrap_or(name);
-    let is_hex = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let is_volatile = |part: &str| {
-        is_digits(part)
-            || part.strip_prefix("0x").is_some_and(is_hex)
-            || part.strip_prefix('h').is_some_and(|hash| hash.len() == 16 && is_hex(hash))
-    };
+    if name.contains(";::") || name.contains(":::") {
+        name = name.strip_prefix('L').unwrap_or(name);
+    }
     let mut path = String::with_capacity(name.len());
     let mut start = 0;
     for part in name.split(['.', '/', ':', ';']) {
-        let follows_dot = name[..start].ends_with('.');
+        let is_clone = name[..start].ends_with('.') && is_clone_suffix(part, name);
         start += part.len() + 1;
-        let is_clone = follows_dot && ["constprop", "isra", "lto_priv"].contains(&part)
-            || follows_dot
-                && ["part", "llvm", "cold"].contains(&part)
-                && !name.contains(char::is_uppercase);
-        if part.is_empty() || !path.is_empty() && (is_volatile(part) || is_clone) {
+        if part.is_empty() {
             continue;
         }
         if !path.is_empty() {
+            if is_volatile(part) || is_clone {
+                continue;
+            }
             path.push('.');
         }
-        let hidden_class = part
-            .rsplit_once("0x")
-            .filter(|&(class, address)| class.ends_with(['+', '_']) && is_hex(address));
-        path.push_str(hidden_class.map_or(part, |(class, _)| &class[..class.len() - 1]));
+        path.push_str(without_class_address(part));
     }
     path
+}
+
+/// A number, an address, or the hash that ends a Rust symbol.
+fn is_volatile(part: &str) -> bool {
+    is_digits(part)
+        || part.strip_prefix("0x").is_some_and(is_hex)
+        || part.strip_prefix('h').is_some_and(|hash| hash.len() == 16 && is_hex(hash))
+}
+
+/// Whether `part` is what a compiler appends to its copy of the function `name`.
+fn is_clone_suffix(part: &str, name: &str) -> bool {
+    match part {
+        "constprop" | "isra" | "lto_priv" => true,
+        // These could be a package or a method, if the name has a class in it.
+        "part" | "llvm" | "cold" => !name.contains(char::is_uppercase),
+        _ => false,
+    }
+}
+
+/// A hidden class is `A$$Lambda+0x7f60` or `A$$Lambda_0x7f60`.
+fn without_class_address(part: &str) -> &str {
+    match part.rsplit_once("0x") {
+        Some((class, address)) if is_hex(address) => class.strip_suffix(['+', '_']).unwrap_or(part),
+        _ => part,
+    }
 }
 
 #[cfg(test)]

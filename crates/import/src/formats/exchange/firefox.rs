@@ -63,12 +63,10 @@ impl Importer for Firefox {
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         if is_binary(&input.head(8)?) {
-            return Err(Error::invalid(
-                "this is the Firefox Profiler's binary container (.jslb), which is not read",
-            )
-            .with_help(
-                "save the profile as JSON, with a name that ends in `.json` or `.json.gz`",
-            ));
+            let message =
+                "this is the Firefox Profiler's binary container (.jslb), which is not read";
+            let help = "save the profile as JSON, with a name that ends in `.json` or `.json.gz`";
+            return Err(Error::invalid(message).with_help(help));
         }
         let mut json = Json::new(input)?;
         let mut processes = Vec::new();
@@ -172,11 +170,8 @@ impl SampleTables {
             count = count.min(samples.column(Column::Weight).len());
         }
         let missing = samples.length().saturating_sub(count as u64);
-        out.lose_many(
-            LossKind::Malformed,
-            "skipped a sample whose stack or weight is missing",
-            missing,
-        );
+        let message = "skipped a sample whose stack or weight is missing";
+        out.lose_many(LossKind::Malformed, message, missing);
         let mut clock = 0.0;
         for row in 0..count {
             let summed = samples.value(Column::TimeDelta, row).map(|delta| {

@@ -91,10 +91,9 @@ impl Importer for Octave {
             .with_help(format!("{HOW_TO_SAVE}; iteration times are read from `save -ascii`")));
         }
         if records.profiles > 1 {
-            out.note(
-                Topic::Stacks,
-                "the file holds several profiles and only the first is read; save each by itself",
-            );
+            let note =
+                "the file holds several profiles and only the first is read; save each by itself";
+            out.note(Topic::Stacks, note);
         }
         stacks::build(&records, out)
     }
@@ -124,11 +123,8 @@ impl Stop {
                 out.lose_many(LossKind::Cut, "the file ends inside the profile", 1)
             }
             Self::Malformed(place) if has_data => {
-                out.lose(
-                    LossKind::Malformed,
-                    "the profile is damaged, and the rest of it was skipped",
-                    place,
-                );
+                let message = "the profile is damaged, and the rest of it was skipped";
+                out.lose(LossKind::Malformed, message, place);
             }
             Self::Cut => return Err(nothing("cut short")),
             Self::Malformed(place) => return Err(nothing("damaged").at(place)),

@@ -80,11 +80,8 @@ impl Importer for Pprof {
             let Field::Sample(bytes) = field else { continue };
             let Some(sample) = fields.decode::<Sample>(bytes, out)? else { continue };
             if sample.value.len() != factors.len() {
-                out.lose(
-                    LossKind::Malformed,
-                    "skipped a sample with the wrong number of values",
-                    fields.place(),
-                );
+                let message = "skipped a sample with the wrong number of values";
+                out.lose(LossKind::Malformed, message, fields.place());
                 continue;
             }
             lose_negative(sample.value.iter().any(|&value| value < 0).into(), out);

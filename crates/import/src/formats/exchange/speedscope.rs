@@ -130,11 +130,8 @@ impl<'a> Adder<'a> {
 
     fn frame(&self, index: u32, out: &mut Builder) -> FrameId {
         self.document.frames.get(index as usize).copied().unwrap_or_else(|| {
-            out.lose_many(
-                LossKind::Malformed,
-                "a frame is missing from the list, and is shown as `[unknown]`",
-                1,
-            );
+            let message = "a frame is missing from the list, and is shown as `[unknown]`";
+            out.lose_many(LossKind::Malformed, message, 1);
             out.named_frame(UNKNOWN, FunctionKind::Unknown)
         })
     }
@@ -202,11 +199,8 @@ impl<'a> Adder<'a> {
         out: &mut Builder,
     ) -> Result<()> {
         let unpaired = profile.samples.len().abs_diff(profile.weights.len());
-        out.lose_many(
-            LossKind::Malformed,
-            "skipped a sample with no weight, or a weight with no sample",
-            unpaired as u64,
-        );
+        let message = "skipped a sample with no weight, or a weight with no sample";
+        out.lose_many(LossKind::Malformed, message, unpaired as u64);
         for (path, weight) in profile.samples.iter().zip(&profile.weights) {
             lose_negative(weight.is_negative().into(), out);
             let stack = path.map_or_else(|| out.stack_of([]), |path| self.stacks[path as usize]);
@@ -247,22 +241,16 @@ impl<'a> Adder<'a> {
                 *times += 1;
                 self.open(event.frame, &mut open, out)?;
             } else if *times == 0 {
-                out.lose_many(
-                    LossKind::Malformed,
-                    "skipped the closing of a frame that is not open",
-                    1,
-                );
+                let message = "skipped the closing of a frame that is not open";
+                out.lose_many(LossKind::Malformed, message, 1);
             } else {
                 *times -= 1;
                 self.close(event.frame, &mut open, out)?;
             }
         }
         if let Some(&(_, stack)) = open.last() {
-            out.lose_many(
-                LossKind::Cut,
-                "a frame is never closed, and was closed at the end",
-                open.len() as u64,
-            );
+            let message = "a frame is never closed, and was closed at the end";
+            out.lose_many(LossKind::Cut, message, open.len() as u64);
             add(stack, now, profile.last_time(), out)?;
         }
         out.check()
@@ -290,17 +278,13 @@ impl<'a> Adder<'a> {
             .expect("the frame was counted as open");
         let above = open.split_off(position + 1);
         open.pop();
-        out.lose_many(
-            LossKind::Malformed,
-            "a frame is closed before those that it called",
-            (!above.is_empty()).into(),
-        );
+        let message = "a frame is closed before those that it called";
+        out.lose_many(LossKind::Malformed, message, (!above.is_empty()).into());
         self.rebuilt += above.len();
         if self.rebuilt > MOST_REBUILT {
-            return Err(Error::limit(
-                "too many frames are closed out of order to make stacks of them",
-            )
-            .with_help("export the recording as sampled stacks"));
+            let message = "too many frames are closed out of order to make stacks of them";
+            let help = "export the recording as sampled stacks";
+            return Err(Error::limit(message).with_help(help));
         }
         above.into_iter().try_for_each(|(index, _)| self.open(index, open, out))
     }

@@ -40,7 +40,7 @@ impl Importer for FlameSvg {
             return Confidence::Likely.when(markup.starts_with(b"<!DOCTYPE svg"));
         };
         // A line of folded stacks could start with `<svg` too.
-        if root.offset == 0 && root.value("xmlns").is_none() {
+        if root.offset == 0 && !root.attributes().any(|(name, _)| name == b"xmlns") {
             Confidence::Maybe
         } else {
             Confidence::Certain

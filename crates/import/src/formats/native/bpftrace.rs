@@ -38,11 +38,9 @@ impl Importer for Bpftrace {
     }
 
     fn sniff(&self, head: &[u8]) -> Confidence {
-        let mut texts = lines(head).take(2000).map(|line| line.text.trim_ascii()).peekable();
-        while texts
-            .next_if(|text| !split_map(text).is_some_and(|(_, rest)| rest.starts_with(b"[")))
-            .is_some()
-        {}
+        let texts = lines(head).take(2000).map(|line| line.text.trim_ascii());
+        let opens_entry = |text| split_map(text).is_some_and(|(_, rest)| rest.starts_with(b"["));
+        let mut texts = texts.skip_while(|&text| !opens_entry(text));
         match texts.find(|text| split_value(text).is_some()) {
             // The frames of `ustack(perf)` alone would pass for perf's.
             Some([b']' | b',', ..]) => Confidence::Certain,
@@ -62,11 +60,10 @@ impl Importer for Bpftrace {
 
 /// `@NAME`, and what follows it: `[` or `:`.
 fn split_map(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let name = text
-        .strip_prefix(b"@")?
-        .iter()
-        .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    Some(text.split_at(1 + name.count())).filter(|(_, rest)| matches!(rest, [b'[' | b':', ..]))
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+    let length = 1 + text.strip_prefix(b"@")?.iter().take_while(is_in_name).count();
+    let (name, rest) = text.split_at(length);
+    if matches!(rest, [b'[' | b':', ..]) { Some((name, rest)) } else { None }
 }
 
 /// The keys and the value in `KEYS]: VALUE`. A histogram's value is on the lines below.
@@ -76,16 +73,22 @@ fn split_value(text: &[u8]) -> Option<(&[u8], &[u8])> {
 
 /// `[ADDRESS] [[inlined]] NAME+OFFSET[@FILE:LINE] [(MODULE)]`.
 fn describe(frame: &str) -> Label<'_> {
-    let ends_in_number = |text: &str, mark: char| {
-        text.rfind(mark).filter(|&at| is_digits(&text.as_bytes()[at + 1..]))
-    };
     let (frame, module) = without_address(frame).map_or((frame, None), split_module);
-    let name = frame.strip_prefix("[inlined] ").unwrap_or(frame);
+    let mut name = frame.strip_prefix("[inlined] ").unwrap_or(frame);
     let inlined = name.len() < frame.len();
-    let place = ends_in_number(name, ':').and_then(|_| name.find("@/").or(name.rfind('@')));
-    let name = &name[..place.unwrap_or(name.len())];
-    let name = &name[..ends_in_number(name, '+').unwrap_or(name.len())];
+    if before_number(name, ':').is_some()
+        && let Some(place) = name.find("@/").or(name.rfind('@'))
+    {
+        name = &name[..place];
+    }
+    let name = before_number(name, '+').unwrap_or(name);
     Label { inlined, ..Label::of_symbol(name, module.filter(|&module| module != UNKNOWN)) }
+}
+
+/// What stands before `mark`, if `text` ends in that and a number.
+fn before_number(text: &str, mark: char) -> Option<&str> {
+    let (before, number) = text.rsplit_once(mark)?;
+    if is_digits(number.as_bytes()) { Some(before) } else { None }
 }
 
 /// The module is the last balanced group of brackets, if a space stands before it.
@@ -144,11 +147,8 @@ impl Reader {
             map.or_default();
             text = keys;
         } else if is_about_lost_events(text) {
-            out.lose(
-                LossKind::Dropped,
-                "bpftrace lost events; raise `BPFTRACE_PERF_RB_PAGES`",
-                place,
-            );
+            let message = "bpftrace lost events; raise `BPFTRACE_PERF_RB_PAGES`";
+            out.lose(LossKind::Dropped, message, place);
             return Ok(());
         } else if self.entry.is_some() && hex(text).is_some() {
             // From `ustack(raw)`.
@@ -174,11 +174,8 @@ impl Reader {
         let (map, keys) = (entry.map, [&entry.keys, keys].concat());
         self.entry = None;
         if !is_digits(value) {
-            out.lose(
-                LossKind::Malformed,
-                "skipped a histogram, or another value that is not a count or a sum",
-                place,
-            );
+            let message = "skipped a histogram, or another value that is not a count or a sum";
+            out.lose(LossKind::Malformed, message, place);
             return Ok(());
         }
         let (name, map) = self.maps.get_index_mut(map).expect("an entry's map is known");
@@ -191,8 +188,8 @@ impl Reader {
         }
         let table = *map.table.get_or_insert_with(|| {
             let own = Metric::new(name.to_str_lossy(), Unit::Count, Basis::Sampled);
-            let default = out.profile().tables.is_empty().then(Metric::samples);
-            out.table(default.into_iter().chain([own]))
+            let is_first = out.profile().tables.is_empty();
+            out.table(if is_first { vec![Metric::samples(), own] } else { vec![own] })
         });
         self.stack.put_kernel_first();
         let sample = Sample::of(self.stack.take(out));
@@ -216,10 +213,10 @@ impl Reader {
             }
         }
         if !out.profile().has_stacks() {
-            return Err(Error::invalid("none of its maps counts stacks").with_help(
-                "make one that does: `bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = \
-                 count(); }'`",
-            ));
+            let message = "none of its maps counts stacks";
+            let help = "make one that does: `bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = \
+                 count(); }'`";
+            return Err(Error::invalid(message).with_help(help));
         }
         Ok(())
     }

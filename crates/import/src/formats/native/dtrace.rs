@@ -63,10 +63,10 @@ impl Importer for Dtrace {
             out.lose_many(LossKind::Cut, "the last stack has no count, and was skipped", 1);
         }
         if out.profile().stacks.is_empty() {
-            return Err(Error::invalid("there are no counted stacks in it").with_help(
-                "aggregate them: `dtrace -n 'profile-997 /pid == $target/ { @[ustack()] = \
-                 count(); }'`",
-            ));
+            let message = "there are no counted stacks in it";
+            let help = "aggregate them: `dtrace -n 'profile-997 /pid == $target/ { @[ustack()] = \
+                 count(); }'`";
+            return Err(Error::invalid(message).with_help(help));
         }
         Ok(())
     }
@@ -103,14 +103,15 @@ fn is_surely_frame(text: &[u8]) -> bool {
 /// The name and id in `-  COMM (PID)`.
 fn bcc_thread(text: &[u8]) -> Option<[&[u8]; 2]> {
     let (name, id) = text.strip_prefix(b"-  ")?.strip_suffix(b")")?.rsplit_once_str("(")?;
-    is_digits(id).then_some([name, id])
+    if is_digits(id) { Some([name, id]) } else { None }
 }
 
 /// The keys before a count, and the count.
 fn split_count(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let (keys, count) = last_word(text);
     let is_apart = keys.is_empty() || text.len() >= keys.len() + 2 + count.len();
-    (is_apart && is_digits(count.strip_prefix(b"-").unwrap_or(count))).then_some((keys, count))
+    let is_number = is_digits(count.strip_prefix(b"-").unwrap_or(count));
+    if is_apart && is_number { Some((keys, count)) } else { None }
 }
 
 fn describe(frame: &str) -> Label<'_> {
@@ -124,10 +125,13 @@ fn describe(frame: &str) -> Label<'_> {
     let name = without_address(name)
         .filter(|rest| module.is_none() && name.len() - rest.len() > 16)
         .unwrap_or(name);
-    Label::of_symbol(
-        name.strip_prefix("b'").and_then(|name| name.strip_suffix('\'')).unwrap_or(name),
-        module,
-    )
+    let name = name.strip_prefix("b'").and_then(|name| name.strip_suffix('\'')).unwrap_or(name);
+    Label::of_symbol(name, module)
+}
+
+struct HeldLine {
+    text: Vec<u8>,
+    number: u64,
 }
 
 struct Reader {
@@ -137,7 +141,7 @@ struct Reader {
     thread: Option<ThreadId>,
     /// A line that ends in a number and follows no frame. It is a key if a frame comes next, and
     /// else a count.
-    held: Option<(Vec<u8>, u64)>,
+    held: Option<HeldLine>,
     has_keys_after_frames: bool,
     has_empty_lines: bool,
     is_after_empty_line: bool,
@@ -163,84 +167,116 @@ impl Reader {
         self.line_number += 1;
         let (text, indent) = (line.text.trim_ascii(), indent(line.text));
         if text.is_empty() {
-            (self.has_empty_lines, self.is_after_empty_line) = (true, true);
+            self.has_empty_lines = true;
+            self.is_after_empty_line = true;
             self.stack.end_part();
             return self.settle_held_line(out);
         }
-        let is_after_empty_line = std::mem::take(&mut self.is_after_empty_line);
-        let is_between_stacks = self.stack.is_empty() && self.thread.is_none();
-
         if is_heading(text) || is_probe(text) || is_histogram(text) || is_bucket(text) {
-            self.settle_held_line(out)?;
-            if is_histogram(text) {
-                out.lose(
-                    LossKind::Malformed,
-                    "skipped a histogram: only a count or a sum weighs a stack",
-                    place,
-                );
-            } else if !self.stack.is_empty() && self.frame_indent == FRAME_INDENT {
-                out.lose(LossKind::Malformed, "skipped a stack with no count", place);
-            }
-            self.stack.clear();
-            self.thread = None;
-        } else if let Some((keys, count)) = split_count(text).filter(|(keys, _)| {
-            // The program's own output is not indented.
-            indent > 0 || keys.is_empty() && !is_between_stacks && self.frame_indent == 0
-        }) {
-            self.settle_held_line(out)?;
-            let may_be_cut = self.frame_indent == FRAME_INDENT && indent + text.len() < COUNT_WIDTH;
-            if !line.is_ended && may_be_cut {
-                out.lose(
-                    LossKind::Cut,
-                    "the last count is cut short, and its stack was skipped",
-                    place,
-                );
-                self.stack.clear();
-                self.thread = None;
-            } else if is_between_stacks {
-                self.held = Some((line.text.trim_ascii_end().to_vec(), self.line_number));
-            } else {
-                self.has_keys_after_frames |= !keys.is_empty();
-                self.count(keys, count, self.line_number, out)?;
-            }
+            self.read_interruption(text, place, out)?;
+        } else if let Some((keys, count)) = split_count(text)
+            && (indent > 0 || keys.is_empty() && self.is_in_unindented_stack())
+        {
+            self.read_count(line, keys, count, place, out)?;
         } else if let Some(keys) = bcc_thread(text) {
             self.thread = thread_of(keys.into_iter(), out);
         } else if text == b"--" {
             self.stack.end_kernel_part();
         } else if indent > KEY_INDENT || line.text.starts_with(b"\t") || is_surely_frame(text) {
-            // Each stack starts with an empty line, unless those have been removed.
-            if let Some((keys, _)) =
-                self.held.take_if(|(held, _)| self.has_empty_lines || held.len() != COUNT_WIDTH)
-            {
-                self.thread = thread_of(keys.split_str("  "), out);
-            }
-            self.settle_held_line(out)?;
-            if is_after_empty_line && indent != self.frame_indent {
-                // That was indented output of the program.
-                self.stack.clear();
-            }
-            self.frame_indent = indent;
-            self.stack.push(text)?;
+            self.read_frame(text, indent, out)?;
         } else if indent == KEY_INDENT {
             self.settle_held_line(out)?;
             self.thread = thread_of(text.split_str("  "), out);
         } else {
             read_message(text, place, out);
         }
+        self.is_after_empty_line = false;
         Ok(())
     }
 
+    fn is_between_stacks(&self) -> bool {
+        self.stack.is_empty() && self.thread.is_none()
+    }
+
+    /// Only here can a count have no indent. Elsewhere such a line is the program's own output.
+    fn is_in_unindented_stack(&self) -> bool {
+        !self.is_between_stacks() && self.frame_indent == 0
+    }
+
+    fn drop_stack(&mut self) {
+        self.stack.clear();
+        self.thread = None;
+    }
+
+    /// Reads a line of DTrace's own that cannot be inside a stack.
+    fn read_interruption(
+        &mut self,
+        text: &[u8],
+        place: Position<'_>,
+        out: &mut Builder,
+    ) -> Result<()> {
+        self.settle_held_line(out)?;
+        if is_histogram(text) {
+            let message = "skipped a histogram: only a count or a sum weighs a stack";
+            out.lose(LossKind::Malformed, message, place);
+        } else if !self.stack.is_empty() && self.frame_indent == FRAME_INDENT {
+            out.lose(LossKind::Malformed, "skipped a stack with no count", place);
+        }
+        self.drop_stack();
+        Ok(())
+    }
+
+    fn read_count(
+        &mut self,
+        line: Line<'_>,
+        keys: &[u8],
+        count: &[u8],
+        place: Position<'_>,
+        out: &mut Builder,
+    ) -> Result<()> {
+        let is_between_stacks = self.is_between_stacks();
+        self.settle_held_line(out)?;
+        let text = line.text.trim_ascii_end();
+        if !line.is_ended && self.frame_indent == FRAME_INDENT && text.len() < COUNT_WIDTH {
+            out.lose(
+                LossKind::Cut,
+                "the last count is cut short, and its stack was skipped",
+                place,
+            );
+            self.drop_stack();
+        } else if is_between_stacks {
+            self.held = Some(HeldLine { text: text.to_vec(), number: self.line_number });
+        } else {
+            self.has_keys_after_frames |= !keys.is_empty();
+            self.count(keys, count, self.line_number, out)?;
+        }
+        Ok(())
+    }
+
+    fn read_frame(&mut self, text: &[u8], indent: usize, out: &mut Builder) -> Result<()> {
+        // Each stack starts with an empty line, unless those have been removed.
+        let keys = self.held.take_if(|held| self.has_empty_lines || held.text.len() != COUNT_WIDTH);
+        if let Some(keys) = keys {
+            self.thread = thread_of(keys.text.split_str("  "), out);
+        }
+        self.settle_held_line(out)?;
+        if self.is_after_empty_line && indent != self.frame_indent {
+            // That was indented output of the program.
+            self.stack.clear();
+        }
+        self.frame_indent = indent;
+        self.stack.push(text)
+    }
+
+    /// No frame has followed the held line, so it is the count of an empty stack, or of none.
     fn settle_held_line(&mut self, out: &mut Builder) -> Result<()> {
-        let Some((line, number)) = self.held.take() else { return Ok(()) };
-        let (keys, count) = last_word(&line);
+        let Some(HeldLine { text, number }) = self.held.take() else { return Ok(()) };
+        let (keys, count) = last_word(&text);
         if keys.is_empty() || self.has_keys_after_frames {
             return self.count(keys, count, number, out);
         }
-        out.lose(
-            LossKind::Malformed,
-            "skipped a row of an aggregation that has no stacks",
-            Place::Line(number),
-        );
+        let message = "skipped a row of an aggregation that has no stacks";
+        out.lose(LossKind::Malformed, message, Place::Line(number));
         Ok(())
     }
 
@@ -253,11 +289,8 @@ impl Reader {
     ) -> Result<()> {
         let thread = self.thread.take().or_else(|| thread_of(keys.split_str("  "), out));
         if count.starts_with(b"-") {
-            out.lose(
-                LossKind::Malformed,
-                "skipped a stack with a negative value",
-                Place::Line(line_number),
-            );
+            let message = "skipped a stack with a negative value";
+            out.lose(LossKind::Malformed, message, Place::Line(line_number));
             self.stack.clear();
             return Ok(());
         }
@@ -275,21 +308,17 @@ fn read_message(text: &[u8], place: Position<'_>, out: &mut Builder) {
         if HARMLESS.iter().any(|words| message.contains_str(words)) {
             return;
         }
-        let loss = match message.contains_str(" drop") {
-            true => "DTrace dropped records; raise `-x aggsize` or `-x bufsize`",
-            false => "DTrace reported an error, which can cost samples",
+        let loss = if message.contains_str(" drop") {
+            "DTrace dropped records; raise `-x aggsize` or `-x bufsize`"
+        } else {
+            "DTrace reported an error, which can cost samples"
         };
         out.lose(LossKind::Dropped, loss, place);
     } else if text.starts_with(b"WARNING: ") && text.contains_str("stack traces") {
-        out.lose(
-            LossKind::Dropped,
-            "bcc could not keep every stack; raise `--stack-storage-size`",
-            place,
-        );
+        let message = "bcc could not keep every stack; raise `--stack-storage-size`";
+        out.lose(LossKind::Dropped, message, place);
     } else if text.starts_with(b"Tracing off-CPU time") {
-        out.note(
-            Topic::Stacks,
-            "these are not samples but microseconds off the CPU, from `offcputime`",
-        );
+        let note = "these are not samples but microseconds off the CPU, from `offcputime`";
+        out.note(Topic::Stacks, note);
     }
 }

@@ -21,7 +21,7 @@ use crate::scan::blocks::{before_last_record, read_blocks};
 use crate::scan::lines::lines;
 use crate::{Confidence, Importer, Input};
 use frame::FrameLine;
-use header::{Header, Layout};
+use header::Layout;
 use merger::Merger;
 use parser::Parser;
 
@@ -42,22 +42,12 @@ impl Importer for PerfScript {
         }
         let (mut headers, mut frames, mut others) = (0, 0, 0);
         for line in first_lines(head).take(60) {
-            let is_sample = |header: Header<'_>| {
-                header.tid.is_some() && header.event.is_some()
-                    || FrameLine::parse(header.rest).is_some_and(|f| f.is_placed())
-            };
             // Copies have spaces where perf has a tab.
-            let is_copy = || {
-                line[0] == b' '
-                    && FrameLine::parse(line).is_some_and(|f| headers > 0 || f.is_placed())
-            };
-            if FrameLine::is_indented_by_perf(line) || is_copy() {
+            let is_copied_frame = line[0] == b' '
+                && FrameLine::parse(line).is_some_and(|frame| headers > 0 || frame.is_placed());
+            if is_copied_frame || FrameLine::is_indented_by_perf(line) {
                 frames += 1;
-            } else if Layout::Timed
-                .header(line)
-                .or_else(|| Layout::WithEvent.header(line))
-                .is_some_and(is_sample)
-            {
+            } else if is_surely_header(line) {
                 headers += 1;
             } else {
                 others += 1;
@@ -85,4 +75,12 @@ fn first_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
     lines(head)
         .map(|line| line.text.trim_ascii_end())
         .filter(|line| !line.is_empty() && !line.starts_with(b"#"))
+}
+
+fn is_surely_header(line: &[u8]) -> bool {
+    let Some(header) = Layout::Timed.header(line).or_else(|| Layout::WithEvent.header(line)) else {
+        return false;
+    };
+    header.tid.is_some() && header.event.is_some()
+        || FrameLine::parse(header.rest).is_some_and(|frame| frame.is_placed())
 }

@@ -59,10 +59,9 @@ impl Importer for ChromeTrace {
             json.finish(outcome, has_durations || has_samples, out)?;
         }
         if !has_durations && !has_samples {
-            return Err(Error::invalid(
-                "the trace is empty: it has no durations and none of V8's samples",
-            )
-            .with_help("record with `node --cpu-prof`, or with Chrome's Performance panel"));
+            let message = "the trace is empty: it has no durations and none of V8's samples";
+            let help = "record with `node --cpu-prof`, or with Chrome's Performance panel";
+            return Err(Error::invalid(message).with_help(help));
         }
         let mut pids = trace.threads.keys().map(|owner| &owner.pid);
         let only_pid = pids.next().filter(|first| pids.all(|pid| pid == *first));
@@ -110,10 +109,9 @@ impl Trace {
             match key {
                 b"traceEvents" => self.read_events(json, out)?,
                 b"samples" => json.each_item(|_| {
-                    out.note(
-                        Topic::Stacks,
-                        "the `samples` beside the trace's events are not read: only V8's are",
-                    );
+                    let note =
+                        "the `samples` beside the trace's events are not read: only V8's are";
+                    out.note(Topic::Stacks, note);
                     Ok(())
                 })?,
                 _ => {}
@@ -223,10 +221,8 @@ impl Trace {
         let message = "skipped an event with no time or no duration, such as an unfinished one";
         out.lose_many(LossKind::Malformed, message, self.skipped);
         if self.has_totals {
-            out.note(
-                Topic::Stacks,
-                "LLVM's `Total …` events only repeat the others, and are left out",
-            );
+            let note = "LLVM's `Total …` events only repeat the others, and are left out";
+            out.note(Topic::Stacks, note);
         }
         let mut threads = Vec::new();
         for index in 0..self.threads.len() {

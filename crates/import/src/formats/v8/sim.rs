@@ -17,13 +17,14 @@
 //! trace has no call stacks either.
 //!
 //! Workers turn trace lines into runs of straight-line code (`scan`, `step`, `flow`). The merge
-//! reads the listings (`listing`) and replays the runs (`replay`), finding their code (`code_map`,
-//! `moves`) and their callers (`calls`).
+//! reads the listings (`listing`) and replays the runs (`replay`, `machine`), finding their code
+//! (`code_map`, `moves`) and their callers (`calls`).
 
 mod calls;
 mod code_map;
 mod flow;
 mod listing;
+mod machine;
 mod moves;
 mod replay;
 mod scan;
@@ -119,11 +120,10 @@ impl Trace {
                                    unlisted; `stdbuf -o0 d8 …` keeps them apart";
                     out.lose(LossKind::Malformed, message, block.at(at));
                 }
-                Piece::Cut(at) => out.lose(
-                    LossKind::Cut,
-                    "the last line is cut short, and was skipped",
-                    block.at(at),
-                ),
+                Piece::Cut(at) => {
+                    let message = "the last line is cut short, and was skipped";
+                    out.lose(LossKind::Cut, message, block.at(at));
+                }
             }
         }
         self.replay.advance(out)
@@ -151,13 +151,10 @@ impl Trace {
 
     fn finish(mut self, out: &mut Builder) -> Result<()> {
         if self.replay.is_empty() {
-            return Err(Error::invalid(
-                "it has no trace of executed instructions, so there is nothing to count",
-            )
-            .with_help(
-                "listings need `--trace-sim` beside them, in a simulator build of V8, which Node \
-                 is not; arm64 writes its trace to standard error, so add `2>&1`",
-            ));
+            let message = "it has no trace of executed instructions, so there is nothing to count";
+            let help = "listings need `--trace-sim` beside them, in a simulator build of V8, which \
+                        Node is not; arm64 writes its trace to standard error, so add `2>&1`";
+            return Err(Error::invalid(message).with_help(help));
         }
         if self.listings.is_unfinished() {
             out.lose_many(LossKind::Cut, "the file ends inside a listing", 1);

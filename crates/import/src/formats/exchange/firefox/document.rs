@@ -116,11 +116,8 @@ fn add_thread(json: &mut Json<'_>, threads: &mut Vec<Thread>, out: &mut Builder)
     if thread.samples.has(Column::Stack) {
         keep(threads, Thread { tables, ..thread })?;
     } else if outcome.is_ok() {
-        out.lose_many(
-            LossKind::Malformed,
-            "skipped a sample whose stack or weight is missing",
-            thread.samples.length(),
-        );
+        let message = "skipped a sample whose stack or weight is missing";
+        out.lose_many(LossKind::Malformed, message, thread.samples.length());
     }
     outcome
 }

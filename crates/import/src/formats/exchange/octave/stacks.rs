@@ -21,29 +21,22 @@ pub(super) fn build(records: &Records, out: &mut Builder) -> Result<()> {
         .filter(|(_, row)| row.slot.field == Field::FunctionTable)
         .collect();
     let has_files = functions.iter().any(|(_, function)| function.file.is_some());
-    out.lose_many(
-        LossKind::Malformed,
-        "a time or count is negative or not a number, and counts as 0",
-        records.bad_numbers,
-    );
+    let message = "a time or count is negative or not a number, and counts as 0";
+    out.lose_many(LossKind::Malformed, message, records.bad_numbers);
     if !records.has_tree && !records.has_bare_children && (has_files || is_whole) {
         out.source().format = "matlab-profile".to_owned();
         out.source().title = "a MATLAB profile".to_owned();
         out.source().unseen =
             vec![Activity::Compile, Activity::Gc, Activity::Load, Activity::Runtime];
-        out.note(
-            Topic::Split,
-            "MATLAB's profiler shows no work of the VM: that is in the times of the functions",
-        );
+        let note =
+            "MATLAB's profiler shows no work of the VM: that is in the times of the functions";
+        out.note(Topic::Split, note);
         return graph(records, &functions, out);
     }
     out.note(Topic::Split, "Octave has no JIT, and its profiler shows no work of the interpreter");
     if is_whole && !records.has_tree {
-        out.lose_many(
-            LossKind::Cut,
-            "the profile has no `Hierarchical` field, so callers are shown as [omitted]",
-            1,
-        );
+        let message = "the profile has no `Hierarchical` field, so callers are shown as [omitted]";
+        out.lose_many(LossKind::Cut, message, 1);
     }
     tree(records, &functions, is_whole && records.has_tree, out);
     Ok(())

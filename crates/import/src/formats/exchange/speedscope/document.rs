@@ -97,11 +97,8 @@ impl Document {
                 }
                 b"weights" => json.each_item(|json| {
                     let weight = json.fixed()?.unwrap_or_else(|| {
-                        out.lose(
-                            LossKind::Malformed,
-                            "a weight that is not a number was counted as 0",
-                            json.place(),
-                        );
+                        let message = "a weight that is not a number was counted as 0";
+                        out.lose(LossKind::Malformed, message, json.place());
                         Fixed::default()
                     });
                     keep(&mut profile.weights, weight)
@@ -109,11 +106,8 @@ impl Document {
                 b"events" => json.each_item(|json| match read_event(json)? {
                     Some(event) => keep(&mut profile.events, event),
                     None => {
-                        out.lose(
-                            LossKind::Malformed,
-                            "skipped an event with no type or no time",
-                            json.place(),
-                        );
+                        let message = "skipped an event with no type or no time";
+                        out.lose(LossKind::Malformed, message, json.place());
                         Ok(())
                     }
                 })?,

@@ -191,8 +191,18 @@ fn hover_text<'a>(tag: &Tag<'a>) -> Option<&'a [u8]> {
 
 impl Shape {
     fn of(rect: &Tag<'_>, title: Title) -> Option<Self> {
-        let [x, y, width, height, exact_x, exact_width] =
-            rect.values(["x", "y", "width", "height", "fg:x", "fg:w"]);
+        let [mut x, mut y, mut width, mut height, mut exact_x, mut exact_width] = [None; 6];
+        for (name, value) in rect.attributes() {
+            match name {
+                b"x" => x = Some(value),
+                b"y" => y = Some(value),
+                b"width" => width = Some(value),
+                b"height" => height = Some(value),
+                b"fg:x" => exact_x = Some(value),
+                b"fg:w" => exact_width = Some(value),
+                _ => {}
+            }
+        }
         let (x, width) = match (exact_x, exact_width) {
             // inferno also gives positions in counts.
             (Some(x), Some(width)) => (x, width),

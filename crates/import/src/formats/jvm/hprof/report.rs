@@ -151,10 +151,9 @@ fn unlisted(table: &Table, out: &mut Builder) -> Option<(&'static str, u64)> {
 }
 
 fn note_limits(kind: Kind, out: &mut Builder) {
-    out.note(
-        Topic::Split,
-        "hprof never sees the JIT's or the collector's threads; `jitlens record -- java …` does",
-    );
+    let note =
+        "hprof never sees the JIT's or the collector's threads; `jitlens record -- java …` does";
+    out.note(Topic::Split, note);
     let (topic, text) = match kind {
         Kind::Samples => (
             Topic::Split,

@@ -3,10 +3,10 @@
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use jitlens_model::{Basis, Builder, Error, LossKind, Metric, Result, Unit};
+use jitlens_model::{Basis, Builder, Error, LossKind, Metric, Result, TimeUnit, Unit};
 
 use super::names::Producer;
-use super::number;
+use crate::scan::numbers::{hex, integer};
 use crate::stacks::call_graph::Costs;
 
 /// Each event costs a pass over the whole graph. Valgrind has about twenty.
@@ -34,8 +34,8 @@ impl Events {
 
     /// `event: NAME : LONG NAME`.
     pub(super) fn describe(&mut self, value: &[u8]) {
-        if let Some((name, long)) =
-            value.to_str_lossy().split_once(':').filter(|_| self.long_names.len() < MOST_EVENTS)
+        if self.long_names.len() < MOST_EVENTS
+            && let Some((name, long)) = value.to_str_lossy().split_once(':')
         {
             self.long_names.insert(name.trim().to_owned(), long.trim().to_owned());
         }
@@ -51,10 +51,8 @@ impl Events {
                 self.all.push(self.event(name, producer));
             }
             if self.all.len().max(self.columns.len()) > MOST_EVENTS {
-                return Err(Error::limit(format!(
-                    "more than {MOST_EVENTS} events, which is the limit"
-                ))
-                .with_help("record fewer kinds of event"));
+                let message = format!("more than {MOST_EVENTS} events, which is the limit");
+                return Err(Error::limit(message).with_help("record fewer kinds of event"));
             }
         }
         Ok(())
@@ -73,18 +71,7 @@ impl Events {
             "Memory" if producer == Producer::Xdebug => "bytes",
             _ => described.trim_end_matches(')').rsplit(['(', ' ']).next().unwrap_or(name),
         };
-        let (unit, scale) = match unit {
-            "ns" | "nanoseconds" => (Unit::Nanoseconds, 1),
-            "10ns" => (Unit::Nanoseconds, 10),
-            "us" | "microseconds" => (Unit::Nanoseconds, 1_000),
-            "ms" | "milliseconds" => (Unit::Nanoseconds, 1_000_000),
-            "s" | "seconds" => (Unit::Nanoseconds, 1_000_000_000),
-            "B" | "bytes" => (Unit::Bytes, 1),
-            "kB" => (Unit::Bytes, 1 << 10),
-            "MB" => (Unit::Bytes, 1 << 20),
-            "GB" => (Unit::Bytes, 1 << 30),
-            _ => (Unit::Count, 1),
-        };
+        let (unit, scale) = unit_named(unit);
         let basis = match unit {
             Unit::Nanoseconds => Basis::Timed,
             _ if name.to_ascii_lowercase().starts_with("samples") => Basis::Sampled,
@@ -112,32 +99,51 @@ impl Events {
     ) -> Result<()> {
         for (&index, &cost) in self.columns.iter().zip(line).filter(|&(_, &cost)| cost > 0) {
             let event = &mut self.all[index];
-            let overflow = || {
-                Error::limit("a cost overflows: the limit is 2^64")
-                    .with_help("check the file for damage")
-            };
             add(&mut event.costs, cost.checked_mul(event.scale).ok_or_else(overflow)?)?;
         }
         Ok(())
     }
 
     pub(super) fn check_totals(&self, out: &mut Builder) {
-        let mut sums = self.all.iter().filter_map(|event| {
-            Some((&event.costs.metric.name, event.costs.total(), event.declared?))
-        });
-        if let Some((name, found, declared)) = sums.find(|(_, found, declared)| found != declared) {
-            let kind = if found < declared { LossKind::Cut } else { LossKind::Malformed };
-            out.lose_many(
-                kind,
-                &format!(
+        for event in &self.all {
+            let (name, found) = (&event.costs.metric.name, event.costs.total());
+            if let Some(declared) = event.declared
+                && declared != found
+            {
+                let kind = if found < declared { LossKind::Cut } else { LossKind::Malformed };
+                let message = format!(
                     "the costs of `{name}` add up to {found}, but the file declares {declared}"
-                ),
-                1,
-            );
+                );
+                return out.lose_many(kind, &message, 1);
+            }
         }
     }
 
     pub(super) fn into_costs(self) -> impl Iterator<Item = Costs> {
         self.all.into_iter().map(|event| event.costs)
     }
+}
+
+/// A decimal number, or a hexadecimal one after `0x`.
+pub(super) fn number(word: &[u8]) -> Option<u64> {
+    if word.starts_with(b"0x") { hex(word) } else { integer(word) }
+}
+
+/// The unit that a word stands for, and what counts of it are multiplied by.
+fn unit_named(word: &str) -> (Unit, u64) {
+    if let Some(time) = TimeUnit::named(word) {
+        return (Unit::Nanoseconds, time.nanos as u64);
+    }
+    match word {
+        "10ns" => (Unit::Nanoseconds, 10),
+        "B" | "bytes" => (Unit::Bytes, 1),
+        "kB" => (Unit::Bytes, 1 << 10),
+        "MB" => (Unit::Bytes, 1 << 20),
+        "GB" => (Unit::Bytes, 1 << 30),
+        _ => (Unit::Count, 1),
+    }
+}
+
+fn overflow() -> Error {
+    Error::limit("a cost overflows: the limit is 2^64").with_help("check the file for damage")
 }

@@ -81,27 +81,28 @@ impl Producer {
     /// Drops the level of recursion and the callers that Valgrind appends, as in `walk'2'main`.
     /// Also says whether there was a level.
     pub(super) fn plain_name(self, spelling: StrId, out: &mut Builder) -> (StrId, bool) {
-        let text = &out.profile().strings[spelling];
-        let is_level = |suffix: &str| integer(suffix.as_bytes()).is_some();
-        let parts = if self == Self::Callgrind {
-            // An apostrophe after one of these starts a Rust lifetime or a C++ character.
-            let starts_suffix = |&at: &usize| !text[..at].ends_with(['<', '&', ' ', '(', ':']);
-            text.match_indices('\'')
-                .map(|(at, _)| at)
-                .find(starts_suffix)
-                .map(|at| (&text[..at], &text[at + 1..]))
-        } else {
-            text.rsplit_once('\'').filter(|(_, suffix)| is_level(suffix))
+        let Some((name, suffix)) = self.split_suffix(&out.profile().strings[spelling]) else {
+            return (spelling, false);
         };
-        match parts {
-            Some((name, suffix))
-                if !name.is_empty() && suffix.starts_with(|c| !matches!(c, '\'' | '>' | ',')) =>
-            {
-                let (name, is_nested) =
-                    (name.to_owned(), suffix.split('\'').next().is_some_and(is_level));
-                (out.text(&name), is_nested)
-            }
-            _ => (spelling, false),
+        if name.is_empty() || suffix.is_empty() || suffix.starts_with(['\'', '>', ',']) {
+            return (spelling, false);
         }
+        let is_nested = suffix.split('\'').next().is_some_and(is_level);
+        let name = name.to_owned();
+        (out.text(&name), is_nested)
     }
+
+    fn split_suffix(self, text: &str) -> Option<(&str, &str)> {
+        if self != Self::Callgrind {
+            return text.rsplit_once('\'').filter(|(_, suffix)| is_level(suffix));
+        }
+        // An apostrophe after one of these starts a Rust lifetime or a C++ character.
+        let starts_suffix = |&at: &usize| !text[..at].ends_with(['<', '&', ' ', '(', ':']);
+        let at = text.match_indices('\'').map(|(at, _)| at).find(starts_suffix)?;
+        Some((&text[..at], &text[at + 1..]))
+    }
+}
+
+fn is_level(suffix: &str) -> bool {
+    integer(suffix.as_bytes()).is_some()
 }

@@ -2,8 +2,7 @@
 
 use bstr::ByteSlice;
 use jitlens_model::{Builder, Frame, FrameId, FunctionKind};
-use jitlens_vm::labels::Labelling;
-use jitlens_vm::labels::{Label, UNKNOWN};
+use jitlens_vm::labels::{Label, Labelling, UNKNOWN};
 
 use crate::scan::lines::{first_word, last_brackets};
 use crate::scan::numbers::hex;
@@ -66,8 +65,8 @@ fn split_module(text: &[u8]) -> Option<(&[u8], &[u8])> {
         || [INLINED.as_bytes(), b"unknown", b""].contains(&module)
         || without_offset(symbol.trim_ascii_end()).len() < symbol.trim_ascii_end().len()
         || symbol.trim_ascii_end() == UNKNOWN.as_bytes();
-    (is_module && symbol.last().is_none_or(u8::is_ascii_whitespace))
-        .then(|| (symbol.trim_ascii_end(), module))
+    let is_set_apart = symbol.last().is_none_or(u8::is_ascii_whitespace);
+    if is_module && is_set_apart { Some((symbol.trim_ascii_end(), module)) } else { None }
 }
 
 fn without_offset(text: &[u8]) -> &[u8] {
@@ -78,12 +77,12 @@ fn without_offset(text: &[u8]) -> &[u8] {
 /// The text of a line that `-F +srcline` puts under a frame: `file.c:7`, `libc.so.6[2724a]`,
 /// `??:0`.
 pub(super) fn source_line(line: &[u8]) -> Option<&[u8]> {
-    let text = line
-        .strip_prefix(b"  ")
-        .filter(|text| text.first().is_some_and(|first| !first.is_ascii_whitespace()))?;
-    (hex(first_word(text).0).is_none()).then_some(text)
+    let text = line.strip_prefix(b"  ")?;
+    let is_frame = text.first()?.is_ascii_whitespace() || hex(first_word(text).0).is_some();
+    if is_frame { None } else { Some(text) }
 }
 
+/// The frame for a key: a mark for the kernel, the symbol, the module and any source line.
 pub(super) fn describe(key: &[u8], out: &mut Builder) -> FrameId {
     let key = key.to_str_lossy();
     let mut parts = key.splitn(4, char::from(SEPARATOR));
@@ -100,11 +99,14 @@ pub(super) fn describe(key: &[u8], out: &mut Builder) -> FrameId {
     if !kernel.is_empty() {
         label.symbol.kind = FunctionKind::Kernel;
     }
-    let place =
-        source.rsplit_once(':').filter(|&(file, _)| file != "??" && label.symbol.file.is_none());
-    let line = place.and_then(|(_, line)| line.parse().ok()).filter(|&line| line > 0);
-    if let (Some((file, _)), Some(_)) = (place, line) {
+    let mut line = None;
+    if label.symbol.file.is_none()
+        && let Some((file, number)) = source.rsplit_once(':')
+        && file != "??"
+        && let Ok(number @ 1..) = number.parse::<u32>()
+    {
         label.symbol.file = Some(file);
+        line = Some(number);
     }
     let frame = Frame { line, ..out.labelled(label) };
     out.frame(frame)

@@ -36,28 +36,35 @@ pub(super) struct Header<'a> {
 }
 
 impl Layout {
+    /// The layout that explains most of a file's first lines, none of which is empty.
     pub(super) fn of(lines: &[&[u8]]) -> Self {
-        let is_frame =
-            |line: &[u8]| line[0].is_ascii_whitespace() && FrameLine::parse(line).is_some();
-        // A title can pass for any header, but has no frame on it or under it.
-        let heads_a_sample = |layout: Self, index: usize| {
-            let has_frame_below = lines.get(index + 1).is_some_and(|line| is_frame(line));
-            layout.header(lines[index]).is_some_and(|header| {
-                has_frame_below || header.tid.is_some() && layout != Self::Bare
-            })
-        };
-        let samples =
-            |layout| (0..lines.len()).filter(|&index| heads_a_sample(layout, index)).count();
-        let is_bare = || {
-            samples(Self::Bare) > 1
-                || lines.iter().any(|line| bare(line).is_some_and(|h| h.tid.is_some()))
-        };
-        match (samples(Self::Timed), samples(Self::WithEvent)) {
-            (0, 0) if is_bare() => Self::Bare,
-            (0, 0) => Self::FramesOnly,
-            (timed, with_event) if timed * 2 >= with_event => Self::Timed,
-            _ => Self::WithEvent,
+        let timed = Self::Timed.count_samples(lines);
+        let with_event = Self::WithEvent.count_samples(lines);
+        if timed + with_event > 0 {
+            return if timed * 2 >= with_event { Self::Timed } else { Self::WithEvent };
         }
+        let has_id = |line: &&[u8]| bare(line).is_some_and(|header| header.tid.is_some());
+        if Self::Bare.count_samples(lines) > 1 || lines.iter().any(has_id) {
+            Self::Bare
+        } else {
+            Self::FramesOnly
+        }
+    }
+
+    fn count_samples(self, lines: &[&[u8]]) -> usize {
+        let is_frame =
+            |line: &&[u8]| line[0].is_ascii_whitespace() && FrameLine::parse(line).is_some();
+        let mut count = 0;
+        for (index, line) in lines.iter().enumerate() {
+            let Some(header) = self.header(line) else { continue };
+            // A title can pass for any header, but has no thread id and no frame under it.
+            if header.tid.is_some() && self != Self::Bare
+                || lines.get(index + 1).is_some_and(is_frame)
+            {
+                count += 1;
+            }
+        }
+        count
     }
 
     pub(super) fn begins_sample(self, line: &[u8]) -> bool {
@@ -70,24 +77,31 @@ impl Layout {
             return None;
         }
         match self {
-            Self::Timed => words_before_colon(line).find_map(timed),
-            Self::WithEvent => words_before_colon(line).find_map(with_event),
+            Self::Timed => anchors(line).find_map(timed),
+            Self::WithEvent => anchors(line).find_map(with_event),
             Self::Bare => bare(line),
             Self::FramesOnly => None,
         }
     }
 }
 
-/// Each word that ends in a colon, without it, between the text before and after it.
-fn words_before_colon(line: &[u8]) -> impl Iterator<Item = [&[u8]; 3]> {
+/// A word that ends in a colon, which may be the time or the event.
+struct Anchor<'a> {
+    before: &'a [u8],
+    /// Without its colon.
+    word: &'a [u8],
+    after: &'a [u8],
+}
+
+fn anchors(line: &[u8]) -> impl Iterator<Item = Anchor<'_>> {
     let ends_word = |&at: &usize| line.get(at + 1).is_none_or(u8::is_ascii_whitespace);
     memchr_iter(b':', &line[..line.len().min(ANCHOR_WITHIN)]).filter(ends_word).map(|at| {
         let (before, word) = last_word(&line[..at]);
-        [before, word, line[at + 1..].trim_ascii_start()]
+        Anchor { before, word, after: line[at + 1..].trim_ascii_start() }
     })
 }
 
-fn timed([before, word, after]: [&[u8]; 3]) -> Option<Header<'_>> {
+fn timed(Anchor { before, word, after }: Anchor<'_>) -> Option<Header<'_>> {
     let point = word.iter().position(|byte| matches!(byte, b'.' | b','))?;
     integer(&word[..point]).and(integer(&word[point + 1..]))?;
     let time = nanos(word, 9)?;
@@ -96,36 +110,37 @@ fn timed([before, word, after]: [&[u8]; 3]) -> Option<Header<'_>> {
     let (word, rest) = first_word(after);
     let next = first_word(rest).0;
     // Without an event, a number before a name is the frame's address.
-    if let Some(period) =
-        integer(word).filter(|_| next.is_empty() || next.ends_with(b":") || hex(next).is_some())
+    if let Some(period) = integer(word)
+        && (next.is_empty() || next.ends_with(b":") || hex(next).is_some())
     {
-        (header.period, header.rest) = (Some(period), rest);
+        header.period = Some(period);
+        header.rest = rest;
     }
     if let ([event @ .., b':'], rest) = first_word(header.rest) {
-        (header.event, header.rest) = (Some(event), rest);
+        header.event = Some(event);
+        header.rest = rest;
     }
     Some(header)
 }
 
-fn with_event([before, event, rest]: [&[u8]; 3]) -> Option<Header<'_>> {
+fn with_event(Anchor { before, word: event, after: rest }: Anchor<'_>) -> Option<Header<'_>> {
     let (earlier, last) = last_word(before);
     if !event.first()?.is_ascii_alphabetic() || !(before.is_empty() || ends_in_id(before)) {
         return None;
     }
     // perf pads a period to ten columns and a thread id to five.
     let is_padded = before.len() - earlier.len() > 10;
-    let period = integer(last).filter(|_| is_padded && ends_in_id(earlier));
-    Some(Header {
-        period,
-        event: Some(event),
-        rest,
-        ..thread(if period.is_some() { earlier } else { before })
-    })
+    let period = if is_padded && ends_in_id(earlier) { integer(last) } else { None };
+    let thread = thread(if period.is_some() { earlier } else { before });
+    Some(Header { period, event: Some(event), rest, ..thread })
 }
 
 /// `COMM TID`, or `COMM` alone.
 fn bare(line: &[u8]) -> Option<Header<'_>> {
-    (!line[0].is_ascii_whitespace()).then(|| Header { rest: &line[line.len()..], ..thread(line) })
+    if line[0].is_ascii_whitespace() {
+        return None;
+    }
+    Some(Header { rest: &line[line.len()..], ..thread(line) })
 }
 
 /// Peels `PID/TID [CPU] MISC` off the right. What remains is the thread's name.

@@ -132,12 +132,9 @@ impl Parser {
         let side_event = header.event.unwrap_or(header.rest).strip_prefix(b"PERF_RECORD_");
         self.is_in_side_event = side_event.is_some();
         if let Some(kind) = side_event {
-            return kind.starts_with(b"LOST").then_some(Remark::LostRecord);
+            return if kind.starts_with(b"LOST") { Some(Remark::LostRecord) } else { None };
         }
-        let range = |part: &[u8]| {
-            let start = part.as_ptr().addr() - block.as_ptr().addr();
-            start..start + part.len()
-        };
+        let range = |part| range_in(block, part);
         // What follows a tracepoint is its arguments, which can look like an address and a name.
         let is_plain =
             header.period.is_some() || header.event.is_none_or(|event| !event.contains(&b':'));
@@ -147,7 +144,8 @@ impl Parser {
         let (thread, event) = (range(header.thread), header.event.map_or(0..0, range));
         self.open = Some(Record { thread, event, pid, tid, time, period });
         let is_last = header.rest.as_ptr_range().end == block.as_ptr_range().end;
-        (is_last && (header.rest.is_empty() || header.event.is_none())).then_some(Remark::Cut)
+        let may_go_on = header.rest.is_empty() || header.event.is_none();
+        if is_last && may_go_on { Some(Remark::Cut) } else { None }
     }
 
     fn close(&mut self) {
@@ -162,4 +160,10 @@ impl Parser {
             self.frames.clear();
         }
     }
+}
+
+/// Where `part`, which must be a slice of `block`, lies in it.
+fn range_in(block: &[u8], part: &[u8]) -> Range<usize> {
+    let start = part.as_ptr().addr() - block.as_ptr().addr();
+    start..start + part.len()
 }

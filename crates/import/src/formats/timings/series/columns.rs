@@ -222,10 +222,8 @@ fn decimal_mark(layout: &Layout<'_>, index: usize, out: &mut Builder) -> Result<
     let (points, commas) = (only_with(b'.', b','), only_with(b',', b'.'));
     let could_be_columns = layout.delimiter.is_none() && layout.header.is_none();
     if commas > points && could_be_columns && fields().all(|field| field.contains(&b',')) {
-        out.note(
-            Topic::Series,
-            "commas are read as decimal commas; if they separate columns, add a header",
-        );
+        let note = "commas are read as decimal commas; if they separate columns, add a header";
+        out.note(Topic::Series, note);
     }
     let Some(example) =
         fields().find(|field| field.contains(&b',')).filter(|_| points + commas == 0)

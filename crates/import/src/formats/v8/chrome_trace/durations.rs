@@ -109,16 +109,13 @@ pub(super) fn add<'a>(
         slicer: Slicer::new(lengths.try_fold(0, u64::checked_add).ok_or_else(overflow)?),
     };
     if threads.len() > 1 {
-        out.note(
-            Topic::Stacks,
-            "these are wall times of threads that run at once, so the total can exceed the run",
-        );
+        let note =
+            "these are wall times of threads that run at once, so the total can exceed the run";
+        out.note(Topic::Stacks, note);
     }
-    out.note(
-        Topic::Split,
-        "durations cover only the events that were traced, so shares are not of the whole run: \
-         `node --cpu-prof` and Chrome's Performance panel sample all of it",
-    );
+    let note = "durations cover only the events that were traced, so shares are not of the whole run: \
+         `node --cpu-prof` and Chrome's Performance panel sample all of it";
+    out.note(Topic::Split, note);
     for (thread, mut spans) in threads {
         pair(&mut spans, out);
         nester.nest(thread, spans, out);
@@ -150,11 +147,8 @@ fn pair(spans: &mut Vec<Span>, out: &mut Builder) {
             },
         }
     }
-    out.lose_many(
-        LossKind::Cut,
-        "an event never ends, and was ended at its thread's last time",
-        open.len() as u64,
-    );
+    let message = "an event never ends, and was ended at its thread's last time";
+    out.lose_many(LossKind::Cut, message, open.len() as u64);
     open.into_iter().for_each(|begin| spans[begin].end = thread_end);
     spans.retain(|span| span.phase != Phase::End && span.end > span.start);
 }

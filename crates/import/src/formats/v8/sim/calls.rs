@@ -1,4 +1,8 @@
 //! Rebuilds the call stack from the jumps of a trace.
+//!
+//! A call pushes an activation. Returns cannot simply pop one, since exceptions, deoptimisation and
+//! tail calls all leave code in other ways. So any jump into the middle of other code looks for the
+//! activation that it resumes, and pops down to that.
 
 use std::iter::successors;
 
@@ -50,8 +54,8 @@ impl Calls {
     pub(super) fn caller_awaiting(&self, pc: u64, code: &CodeMap) -> Option<ObjectId> {
         let caller = self.activations.iter().nth_back(1)?;
         let object = &code.objects[caller.object];
-        (object.holds(pc) && caller.return_offset == Some(pc.wrapping_sub(object.base)))
-            .then_some(caller.object)
+        let awaits = object.holds(pc) && caller.return_offset == Some(pc.wrapping_sub(object.base));
+        if awaits { Some(caller.object) } else { None }
     }
 
     #[inline]
@@ -78,7 +82,8 @@ impl Calls {
     pub(super) fn jump(
         &mut self,
         exit: Exit,
-        (target, pc): (ObjectId, u64),
+        target: ObjectId,
+        pc: u64,
         code: &mut CodeMap,
         out: &mut Builder,
     ) -> Result<()> {
@@ -86,9 +91,9 @@ impl Calls {
         let enters_javascript = offset == 0 && code.objects[target].is_entry_stub;
         if enters_javascript || target == HOST_CALL || exit.flow == Flow::Call {
             // An entry stub returns to C++, which is not traced.
-            let has_returned =
-                |top: ObjectId| code.objects[top].is_entry_stub && exit.flow != Flow::Call;
-            if self.running().is_some_and(has_returned) {
+            let is_in_entry_stub =
+                self.running().is_some_and(|top| code.objects[top].is_entry_stub);
+            if is_in_entry_stub && exit.flow != Flow::Call {
                 self.pop_to(self.activations.len() - 1, code);
             } else if let Some(top) = self.activations.last_mut() {
                 top.return_offset = Some(exit.next.wrapping_sub(code.objects[top.object].base));
@@ -108,20 +113,23 @@ impl Calls {
     /// The activation that goes on at this place: after a return, a caught exception, or a change
     /// of tier.
     fn resumed_by(&self, target: ObjectId, offset: u64, code: &CodeMap) -> Option<usize> {
-        let nearest =
-            self.nearest.get(code.objects[target].name).copied().flatten().filter(|_| offset > 0);
-        let namesakes = || {
-            successors(nearest, |&depth| self.activations[depth].namesake).take(NAMESAKES_SEARCHED)
-        };
-        let in_target = || namesakes().filter(|&depth| self.activations[depth].object == target);
-        let is_caller = |&depth: &usize| {
-            depth + 1 < self.activations.len()
-                && self.activations[depth].return_offset == Some(offset)
-        };
+        if offset == 0 {
+            return None;
+        }
+        let nearest = (*self.nearest.get(code.objects[target].name)?)?;
+        let namesakes = successors(Some(nearest), |&depth| self.activations[depth].namesake);
+        let mut nearest_in_target = None;
+        for depth in namesakes.take(NAMESAKES_SEARCHED) {
+            let activation = &self.activations[depth];
+            if activation.object == target {
+                if depth + 1 < self.activations.len() && activation.return_offset == Some(offset) {
+                    return Some(depth);
+                }
+                nearest_in_target.get_or_insert(depth);
+            }
+        }
         // Unlisted code is many functions, so only a return address says which.
-        in_target()
-            .find(is_caller)
-            .or_else(|| in_target().next().or(nearest).filter(|_| is_listed(target)))
+        if is_listed(target) { Some(nearest_in_target.unwrap_or(nearest)) } else { None }
     }
 
     pub(super) fn replace_running(

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use jitlens_model::code::{Code, Instruction};
 use jitlens_model::{Builder, Frame, FrameId, FunctionKind, Symbol};
 use jitlens_vm::labels::Labelling;
+use jitlens_vm::v8_code::is_entry_stub;
 
 use super::listing::Listing;
 use super::step::Step;
@@ -23,6 +24,26 @@ pub(super) fn is_listed(object: ObjectId) -> bool {
     object > HOST_CALL
 }
 
+/// How sure it is that a step belongs to an object, whatever its listing says.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Certainty {
+    /// A jump or a search has found the object for it.
+    Sure,
+    /// The step only follows the one before.
+    Assumed,
+}
+
+/// How an object's address is known.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Placement {
+    /// From its listing, or from V8's record of a move.
+    #[default]
+    Stated,
+    /// From the instructions that ran there.
+    Inferred,
+}
+
+/// One piece of machine code.
 #[derive(Default)]
 pub(super) struct Object {
     pub(super) listing: Listing,
@@ -33,12 +54,13 @@ pub(super) struct Object {
     /// Where it is, or last was.
     pub(super) base: u64,
     is_mapped: bool,
-    is_base_inferred: bool,
+    placement: Placement,
     /// When it was listed or last ran, in instructions since the start.
     pub(super) last_seen: u64,
     /// How many collections had been noticed when it was last known to be at `base`.
     pub(super) checked_at: u64,
     pub(super) count: u64,
+    /// How much of `count` ran at an inferred address.
     pub(super) inferred: u64,
     frame: Option<FrameId>,
 }
@@ -113,36 +135,34 @@ impl CodeMap {
     /// Returns the new object, or the old one if this is its second listing, which has a fuller
     /// name.
     pub(super) fn add(&mut self, listing: Listing) -> ObjectId {
-        const ENTRY_STUBS: [&str; 5] = [
-            "JSEntryStub",
-            "JSConstructEntryStub",
-            "JSEntry",
-            "JSConstructEntry",
-            "JSRunMicrotasksEntry",
-        ];
         let (name, base) = (listing.header.name(), listing.start);
-        let is_twin = |old: &Object| {
-            old.count == 0 && old.last_seen == self.clock && old.listing.size == listing.size
+        let id = match self.by_base.get(&base) {
+            Some(&old) if self.is_listed_again(old, &listing) => old,
+            _ => {
+                self.objects.push(Object::default());
+                self.objects.len() - 1
+            }
         };
-        let twin = self.by_base.get(&base).copied().filter(|&old| is_twin(&self.objects[old]));
-        let id = twin.unwrap_or_else(|| {
-            self.objects.push(Object::default());
-            self.objects.len() - 1
-        });
         self.unmap(id);
         self.objects[id] = Object {
-            is_entry_stub: ENTRY_STUBS.contains(&name.as_str()),
+            is_entry_stub: is_entry_stub(&name),
             name: self.names.insert_full(name).0,
             last_seen: self.clock,
             listing,
             ..Object::default()
         };
-        self.place(id, base, false);
+        self.place(id, base, Placement::Stated);
         id
     }
 
+    /// Whether `listing`, which is at this object's address, follows its own with nothing run since.
+    fn is_listed_again(&self, id: ObjectId, listing: &Listing) -> bool {
+        let old = &self.objects[id];
+        old.count == 0 && old.last_seen == self.clock && old.listing.size == listing.size
+    }
+
     /// Puts an object at `base`, evicting whatever it overlaps.
-    pub(super) fn place(&mut self, id: ObjectId, base: u64, is_inferred: bool) {
+    pub(super) fn place(&mut self, id: ObjectId, base: u64, placement: Placement) {
         self.unmap(id);
         let end = base.saturating_add(self.objects[id].listing.size);
         while let Some((&start, &other)) = self.by_base.range(..end).next_back()
@@ -155,8 +175,9 @@ impl CodeMap {
             self.objects[other].is_mapped = false;
         }
         let object = &mut self.objects[id];
-        (object.base, object.is_mapped) = (base, true);
-        object.is_base_inferred = is_inferred && base != object.listing.start;
+        object.base = base;
+        object.is_mapped = true;
+        object.placement = if base == object.listing.start { Placement::Stated } else { placement };
     }
 
     fn unmap(&mut self, id: ObjectId) {
@@ -170,33 +191,33 @@ impl CodeMap {
         const HEADER_BYTES: [u64; 3] = [0, 0x40, 0x60];
         let moved = |header| Some((header, *self.by_base.get(&from.wrapping_add(header))?));
         if let Some((header, id)) = HEADER_BYTES.into_iter().find_map(moved) {
-            self.place(id, to.wrapping_add(header), self.objects[id].is_base_inferred);
+            self.place(id, to.wrapping_add(header), self.objects[id].placement);
         }
     }
 
     #[inline]
     pub(super) fn at(&self, pc: u64) -> Option<ObjectId> {
-        self.by_base
-            .range(..=pc)
-            .next_back()
-            .map(|(_, &id)| id)
-            .filter(|&id| self.objects[id].holds(pc))
+        let (_, &id) = self.by_base.range(..=pc).next_back()?;
+        if self.objects[id].holds(pc) { Some(id) } else { None }
     }
 
     /// Counts the first steps of a run, up to one that the listing disagrees with, and returns how
-    /// many. `is_first_sure` says that the first belongs here all the same, if a row starts at
-    /// its address.
+    /// many. If the first is sure, it counts all the same, provided that a row starts at its address.
     #[inline]
-    pub(super) fn count(&mut self, id: ObjectId, steps: &[Step], is_first_sure: bool) -> usize {
+    pub(super) fn count(&mut self, id: ObjectId, steps: &[Step], first: Certainty) -> usize {
         let object = &mut self.objects[id];
-        let counted = match if is_listed(id) { object.count_agreeing(steps) } else { steps.len() } {
-            0 if is_first_sure => object.count_anyway(&steps[0]),
-            counted => counted,
-        };
+        let mut counted = if is_listed(id) { object.count_agreeing(steps) } else { steps.len() };
+        if counted == 0 && first == Certainty::Sure {
+            counted = object.count_anyway(&steps[0]);
+        }
         self.clock += counted as u64;
         object.count += counted as u64;
-        object.inferred += if object.is_base_inferred { counted as u64 } else { 0 };
-        object.last_seen = if counted > 0 { self.clock } else { object.last_seen };
+        if object.placement == Placement::Inferred {
+            object.inferred += counted as u64;
+        }
+        if counted > 0 {
+            object.last_seen = self.clock;
+        }
         counted
     }
 
@@ -220,31 +241,28 @@ impl CodeMap {
     pub(super) fn publish(&self, out: &mut Builder) {
         for (id, object) in self.objects.iter().enumerate().filter(|(_, object)| object.count > 0) {
             let Some(frame) = object.frame else { continue };
-            let (Frame { function, tier, .. }, listing) =
-                (out.profile().frames[frame], &object.listing);
-            let mut instructions = Vec::with_capacity(listing.rows.len());
-            for (index, row) in listing.rows.iter().enumerate() {
-                let (comments, text) = listing.words_of(index);
-                let comments = (!comments.is_empty()).then(|| out.text_lossy(&comments));
-                let text = out.text_lossy(&text);
-                instructions.push(Instruction {
-                    offset: row.offset,
-                    text,
-                    comments,
-                    count: row.count,
-                });
-            }
+            let Frame { function, tier, .. } = out.profile().frames[frame];
+            let listing = &object.listing;
+            let mut instructions = instructions(listing, out);
             if !is_listed(id) {
-                instructions.push(Instruction {
-                    offset: 0,
-                    text: out.text(""),
-                    comments: None,
-                    count: object.count,
-                });
+                let (text, count) = (out.text(""), object.count);
+                instructions.push(Instruction { offset: 0, text, comments: None, count });
             }
-            let kind = (!listing.header.kind.is_empty()).then(|| out.text(&listing.header.kind));
-            let start = is_listed(id).then_some(listing.start);
+            let kind = &listing.header.kind;
+            let kind = if kind.is_empty() { None } else { Some(out.text(kind)) };
+            let start = if is_listed(id) { Some(listing.start) } else { None };
             out.code(Code { function, tier, kind, start, inferred: object.inferred, instructions });
         }
     }
+}
+
+fn instructions(listing: &Listing, out: &mut Builder) -> Vec<Instruction> {
+    let mut instructions = Vec::with_capacity(listing.rows.len());
+    for (index, row) in listing.rows.iter().enumerate() {
+        let (comments, text) = listing.words_of(index);
+        let comments = if comments.is_empty() { None } else { Some(out.text_lossy(&comments)) };
+        let text = out.text_lossy(&text);
+        instructions.push(Instruction { offset: row.offset, text, comments, count: row.count });
+    }
+    instructions
 }

@@ -57,12 +57,7 @@ fn on_s390_or_ppc(mnemonic: &[u8], operands: &[u8]) -> Flow {
 }
 
 fn on_other_cpus(mnemonic: &[u8], operands: &[u8]) -> Flow {
-    // `blt`, `ble` and `bls` are `b` with a condition, and `blls` is `bl` with one.
-    let is = |stem: &[u8]| {
-        let is_condition =
-            |rest: &[u8]| rest.is_empty() || ARM_CONDITIONS.chunks(2).any(|known| known == rest);
-        mnemonic.strip_prefix(stem).is_some_and(is_condition)
-    };
+    let is = |stem: &[u8]| mnemonic.strip_prefix(stem).is_some_and(is_arm_condition);
     let first_operand = first_word(operands).0;
     match mnemonic {
         b"ret" | b"retaa" | b"retab" => Flow::Return,
@@ -79,4 +74,10 @@ fn on_other_cpus(mnemonic: &[u8], operands: &[u8]) -> Flow {
         }
         _ => Flow::Plain,
     }
+}
+
+/// Whether `suffix` is a condition, or empty. `blt`, `ble` and `bls` are `b` with a condition, and
+/// `blls` is `bl` with one.
+fn is_arm_condition(suffix: &[u8]) -> bool {
+    suffix.is_empty() || ARM_CONDITIONS.chunks(2).any(|known| known == suffix)
 }

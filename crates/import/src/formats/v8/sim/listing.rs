@@ -7,8 +7,9 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use jitlens_model::{FunctionKind, TierClass};
+use jitlens_model::FunctionKind;
 use jitlens_vm::labels::{ANONYMOUS, KnownTier};
+use jitlens_vm::v8_code::tier_of_listing;
 
 use super::step::{Mnemonic, hex_word};
 use crate::scan::lines::first_word;
@@ -49,20 +50,7 @@ impl Header {
     }
 
     pub(super) fn tier(&self) -> Option<KnownTier> {
-        let tier = |label, rank, class| KnownTier { label, rank, class };
-        Some(match (self.kind.as_str(), self.compiler.to_lowercase().as_str()) {
-            ("BYTECODE_HANDLER", _) => KnownTier::INTERPRETED,
-            ("FUNCTION", _) => tier("full-codegen", 1, TierClass::Baseline),
-            ("BASELINE", _) => KnownTier::SPARKPLUG,
-            ("MAGLEV", _) => KnownTier::MAGLEV,
-            ("TURBOFAN" | "TURBOFAN_JS", _) | ("OPTIMIZED_FUNCTION", "turbofan") => {
-                KnownTier::TURBOFAN
-            }
-            ("OPTIMIZED_FUNCTION", _) => tier("crankshaft", 2, TierClass::Optimised),
-            ("WASM_FUNCTION" | "wasm function", "turbofan") => KnownTier::TURBOFAN,
-            ("WASM_FUNCTION" | "wasm function", _) => tier("liftoff", 1, TierClass::Baseline),
-            _ => return None,
-        })
+        tier_of_listing(&self.kind, &self.compiler)
     }
 }
 
@@ -105,11 +93,10 @@ impl Listing {
         }
         let least = self.rows.last().map_or(0, |last| u64::from(last.offset) + 1);
         let offset = address.wrapping_sub(self.start);
-        let Some(offset) =
-            u32::try_from(offset).ok().filter(|_| (least..least + WIDEST_GAP).contains(&offset))
-        else {
+        if !(least..least + WIDEST_GAP).contains(&offset) {
             return false;
-        };
+        }
+        let Ok(offset) = u32::try_from(offset) else { return false };
         // Old arm64 listings have no encoding, and `fadd d0` only starts like one.
         let (encoding, digits) = hex_word(columns);
         let has_encoding = digits >= 8 || digits == 4 && !columns.starts_with(b"fadd");
@@ -147,8 +134,8 @@ fn split_row(line: &[u8]) -> Option<(u64, &[u8])> {
     let line = line.trim_ascii().strip_prefix(b"0x")?;
     let (address, digits) = hex_word(line);
     let (offset, columns) = first_word(&line[digits..]);
-    (digits > 0 && !offset.is_empty() && hex_word(offset).1 == offset.len())
-        .then_some((address, columns))
+    let has_offset = !offset.is_empty() && hex_word(offset).1 == offset.len();
+    if digits > 0 && has_offset { Some((address, columns)) } else { None }
 }
 
 /// Takes every line that is not part of the trace.
@@ -189,13 +176,7 @@ impl ListingReader {
     }
 
     fn read_header(&mut self, line: &[u8]) {
-        // WebAssembly's header has `key: value`, and its name comes first.
-        let value = |key: &str| {
-            let rest = line.strip_prefix(key.as_bytes())?;
-            rest.strip_prefix(b" = ")
-                .or(rest.strip_prefix(b": "))
-                .map(|value| value.to_str_lossy().into_owned())
-        };
+        let value = |key| header_value(line, key);
         if line.starts_with(b"kind = ") || line.starts_with(b"--- ") {
             self.header = Header::default();
         }
@@ -232,4 +213,11 @@ fn begins_section(line: &[u8]) -> bool {
         || line.starts_with(b"--- ")
         || line.ends_with(b":")
         || line.contains_str(" = ")
+}
+
+/// The value in `key = value`. WebAssembly's header has `key: value`, and its name comes first.
+fn header_value(line: &[u8], key: &str) -> Option<String> {
+    let rest = line.strip_prefix(key.as_bytes())?;
+    let value = rest.strip_prefix(b" = ").or(rest.strip_prefix(b": "))?;
+    Some(value.to_str_lossy().into_owned())
 }

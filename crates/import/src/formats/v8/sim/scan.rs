@@ -63,12 +63,15 @@ impl Scan {
             }
             if traced.shape == Shape::Numbered {
                 last_numbered = Some(line.text);
-                (first_numbered, numbered) = (first_numbered.or(last_numbered), numbered + 1);
+                first_numbered = first_numbered.or(last_numbered);
+                numbered += 1;
             }
             self.steps.push(traced.step);
             last = Some(traced);
         }
-        last.inspect(|last| self.end_run(last));
+        if let Some(last) = &last {
+            self.end_run(last);
+        }
         let number = |line: Option<&[u8]>| integer(first_word(line?).0);
         self.numbering = Numbering {
             first: number(first_numbered),
@@ -96,7 +99,9 @@ impl Scan {
         if text.starts_with(b"# ") {
             return None;
         }
-        last.take().inspect(|last| self.end_run(last));
+        if let Some(last) = last.take() {
+            self.end_run(&last);
+        }
         let traced = glued_trace_line(text);
         let end = line.start + line.text.len();
         match traced {

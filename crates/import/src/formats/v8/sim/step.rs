@@ -76,11 +76,17 @@ impl<'a> TraceLine<'a> {
             Some(text) => (false, text),
             None => {
                 let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
-                (true, after_gap(&line[digits..]).filter(|_| digits >= 5)?)
+                if digits < 5 {
+                    return None;
+                }
+                (true, after_gap(&line[digits..])?)
             }
         };
         let (pc, digits) = hex_word(text);
-        let rest = after_gap(&text[digits..]).filter(|_| digits >= 8)?;
+        if digits < 8 {
+            return None;
+        }
+        let rest = after_gap(&text[digits..])?;
         let shape = match text.len() - digits - rest.len() {
             _ if is_numbered => Shape::Numbered,
             RISCV_GAP => Shape::Riscv,

@@ -54,11 +54,13 @@ pub(super) enum Entry<'a> {
 
 /// Where records start.
 pub(super) fn starts(text: &[u8]) -> impl Iterator<Item = usize> {
-    let is_opening = |rest: &[u8]| {
-        matches!(rest, [_, b'a'..=b'o', ..])
-            && OPENINGS.iter().any(|opening| rest.starts_with(opening.as_bytes()))
-    };
-    memchr_iter(b'[', text).filter(move |&at| is_opening(&text[at..]))
+    memchr_iter(b'[', text).filter(|&at| has_opening(&text[at..]))
+}
+
+fn has_opening(text: &[u8]) -> bool {
+    // The first letter rules out most of a program's own brackets.
+    matches!(text, [_, b'a'..=b'o', ..])
+        && OPENINGS.iter().any(|opening| text.starts_with(opening.as_bytes()))
 }
 
 /// Whether a line is the first few letters of a record.
@@ -75,38 +77,27 @@ pub(super) fn has_lost_its_opening(text: &[u8]) -> bool {
 impl<'a> Record<'a> {
     pub(super) fn parse(text: &'a [u8]) -> Option<Self> {
         let text = &text[..text.rfind_byte(b']').unwrap_or(text.len())];
-        let after =
-            |text: &'a [u8], key: &str| text.split_once_str(key).map(|(_, rest)| rest.trim_ascii());
         let opens = |opening: &str| text.starts_with(opening.as_bytes());
         let Some((before, subject, rest)) = Subject::split(text) else {
             // Old versions do not name the function whose code they invalidate.
-            let reason = after(text, "reason: ").filter(|_| opens("[marking dependent"))?;
-            return Some(Self { subject: None, tier: None, entry: Entry::Invalidated(reason) });
+            if !opens("[marking dependent") {
+                return None;
+            }
+            let entry = Entry::Invalidated(after(text, "reason: ")?);
+            return Some(Self { subject: None, tier: None, entry });
         };
-        let word = |text: &'a [u8], key: &str| {
-            let rest = after(text, key)?;
-            Some(
-                &rest[..rest
-                    .iter()
-                    .position(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_')
-                    .unwrap_or(rest.len())],
-            )
-        };
-        let tier = ["(target ", "optimization to ", " using ", "<Code "]
-            .iter()
-            .find_map(|key| word(rest, key));
-        let tier = tier.or_else(|| word(before, "<Code "));
+        const TIER_KEYS: [&str; 4] = ["(target ", "optimization to ", " using ", "<Code "];
+        let tier = TIER_KEYS.iter().find_map(|key| word_after(rest, key));
+        let tier = tier.or_else(|| word_after(before, "<Code "));
         let (details, times) =
             rest.split_once_str(" - took ").map_or((rest, None), |(details, t)| (details, Some(t)));
-        let code = ["opt id ", "opt #"].iter().find_map(|key| integer(word(rest, key)?));
+        let code = ["opt id ", "opt #"].iter().find_map(|key| integer(word_after(rest, key)?));
         let entry = if opens("[bailout") {
-            let (kind, reason) = after(before, "kind: ")?
-                .rsplit_once_str("): begin")?
-                .0
-                .split_once_str(", reason: ")?;
+            let (cause, _) = after(before, "kind: ")?.rsplit_once_str("): begin")?;
+            let (kind, reason) = cause.split_once_str(", reason: ")?;
             Entry::Deopt { kind, reason: Some(reason), code }
         } else if opens("[deoptimizing") {
-            Entry::Deopt { kind: word(before, "DEOPT ")?, reason: None, code }
+            Entry::Deopt { kind: word_after(before, "DEOPT ")?, reason: None, code }
         } else if opens("[marking dependent") {
             Entry::Invalidated(after(rest, "reason: ")?)
         } else if opens("[marking") {
@@ -158,30 +149,42 @@ impl<'a> Subject<'a> {
     }
 }
 
+fn after<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
+    let (_, rest) = text.split_once_str(key)?;
+    Some(rest.trim_ascii())
+}
+
+fn word_after<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
+    after(text, key)?.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').next()
+}
+
 fn millis(text: &[u8]) -> Option<Nanos> {
     nanos(text.trim_ascii(), 6)
 }
 
 /// `0.027, 1.332, 0.057 ms`: the time to prepare, to compile and to install.
-fn sum(times: &[u8]) -> Option<Nanos> {
-    times
-        .split_once_str(" ms")?
-        .0
-        .split_str(", ")
-        .try_fold(0, |sum: Nanos, time| sum.checked_add(millis(time)?))
+fn sum(text: &[u8]) -> Option<Nanos> {
+    let (times, _) = text.split_once_str(" ms")?;
+    times.split_str(", ").try_fold(0, |sum: Nanos, time| sum.checked_add(millis(time)?))
 }
 
-type Position<'a> = (Option<&'a [u8]>, Option<&'a [u8]>);
-
 /// `;;; deoptimize at <FILE:LINE:COLUMN>`, which old versions follow with the reason.
-pub(super) fn position(text: &[u8]) -> Option<Position<'_>> {
-    let rest = text.strip_prefix(b";;; deoptimize at <")?;
-    let (places, reason) =
-        rest.rsplit_once_str(">, ").map_or((rest, None), |(places, reason)| (places, Some(reason)));
-    let innermost =
-        places.split_once_str("> inlined at <").map_or(places, |(innermost, _)| innermost);
-    let place = innermost.strip_suffix(b">").unwrap_or(innermost);
-    Some(((place != b"unknown").then_some(place), reason))
+pub(super) struct DeoptPlace<'a> {
+    pub(super) place: Option<&'a [u8]>,
+    pub(super) reason: Option<&'a [u8]>,
+}
+
+impl<'a> DeoptPlace<'a> {
+    pub(super) fn parse(text: &'a [u8]) -> Option<Self> {
+        let rest = text.strip_prefix(b";;; deoptimize at <")?;
+        let (places, reason) = match rest.rsplit_once_str(">, ") {
+            Some((places, reason)) => (places, Some(reason)),
+            None => (rest, None),
+        };
+        let innermost = places.split_str("> inlined at <").next().unwrap_or(places);
+        let place = innermost.strip_suffix(b">").unwrap_or(innermost);
+        Some(Self { place: if place == b"unknown" { None } else { Some(place) }, reason })
+    }
 }
 
 /// `--trace-gc`: `[12:0x5f10]  36 ms: Scavenge 2.3 (36.0) -> 2.1 (36.0) MB, 0.51 / 0.00 ms
