@@ -15,6 +15,7 @@ mod rules;
 pub mod troubles;
 pub mod v8;
 pub mod v8_code;
+pub mod v8_events;
 mod vm;
 
 pub use built_in::{BUILT_IN, BuiltIn};

@@ -1,4 +1,5 @@
 //! The iteration times of benchmarks.
 
+mod common;
 pub(crate) mod jmh;
 pub(crate) mod series;

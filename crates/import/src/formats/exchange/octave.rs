@@ -15,16 +15,15 @@ mod mat;
 mod native;
 mod records;
 mod stacks;
+mod stop;
 
-use jitlens_model::{Builder, Error, ErrorKind, LossKind, Place, Result, Topic};
+use jitlens_model::{Builder, Error, ErrorKind, Result, Topic};
 
 use crate::scan::json::has_path;
 use crate::scan::lines::{line_starts, lines};
 use crate::{Confidence, Importer, Input};
 use records::Records;
-
-const HOW_TO_SAVE: &str =
-    "after `profile off`, run `p = profile('info'); save('p.mat', 'p', '-v7')`";
+use stop::{HOW_TO_SAVE, Stop};
 
 pub(crate) struct Octave;
 
@@ -38,23 +37,16 @@ enum Container {
 
 impl Container {
     fn of(head: &[u8]) -> Option<Self> {
-        let starts_variable = |text| {
-            let next = lines(text)
-                .skip(1)
-                .map(|line| line.text.trim_ascii())
-                .find(|line| !line.is_empty());
-            next.is_some_and(|line| line.starts_with(b"# type: "))
-        };
-        match () {
-            () if head.starts_with(b"MATLAB 5.0 MAT-file") || head.starts_with(mat::HDF5) => {
-                Some(Self::Mat)
-            }
-            () if head.starts_with(b"Octave-1-") => Some(Self::Binary),
-            () if line_starts(head, b"# name: ").take(10).any(starts_variable) => Some(Self::Text),
-            () if has_path(head, &["FunctionTable"]) || has_path(head, &["Hierarchical"]) => {
-                Some(Self::Json)
-            }
-            () => None,
+        if head.starts_with(b"MATLAB 5.0 MAT-file") || head.starts_with(mat::HDF5) {
+            Some(Self::Mat)
+        } else if head.starts_with(b"Octave-1-") {
+            Some(Self::Binary)
+        } else if line_starts(head, b"# name: ").take(10).any(has_type_on_next_line) {
+            Some(Self::Text)
+        } else if has_path(head, &["FunctionTable"]) || has_path(head, &["Hierarchical"]) {
+            Some(Self::Json)
+        } else {
+            None
         }
     }
 }
@@ -81,14 +73,15 @@ impl Importer for Octave {
             Container::Json => jsonencode::read(input, &mut records, out).map_err(Stop::Refused),
         };
         if let Err(stop) = outcome {
-            stop.report(!records.rows.is_empty(), out)?;
+            if records.rows.is_empty() {
+                return Err(stop.into_error());
+            }
+            stop.report(out)?;
         }
         if records.profiles == 0 {
-            return Err(Error::new(
-                ErrorKind::Unrecognised,
-                "no variable in this Octave or MATLAB file is a profile",
-            )
-            .with_help(format!("{HOW_TO_SAVE}; iteration times are read from `save -ascii`")));
+            let message = "no variable in this Octave or MATLAB file is a profile";
+            let help = format!("{HOW_TO_SAVE}; iteration times are read from `save -ascii`");
+            return Err(Error::new(ErrorKind::Unrecognised, message).with_help(help));
         }
         if records.profiles > 1 {
             let note =
@@ -99,37 +92,7 @@ impl Importer for Octave {
     }
 }
 
-/// Why a container could not be read to its end.
-enum Stop {
-    Cut,
-    Malformed(Place),
-    Refused(Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Refused(error)
-    }
-}
-
-impl Stop {
-    fn report(self, has_data: bool, out: &mut Builder) -> Result<()> {
-        let nothing = |what| {
-            Error::invalid(format!("the file is {what} before the first function of a profile"))
-                .with_help(HOW_TO_SAVE)
-        };
-        match self {
-            Self::Cut if has_data => {
-                out.lose_many(LossKind::Cut, "the file ends inside the profile", 1)
-            }
-            Self::Malformed(place) if has_data => {
-                let message = "the profile is damaged, and the rest of it was skipped";
-                out.lose(LossKind::Malformed, message, place);
-            }
-            Self::Cut => return Err(nothing("cut short")),
-            Self::Malformed(place) => return Err(nothing("damaged").at(place)),
-            Self::Refused(error) => return Err(error),
-        }
-        Ok(())
-    }
+fn has_type_on_next_line(text: &[u8]) -> bool {
+    let mut rest = lines(text).skip(1).map(|line| line.text.trim_ascii());
+    rest.find(|line| !line.is_empty()).is_some_and(|line| line.starts_with(b"# type: "))
 }

@@ -238,11 +238,8 @@ impl Reader {
         self.settle_held_line(out)?;
         let text = line.text.trim_ascii_end();
         if !line.is_ended && self.frame_indent == FRAME_INDENT && text.len() < COUNT_WIDTH {
-            out.lose(
-                LossKind::Cut,
-                "the last count is cut short, and its stack was skipped",
-                place,
-            );
+            let message = "the last count is cut short, and its stack was skipped";
+            out.lose(LossKind::Cut, message, place);
             self.drop_stack();
         } else if is_between_stacks {
             self.held = Some(HeldLine { text: text.to_vec(), number: self.line_number });

@@ -12,7 +12,7 @@
 use jitlens_model::series::Series;
 use jitlens_model::{Builder, Error, LossKind, Result, Topic};
 
-use super::series::{Count, INVERTED, per_operation};
+use super::common::{Count, INVERTED, per_operation};
 use crate::scan::json::{Json, Kind, has_path};
 use crate::{Confidence, Importer, Input};
 
@@ -34,16 +34,11 @@ impl Importer for Jmh {
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
-        let (mut json, mut count) = (Json::new(input)?, Count::default());
-        let mut read_one = |json: &mut Json<'_>| {
-            let mut benchmark = Benchmark::default();
-            let outcome = benchmark.read(json, &mut count);
-            benchmark.write(out);
-            outcome
-        };
+        let mut json = Json::new(input)?;
+        let mut count = Count::default();
         let outcome = match json.peek()? {
-            Kind::Array => json.each_item(read_one),
-            _ => read_one(&mut json),
+            Kind::Array => json.each_item(|json| add_benchmark(json, &mut count, out)),
+            _ => add_benchmark(&mut json, &mut count, out),
         };
         let has_data = !out.profile().series.is_empty();
         json.finish(outcome, has_data, out)?;
@@ -53,6 +48,14 @@ impl Importer for Jmh {
             Err(Error::invalid("these JMH results have no iterations").with_help(RUN))
         }
     }
+}
+
+/// Keeps what came before an error.
+fn add_benchmark(json: &mut Json<'_>, count: &mut Count, out: &mut Builder) -> Result<()> {
+    let mut benchmark = Benchmark::default();
+    let outcome = benchmark.read(json, count);
+    benchmark.write(out);
+    outcome
 }
 
 #[derive(Default)]
@@ -86,10 +89,8 @@ impl Benchmark {
         let is_object = json.object()?;
         while is_object && let Some(key) = json.key()? {
             let name = String::from_utf8_lossy(key).into_owned();
-            self.parameters.push(format!(
-                "{name}={}",
-                String::from_utf8_lossy(json.scalar()?.unwrap_or_default())
-            ));
+            let value = String::from_utf8_lossy(json.scalar()?.unwrap_or_default());
+            self.parameters.push(format!("{name}={value}"));
         }
         Ok(())
     }
@@ -128,12 +129,7 @@ impl Benchmark {
         let unit =
             if is_throughput { self.unit.as_deref().and_then(per_operation) } else { self.unit };
         let unit = unit.filter(|unit| unit.len() < LONGEST_NAME);
-        let words = [self.name]
-            .into_iter()
-            .chain(self.parameters)
-            .chain([self.mode])
-            .collect::<Vec<_>>()
-            .join(" ");
+        let words = [vec![self.name], self.parameters, vec![self.mode]].concat().join(" ");
         let name: String = words.trim().chars().take(LONGEST_NAME).collect();
         for (number, fork) in (1..).zip(&self.forks).filter(|(_, fork)| !fork.is_empty()) {
             let times =
@@ -169,7 +165,9 @@ fn mean_of_histogram(json: &mut Json<'_>) -> Result<Option<f64>> {
             }
             Ok(())
         })?;
-        (sum, samples) = (sum + pair[0] * pair[1], samples + pair[1]);
+        let [value, count] = pair;
+        sum += value * count;
+        samples += count;
         Ok(())
     })?;
     Ok(Some(sum / samples))

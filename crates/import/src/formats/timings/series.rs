@@ -20,16 +20,9 @@ use jitlens_model::{Builder, Error, LossKind, Result};
 use crate::input::is_text;
 use crate::scan::blocks::read_lines;
 use crate::{Confidence, Importer, Input};
-use columns::Columns;
+use columns::{Columns, SHAPE};
 use layout::{Layout, is_data};
 use table::Table;
-
-const MOST_VALUES: usize = 20_000_000;
-const MOST_SERIES: usize = 100_000;
-const SHAPE: &str = "write one iteration's time on each line, or CSV with a column called `time`";
-
-pub(super) const INVERTED: &str =
-    "throughput is shown as the time of one operation, so lower is better";
 
 pub(crate) struct Series;
 
@@ -45,16 +38,17 @@ impl Importer for Series {
     fn sniff(&self, head: &[u8]) -> Confidence {
         /// Enough to tell, and quick.
         const LINES: usize = 60;
-        match is_text(head).then(|| Layout::of(head, LINES)).flatten() {
-            Some(layout) if layout.rows.len() < 3 => Confidence::No,
-            // `1; 41,2` is a line of folded stacks too.
-            Some(layout) if layout.is_all_numbers() && layout.delimiter == Some(b';') => {
-                Confidence::Likely
-            }
-            Some(layout) => Confidence::Plausible
-                .when(layout.is_all_numbers() || columns::names_a_time(&layout)),
-            None => Confidence::No,
+        if !is_text(head) {
+            return Confidence::No;
         }
+        let Some(layout) = Layout::of(head, LINES).filter(|layout| layout.rows.len() >= 3) else {
+            return Confidence::No;
+        };
+        // `1; 41,2` is a line of folded stacks too.
+        if layout.is_all_numbers() && layout.delimiter == Some(b';') {
+            return Confidence::Likely;
+        }
+        Confidence::Plausible.when(layout.is_all_numbers() || columns::names_a_time(&layout))
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
@@ -82,35 +76,4 @@ impl Importer for Series {
         table.write(out);
         if out.profile().series.is_empty() { Err(no_series()) } else { Ok(()) }
     }
-}
-
-/// Keeps a file within the limits.
-#[derive(Default)]
-pub(super) struct Count {
-    series: usize,
-    values: usize,
-}
-
-impl Count {
-    pub(super) fn add_series(&mut self) -> Result<()> {
-        Self::add(&mut self.series, MOST_SERIES, "series")
-    }
-
-    pub(super) fn add_value(&mut self) -> Result<()> {
-        Self::add(&mut self.values, MOST_VALUES, "iterations")
-    }
-
-    fn add(count: &mut usize, limit: usize, what: &str) -> Result<()> {
-        *count += 1;
-        if *count <= limit {
-            return Ok(());
-        }
-        Err(Error::limit(format!("more than {limit} {what}, which is the limit"))
-            .with_help("read a part of the file"))
-    }
-}
-
-/// The unit of an inverted throughput: `ops/ms` gives `ms/op`.
-pub(super) fn per_operation(unit: &str) -> Option<String> {
-    unit.rsplit_once('/').map(|(_, time)| format!("{}/op", time.trim_end_matches([')', ']'])))
 }

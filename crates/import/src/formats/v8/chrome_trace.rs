@@ -150,7 +150,8 @@ impl Trace {
                 return Ok(());
             }
             (_, name @ ("Profile" | "ProfileChunk" | "CpuProfile")) => {
-                let starts_on = (name != "ProfileChunk").then(|| self.thread(&event.owner));
+                let starts_on =
+                    if name == "ProfileChunk" { None } else { Some(self.thread(&event.owner)) };
                 let part = event.data.take().unwrap_or_default();
                 // An old `CpuProfile` event holds a whole profile, and was written at its end.
                 let time =
@@ -170,15 +171,13 @@ impl Trace {
             self.skipped += 1;
             return Ok(());
         };
-        let name = self
-            .names
-            .get_index_of(&event.name)
-            .unwrap_or_else(|| self.names.insert_full(event.name.clone()).0);
+        let name = match self.names.get_index_of(&event.name) {
+            Some(index) => index,
+            None => self.names.insert_full(event.name.clone()).0,
+        };
+        let span = Span { start, end: start.saturating_add(length), name: name as u32, phase };
         let thread = self.thread(&event.owner);
-        keep(
-            &mut self.threads[thread].spans,
-            Span { start, end: start.saturating_add(length), name: name as u32, phase },
-        )
+        keep(&mut self.threads[thread].spans, span)
     }
 
     fn thread_id(&self, index: usize, out: &mut Builder) -> ThreadId {
@@ -203,7 +202,8 @@ impl Trace {
                     if recording.thread.is_some() {
                         recordings.push(std::mem::take(&mut recording));
                     }
-                    (recording.thread, recording.start) = (Some(self.thread_id(thread, out)), time);
+                    recording.thread = Some(self.thread_id(thread, out));
+                    recording.start = time;
                 }
                 recording.parts.push(part);
             }
@@ -227,7 +227,9 @@ impl Trace {
         let mut threads = Vec::new();
         for index in 0..self.threads.len() {
             let spans = std::mem::take(&mut self.threads[index].spans);
-            threads.extend((!spans.is_empty()).then(|| (self.thread_id(index, out), spans)));
+            if !spans.is_empty() {
+                threads.push((self.thread_id(index, out), spans));
+            }
         }
         durations::add(threads, self.names.iter().map(String::as_str), out)
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use jitlens_model::{Builder, LossKind, Result};
+use jitlens_model::{Builder, LossKind, Result, TimeUnit};
 
 use super::categories::Categories;
 use super::table::{Column, Table};
@@ -59,6 +59,18 @@ impl Process {
     pub(super) fn sampled_threads(&self) -> impl Iterator<Item = &Thread> {
         self.threads.iter().filter(|thread| thread.samples.has(Column::Stack))
     }
+
+    /// Whether any samples have strings to be named by, which a cut file may lack.
+    pub(super) fn has_named_samples(&self) -> bool {
+        let has_shared = !self.shared.strings.is_empty();
+        self.sampled_threads().any(|thread| has_shared || !thread.tables.strings.is_empty())
+    }
+
+    /// Whether every thread says how much CPU time each sample stands for.
+    pub(super) fn has_cpu_times(&self) -> bool {
+        let has_unit = self.meta.cpu_unit.is_some();
+        self.sampled_threads().all(|thread| has_unit && thread.samples.has(Column::Cpu))
+    }
 }
 
 /// An object that is being read.
@@ -70,13 +82,15 @@ enum Open {
 }
 
 /// The outermost process comes first. What came before an error is kept.
+///
+/// Processes nest without limit, so this keeps its own stack of the objects that are open.
 pub(super) fn read(
     json: &mut Json<'_>,
     processes: &mut Vec<Process>,
     out: &mut Builder,
 ) -> Result<()> {
     processes.push(Process::default());
-    let mut open = Vec::from_iter(json.object()?.then_some(Open::Root));
+    let mut open = if json.object()? { vec![Open::Root] } else { Vec::new() };
     while let Some(innermost) = open.last() {
         let process = &mut processes[if let Open::Child(index) = innermost { *index } else { 0 }];
         let mut is_among_children = false;
@@ -89,7 +103,12 @@ pub(super) fn read(
             Some(b"threads") => {
                 json.each_item(|json| add_thread(json, &mut process.threads, out))?
             }
-            Some(b"profile") => open.extend(json.object()?.then_some(Open::Root)),
+            Some(b"profile") => {
+                let is_object = json.object()?;
+                if is_object {
+                    open.push(Open::Root);
+                }
+            }
             Some(b"processes") => is_among_children = json.array()?,
             Some(_) => {}
             None => is_among_children = matches!(open.pop(), Some(Open::Child(_))),
@@ -175,11 +194,8 @@ impl Meta {
                 b"product" => self.product = json.string()?.map(str::to_owned),
                 b"categories" => self.categories.read(json)?,
                 b"sampleUnits" => json.field("threadCPUDelta", |json| {
-                    self.cpu_unit = match json.string()? {
-                        Some("ns") => Some(1.0),
-                        Some("\u{b5}s" | "\u{3bc}s" | "us") => Some(1e3),
-                        _ => None,
-                    };
+                    self.cpu_unit =
+                        json.string()?.and_then(TimeUnit::named).map(|unit| unit.nanos as f64);
                     Ok(())
                 })?,
                 _ => {}

@@ -1,7 +1,7 @@
 //! Gecko gives a frame as one text.
 
 use jitlens_model::{FunctionKind, Symbol};
-use jitlens_vm::labels::{ANONYMOUS, Label};
+use jitlens_vm::labels::{ANONYMOUS, Label, split_line_and_column};
 
 /// Reads `f (a.js:12:3)[5]` and `f(int) (in libxul.so) + 12`. Other text is a name as it stands.
 pub(super) fn label_of(text: &str) -> Label<'_> {
@@ -10,7 +10,8 @@ pub(super) fn label_of(text: &str) -> Label<'_> {
         label = Label::of_symbol(name, Some(module));
     } else if let Some(symbol) = javascript(text) {
         label.symbol = symbol;
-    } else if let Some((file, line)) = placed(text).filter(|(file, _)| file.contains(['.', '/']))
+    } else if let Some((file, line)) =
+        split_line_and_column(text).filter(|(file, _)| file.contains(['.', '/']))
         && label.symbol.kind == FunctionKind::Native
     {
         label.symbol = Symbol {
@@ -34,30 +35,24 @@ fn native(text: &str) -> Option<(&str, &str)> {
 fn javascript(text: &str) -> Option<Symbol<'_>> {
     let source_id = text.strip_suffix(']').and_then(|text| text.rsplit_once('['));
     let text = source_id.filter(|(_, id)| id.parse::<u64>().is_ok()).map_or(text, |(rest, _)| rest);
-    let (rest, line) = placed(text.strip_suffix(')')?)?;
-    // A path can hold brackets, as in `Program Files (x86)`.
-    let mut depth = 0;
-    let opens = |character| {
-        depth += i64::from(character == ')') - i64::from(character == '(');
-        depth < 0
+    let (rest, line) = split_line_and_column(text.strip_suffix(')')?)?;
+    let bracket = match unclosed_bracket(rest) {
+        Some(at) if rest[..at].ends_with(' ') => at,
+        _ => rest.rfind(" (")? + 1,
     };
-    let bracket = rest
-        .rfind(opens)
-        .filter(|&at| rest[..at].ends_with(' '))
-        .or_else(|| Some(rest.rfind(" (")? + 1))?;
-    let name = Some(&rest[..bracket - 1]).filter(|name| !name.is_empty()).unwrap_or(ANONYMOUS);
+    let name = if bracket == 1 { ANONYMOUS } else { &rest[..bracket - 1] };
     // A loader's own URL comes before the arrow.
     let file = rest[bracket + 1..].rsplit(" -> ").next();
     Some(Symbol { file, line: Some(line), ..Symbol::new(name, FunctionKind::Managed) })
 }
 
-/// Splits `URL:LINE` or `URL:LINE:COLUMN`.
-fn placed(text: &str) -> Option<(&str, u32)> {
-    fn number_off(text: &str) -> Option<(&str, u32)> {
-        text.rsplit_once(':').and_then(|(rest, number)| Some((rest, number.parse().ok()?)))
-    }
-    let (rest, last) = number_off(text)?;
-    Some(number_off(rest).unwrap_or((rest, last)))
+/// The last bracket that is not closed. A path can hold others, as in `Program Files (x86)`.
+fn unclosed_bracket(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    text.rfind(|character| {
+        depth += i64::from(character == ')') - i64::from(character == '(');
+        depth < 0
+    })
 }
 
 #[cfg(test)]

@@ -3,17 +3,18 @@
 
 use foldhash::HashMap;
 use jitlens_model::{Activity, Builder, Frame, FrameId, FunctionKind, LossKind, StackId, Topic};
-use jitlens_vm::labels::Labelling;
-use jitlens_vm::labels::{ANONYMOUS, KnownTier, Label, UNKNOWN};
+use jitlens_vm::labels::{ANONYMOUS, KnownTier, Label, Labelling, UNKNOWN};
 
-use super::categories::tier_named;
 use super::document::{Process, Tables};
 use super::location::label_of;
 use super::table::{Column, Table};
 use crate::scan::numbers::hex;
 
 const ROOT: &str = "(root)";
+/// Stands for a row that the tables should have and lack.
+const DAMAGED: usize = usize::MAX;
 
+/// A row of the frame table.
 #[derive(Clone, Copy)]
 struct Described<'a> {
     frame: FrameId,
@@ -23,6 +24,7 @@ struct Described<'a> {
     is_marked: bool,
 }
 
+/// A row of the stack table.
 #[derive(Clone, Copy, Default)]
 struct Built<'a> {
     /// `None` for `(root)`.
@@ -49,6 +51,8 @@ impl<'a> Stacks<'a> {
         }
     }
 
+    /// The stack in this row, and what the VM was doing in it. This goes up to the nearest caller
+    /// that has been built, and builds the rest on the way back.
     pub(super) fn of(
         &mut self,
         index: Option<f64>,
@@ -56,7 +60,7 @@ impl<'a> Stacks<'a> {
     ) -> (StackId, Option<Activity>) {
         let Some(index) = index else { return (out.stack_of([]), None) };
         let mut path = Vec::new();
-        let mut next = Some(if index < 0.0 { usize::MAX } else { index as usize });
+        let mut next = Some(if index < 0.0 { DAMAGED } else { index as usize });
         let mut built = loop {
             let Some(index) = next else { break Built::default() };
             match self.built.get(index) {
@@ -68,42 +72,35 @@ impl<'a> Stacks<'a> {
                 }
             }
             // A caller comes before its callee, or the file is damaged and may hold a cycle.
-            next =
-                self.caller(index).map(|caller| if caller < index { caller } else { usize::MAX });
+            next = self.caller(index).map(|caller| if caller < index { caller } else { DAMAGED });
         };
         for index in path.into_iter().rev() {
             built = self.extend(built, self.own.stacks.index(Column::Frame, index), out);
             self.built[index] = Some(built);
         }
-        let unsaid = self.process.meta.categories.is_firefox().then_some(Activity::Unattributed);
-        (built.stack.unwrap_or_else(|| out.label_stack(ROOT)), built.activity.or(unsaid))
+        let mut activity = built.activity;
+        if activity.is_none() && self.process.meta.categories.is_firefox() {
+            activity = Some(Activity::Unattributed);
+        }
+        (built.stack.unwrap_or_else(|| out.label_stack(ROOT)), activity)
     }
 
-    /// `usize::MAX` if the table should say and does not.
+    /// The row of a stack's caller. Versions give it as a row, or as a distance back.
     fn caller(&self, index: usize) -> Option<usize> {
         let table = &self.own.stacks;
         match table.index(Column::PrefixOffset, index) {
             Some(0) => None,
-            Some(offset) => Some(index.checked_sub(offset).unwrap_or(usize::MAX)),
+            Some(offset) => Some(index.checked_sub(offset).unwrap_or(DAMAGED)),
             None if index < table.column(Column::Prefix).len() => {
                 table.index(Column::Prefix, index)
             }
-            None => (index > 0).then_some(usize::MAX),
+            None if index == 0 => None,
+            None => Some(DAMAGED),
         }
     }
 
     fn extend(&mut self, caller: Built<'a>, frame: Option<usize>, out: &mut Builder) -> Built<'a> {
-        let described = self.described.get(&frame).copied().unwrap_or_else(|| {
-            let described = frame.and_then(|frame| self.describe(frame, out));
-            let unknown = || Described {
-                frame: missing(out),
-                text: UNKNOWN,
-                activity: None,
-                is_marked: false,
-            };
-            *self.described.entry(frame).or_insert(described.unwrap_or_else(unknown))
-        });
-        let Described { frame, text, activity, is_marked } = described;
+        let Described { frame, text, activity, is_marked } = self.described(frame, out);
         let mut parent = caller.stack;
         // samply puts a label with the same name above each JavaScript frame, which would count as
         // a second call.
@@ -112,10 +109,26 @@ impl<'a> Stacks<'a> {
         {
             parent = parent.and_then(|label| out.profile().stacks[label].parent);
         }
-        let stack = (parent.is_some() || text != ROOT).then(|| out.stack(parent, frame));
+        let is_root = parent.is_none() && text == ROOT;
+        let stack = if is_root { None } else { Some(out.stack(parent, frame)) };
         Built { stack, text, activity: activity.or(caller.activity) }
     }
 
+    fn described(&mut self, row: Option<usize>, out: &mut Builder) -> Described<'a> {
+        if let Some(&known) = self.described.get(&row) {
+            return known;
+        }
+        let described = match row.and_then(|row| self.describe(row, out)) {
+            Some(described) => described,
+            None => {
+                Described { frame: missing(out), text: UNKNOWN, activity: None, is_marked: false }
+            }
+        };
+        self.described.insert(row, described);
+        described
+    }
+
+    /// The thread's own table if that has the `needed` column, and otherwise the process's.
     fn table(&self, pick: impl Fn(&'a Tables) -> &'a Table, needed: Column) -> &'a Table {
         pick(if pick(self.own).has(needed) { self.own } else { &self.process.shared })
     }
@@ -147,7 +160,9 @@ impl<'a> Stacks<'a> {
             (FunctionKind::Native | FunctionKind::Unknown, Some(("Kernel", _))) => {
                 symbol.kind = FunctionKind::Kernel
             }
-            (FunctionKind::Native, Some((name, _))) if tier_named(name).is_some() => {
+            (FunctionKind::Native, Some((name, _)))
+                if KnownTier::of_firefox_category(name).is_some() =>
+            {
                 symbol.kind = FunctionKind::Managed
             }
             (FunctionKind::Unknown, _) if text.starts_with("0x") => out.note(
@@ -159,22 +174,24 @@ impl<'a> Stacks<'a> {
         }
         let is_managed = symbol.kind == FunctionKind::Managed;
         if is_managed && !is_marked {
-            let by_category =
-                names.and_then(|(name, inner)| tier_named(inner).or(tier_named(name)));
+            let by_category = names.and_then(|(name, inner)| {
+                KnownTier::of_firefox_category(inner).or(KnownTier::of_firefox_category(name))
+            });
             // Where the column is in use, only the interpreter leaves it empty.
             let by_absence = categories.is_firefox()
                 && frames.has(Column::Implementation)
                 && implementation.is_none();
-            label.tier = implementation
-                .and_then(tier_named)
-                .or(by_category)
-                .or(by_absence.then_some(KnownTier::INTERPRETED));
+            label.tier = implementation.and_then(KnownTier::of_firefox_category).or(by_category);
+            if label.tier.is_none() && by_absence {
+                label.tier = Some(KnownTier::INTERPRETED);
+            }
         }
         label.inlined = frames.index(Column::InlineDepth, index).is_some_and(|depth| depth > 0);
         let frame = Frame { line: line(frames, index), ..out.labelled(label) };
         let activity = match names {
             Some(names) => categories.activity(names),
-            None => (is_managed && categories.is_firefox()).then_some(Activity::Application),
+            None if is_managed && categories.is_firefox() => Some(Activity::Application),
+            None => None,
         };
         Some(Described { frame: out.frame(frame), text, activity, is_marked })
     }
@@ -182,8 +199,8 @@ impl<'a> Stacks<'a> {
     fn gecko_label(&self, frame: usize) -> Option<(&'a str, Label<'a>)> {
         let text = self.text(self.own.frames.index(Column::Location, frame)?)?;
         let mut label = label_of(text);
-        if let Some(address) =
-            hex(text.as_bytes()).filter(|_| label.symbol.kind == FunctionKind::Unknown)
+        if label.symbol.kind == FunctionKind::Unknown
+            && let Some(address) = hex(text.as_bytes())
         {
             // Gecko lists them in order of address.
             let libs = &self.process.shared.libs;
@@ -211,19 +228,12 @@ impl<'a> Stacks<'a> {
             lib.map(|lib| &*lib.name),
         );
 
-        let by_source = || {
-            self.process
-                .shared
-                .sources
-                .index(Column::File, functions.index(Column::Source, function)?)
-        };
-        let file = functions
-            .index(Column::File, function)
-            .or_else(by_source)
-            .and_then(|file| self.text(file));
+        let sources = &self.process.shared.sources;
+        let by_source = || sources.index(Column::File, functions.index(Column::Source, function)?);
+        let file = functions.index(Column::File, function).or_else(by_source);
         let symbol = &mut label.symbol;
-        (symbol.file, symbol.line) =
-            (file.or(symbol.file), line(functions, function).or(symbol.line));
+        symbol.file = file.and_then(|file| self.text(file)).or(symbol.file);
+        symbol.line = line(functions, function).or(symbol.line);
         if functions.index(Column::IsJs, function) == Some(1) {
             symbol.kind = FunctionKind::Managed;
         }

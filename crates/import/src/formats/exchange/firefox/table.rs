@@ -168,7 +168,11 @@ fn read_rows(json: &mut Json<'_>, by_position: &mut Vec<Vec<f64>>) -> Result<()>
     json.each_item(|json| {
         row.clear();
         json.each_item(|json| {
-            cell(json).map(|value| row.extend((row.len() < MOST_POSITIONS).then_some(value)))
+            let value = cell(json)?;
+            if row.len() < MOST_POSITIONS {
+                row.push(value);
+            }
+            Ok(())
         })?;
         while by_position.len() < row.len() {
             by_position.push(vec![f64::NAN; count]);

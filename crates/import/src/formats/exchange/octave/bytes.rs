@@ -2,7 +2,7 @@
 
 use jitlens_model::Place;
 
-use super::Stop;
+use super::stop::Stop;
 
 #[derive(Clone, Copy)]
 pub(super) enum Storage {
@@ -46,8 +46,8 @@ impl<'a> Bytes<'a> {
     }
 
     pub(super) fn unsigned(&mut self, size: usize) -> Result<u64, Stop> {
-        let (bytes, append) =
-            (self.take(size)?.iter(), |value, &byte| value << 8 | u64::from(byte));
+        let bytes = self.take(size)?.iter();
+        let append = |value, &byte| value << 8 | u64::from(byte);
         Ok(if self.is_big_endian { bytes.fold(0, append) } else { bytes.rev().fold(0, append) })
     }
 

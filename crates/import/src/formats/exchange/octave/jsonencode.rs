@@ -18,6 +18,7 @@ enum Open {
     Array(Slot),
 }
 
+/// Each round takes one value, and then finds where the next one goes.
 fn walk(json: &mut Json<'_>, records: &mut Records) -> Result<()> {
     let mut open = Vec::new();
     let mut slot = Slot::default();
@@ -40,7 +41,8 @@ fn walk(json: &mut Json<'_>, records: &mut Records) -> Result<()> {
                 Some(&Open::Object(record)) => {
                     json.key()?.map(|key| records.slot(record, Field::named(key)))
                 }
-                Some(&Open::Array(slot)) => json.item()?.then_some(slot),
+                Some(&Open::Array(slot)) if json.item()? => Some(slot),
+                Some(Open::Array(_)) => None,
                 None => return Ok(()),
             };
             match next {

@@ -10,7 +10,7 @@ use jitlens_model::{Error, ErrorKind, limits};
 
 use super::bytes::{Bytes, Storage};
 use super::records::{Field, Records, Slot, check_nesting};
-use super::{HOW_TO_SAVE, Stop};
+use super::stop::{HOW_TO_SAVE, Stop};
 
 pub(super) const HDF5: &[u8] = b"MATLAB 7.3 MAT-file";
 const HEADER_BYTES: usize = 128;
@@ -33,28 +33,20 @@ pub(super) fn read(data: &[u8], records: &mut Records) -> Result<(), Stop> {
     let mut allowance = limits::WHOLE_BYTES;
     let mut outcome = Ok(());
     while !file.rest().is_empty() {
-        let progress =
-            |records: &Records| (records.rows.len(), records.profiles > 0, records.has_tree);
-        let (start, before) = (file.at, progress(records));
+        let start = file;
+        let before = records.progress();
         let result = variable(&mut file, &mut allowance, records);
-        let is_profile = progress(records) != before;
+        let is_profile = records.progress() != before;
         match result {
-            Err(Stop::Malformed(_)) if is_profile => {
-                return Err(Bytes { at: start, ..file }.malformed());
-            }
+            Err(Stop::Malformed(_)) if is_profile => return Err(start.malformed()),
             Err(stop)
                 if is_profile || matches!(stop, Stop::Refused(_)) && records.rows.is_empty() =>
             {
                 return Err(stop);
             }
             // Trouble in another variable matters only if no profile turns up.
-            Err(_) => {
-                outcome = Err(if file.at > data.len() {
-                    Stop::Cut
-                } else {
-                    Bytes { at: start, ..file }.malformed()
-                })
-            }
+            Err(_) if file.at > data.len() => outcome = Err(Stop::Cut),
+            Err(_) => outcome = Err(start.malformed()),
             Ok(()) => {}
         }
     }
@@ -104,17 +96,14 @@ fn unpack(packed: &[u8], order: Bytes<'_>, allowance: &mut usize) -> Result<(Vec
     if !matches!(class, Ok(CELL_CLASS | STRUCT_CLASS)) {
         return Ok((Vec::new(), is_whole));
     }
-    is_whole &= stream
-        .take(allowance.saturating_sub(unpacked.len()) as u64)
-        .read_to_end(&mut unpacked)
-        .is_ok();
+    let room = allowance.saturating_sub(unpacked.len());
+    is_whole &= stream.take(room as u64).read_to_end(&mut unpacked).is_ok();
     *allowance = allowance.saturating_sub(unpacked.len());
     if *allowance == 0 {
         let limit = limits::WHOLE_BYTES >> 20;
-        let error = Error::limit(format!(
-            "its structs and cells unpack to more than {limit} MiB, which is the limit"
-        ));
-        return Err(error.with_help(HOW_TO_SAVE).into());
+        let message =
+            format!("its structs and cells unpack to more than {limit} MiB, which is the limit");
+        return Err(Error::limit(message).with_help(HOW_TO_SAVE).into());
     }
     Ok((unpacked, is_whole))
 }
@@ -162,12 +151,13 @@ fn array(
     if size == 0 {
         return Ok(None);
     }
-    let class = element(bytes)?.1.u32()? & 0xff;
+    let class = element(bytes)?.data.u32()? & 0xff;
     if !matches!(class, CELL_CLASS | STRUCT_CLASS | CHAR_CLASS | 6..=15) {
         bytes.at = end.max(bytes.at);
         return Ok(None);
     }
-    let (mut dimensions, name) = (element(bytes)?.1, element(bytes)?.1.data);
+    let mut dimensions = element(bytes)?.data;
+    let name = element(bytes)?.data.rest();
     let count = dimensions.elements(dimensions.data.len() / 4)?;
     let slot = slot.unwrap_or_else(|| records.slot(None, Field::named(name)));
     let open =
@@ -175,18 +165,16 @@ fn array(
     match class {
         CELL_CLASS => return open(Vec::new(), count),
         STRUCT_CLASS => {
-            let (width, names) = (element(bytes)?.1.u32()?.max(1), element(bytes)?.1.data);
-            let field =
-                |name: &[u8]| Field::named(name.split(|&byte| byte == 0).next().unwrap_or(name));
-            return open(
-                names.chunks(width).map(field).collect(),
-                count.saturating_mul(names.len().div_ceil(width)),
-            );
+            let width = element(bytes)?.data.u32()?.max(1);
+            let names = element(bytes)?.data.rest().chunks(width);
+            let fields: Vec<_> = names.map(field_of_padded_name).collect();
+            let values = count.saturating_mul(fields.len());
+            return open(fields, values);
         }
         _ if count == 0 || slot.record.is_none() => {}
         CHAR_CLASS => records.text(slot, &text(element(bytes)?)),
         _ => {
-            let (kind, mut data) = element(bytes)?;
+            let Element { kind, mut data } = element(bytes)?;
             records.number(slot, data.number(storage(kind).ok_or_else(|| bytes.malformed())?)?);
         }
     }
@@ -194,8 +182,18 @@ fn array(
     Ok(None)
 }
 
-/// A type and its data. Data of up to four bytes can share eight with its tag.
-fn element<'a>(bytes: &mut Bytes<'a>) -> Result<(usize, Bytes<'a>), Stop> {
+fn field_of_padded_name(name: &[u8]) -> Field {
+    Field::named(name.split(|&byte| byte == 0).next().unwrap_or(name))
+}
+
+struct Element<'a> {
+    /// The number of the type that its data is stored as.
+    kind: usize,
+    data: Bytes<'a>,
+}
+
+/// Data of up to four bytes can share eight with its tag.
+fn element<'a>(bytes: &mut Bytes<'a>) -> Result<Element<'a>, Stop> {
     let tag = bytes.u32()?;
     let (size, room) = match tag >> 16 {
         0 => bytes.u32().map(|size| (size, size.checked_next_multiple_of(8).unwrap_or(size)))?,
@@ -203,7 +201,7 @@ fn element<'a>(bytes: &mut Bytes<'a>) -> Result<(usize, Bytes<'a>), Stop> {
         _ => return Err(bytes.malformed()),
     };
     let data = &bytes.take(room)?[..size];
-    Ok((tag & 0xffff, bytes.over(data)))
+    Ok(Element { kind: tag & 0xffff, data: bytes.over(data) })
 }
 
 fn storage(kind: usize) -> Option<Storage> {
@@ -218,12 +216,16 @@ fn storage(kind: usize) -> Option<Storage> {
     })
 }
 
-fn text((kind, mut data): (usize, Bytes<'_>)) -> String {
+fn text(Element { kind, mut data }: Element<'_>) -> String {
+    const UINT16: usize = 4;
+    const UTF16: usize = 17;
+    const UTF32: usize = 18;
     match kind {
-        4 | 17 => String::from_utf16_lossy(&Vec::from_iter(std::iter::from_fn(|| {
-            Some(data.unsigned(2).ok()? as u16)
-        }))),
-        18 => std::iter::from_fn(|| char::from_u32(data.u32().ok()? as u32)).collect(),
-        _ => String::from_utf8_lossy(data.data).into_owned(),
+        UINT16 | UTF16 => {
+            let units = std::iter::from_fn(|| Some(data.unsigned(2).ok()? as u16));
+            String::from_utf16_lossy(&units.collect::<Vec<_>>())
+        }
+        UTF32 => std::iter::from_fn(|| char::from_u32(data.u32().ok()? as u32)).collect(),
+        _ => String::from_utf8_lossy(data.rest()).into_owned(),
     }
 }

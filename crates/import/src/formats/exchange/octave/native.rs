@@ -8,9 +8,9 @@ use bstr::ByteSlice;
 use jitlens_model::Place;
 use memchr::{memchr_iter, memmem};
 
-use super::Stop;
 use super::bytes::{Bytes, Storage};
 use super::records::{Field, Records, Slot, check_nesting};
+use super::stop::Stop;
 use crate::scan::lines::lines;
 
 const CELL_ELEMENT: &[u8] = b"<cell-element>";
@@ -51,18 +51,24 @@ pub(super) fn read_text(text: &[u8], records: &mut Records) -> Result<(), Stop> 
 }
 
 pub(super) fn read_binary(data: &[u8], records: &mut Records) -> Result<(), Stop> {
-    read(
-        &mut Binary(Bytes { data, at: 0, is_big_endian: data.starts_with(b"Octave-1-B") }),
-        records,
-    )
+    let is_big_endian = data.starts_with(b"Octave-1-B");
+    read(&mut Binary(Bytes { data, at: 0, is_big_endian }), records)
 }
 
+/// A value that holds others.
 enum Open {
+    /// With its record, if it is kept.
     Struct(Option<usize>),
-    /// With the record of each element met so far.
-    StructArray(Slot, Vec<Option<usize>>),
-    /// One field of the struct array above it, and the next element.
-    Column(Field, usize),
+    StructArray {
+        slot: Slot,
+        /// The record of each element met so far.
+        elements: Vec<Option<usize>>,
+    },
+    /// One field of the struct array above it.
+    Column {
+        field: Field,
+        next_element: usize,
+    },
     Cell,
 }
 
@@ -78,28 +84,14 @@ fn read<'a>(values: &mut impl Values<'a>, records: &mut Records) -> Result<(), S
             *left -= 1;
             check_nesting(open.len())?;
             let (name, value) = values.next()?;
-            let slot = match (open.as_mut_slice(), &value, name == CELL_ELEMENT) {
-                ([.., (Open::Struct(record), _)], _, false) => {
-                    records.slot(*record, Field::named(name))
-                }
-                ([.., (Open::StructArray(..), _)], &Value::Cell { elements }, false) => {
-                    open.push((Open::Column(Field::named(name), 0), elements));
-                    continue;
-                }
-                (
-                    [.., (Open::StructArray(list, elements), _), (Open::Column(field, next), _)],
-                    _,
-                    true,
-                ) => {
-                    if *next == elements.len() {
-                        elements.push(records.element(*list)?);
-                    }
-                    *next += 1;
-                    records.slot(elements[*next - 1], *field)
-                }
-                ([.., (Open::Cell, _)], _, true) => Slot::default(),
-                _ => return Err(values.malformed()),
-            };
+            if let (Some((Open::StructArray { .. }, _)), Value::Cell { elements }) =
+                (open.last(), &value)
+                && name != CELL_ELEMENT
+            {
+                open.push((Open::Column { field: Field::named(name), next_element: 0 }, *elements));
+                continue;
+            }
+            let slot = slot_for(name, &mut open, records)?.ok_or_else(|| values.malformed())?;
             match value {
                 Value::Number(number) => records.number(slot, number),
                 Value::Text(text) => records.text(slot, &text.to_str_lossy()),
@@ -108,13 +100,36 @@ fn read<'a>(values: &mut impl Values<'a>, records: &mut Records) -> Result<(), S
                     open.push((Open::Struct(records.element(slot)?), fields))
                 }
                 Value::StructArray { fields } => {
-                    open.push((Open::StructArray(slot, Vec::new()), fields))
+                    open.push((Open::StructArray { slot, elements: Vec::new() }, fields));
                 }
                 Value::Other => {}
             }
         }
     }
     Ok(())
+}
+
+/// Where the next value goes. `None` if one of this name cannot be inside what is open.
+fn slot_for(
+    name: &[u8],
+    open: &mut [(Open, usize)],
+    records: &mut Records,
+) -> Result<Option<Slot>, Stop> {
+    if name != CELL_ELEMENT {
+        let Some((Open::Struct(record), _)) = open.last() else { return Ok(None) };
+        return Ok(Some(records.slot(*record, Field::named(name))));
+    }
+    if let Some((Open::Cell, _)) = open.last() {
+        return Ok(Some(Slot::default()));
+    }
+    let [.., (array, _), (Open::Column { field, next_element }, _)] = open else { return Ok(None) };
+    let Open::StructArray { slot, elements } = array else { return Ok(None) };
+    if *next_element == elements.len() {
+        elements.push(records.element(*slot)?);
+    }
+    let record = elements[*next_element];
+    *next_element += 1;
+    Ok(Some(records.slot(record, *field)))
 }
 
 /// `name` is the file from the name of the next of `values` on.

@@ -86,6 +86,11 @@ impl Records {
         if is_kept { Slot { record, field } } else { Slot::default() }
     }
 
+    /// A value that changes whenever a part of the first profile is read.
+    pub(super) fn progress(&self) -> impl PartialEq + use<> {
+        (self.rows.len(), self.profiles > 0, self.has_tree)
+    }
+
     /// Starts an element of the struct array in `slot`. `None` if it is not one that is kept.
     pub(super) fn element(&mut self, slot: Slot) -> Result<Option<usize>> {
         if !matches!(slot.field, Field::FunctionTable | Field::Hierarchical | Field::Children) {
@@ -104,12 +109,7 @@ impl Records {
     pub(super) fn number(&mut self, slot: Slot, value: f64) {
         self.has_bare_children |= slot.field == Field::Children;
         let Some(record) = slot.record.map(|record| &mut self.rows[record]) else { return };
-        let mut whole = |value: f64| {
-            // A clock can step back by a little.
-            let is_good = (-1e6..u64::MAX as f64).contains(&value);
-            self.bad_numbers += u64::from(!is_good);
-            if is_good { value.round() as u64 } else { 0 }
-        };
+        let mut whole = |value| rounded(value, &mut self.bad_numbers);
         match slot.field {
             Field::Index => record.index = whole(value) as usize,
             Field::SelfTime => record.self_ns = whole(value * 1e9),
@@ -128,13 +128,21 @@ impl Records {
     }
 }
 
+/// What is no time or count gives 0, and is counted in `bad_numbers`.
+fn rounded(value: f64, bad_numbers: &mut u64) -> u64 {
+    // A clock can step back by a little.
+    if (-1e6..u64::MAX as f64).contains(&value) {
+        return value.round() as u64;
+    }
+    *bad_numbers += 1;
+    0
+}
+
 pub(super) fn check_nesting(depth: usize) -> Result<()> {
     if depth < limits::NESTING {
         return Ok(());
     }
-    Err(Error::limit(format!(
-        "values are nested more than {} deep, which is the limit",
-        limits::NESTING
-    ))
-    .with_help("save only the profile, of a run with shallower recursion"))
+    let limit = limits::NESTING;
+    Err(Error::limit(format!("values are nested more than {limit} deep, which is the limit"))
+        .with_help("save only the profile, of a run with shallower recursion"))
 }

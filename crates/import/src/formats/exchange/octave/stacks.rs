@@ -67,8 +67,9 @@ fn tree(records: &Records, functions: &[(usize, &Record)], is_whole: bool, out: 
         let weights = [node.self_ns, node.calls];
         let frame = match node.index.checked_sub(1).filter(|&function| function < frames.len()) {
             Some(function) => {
-                unplaced[function] =
-                    [0, 1].map(|column| unplaced[function][column].saturating_sub(weights[column]));
+                for (rest, weight) in unplaced[function].iter_mut().zip(weights) {
+                    *rest = rest.saturating_sub(weight);
+                }
                 frames[function]
             }
             None => {
@@ -86,11 +87,8 @@ fn tree(records: &Records, functions: &[(usize, &Record)], is_whole: bool, out: 
         let rounding = records.rows.len() as u64;
         for (&frame, [time, calls]) in frames.iter().zip(unplaced) {
             let sample = Sample::of(out.stack(Some(omitted), frame));
-            out.sample(
-                table,
-                sample,
-                &[if calls > 0 || time > rounding { time } else { 0 }, calls],
-            );
+            let time = if calls > 0 || time > rounding { time } else { 0 };
+            out.sample(table, sample, &[time, calls]);
         }
     }
 }

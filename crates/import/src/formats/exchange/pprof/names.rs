@@ -2,8 +2,7 @@
 //! is.
 
 use jitlens_model::{Builder, Frame, FunctionKind, Sample, StackId, Symbol, ThreadId};
-use jitlens_vm::labels::Labelling;
-use jitlens_vm::labels::{ANONYMOUS, Label};
+use jitlens_vm::labels::{ANONYMOUS, Label, Labelling};
 
 use crate::formats::v8::cpuprofile::activity_of_label;
 
@@ -28,7 +27,7 @@ pub(crate) fn placed_frame(given: Symbol<'_>, out: &mut Builder) -> Frame {
     } else if symbol.kind == FunctionKind::Native && symbol.file.is_some_and(runs_on_a_vm) {
         symbol.kind = FunctionKind::Managed;
     }
-    let spelling = (symbol.name != text).then(|| out.text(text));
+    let spelling = if symbol.name == text { None } else { Some(out.text(text)) };
     Frame { spelling, ..out.labelled(label) }
 }
 

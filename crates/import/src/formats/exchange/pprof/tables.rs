@@ -32,21 +32,18 @@ impl<'a> Tables<'a> {
         while let Some(field) = fields.next() {
             has_samples |= matches!(field, Field::Sample(_));
             if tables.repeats_on_adding(field, &fields, out)? {
-                return Err(Error::invalid(
-                    "an id or the start time is repeated: several profiles were appended to one \
-                     file",
-                )
-                .with_help("give each profile as a file of its own, and jitlens adds them up")
-                .at(fields.place()));
+                let message = "an id or the start time is repeated: several profiles were appended to one file";
+                let help = "give each profile as a file of its own, and jitlens adds them up";
+                return Err(Error::invalid(message).with_help(help).at(fields.place()));
             }
             let records = tables.mappings.len() + tables.locations.len() + tables.functions.len();
             if records > MOST_RECORDS || tables.sample_types.len() > limits::METRICS {
-                let limits = format!(
-                    "{MOST_RECORDS} locations and functions, or {} sample types",
+                let message = format!(
+                    "it exceeds the limit of {MOST_RECORDS} locations and functions, or {} \
+                     sample types",
                     limits::METRICS
                 );
-                return Err(Error::limit(format!("it is past the limit of {limits}"))
-                    .with_help("record a shorter run"));
+                return Err(Error::limit(message).with_help("record a shorter run"));
             }
         }
         let (kind, stop) = match fields.stop {
@@ -58,11 +55,9 @@ impl<'a> Tables<'a> {
         };
         let has_names = tables.strings.first().is_some_and(|first| first.is_empty());
         if tables.sample_types.is_empty() || !has_names || fields.stop.is_some() && !has_samples {
-            return Err(Error::invalid(format!(
-                "{stop}: it lacks the samples, their types or the names"
-            ))
-            .with_help("copy or record the file again, and let the program stop its profiler")
-            .at(fields.place()));
+            let message = format!("{stop}: it lacks the samples, their types or the names");
+            let help = "copy or record the file again, and let the program stop its profiler";
+            return Err(Error::invalid(message).with_help(help).at(fields.place()));
         }
         if fields.stop.is_some() || !tables.has_all_text() {
             out.lose(kind, stop, fields.place());

@@ -57,26 +57,23 @@ impl<'a> Fields<'a> {
                 .with_help("check that the file is not damaged")
                 .at(self.place()));
         }
-        let lose = |_: &_| {
-            out.lose(LossKind::Malformed, "skipped a record that cannot be read", self.place())
-        };
-        Ok(M::decode(bytes).inspect_err(lose).ok())
+        let message = M::decode(bytes).ok();
+        if message.is_none() {
+            out.lose(LossKind::Malformed, "skipped a record that cannot be read", self.place());
+        }
+        Ok(message)
     }
 
     fn varint(&mut self) -> Result<u64, Stop> {
         let last = self.rest.iter().take(10).position(|&byte| byte < 0x80);
         let last = last.ok_or(if self.rest.len() < 10 { Stop::Cut } else { Stop::Malformed })?;
-        Ok(self
-            .bytes(last as u64 + 1)?
-            .iter()
-            .rfold(0, |value, byte| value << 7 | u64::from(byte & 0x7f)))
+        let bytes = self.bytes(last as u64 + 1)?;
+        Ok(bytes.iter().rfold(0, |value, byte| value << 7 | u64::from(byte & 0x7f)))
     }
 
     fn bytes(&mut self, length: u64) -> Result<&'a [u8], Stop> {
-        usize::try_from(length)
-            .ok()
-            .and_then(|length| self.rest.split_off(..length))
-            .ok_or(Stop::Cut)
+        let length = usize::try_from(length).map_err(|_| Stop::Cut)?;
+        self.rest.split_off(..length).ok_or(Stop::Cut)
     }
 
     fn delimited(&mut self) -> Result<&'a [u8], Stop> {
@@ -114,6 +111,12 @@ impl<'a> Iterator for Fields<'a> {
             return None;
         }
         self.start = self.size - self.rest.len();
-        self.field().map_err(|stop| self.stop = Some(stop)).ok()
+        match self.field() {
+            Ok(field) => Some(field),
+            Err(stop) => {
+                self.stop = Some(stop);
+                None
+            }
+        }
     }
 }

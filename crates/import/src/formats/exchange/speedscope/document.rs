@@ -1,15 +1,22 @@
 //! speedscope's JSON, with frames still as indices.
 
 use foldhash::HashMap;
-use jitlens_model::{Builder, Error, FrameId, LossKind, Result, Symbol, limits};
+use jitlens_model::{Builder, Error, FrameId, FunctionKind, LossKind, Result, Symbol, limits};
+use jitlens_vm::labels::UNKNOWN;
 
 use crate::formats::exchange::pprof::placed_frame;
 use crate::scan::columns::keep;
 use crate::scan::json::Json;
 use crate::scan::weights::Fixed;
 
-/// The index of a caller's path, and of a frame.
-type Path = (Option<u32>, u32);
+/// A stack, as indices.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Path {
+    /// Into the document's paths.
+    pub(super) caller: Option<u32>,
+    /// Into its frames.
+    pub(super) frame: u32,
+}
 
 #[derive(Default)]
 pub(super) struct Document {
@@ -18,8 +25,14 @@ pub(super) struct Document {
     /// Each distinct stack of the sampled profiles. A caller comes before its callees.
     pub(super) paths: Vec<Path>,
     path_indices: HashMap<Path, u32>,
-    /// The last sample's frames and their paths. The next one shares most of them.
-    last_sample: Vec<(u32, u32)>,
+    /// The last sample's frames, root first. The next one shares most of them.
+    last_sample: Vec<Step>,
+}
+
+/// A frame of a sample, and the path that ends in it.
+struct Step {
+    frame: u32,
+    path: u32,
 }
 
 #[derive(Default)]
@@ -46,6 +59,15 @@ impl Profile {
 }
 
 impl Document {
+    pub(super) fn frame(&self, index: u32, out: &mut Builder) -> FrameId {
+        if let Some(&frame) = self.frames.get(index as usize) {
+            return frame;
+        }
+        let message = "a frame is missing from the list, and is shown as `[unknown]`";
+        out.lose_many(LossKind::Malformed, message, 1);
+        out.named_frame(UNKNOWN, FunctionKind::Unknown)
+    }
+
     pub(super) fn read(&mut self, json: &mut Json<'_>, out: &mut Builder) -> Result<()> {
         if !json.object()? {
             return Ok(());
@@ -55,27 +77,32 @@ impl Document {
                 b"shared" => json.field("frames", |json| {
                     json.each_item(|json| keep(&mut self.frames, read_frame(json, out)?))
                 })?,
-                b"profiles" => json.each_item(|json| {
-                    let mut profile = Profile::default();
-                    let outcome = self.read_profile(json, &mut profile, out);
-                    if outcome.is_err() {
-                        // Where the file stops, the stated end says nothing of the frames that are
-                        // open.
-                        profile.end = None;
-                    }
-                    // A profile that stops before its unit has numbers of no known meaning.
-                    if outcome.is_ok() || !profile.unit.is_empty() {
-                        keep(&mut self.profiles, profile)?;
-                    }
-                    outcome
-                })?,
+                b"profiles" => json.each_item(|json| self.add_profile(json, out))?,
                 b"exporter" => {
-                    json.string()?.into_iter().for_each(|exporter| out.fact("written by", exporter))
+                    if let Some(exporter) = json.string()? {
+                        out.fact("written by", exporter);
+                    }
                 }
                 _ => {}
             }
         }
         Ok(())
+    }
+
+    /// Keeps what came before an error, and leaves out a profile that is empty.
+    fn add_profile(&mut self, json: &mut Json<'_>, out: &mut Builder) -> Result<()> {
+        let mut profile = Profile::default();
+        let outcome = self.read_profile(json, &mut profile, out);
+        if outcome.is_err() {
+            // Where the file stops, the stated end says nothing of the frames that are open.
+            profile.end = None;
+        }
+        // A profile that stops before its unit has numbers of no known meaning.
+        let has_meaning = outcome.is_ok() || !profile.unit.is_empty();
+        if has_meaning && !(profile.samples.is_empty() && profile.events.is_empty()) {
+            keep(&mut self.profiles, profile)?;
+        }
+        outcome
     }
 
     fn read_profile(
@@ -95,49 +122,43 @@ impl Document {
                 b"samples" => {
                     json.each_item(|json| keep(&mut profile.samples, self.read_sample(json)?))?
                 }
-                b"weights" => json.each_item(|json| {
-                    let weight = json.fixed()?.unwrap_or_else(|| {
-                        let message = "a weight that is not a number was counted as 0";
-                        out.lose(LossKind::Malformed, message, json.place());
-                        Fixed::default()
-                    });
-                    keep(&mut profile.weights, weight)
-                })?,
-                b"events" => json.each_item(|json| match read_event(json)? {
-                    Some(event) => keep(&mut profile.events, event),
-                    None => {
-                        let message = "skipped an event with no type or no time";
-                        out.lose(LossKind::Malformed, message, json.place());
-                        Ok(())
-                    }
-                })?,
+                b"weights" => {
+                    json.each_item(|json| keep(&mut profile.weights, read_weight(json, out)?))?
+                }
+                b"events" => json.each_item(|json| add_event(json, &mut profile.events, out))?,
                 _ => {}
             }
         }
         Ok(())
     }
 
+    /// The index of the sample's path, if it has any frames.
     fn read_sample(&mut self, json: &mut Json<'_>) -> Result<Option<u32>> {
-        let (mut depth, mut path) = (0, None);
+        let mut depth = 0;
+        let mut caller = None;
         json.each_item(|json| {
             let frame = read_index(json)?;
-            if self.last_sample.get(depth).is_none_or(|&(last, _)| last != frame) {
+            if self.last_sample.get(depth).is_none_or(|last| last.frame != frame) {
                 if depth == limits::STACK_DEPTH {
                     return Err(Error::too_deep().at(json.place()));
                 }
-                let index =
-                    *self.path_indices.entry((path, frame)).or_insert(self.paths.len() as u32);
-                if index as usize == self.paths.len() {
-                    keep(&mut self.paths, (path, frame))?;
-                }
+                let path = self.intern(Path { caller, frame })?;
                 self.last_sample.truncate(depth);
-                self.last_sample.push((frame, index));
+                self.last_sample.push(Step { frame, path });
             }
-            path = Some(self.last_sample[depth].1);
+            caller = Some(self.last_sample[depth].path);
             depth += 1;
             Ok(())
         })?;
-        Ok(path)
+        Ok(caller)
+    }
+
+    fn intern(&mut self, path: Path) -> Result<u32> {
+        let index = *self.path_indices.entry(path).or_insert(self.paths.len() as u32);
+        if index as usize == self.paths.len() {
+            keep(&mut self.paths, path)?;
+        }
+        Ok(index)
     }
 }
 
@@ -163,7 +184,25 @@ fn read_frame(json: &mut Json<'_>, out: &mut Builder) -> Result<FrameId> {
     let mut frame =
         placed_frame(Symbol { name: &name, file: file.as_deref(), ..Symbol::default() }, out);
     frame.line = line;
-    out.check().map(|()| out.frame(frame))
+    out.check()?;
+    Ok(out.frame(frame))
+}
+
+fn read_weight(json: &mut Json<'_>, out: &mut Builder) -> Result<Fixed> {
+    let weight = json.fixed()?;
+    if weight.is_none() {
+        let message = "a weight that is not a number was counted as 0";
+        out.lose(LossKind::Malformed, message, json.place());
+    }
+    Ok(weight.unwrap_or_default())
+}
+
+fn add_event(json: &mut Json<'_>, events: &mut Vec<Event>, out: &mut Builder) -> Result<()> {
+    let Some(event) = read_event(json)? else {
+        out.lose(LossKind::Malformed, "skipped an event with no type or no time", json.place());
+        return Ok(());
+    };
+    keep(events, event)
 }
 
 fn read_event(json: &mut Json<'_>) -> Result<Option<Event>> {

@@ -1,22 +1,19 @@
 //! Decides which columns hold times, which count iterations, and which say whose row it is.
 
 use bstr::ByteSlice;
-use jitlens_model::{Builder, Error, Result, Topic};
+use jitlens_model::{Builder, Error, Result, TimeUnit, Topic};
 
 use super::layout::Layout;
-use super::number::{TimeUnit, plain, split_unit, with_mark};
-use super::{SHAPE, per_operation};
+use super::number::{Suffix, plain, split_unit, with_mark};
+use crate::formats::timings::common::per_operation;
+
+pub(super) const SHAPE: &str =
+    "write one iteration's time on each line, or CSV with a column called `time`";
 
 const MOST_TIME_COLUMNS: usize = 100;
 /// Every series repeats its key and heading.
 const LONGEST_NAME: usize = 200;
 
-const UNIT_WORDS: &[(&str, &str)] = &[
-    ("ns", "ns nanos nanoseconds nsec"),
-    ("µs", "us µs μs micros microseconds usec"),
-    ("ms", "ms millis milliseconds msec"),
-    ("s", "s sec secs seconds"),
-];
 const TIME_WORDS: &str = "time times duration elapsed latency took runtime walltime wallclock";
 const RATE_WORDS: &str = "throughput thrpt rate fps qps rps tps";
 const COUNTER_WORDS: &str = "iteration iter index idx i step";
@@ -32,7 +29,7 @@ pub(super) struct Times {
     /// The point or comma that comes before a fraction.
     mark: u8,
     /// The unit that the first value has written after it.
-    written_unit: Option<TimeUnit>,
+    written_unit: Option<Suffix>,
 }
 
 pub(super) struct Columns {
@@ -46,37 +43,37 @@ struct Heading(String);
 
 impl Heading {
     fn of(layout: &Layout<'_>, index: usize) -> Self {
-        let heading = layout
-            .header
-            .as_ref()
-            .map(|header| header[index].chars().take(LONGEST_NAME).collect::<String>());
-        Self(
-            heading
-                .filter(|text| !text.is_empty())
-                .unwrap_or_else(|| format!("column {}", index + 1)),
-        )
+        match &layout.header {
+            Some(header) if !header[index].is_empty() => {
+                Self(header[index].chars().take(LONGEST_NAME).collect())
+            }
+            _ => Self(format!("column {}", index + 1)),
+        }
     }
 
-    /// Whether it has one of the words of `list`, in `snake_case`, `camelCase` or a phrase.
-    fn has(&self, list: &str) -> bool {
-        let (mut spaced, mut last) = (String::new(), ' ');
+    /// Its words in lower case, whether it is in `snake_case`, `camelCase` or a phrase.
+    fn words(&self) -> Vec<String> {
+        let mut spaced = String::new();
         for letter in self.0.chars() {
-            spaced.extend(
-                (last.is_lowercase() && letter.is_uppercase())
-                    .then_some(' ')
-                    .into_iter()
-                    .chain([letter]),
-            );
-            last = letter;
+            if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+                spaced.push(' ');
+            }
+            spaced.push(letter);
         }
-        spaced
-            .to_lowercase()
-            .split(|c: char| !c.is_alphabetic())
-            .any(|word| list.split(' ').any(|known| known == word))
+        spaced.to_lowercase().split(|c: char| !c.is_alphabetic()).map(str::to_owned).collect()
+    }
+
+    /// Whether it has one of the words of `list`.
+    fn has(&self, list: &str) -> bool {
+        self.words().iter().any(|word| list.split(' ').any(|known| known == word))
     }
 
     fn unit(&self) -> Option<&'static str> {
-        UNIT_WORDS.iter().find(|(_, words)| self.has(words)).map(|&(unit, _)| unit)
+        // `second` is more often a rank, as in `second run`.
+        let words = self.words().into_iter().filter(|word| word != "second");
+        let shortest =
+            words.filter_map(|word| TimeUnit::named(&word)).min_by_key(|unit| unit.nanos);
+        shortest.map(|unit| unit.symbol)
     }
 
     fn is_rate(&self) -> bool {
@@ -114,10 +111,8 @@ impl Columns {
                 && (!is_numeric
                     || is_whole && (heading.has(KEY_WORDS) || is_in_blocks(&fields, distinct)))
             {
-                keys.push((
-                    index,
-                    if is_numeric { format!("{} ", heading.0) } else { String::new() },
-                ));
+                let prefix = if is_numeric { format!("{} ", heading.0) } else { String::new() };
+                keys.push((index, prefix));
             } else if is_numeric {
                 numeric.push(index);
             }
@@ -187,11 +182,10 @@ fn is_rising(layout: &Layout<'_>, index: usize) -> bool {
 impl Times {
     fn new(layout: &Layout<'_>, index: usize, out: &mut Builder) -> Result<Self> {
         let heading = Heading::of(layout, index);
-        let written_unit = layout
-            .column(index)
-            .find_map(|field| split_unit(field).1.filter(|_| field[0].is_ascii_digit()));
+        let mut numbers = layout.column(index).filter(|field| field[0].is_ascii_digit());
+        let written_unit = numbers.find_map(|field| split_unit(field).1);
         let is_rate = heading.is_rate();
-        let unit = written_unit.map(|(name, _)| name).or(heading.unit()).map(str::to_owned);
+        let unit = written_unit.map(|suffix| suffix.text).or(heading.unit()).map(str::to_owned);
         let unit = if is_rate { per_operation(&heading.0) } else { unit };
         Ok(Self {
             index,
@@ -206,30 +200,37 @@ impl Times {
     /// `None` if the field is not a time.
     pub(super) fn read(&self, field: &[u8]) -> Option<f64> {
         let (digits, unit) = split_unit(field);
-        let scale = unit.map_or(Some(1.0), |(_, nanos)| Some(nanos / self.written_unit?.1))?;
+        // Every value is given in the unit of the first.
+        let scale = match unit {
+            Some(unit) => unit.nanos / self.written_unit?.nanos,
+            None => 1.0,
+        };
         let value = with_mark(digits, self.mark)? * scale;
         Some(if self.is_rate { 1.0 / value } else { value }).filter(|value| value.is_finite())
     }
 }
 
+/// Whether a point or a comma comes before a column's fractions, by the vote of the values that can
+/// be read in only one way.
 fn decimal_mark(layout: &Layout<'_>, index: usize, out: &mut Builder) -> Result<u8> {
     let fields = || layout.column(index).map(|field| split_unit(field).0);
-    let only_with = |mark, other| {
-        fields()
-            .filter(|field| with_mark(field, mark).is_some() && with_mark(field, other).is_none())
-            .count()
-    };
-    let (points, commas) = (only_with(b'.', b','), only_with(b',', b'.'));
+    let (mut points, mut commas) = (0, 0);
+    for field in fields() {
+        match (with_mark(field, b'.'), with_mark(field, b',')) {
+            (Some(_), None) => points += 1,
+            (None, Some(_)) => commas += 1,
+            _ => {}
+        }
+    }
     let could_be_columns = layout.delimiter.is_none() && layout.header.is_none();
     if commas > points && could_be_columns && fields().all(|field| field.contains(&b',')) {
         let note = "commas are read as decimal commas; if they separate columns, add a header";
         out.note(Topic::Series, note);
     }
-    let Some(example) =
-        fields().find(|field| field.contains(&b',')).filter(|_| points + commas == 0)
-    else {
+    if points + commas > 0 {
         return Ok(if commas > points { b',' } else { b'.' });
-    };
+    }
+    let Some(example) = fields().find(|field| field.contains(&b',')) else { return Ok(b'.') };
     let doubt = format!(
         "the comma in `{}` could be a decimal comma or separate thousands",
         example.as_bstr()

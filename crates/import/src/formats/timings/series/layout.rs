@@ -58,17 +58,16 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// The layout if `delimiter` separates the columns, or `None` if that makes no table of `data`.
     fn with(delimiter: Option<u8>, data: &[&'a [u8]]) -> Option<Self> {
-        let is_worth_splitting = |delimiter| {
-            data.iter().filter(|line| line.contains(&delimiter)).count() * 2 > data.len()
-        };
-        if !delimiter.is_none_or(is_worth_splitting) {
+        if let Some(delimiter) = delimiter
+            && data.iter().filter(|line| line.contains(&delimiter)).count() * 2 <= data.len()
+        {
             return None;
         }
         let mut layout =
             Self { delimiter, width: 0, title_lines: 0, header: None, rows: Vec::new() };
         let mut rows: Vec<_> = data.iter().map(|line| layout.split(line)).collect();
-        let has_number = |row: &Row<'_>| row.iter().any(|field| is_number(field));
         let mut widths = BTreeMap::new();
         for row in rows.iter().filter(|row| has_number(row)) {
             *widths.entry(row.len()).or_insert(0) += 1;
@@ -76,14 +75,11 @@ impl<'a> Layout<'a> {
         (layout.width, _) = widths.into_iter().max_by_key(|&(_, count)| count)?;
 
         // A header can hold numbers too, but it has words where the rows have none.
-        let words = |row: &Row<'_>| {
-            row.iter().filter(|field| !field.is_empty() && !is_number(field)).count()
-        };
-        let fewest_words = rows.iter().filter(|row| row.len() == layout.width).map(words).min()?;
-        let is_row = |row: &Row<'_>| {
-            row.len() >= layout.width && has_number(row) && words(row) <= fewest_words
-        };
-        let first_row = rows.iter().take(MOST_TITLE_LINES).position(is_row)?;
+        let full_rows = rows.iter().filter(|row| row.len() == layout.width);
+        let fewest_words = full_rows.map(count_words).min()?;
+        let first_row = rows.iter().take(MOST_TITLE_LINES).position(|row| {
+            row.len() >= layout.width && has_number(row) && count_words(row) <= fewest_words
+        })?;
         // A row of units can follow the header, and the first rows can be damaged.
         let is_heading = |row: &Row<'_>| row.len() >= layout.width && !has_number(row);
         let last_heading =
@@ -108,21 +104,18 @@ impl<'a> Layout<'a> {
         let before = layout.rows.len();
         layout.rows.retain(|row| row.len() <= layout.width && has_number(row));
         let is_table = layout.width > 1 || delimiter.is_none();
-        (is_table && layout.rows.len() * 5 >= before * 4).then_some(layout)
+        let has_few_strays = layout.rows.len() * 5 >= before * 4;
+        if is_table && has_few_strays { Some(layout) } else { None }
     }
 
     /// A row's fields, less their quotes and any empty ones at the end.
     pub(super) fn split<'b>(&self, line: &'b [u8]) -> Row<'b> {
         let mut is_quoted = false;
-        let ends_field = |&byte: &u8| {
+        let fields = line.split(|&byte| {
             is_quoted ^= byte == b'"';
             !is_quoted && Some(byte) == self.delimiter
-        };
-        let unquote = |field: &'b [u8]| match field.trim_ascii() {
-            [b'"', inside @ .., b'"'] => inside.trim_ascii(),
-            field => field,
-        };
-        let fields = line.split(ends_field).map(unquote);
+        });
+        let fields = fields.map(unquote);
         let mut fields: Vec<_> =
             fields.filter(|field| self.delimiter != Some(b' ') || !field.is_empty()).collect();
         while fields.pop_if(|field| field.is_empty()).is_some() {}
@@ -151,5 +144,20 @@ impl<'a> Layout<'a> {
         values.len() > 2
             && values.windows(2).filter(|pair| pair[1] == pair[0] + 1.0).count() * 3
                 >= values.len() * 2
+    }
+}
+
+fn has_number(row: &Row<'_>) -> bool {
+    row.iter().any(|field| is_number(field))
+}
+
+fn count_words(row: &Row<'_>) -> usize {
+    row.iter().filter(|field| !field.is_empty() && !is_number(field)).count()
+}
+
+fn unquote(field: &[u8]) -> &[u8] {
+    match field.trim_ascii() {
+        [b'"', inside @ .., b'"'] => inside.trim_ascii(),
+        field => field,
     }
 }

@@ -2,35 +2,44 @@
 //! ms`.
 
 use bstr::ByteSlice;
+use jitlens_model::TimeUnit;
 
-/// Each unit of time, with its length in nanoseconds.
-const UNITS: [(&str, f64); 6] =
-    [("ns", 1.0), ("µs", 1e3), ("μs", 1e3), ("us", 1e3), ("ms", 1e6), ("s", 1e9)];
+/// The units that may follow a number. `s` is last, since the others end in it.
+const SUFFIXES: [&str; 6] = ["ns", "\u{b5}s", "\u{3bc}s", "us", "ms", "s"];
 
-pub(super) type TimeUnit = (&'static str, f64);
+/// A unit, as it is written after a number.
+#[derive(Clone, Copy)]
+pub(super) struct Suffix {
+    pub(super) text: &'static str,
+    pub(super) nanos: f64,
+}
 
 /// Takes a unit of time off the end.
-pub(super) fn split_unit(text: &[u8]) -> (&[u8], Option<TimeUnit>) {
-    let split =
-        |unit: TimeUnit| Some((text.strip_suffix(unit.0.as_bytes())?.trim_ascii_end(), Some(unit)));
-    UNITS.into_iter().find_map(split).unwrap_or((text, None))
+pub(super) fn split_unit(field: &[u8]) -> (&[u8], Option<Suffix>) {
+    for text in SUFFIXES {
+        if let Some(number) = field.strip_suffix(text.as_bytes())
+            && let Some(unit) = TimeUnit::named(text)
+        {
+            return (number.trim_ascii_end(), Some(Suffix { text, nanos: unit.nanos as f64 }));
+        }
+    }
+    (field, None)
 }
 
 /// With a decimal point, and nothing between the thousands.
 pub(super) fn plain(text: &[u8]) -> Option<f64> {
-    let starts_well = matches!(text.first()?, b'0'..=b'9' | b'.' | b'+');
-    text.to_str()
-        .ok()
-        .filter(|_| starts_well)?
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
+    if !matches!(text.first()?, b'0'..=b'9' | b'.' | b'+') {
+        return None;
+    }
+    text.to_str().ok()?.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 /// With `mark`, a point or a comma, before the fraction. The other of them, or a space, may
 /// separate thousands.
 pub(super) fn with_mark(text: &[u8], mark: u8) -> Option<f64> {
-    if let Some(number) = plain(text).filter(|_| mark == b'.') {
+    if mark == b'.'
+        && let Some(number) = plain(text)
+    {
         return Some(number);
     }
     let text = text.to_str().ok().filter(|text| text.len() < 100)?;
@@ -39,9 +48,15 @@ pub(super) fn with_mark(text: &[u8], mark: u8) -> Option<f64> {
     let groups: Vec<_> = whole.split(['.', ',', '\'', '\u{a0}', '\u{202f}']).collect();
     let is_grouped = matches!(groups[0].as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 3)
         && groups[1..].iter().all(|group| group.len() == 3);
-    let digits =
-        groups.concat() + &fraction.map(|fraction| format!(".{fraction}")).unwrap_or_default();
-    plain(digits.as_bytes()).filter(|_| groups.len() == 1 || is_grouped)
+    if groups.len() > 1 && !is_grouped {
+        return None;
+    }
+    let mut digits = groups.concat();
+    if let Some(fraction) = fraction {
+        digits.push('.');
+        digits.push_str(fraction);
+    }
+    plain(digits.as_bytes())
 }
 
 /// Whether it is a number in any style.

@@ -5,7 +5,8 @@ use jitlens_model::series::Series;
 use jitlens_model::{Builder, Result, Topic};
 
 use super::columns::Columns;
-use super::{Count, INVERTED, number};
+use super::number;
+use crate::formats::timings::common::{Count, INVERTED};
 
 /// The rows of one process.
 #[derive(Default)]
@@ -50,12 +51,8 @@ impl Table {
             self.count.add_value()?;
         }
         // Columns side by side can differ in length.
-        Ok(self
-            .columns
-            .times
-            .iter()
-            .zip(&times)
-            .all(|(column, time)| time.is_some() || field(column.index).is_empty()))
+        let mut cells = self.columns.times.iter().zip(&times);
+        Ok(cells.all(|(column, time)| time.is_some() || field(column.index).is_empty()))
     }
 
     pub(super) fn write(self, out: &mut Builder) {

@@ -7,55 +7,12 @@ use jitlens_model::{
     TableId, ThreadId, Topic, Unit,
 };
 use jitlens_vm::labels::ANONYMOUS;
+use jitlens_vm::v8_events::{activity_of_event, is_script_event};
 
 use crate::scan::weights::{Slicer, overflow};
 
 /// A start and a duration with long fractions are rounded apart, so an end can be off by this much.
 const ROUNDING: u64 = 2;
-
-/// The starts of V8's and Chrome's names. The first that fits decides, and the innermost event that
-/// has one.
-const ACTIVITIES: &[(Activity, &[&str])] = &[
-    (Activity::Gc, &["MinorGC", "MajorGC", "V8.GC", "BlinkGC.", "CppGC."]),
-    (
-        Activity::Compile,
-        &[
-            "V8.Optimize",
-            "V8.Maglev",
-            "V8.TF",
-            "V8.Turbo",
-            "V8.FinalizeMaglev",
-            "V8.InstallOptimized",
-            "V8.Recompile",
-        ],
-    ),
-    (
-        Activity::Compile,
-        &[
-            "V8.Baseline",
-            "V8.FinalizeBaseline",
-            "V8.CompileBaseline",
-            "wasm.Compil",
-            "wasm.TopTier",
-        ],
-    ),
-    (
-        Activity::Load,
-        &["V8.Parse", "V8.PreParse", "V8.Compile", "V8.Deserialize", "V8.FinalizeDeserialization"],
-    ),
-    (
-        Activity::Load,
-        &["v8.compile", "v8.parseOnBackground", "v8.deserialize", "V8.ScriptCompiler"],
-    ),
-    (Activity::Runtime, &["V8.Deoptimize", "V8.MarkCandidatesForOptimization"]),
-    (
-        Activity::Application,
-        &["V8.Execute", "v8.run", "v8.callFunction", "v8.evaluateModule", "V8.RunMicrotasks"],
-    ),
-];
-/// Chrome's names for running JavaScript. Other tools use them too, so they do not show that V8
-/// wrote the trace.
-const SCRIPT_EVENTS: [&str; 3] = ["FunctionCall", "EvaluateScript", "RunMicrotasks"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Phase {
@@ -86,19 +43,14 @@ pub(super) fn add<'a>(
 ) -> Result<()> {
     let mut frames = Vec::new();
     for name in names {
-        let known = ACTIVITIES
-            .iter()
-            .find(|(_, starts)| starts.iter().any(|start| name.starts_with(start)));
-        if known.is_some() {
+        let mut activity = activity_of_event(name);
+        if activity.is_some() {
             out.source().vm.get_or_insert(jitlens_vm::v8::ID);
+        } else if is_script_event(name) {
+            activity = Some(Activity::Application);
         }
-        let activity = known
-            .map(|known| known.0)
-            .or(SCRIPT_EVENTS.contains(&name).then_some(Activity::Application));
-        frames.push((
-            out.named_frame(if name.is_empty() { ANONYMOUS } else { name }, FunctionKind::Label),
-            activity,
-        ));
+        let name = if name.is_empty() { ANONYMOUS } else { name };
+        frames.push((out.named_frame(name, FunctionKind::Label), activity));
     }
     let first = |spans: &[Span]| spans.iter().map(|span| span.start).min().unwrap_or(0);
     let mut lengths = threads.iter().map(|(_, spans)| last(spans).abs_diff(first(spans)));
@@ -149,45 +101,58 @@ fn pair(spans: &mut Vec<Span>, out: &mut Builder) {
     }
     let message = "an event never ends, and was ended at its thread's last time";
     out.lose_many(LossKind::Cut, message, open.len() as u64);
-    open.into_iter().for_each(|begin| spans[begin].end = thread_end);
+    for begin in open {
+        spans[begin].end = thread_end;
+    }
     spans.retain(|span| span.phase != Phase::End && span.end > span.start);
 }
 
+/// An event that later ones may lie in.
+#[derive(Clone, Copy)]
+struct Open {
+    sample: Sample,
+    end: u64,
+}
+
+impl Open {
+    /// Whether it is over when an event with these times starts.
+    fn is_over(&self, start: u64, end: u64) -> bool {
+        self.end <= start || self.end < end && self.end - start <= ROUNDING
+    }
+}
+
 impl Nester {
+    /// Sweeps through a thread's events. Each stretch of time goes to the innermost that is open.
     fn nest(&self, thread: ThreadId, mut spans: Vec<Span>, out: &mut Builder) {
         spans.sort_by_key(|span| (span.start, Reverse(span.end)));
-        let mut open: Vec<(Sample, u64)> = Vec::new();
+        let mut open: Vec<Open> = Vec::new();
         let mut now = 0;
-        let mut run_until = |time: u64, sample: Option<Sample>, out: &mut Builder| {
-            sample.inspect(|&sample| self.slicer.add(now..time, sample, self.table, out));
-            now = now.max(time);
-        };
         for span in spans {
-            let (start, mut end) = (span.start.abs_diff(self.zero), span.end.abs_diff(self.zero));
-            let is_over = |&mut (_, until): &mut (Sample, u64)| {
-                until <= start || until < end && until - start <= ROUNDING
-            };
-            while let Some((sample, until)) = open.pop_if(is_over) {
-                run_until(until, Some(sample), out);
+            let start = span.start.abs_diff(self.zero);
+            let mut end = span.end.abs_diff(self.zero);
+            while let Some(over) = open.pop_if(|event| event.is_over(start, end)) {
+                self.slicer.add(now..over.end, over.sample, self.table, out);
+                now = now.max(over.end);
             }
-            let parent = open.last().map(|&(sample, _)| sample);
-            run_until(start, parent, out);
-            if let Some(&(_, until)) = open.last().filter(|&&(_, until)| until < end) {
-                let message =
-                    "an event outlasts the one that it starts in, and was cut at that one's end";
-                out.lose_many(LossKind::Malformed, message, u64::from(end - until > ROUNDING));
-                end = until;
+            let parent = open.last().copied();
+            if let Some(parent) = parent {
+                self.slicer.add(now..start, parent.sample, self.table, out);
+                if end.saturating_sub(parent.end) > ROUNDING {
+                    let message = "an event outlasts the one that it starts in, and was cut at that one's end";
+                    out.lose_many(LossKind::Malformed, message, 1);
+                }
+                end = end.min(parent.end);
             }
+            now = now.max(start);
             let (frame, activity) = self.frames[span.name as usize];
-            let stack = out.stack(parent.map(|parent| parent.stack), frame);
-            let activity = activity.or(parent.and_then(|parent| parent.activity));
-            open.push((
-                Sample { stack, thread: Some(thread), pid: None, time: None, activity },
-                end,
-            ));
+            let stack = out.stack(parent.map(|parent| parent.sample.stack), frame);
+            let activity = activity.or(parent.and_then(|parent| parent.sample.activity));
+            let sample = Sample { thread: Some(thread), activity, ..Sample::of(stack) };
+            open.push(Open { sample, end });
         }
-        for (sample, until) in open.into_iter().rev() {
-            run_until(until, Some(sample), out);
+        for event in open.into_iter().rev() {
+            self.slicer.add(now..event.end, event.sample, self.table, out);
+            now = now.max(event.end);
         }
     }
 }

@@ -31,8 +31,11 @@ pub(super) struct Event {
 
 impl Event {
     pub(super) fn read(&mut self, json: &mut Json<'_>, out: &mut Builder) -> Result<()> {
-        (self.phase, self.time, self.duration, self.data, self.is_total) =
-            (0, None, None, None, false);
+        self.phase = 0;
+        self.time = None;
+        self.duration = None;
+        self.data = None;
+        self.is_total = false;
         for text in [
             &mut self.name,
             &mut self.owner.pid,
