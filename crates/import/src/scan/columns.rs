@@ -21,8 +21,8 @@ pub(crate) fn keep<T>(column: &mut Vec<T>, row: T) -> Result<()> {
 
 /// Integers in as few bytes as each needs: two or three for a sample's node or its gap.
 ///
-/// They are kept as protobuf keeps a `sint64`. The sign moves to the lowest bit, and each byte holds
-/// seven bits, with its high bit set if more follow.
+/// They are kept as protobuf keeps a `sint64`. The sign moves to the lowest bit, and each byte
+/// holds seven bits, with its high bit set if more follow.
 #[derive(Default)]
 pub(crate) struct Packed {
     bytes: Vec<u8>,

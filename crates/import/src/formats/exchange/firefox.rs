@@ -4,8 +4,9 @@
 //! ```text
 //! {"meta": {"preprocessedProfileVersion": 49},
 //!  "threads": [{"name": "main", "samples": {"stack": [1, null], "time": [0, 1]},
-//!               "stackTable": {"frame": [0, 1], "prefix": [null, 0]}, "frameTable": {"func": [0, 1]},
-//!               "funcTable": {"name": [0, 1]}, "stringArray": ["main", "parse"]}]}
+//!               "stackTable": {"frame": [0, 1], "prefix": [null, 0]},
+//!               "frameTable": {"func": [0, 1]}, "funcTable": {"name": [0, 1]},
+//!               "stringArray": ["main", "parse"]}]}
 //! ```
 //!
 //! Both change several times a year, so each table and column is looked for wherever it may be,

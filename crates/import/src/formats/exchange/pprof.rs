@@ -127,7 +127,8 @@ fn unit_named(word: &str) -> (Unit, u64) {
     }
 }
 
-/// The thread that a sample's labels name. A label holds text or a number, under either kind of key.
+/// The thread that a sample's labels name. A label holds text or a number, under either kind of
+/// key.
 fn thread(labels: &[Label], tables: &Tables<'_>, out: &mut Builder) -> Option<ThreadId> {
     let find = |keys: &[&[u8]]| labels.iter().find(|label| keys.contains(&tables.bytes(label.key)));
     let name = find(&THREAD_NAMES);

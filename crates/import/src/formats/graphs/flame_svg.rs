@@ -1,7 +1,7 @@
 //! Flame graph SVGs, from every generation of `flamegraph.pl`, from inferno and from jitlens.
 //!
 //! ```text
-//! <g><title>parse (1,234 samples, 5.67%)</title><rect x="10.0" y="37" width="66.9" height="15.0"/></g>
+//! <g><title>parse (1,234 samples, 5.67%)</title><rect x="10" y="37" width="66.9" height="15"/></g>
 //! ```
 //!
 //! Frames come in any order, so they nest by geometry. Widths are rounded, so they weigh by the

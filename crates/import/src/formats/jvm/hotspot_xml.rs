@@ -2,10 +2,11 @@
 //!
 //! ```text
 //! <tty>
-//! <nmethod compile_id='16' level='4' size='896' method='shop.Cart total ()J' bytes='60' stamp='0.290'/>
+//! <nmethod compile_id='16' level='4' size='896' method='shop.Cart total ()J' stamp='0.290'/>
 //! </tty>
 //! <compilation_log thread='7'>
-//! <task compile_id='16' method='shop.Cart total ()J' stamp='0.281'> … <task_done success='1' stamp='0.290'/> </task>
+//! <task compile_id='16' method='shop.Cart total ()J' stamp='0.281'>
+//! … <task_done success='1' stamp='0.290'/> </task>
 //! ```
 //!
 //! `<tty>` has events as they happen. Each compiler thread's tasks are appended at exit, so a

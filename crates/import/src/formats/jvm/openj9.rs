@@ -2,7 +2,7 @@
 //!
 //! ```text
 //!  (warm) Compiling shop/Cart.total()J  OrdinaryMethod j9m=0000000000166AB8  t=20 compThreadID=0
-//! + (warm) shop/Cart.total()J @ 00007F10-00007F90 OrdinaryMethod - Q_SZ=3 bcsz=41 time=840us compThreadID=0
+//! + (warm) shop/Cart.total()J @ 00007F10-00007F90 OrdinaryMethod - Q_SZ=3 bcsz=41 time=840us
 //! ! (hot) shop/Cart.total()J Q_SZ=0 time=410us compilationHeapLimitExceeded compThreadID=0
 //! ```
 //!

@@ -214,8 +214,8 @@ impl Reader {
         }
         if !out.profile().has_stacks() {
             let message = "none of its maps counts stacks";
-            let help = "make one that does: `bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = \
-                 count(); }'`";
+            let help = "make one that does: \
+                        `bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = count(); }'`";
             return Err(Error::invalid(message).with_help(help));
         }
         Ok(())

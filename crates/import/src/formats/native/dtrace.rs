@@ -65,7 +65,7 @@ impl Importer for Dtrace {
         if out.profile().stacks.is_empty() {
             let message = "there are no counted stacks in it";
             let help = "aggregate them: `dtrace -n 'profile-997 /pid == $target/ { @[ustack()] = \
-                 count(); }'`";
+                        count(); }'`";
             return Err(Error::invalid(message).with_help(help));
         }
         Ok(())

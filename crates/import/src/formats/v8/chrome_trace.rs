@@ -3,7 +3,7 @@
 //!
 //! ```text
 //! {"traceEvents": [{"pid": 1, "tid": 1, "ts": 10, "ph": "X", "name": "MinorGC", "dur": 4.5},
-//!                  {"pid": 1, "tid": 9, "ts": 20, "ph": "P", "name": "ProfileChunk", "id": "0x1", "args": {…}}]}
+//!                  {"pid": 1, "tid": 9, "ts": 20, "ph": "P", "name": "ProfileChunk", …}]}
 //! ```
 //!
 //! A trace with V8's samples is read as those, and any other as nested durations. Events are not in

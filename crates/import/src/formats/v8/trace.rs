@@ -1,8 +1,8 @@
 //! V8's `--trace-opt --trace-deopt`, among the program's own output.
 //!
 //! ```text
-//! [completed compiling 0x1a61 <JSFunction total (sfi = 0x2b11)> (target TURBOFAN) - took 0.027, 1.332, 0.057 ms]
-//! [bailout (kind: deopt-eager, reason: wrong map): begin. deoptimizing 0x1a61 <JSFunction total (sfi = 0x2b11)>, …]
+//! [completed compiling 0x1a61 <JSFunction f (sfi = 0x2b11)> (target MAGLEV) - took 0.1, 1.3, 0 ms]
+//! [bailout (kind: deopt-eager, reason: wrong map): begin. deoptimizing 0x1a61 <JSFunction f …]
 //! ```
 //!
 //! There is no clock. A record can start in the middle of a line. TurboFan prints two "completed"

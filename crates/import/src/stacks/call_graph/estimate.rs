@@ -1,9 +1,9 @@
 //! Divides the costs of a call graph among stacks.
 //!
 //! Functions are visited callers first. By then a function has all the paths that reach it, with
-//! the cost that flows down each. Its self cost, and the cost of each of its calls, is divided among
-//! those paths in proportion. A call to a function that has been visited closes a cycle and is not
-//! followed, so no function is on a path twice.
+//! the cost that flows down each. Its self cost, and the cost of each of its calls, is divided
+//! among those paths in proportion. A call to a function that has been visited closes a cycle and
+//! is not followed, so no function is on a path twice.
 
 use std::cmp::Reverse;
 

@@ -32,7 +32,8 @@ impl<'a> Tables<'a> {
         while let Some(field) = fields.next() {
             has_samples |= matches!(field, Field::Sample(_));
             if tables.repeats_on_adding(field, &fields, out)? {
-                let message = "an id or the start time is repeated: several profiles were appended to one file";
+                let message = "an id or the start time is repeated: several profiles were appended \
+                               to one file";
                 let help = "give each profile as a file of its own, and jitlens adds them up";
                 return Err(Error::invalid(message).with_help(help).at(fields.place()));
             }

@@ -76,8 +76,8 @@ impl Calls {
     }
 
     /// `f(KEY,LEVEL,MOVED,WIDTH)` is anywhere, `u(KEY,WIDTH)` is up from the frame before, and
-    /// `n(KEY,WIDTH)` is next to it. With no width, a frame is as wide as that one. The key's lowest
-    /// three bits are the type, and the rest index the pool.
+    /// `n(KEY,WIDTH)` is next to it. With no width, a frame is as wide as that one. The key's
+    /// lowest three bits are the type, and the rest index the pool.
     fn relative(&mut self, function: u8, arguments: &[u8]) -> Option<Call<'_>> {
         let fields = numbers(arguments)?;
         let (key, level, moved, rest) = match (function, &fields[..]) {

@@ -1,9 +1,9 @@
 //! From frames to stacks: which frame stands on which, and what each weighs by itself.
 //!
-//! Frames are sorted by their left edge, and lower ones first, so each comes after the frame that it
-//! stands on. One sweep from left to right then keeps the frames that are open at that point, which
-//! form one stack. A frame is closed when the sweep has left it, and its own weight is what the
-//! frames on it have not taken.
+//! Frames are sorted by their left edge, and lower ones first, so each comes after the frame that
+//! it stands on. One sweep from left to right then keeps the frames that are open at that point,
+//! which form one stack. A frame is closed when the sweep has left it, and its own weight is what
+//! the frames on it have not taken.
 
 use std::cmp::Ordering;
 

@@ -21,7 +21,7 @@ impl Splitter {
         self.ends.truncate(shared);
         let from = self.ends.last().map_or(0, |end| end + 1);
         let mut start = from;
-        let last_end = (!stack.is_empty()).then_some(stack.len());
+        let last_end = if stack.is_empty() { None } else { Some(stack.len()) };
         for end in memchr_iter(b';', &stack[from..]).map(|at| from + at).chain(last_end) {
             self.frames.push(self.stacks.frame(&stack[start..end]));
             self.ends.push(end);

@@ -131,7 +131,8 @@ impl Columns {
 }
 
 /// Takes the tier off the end of the columns. A last digit could also be a small id in a log with
-/// no tiers, so it is a tier only if flags, their blank columns, or a time and an id come before it.
+/// no tiers, so it is a tier only if flags, their blank columns, or a time and an id come before
+/// it.
 fn split_tier(text: &[u8]) -> (&[u8], Option<u8>) {
     /// The five flags and their margins, where all are blank.
     const FLAG_COLUMNS: usize = 6;

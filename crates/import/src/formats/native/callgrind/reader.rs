@@ -273,7 +273,7 @@ impl Reader {
         if self.events.columns() == 0 {
             let message = "there is no `events:` line, so there are no costs";
             let help = "Valgrind writes the file as the program ends: let it end by itself, and \
-                     record again";
+                        record again";
             return Err(Error::invalid(message).with_help(help));
         }
         if self.next == Next::Call || !self.is_closed && self.producer.closing_key().is_some() {

@@ -72,7 +72,8 @@ impl<'a> Layout<'a> {
         for row in rows.iter().filter(|row| has_number(row)) {
             *widths.entry(row.len()).or_insert(0) += 1;
         }
-        (layout.width, _) = widths.into_iter().max_by_key(|&(_, count)| count)?;
+        let (commonest_width, _) = widths.into_iter().max_by_key(|&(_, count)| count)?;
+        layout.width = commonest_width;
 
         // A header can hold numbers too, but it has words where the rows have none.
         let full_rows = rows.iter().filter(|row| row.len() == layout.width);

@@ -65,8 +65,8 @@ pub(super) fn add<'a>(
             "these are wall times of threads that run at once, so the total can exceed the run";
         out.note(Topic::Stacks, note);
     }
-    let note = "durations cover only the events that were traced, so shares are not of the whole run: \
-         `node --cpu-prof` and Chrome's Performance panel sample all of it";
+    let note = "durations cover only the events that were traced, so shares are not of the whole \
+                run: `node --cpu-prof` and Chrome's Performance panel sample all of it";
     out.note(Topic::Split, note);
     for (thread, mut spans) in threads {
         pair(&mut spans, out);
@@ -138,7 +138,8 @@ impl Nester {
             if let Some(parent) = parent {
                 self.slicer.add(now..start, parent.sample, self.table, out);
                 if end.saturating_sub(parent.end) > ROUNDING {
-                    let message = "an event outlasts the one that it starts in, and was cut at that one's end";
+                    let message = "an event outlasts the one that it starts in, and was cut at \
+                                   that one's end";
                     out.lose_many(LossKind::Malformed, message, 1);
                 }
                 end = end.min(parent.end);

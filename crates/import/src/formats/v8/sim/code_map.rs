@@ -155,7 +155,8 @@ impl CodeMap {
         id
     }
 
-    /// Whether `listing`, which is at this object's address, follows its own with nothing run since.
+    /// Whether `listing`, which is at this object's address, follows its own with nothing run
+    /// since.
     fn is_listed_again(&self, id: ObjectId, listing: &Listing) -> bool {
         let old = &self.objects[id];
         old.count == 0 && old.last_seen == self.clock && old.listing.size == listing.size
@@ -202,7 +203,8 @@ impl CodeMap {
     }
 
     /// Counts the first steps of a run, up to one that the listing disagrees with, and returns how
-    /// many. If the first is sure, it counts all the same, provided that a row starts at its address.
+    /// many. If the first is sure, it counts all the same, provided that a row starts at its
+    /// address.
     #[inline]
     pub(super) fn count(&mut self, id: ObjectId, steps: &[Step], first: Certainty) -> usize {
         let object = &mut self.objects[id];
