@@ -1,5 +1,6 @@
 //! Flight Recorder files.
 
+mod troubles;
 mod writer;
 
 use crate::support::{Scratch, assert_has, column};

@@ -4,16 +4,24 @@
 //! rules file, under the check's id. A trouble that shows as known frames below the user's line
 //! needs no check of its own: it is an entry in `crates/vm/troubles/`.
 
+mod class_churn;
 mod code_cache_full;
 mod compile_failed;
 mod compile_heavy;
 mod deopt_loop;
+mod explicit_gc;
 mod gc_heavy;
+mod heap_full;
 mod hot_call_not_inlined;
 mod hot_not_compiled;
+mod humongous_allocation;
+mod jit_held_back;
 pub(crate) mod library_call;
+mod lock_contention;
 mod long_compile_queue;
+mod safepoint_stall;
 mod shared;
+mod thread_churn;
 
 pub(crate) use shared::case::Case;
 pub(crate) use shared::check::{Check, Found};
@@ -28,6 +36,14 @@ pub(crate) const CHECKS: &[Check] = &[
     hot_call_not_inlined::CHECK,
     long_compile_queue::CHECK,
     library_call::CHECK,
+    jit_held_back::CHECK,
+    explicit_gc::CHECK,
+    heap_full::CHECK,
+    humongous_allocation::CHECK,
+    safepoint_stall::CHECK,
+    lock_contention::CHECK,
+    thread_churn::CHECK,
+    class_churn::CHECK,
     gc_heavy::CHECK,
     compile_heavy::CHECK,
 ];

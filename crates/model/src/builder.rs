@@ -6,6 +6,7 @@ mod tables;
 use crate::code::Code;
 use crate::jit::JitEvent;
 use crate::manifest::Manifest;
+use crate::runtime::{RuntimeEvent, RuntimeKind};
 use crate::series::Series;
 use crate::store::column::RowId;
 use crate::store::lookup::{HashIndex, Lookup};
@@ -156,6 +157,10 @@ impl Builder {
         &mut self.profile.jit
     }
 
+    pub fn runtime_event(&mut self, time: Nanos, kind: RuntimeKind) {
+        self.profile.runtime.push(RuntimeEvent { time, source: 0, kind });
+    }
+
     pub fn code(&mut self, code: Code) {
         self.profile.code.push(code);
     }
@@ -223,8 +228,11 @@ impl Builder {
         self.profile.losses.iter().position(|loss| loss.kind == kind && loss.message == message)
     }
 
-    /// Moves every sample and JIT event in time.
+    /// Moves every sample and event in time.
     pub fn shift_times(&mut self, by: Nanos) {
+        for event in &mut self.profile.runtime {
+            event.time = event.time.saturating_add(by);
+        }
         let samples = self
             .profile
             .tables
@@ -253,6 +261,7 @@ impl Builder {
             (self.profile.stacks.len(), limits::STACKS, "distinct stacks"),
             (self.profile.strings.bytes(), limits::TEXT_BYTES, "bytes of distinct names"),
             (self.profile.jit.len(), limits::JIT_EVENTS, "JIT events"),
+            (self.profile.runtime.len(), limits::JIT_EVENTS, "collections and safepoints"),
         ];
         if let Some((_, limit, what)) = sizes.iter().find(|(size, limit, _)| size > limit) {
             return Err(Error::limit(format!("more than {limit} {what}, which is the limit"))

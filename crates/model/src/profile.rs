@@ -5,6 +5,7 @@ use std::iter::successors;
 use crate::code::Code;
 use crate::jit::{Compilation, JitEvent};
 use crate::manifest::Manifest;
+use crate::runtime::RuntimeEvent;
 use crate::series::Series;
 use crate::{
     Column, Frame, FrameId, Function, FunctionId, Loss, Metric, Nanos, Note, Process, Samples,
@@ -26,6 +27,8 @@ pub struct Profile {
     pub tables: Column<TableId, Samples>,
     /// In each file's order, which need not be the order of time.
     pub jit: Vec<JitEvent>,
+    /// In no order.
+    pub runtime: Vec<RuntimeEvent>,
     pub code: Vec<Code>,
     pub series: Vec<Series>,
     pub sources: Vec<Source>,

@@ -1,6 +1,7 @@
 //! What HotSpot's words mean, whichever of its logs or recordings holds them.
 
 use jitlens_model::VmId;
+use jitlens_model::runtime::GcCause;
 
 use crate::BuiltIn;
 
@@ -68,6 +69,32 @@ pub fn is_waiting_method(name: &str) -> bool {
     let is_in_jdk = name.starts_with("java.") || name.starts_with("sun.");
     let method = name.rsplit('.').next().unwrap_or(name);
     is_in_jdk && (WAITING.contains(&method) || WAITING.contains(&name))
+}
+
+/// What the VM means by the cause that it gives for a collection.
+pub fn gc_cause(cause: &str) -> GcCause {
+    match cause {
+        "System.gc()" => GcCause::Explicit,
+        "G1 Humongous Allocation" => GcCause::Humongous,
+        _ => GcCause::Other,
+    }
+}
+
+/// Whether the collector of this name goes through the whole heap with the program stopped.
+pub fn is_full_collector(name: &str) -> bool {
+    matches!(name, "SerialOld" | "ParallelOld" | "G1Full")
+}
+
+/// Whether the switch of this name picks the collector.
+pub fn picks_collector(flag: &str) -> bool {
+    matches!(flag, "UseSerialGC" | "UseParallelGC" | "UseG1GC" | "UseZGC" | "UseShenandoahGC")
+}
+
+/// Whether a thread that parks on an object of this class waits for a lock. Conditions, latches and
+/// futures park too, and that is a wait for something to happen.
+pub fn is_lock(class: &str) -> bool {
+    let name = class.strip_prefix("java/util/concurrent/locks/").unwrap_or_default();
+    name.starts_with("Reentrant") || name == "StampedLock"
 }
 
 #[cfg(test)]

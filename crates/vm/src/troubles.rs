@@ -26,6 +26,38 @@ struct Catalogue {
 struct File {
     #[serde(default)]
     trouble: Vec<Trouble>,
+    fallback: Option<Fallback>,
+}
+
+/// A VM that has this table gets a finding for any other library call that takes most of the run.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fallback {
+    /// Calls that are apt to be a program's very purpose, such as sorting. They get only a note.
+    #[serde(deserialize_with = "patterns")]
+    pub real_work: Patterns,
+}
+
+/// How to tell a trouble's time from the bytes that it allocates, where the samples do not show it.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Allocation {
+    /// What the trouble allocates in each second of its own time, at most.
+    pub bytes_per_second: f64,
+    pub is: Hidden,
+}
+
+/// Why the samples do not show a trouble.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hidden {
+    /// The VM does the work, and the sampler misses it.
+    InVm,
+    /// It copies long arrays in a stub that the sampler misses. With short ones the same frames
+    /// are sampled, and are no trouble.
+    InCopies,
+    /// Compiled code does the work in line, so the samples go to the frames around it.
+    Inlined,
 }
 
 /// One entry. Its patterns are regular expressions with no `|` outside parentheses, and they meet
@@ -48,6 +80,10 @@ pub struct Trouble {
     /// The library calls back into the user's code, such as `equals`, and that time counts too.
     #[serde(default)]
     pub callbacks: bool,
+    pub allocation: Option<Allocation>,
+    /// The VM's count of exceptions is a part of the evidence.
+    #[serde(default)]
+    pub counts_exceptions: bool,
     /// The share of the run that one function must spend so.
     pub least_share: f64,
     /// What the function does wrong. The headline is the function's name and then this.
@@ -73,10 +109,17 @@ impl Catalogue {
         Self { vm, text, parsed: OnceLock::new() }
     }
 
-    fn troubles(&self) -> &[Trouble] {
-        let parse = || toml::from_str(self.text).expect("a test parses the catalogue");
-        &self.parsed.get_or_init(parse).trouble
+    fn file(&self) -> &File {
+        self.parsed.get_or_init(|| toml::from_str(self.text).expect("a test parses the catalogue"))
     }
+
+    fn troubles(&self) -> &[Trouble] {
+        &self.file().trouble
+    }
+}
+
+pub fn fallback(vm: &VmId) -> Option<&'static Fallback> {
+    CATALOGUES.iter().find(|catalogue| catalogue.vm == *vm)?.file().fallback.as_ref()
 }
 
 /// A VM's entries. Where several match one stack, the first has it.

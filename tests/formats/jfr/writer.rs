@@ -16,7 +16,10 @@ const CLASSES: &[(&str, &str)] = &[
     ("StackTrace", "truncated:boolean frames:*StackFrame"),
     ("jdk.ExecutionSample", "startTime:long sampledThread:@Thread stackTrace:@StackTrace"),
     ("jdk.NativeMethodSample", "startTime:long sampledThread:@Thread stackTrace:@StackTrace"),
-    ("jdk.ObjectAllocationSample", "startTime:long stackTrace:@StackTrace weight:long"),
+    (
+        "jdk.ObjectAllocationSample",
+        "startTime:long stackTrace:@StackTrace weight:long objectClass:@Class",
+    ),
     (
         "jdk.Compilation",
         "startTime:long duration:long compileId:int method:@Method compileLevel:int \
@@ -24,10 +27,24 @@ const CLASSES: &[(&str, &str)] = &[
     ),
     ("jdk.CompilationFailure", "startTime:long compileId:int failureMessage:@Symbol"),
     ("jdk.Deoptimization", "startTime:long compileId:int method:@Method bci:int action:@Symbol"),
-    ("jdk.GarbageCollection", "startTime:long duration:long sumOfPauses:long"),
+    (
+        "jdk.GarbageCollection",
+        "startTime:long duration:long sumOfPauses:long gcId:int name:@Symbol cause:@Symbol",
+    ),
     ("jdk.ActiveSetting", "startTime:long id:long name:@Symbol value:@Symbol"),
     ("jdk.JVMInformation", "startTime:long jvmVersion:@Symbol jvmArguments:@Symbol pid:long"),
     ("jdk.DataLoss", "startTime:long amount:long"),
+    ("jdk.GCHeapSummary", "startTime:long gcId:int when:@Symbol heapUsed:long"),
+    ("jdk.SystemGC", "startTime:long duration:long stackTrace:@StackTrace"),
+    ("jdk.SafepointBegin", "startTime:long duration:long"),
+    ("jdk.JavaMonitorEnter", "startTime:long duration:long stackTrace:@StackTrace"),
+    ("jdk.ThreadPark", "startTime:long duration:long stackTrace:@StackTrace parkedClass:@Class"),
+    ("jdk.ThreadSleep", "startTime:long duration:long stackTrace:@StackTrace"),
+    ("jdk.ThreadStart", "startTime:long stackTrace:@StackTrace"),
+    ("jdk.ClassDefine", "startTime:long stackTrace:@StackTrace definedClass:@Class"),
+    ("jdk.OldObjectSample", "startTime:long stackTrace:@StackTrace"),
+    ("jdk.BooleanFlag", "startTime:long name:@Symbol value:boolean origin:@Symbol"),
+    ("jdk.IntFlag", "startTime:long name:@Symbol value:long origin:@Symbol"),
 ];
 
 pub(crate) fn id(class: &str) -> u64 {
@@ -118,6 +135,17 @@ impl Chunk {
 
     pub(crate) fn symbol(&mut self, text: &str) -> u64 {
         self.pooled("Symbol", string(text))
+    }
+
+    /// `a/B`
+    pub(crate) fn class(&mut self, name: &str) -> u64 {
+        let name = self.symbol(name);
+        self.pooled("Class", varints(&[name]))
+    }
+
+    pub(crate) fn setting(&mut self, event: &str, name: &str, value: &str) {
+        let fields = [0, id(event), self.symbol(name), self.symbol(value)];
+        self.event("jdk.ActiveSetting", &fields);
     }
 
     /// `a/B.f`

@@ -2,7 +2,7 @@
 
 use jitlens_model::{Activity, Nanos};
 
-use super::shared::case::{Case, Lack, WARM_UP, remedy};
+use super::shared::case::{Case, Lack, WARM_UP};
 use super::shared::check::{Check, Found};
 use super::shared::cost::Cost;
 use crate::words::percent;
@@ -21,13 +21,13 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     let vm = case.study.vm();
     // With no times, the usual sample a millisecond stands in.
     let length = case.length().or(case.samples().map(|samples| (samples * 1e6) as Nanos));
-    if vm.is_some_and(|vm| vm.jit.warms_up) && length.is_none_or(|length| length < WARM_UP) {
+    if vm.is_some_and(|vm| vm.jit.warms_up) && length.is_none_or(|it| case.if_idle(it) < WARM_UP) {
         let share = percent(cost.share);
         let note =
             format!("compiling takes {share} of the time, which is usual in a run of under 10 s");
         found.notes.push(note);
         return Ok(());
     }
-    found.findings.push(cost.finding(CHECK.id, "Compiling", remedy(vm, CHECK.id, REMEDY)));
+    found.findings.push(cost.finding(CHECK.id, "Compiling", case.remedy(CHECK.id, REMEDY)));
     Ok(())
 }

@@ -3,7 +3,7 @@
 use jitlens_model::{Activity, Sample};
 
 use super::shared::blame::{Blame, Culprit};
-use super::shared::case::{Case, Lack, remedy};
+use super::shared::case::{Case, Lack};
 use super::shared::check::{Check, Found};
 use super::shared::cost::Cost;
 use crate::stacks::measure::Measure;
@@ -22,7 +22,10 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
         return Ok(());
     }
     let suspect = suspect(case, &cost);
-    let remedy = remedy(case.study.vm(), CHECK.id, REMEDY);
+    let mut remedy = case.remedy(CHECK.id, REMEDY);
+    if suspect.is_some() {
+        remedy = case.remedy("gc-heavy-at-line", remedy);
+    }
     let mut finding = cost.finding(CHECK.id, "Collecting garbage", remedy);
     if let Some((culprit, evidence)) = suspect {
         let name = case.profile.name(culprit.function);

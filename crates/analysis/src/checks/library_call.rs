@@ -1,110 +1,189 @@
 //! A line of the user's spends much of the run in the library or the VM, in a way that the VM's
 //! catalogue knows. Each finding has the kind of its entry.
+//!
+//! A sampler may miss the very time that matters: JFR sees no thread that is in a stub or in the
+//! VM. Samples of native code and of allocation then show where that time went. No more is put down
+//! to them than the CPU time that the samples did miss.
+
+mod fallback;
+mod matcher;
 
 use std::collections::BTreeMap;
 
-use jitlens_model::{FunctionId, Signal, StackId};
-use jitlens_vm::key::FunctionKey;
-use jitlens_vm::troubles::{self, Trouble};
+use jitlens_model::runtime::{RuntimeKind, metrics};
+use jitlens_model::{FunctionId, Nanos, Signal, StackId};
+use jitlens_vm::troubles::{self, Hidden, Trouble};
 
-use super::shared::blame::{Blame, Culprit};
-use super::shared::case::{Case, Lack};
+use super::shared::blame::Blame;
+use super::shared::case::{Case, Lack, SECOND};
 use super::shared::check::{Check, Found};
 use super::shared::finding::Finding;
-use crate::words::percent;
+use crate::words::{bytes, duration, percent, plural};
+use matcher::Matcher;
 
 pub(crate) const CHECK: Check = Check { id: "library-call", needs: &[Signal::Samples], run };
 
 /// Fewer than this are start-up or chance, whatever their share.
 const LEAST_SAMPLES: f64 = 30.0;
+/// Copying is the trouble only if it takes this many times as long as the code around it.
+const COPYING_RATIO: f64 = 3.0;
 
-/// What the user's line called: the frames from there to the leaf, or to the user's next frame.
-struct Call {
-    /// The stack that ends at the user's frame.
-    caller: StackId,
-    /// The leaf first.
-    below: Vec<FunctionId>,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Suspect {
+    /// An index into the VM's troubles.
+    entry: usize,
+    function: FunctionId,
 }
 
-/// Gives each call to the first entry that it matches.
-struct Matcher<'a, 'b> {
-    case: &'a Case<'b>,
-    troubles: &'static [Trouble],
-    names: BTreeMap<FunctionId, String>,
-    verdicts: BTreeMap<Vec<FunctionId>, Option<usize>>,
+/// What shows one trouble in one function.
+#[derive(Default)]
+struct Signs {
+    samples: Sign,
+    native_samples: Sign,
+    bytes: Sign,
+}
+
+#[derive(Default)]
+struct Sign {
+    weight: u64,
+    lines: Blame,
 }
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
-    let troubles = case.study.vm().map_or(&[][..], |vm| troubles::of(&vm.id));
+    let unknown = Lack("no troubles of this VM's library are known");
+    let Some(vm) = case.study.vm() else { return Err(unknown) };
+    let troubles = troubles::of(&vm.id);
     if troubles.is_empty() {
-        return Err(Lack("no troubles of this VM's library are known"));
+        return Err(unknown);
     }
-    let mut matcher = Matcher { case, troubles, names: BTreeMap::new(), verdicts: BTreeMap::new() };
-    let mut blames: Vec<Blame> = troubles.iter().map(|_| Blame::default()).collect();
+    let mut matcher = Matcher::new(case.study, troubles);
+    let mut suspects = BTreeMap::<Suspect, Signs>::new();
+    let mut unmatched = Vec::new();
     for (stack, &weight) in case.time()?.self_by_stack().iter() {
         if weight > 0
-            && let Some((entry, caller)) = matcher.trouble_in(stack)
+            && !add(case, &mut matcher, &mut suspects, stack, weight, |it| &mut it.samples)
         {
-            blames[entry].add(case.profile.leaf(caller), weight);
+            unmatched.push((stack, weight));
         }
     }
-    for (trouble, blame) in troubles.iter().zip(&blames) {
-        for culprit in blame.culprits(case.profile) {
-            if case.is_at_least(culprit.weight, trouble.least_share, LEAST_SAMPLES) {
-                found.findings.push(finding(case, trouble, culprit));
-                found.rests_on_stacks = true;
-            }
+    if case.program_time().is_some() {
+        for (sample, weight) in case.rows(metrics::NATIVE_SAMPLES) {
+            add(case, &mut matcher, &mut suspects, sample.stack, weight, |it| {
+                &mut it.native_samples
+            });
         }
+        for (sample, weight) in case.rows(metrics::ALLOC) {
+            add(case, &mut matcher, &mut suspects, sample.stack, weight, |it| &mut it.bytes);
+        }
+    }
+    for (suspect, signs) in &suspects {
+        if let Some(finding) = finding(case, &troubles[suspect.entry], signs) {
+            found.findings.push(finding);
+            found.rests_on_stacks = true;
+        }
+    }
+    if let Some(fallback) = troubles::fallback(&vm.id) {
+        fallback::look(case, CHECK.id, fallback, &unmatched, found);
     }
     Ok(())
 }
 
-impl Matcher<'_, '_> {
-    /// The index of the entry that a stack shows, and the stack of the user's frame to blame.
-    fn trouble_in(&mut self, stack: StackId) -> Option<(usize, StackId)> {
-        let call = nearest_call(self.case, stack)?;
-        if let Some(entry) = self.entry_for(&call) {
-            return Some((entry, call.caller));
-        }
-        // The user's code may have been called back by the library.
-        let outer = nearest_call(self.case, self.case.profile.stacks[call.caller].parent?)?;
-        let entry = self.entry_for(&outer)?;
-        self.troubles[entry].callbacks.then_some((entry, outer.caller))
-    }
-
-    fn entry_for(&mut self, call: &Call) -> Option<usize> {
-        if let Some(&verdict) = self.verdicts.get(&call.below) {
-            return verdict;
-        }
-        for &function in &call.below {
-            let name = || FunctionKey::of(self.case.profile, function).path;
-            self.names.entry(function).or_insert_with(name);
-        }
-        let names: Vec<_> = call.below.iter().map(|function| &self.names[function]).collect();
-        let verdict = self.troubles.iter().position(|trouble| trouble.matches(&names));
-        self.verdicts.insert(call.below.clone(), verdict);
-        verdict
-    }
+/// Adds a stack's weight to one of the signs of the trouble that it shows. Returns whether it shows
+/// any.
+fn add(
+    case: &Case<'_>,
+    matcher: &mut Matcher<'_>,
+    suspects: &mut BTreeMap<Suspect, Signs>,
+    stack: StackId,
+    weight: u64,
+    sign_of: fn(&mut Signs) -> &mut Sign,
+) -> bool {
+    let Some((entry, caller)) = matcher.trouble_in(stack) else { return false };
+    let frame = case.profile.leaf(caller);
+    let sign = sign_of(suspects.entry(Suspect { entry, function: frame.function }).or_default());
+    sign.weight += weight;
+    sign.lines.add(frame, weight);
+    true
 }
 
-fn nearest_call(case: &Case<'_>, mut stack: StackId) -> Option<Call> {
-    let caller = case.study.ownership().nearest_own(stack)?;
-    let mut below = Vec::new();
-    while stack != caller {
-        below.push(case.profile.leaf(stack).function);
-        stack = case.profile.stacks[stack].parent?;
-    }
-    Some(Call { caller, below })
+/// Time that the samples do not show, in nanoseconds, and the sign that shows it.
+struct Unseen<'a> {
+    time: f64,
+    sign: &'a Sign,
+    evidence: String,
 }
 
-fn finding(case: &Case<'_>, trouble: &'static Trouble, culprit: Culprit) -> Finding {
-    let headline = format!("{} {}", case.profile.name(culprit.function), trouble.cause);
-    let mut finding = Finding::new(&trouble.kind, headline, &trouble.remedy);
-    finding.blame_line(case.profile, culprit.function, culprit.line);
-    finding.share = case.share(culprit.weight);
-    finding.cost = finding.share;
+fn finding(case: &Case<'_>, trouble: &'static Trouble, signs: &Signs) -> Option<Finding> {
+    let period = case.program_time().map_or(1.0, |time| time.period);
+    let sampled = signs.samples.weight as f64 * period;
+    let unseen = by_allocation(case, trouble, signs).or_else(|| by_native_samples(case, signs));
+    let unseen_time = unseen.as_ref().map_or(0.0, |unseen| unseen.time);
+    let is_copying = trouble.allocation.is_some_and(|it| it.is == Hidden::InCopies);
+    if is_copying && unseen_time < COPYING_RATIO * sampled {
+        return None;
+    }
+    let weight = ((sampled + unseen_time) / period) as u64;
+    let cost = case.share_of_run(weight)?;
+    if cost < trouble.least_share || !case.is_at_least(weight, 0.0, LEAST_SAMPLES) {
+        return None;
+    }
+    let strongest = match &unseen {
+        Some(unseen) if unseen.time > sampled => unseen.sign,
+        _ => &signs.samples,
+    };
+    let culprit = *strongest.lines.culprits(case.profile).first()?;
+    let mut finding =
+        Finding::at(case.profile, culprit, &trouble.kind, &trouble.cause, &trouble.remedy);
+    finding.share = case.share(signs.samples.weight);
+    finding.cost = Some(cost);
     finding.leads_to = trouble.leads_to.iter().map(String::as_str).collect();
-    let share = percent(finding.share.unwrap_or_default());
-    finding.saw(format!("{share} of the samples are in such calls from this function"));
-    finding
+    if signs.samples.weight > 0 {
+        let share = percent(finding.share.unwrap_or_default());
+        finding.saw(format!("{share} of the samples are in such calls from this function"));
+    }
+    if let Some(unseen) = unseen.filter(|unseen| unseen.time >= sampled / 10.0) {
+        finding.saw(unseen.evidence);
+    }
+    if trouble.counts_exceptions {
+        finding.evidence.extend(exceptions(case));
+    }
+    Some(finding)
+}
+
+fn by_allocation<'a>(case: &Case<'_>, trouble: &Trouble, signs: &'a Signs) -> Option<Unseen<'a>> {
+    let (allocation, program) = (trouble.allocation?, case.program_time()?);
+    let estimate = signs.bytes.weight as f64 / allocation.bytes_per_second * SECOND as f64;
+    let time = match allocation.is {
+        Hidden::InVm | Hidden::InCopies => estimate.min(program.missed),
+        Hidden::Inlined => (estimate - signs.samples.weight as f64 * program.period).max(0.0),
+    };
+    let evidence = format!(
+        "such calls allocate {}, which takes about {} that the samples do not show there",
+        bytes(signs.bytes.weight),
+        duration(time as Nanos)
+    );
+    Some(Unseen { time, sign: &signs.bytes, evidence })
+}
+
+fn by_native_samples<'a>(case: &Case<'_>, signs: &'a Signs) -> Option<Unseen<'a>> {
+    let period = case.profile.sources.iter().find_map(|source| source.setup.native_period)?;
+    let in_native_code = signs.native_samples.weight as f64 * period as f64;
+    // A thread that is blocked in native code is sampled too, and uses no CPU time.
+    let time = in_native_code.min(case.program_time()?.missed);
+    let evidence = format!(
+        "{} of native code are in such calls, which stand for about {} of CPU time",
+        plural(signs.native_samples.weight, "sample"),
+        duration(time as Nanos)
+    );
+    Some(Unseen { time, sign: &signs.native_samples, evidence })
+}
+
+fn exceptions(case: &Case<'_>) -> Option<String> {
+    let mut most = None;
+    for event in &case.profile.runtime {
+        if let RuntimeKind::Exceptions { total } = event.kind {
+            most = most.max(Some(total));
+        }
+    }
+    Some(format!("the VM counted {} in all", plural(most?, "exception")))
 }

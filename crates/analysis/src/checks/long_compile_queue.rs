@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use jitlens_model::jit::JitEvent;
-use jitlens_model::{Nanos, Profile, Signal};
+use jitlens_model::{Nanos, Signal};
 
-use super::shared::case::{Case, Lack, SECOND, WARM_UP, remedy};
+use super::shared::case::{Case, Lack, SECOND, WARM_UP};
 use super::shared::check::{Check, Found};
 use super::shared::finding::Finding;
 use super::shared::methods::MethodFacts;
@@ -22,15 +22,15 @@ const MANY_COMPILATIONS: usize = 50;
 const WAITING_SHARE: f64 = 0.02;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
-    let (late, evidence) = late_compilations(case.profile);
-    if late < MANY_COMPILATIONS || case.length().is_some_and(|length| length < WARM_UP) {
+    let (late, evidence) = late_compilations(case);
+    if late < MANY_COMPILATIONS || case.length().is_some_and(|it| case.if_idle(it) < WARM_UP) {
         return Ok(());
     }
     let share = share_of_waiting(case);
     if share.is_some_and(|share| share < WAITING_SHARE) {
         return Ok(());
     }
-    let remedy = remedy(case.study.vm(), CHECK.id, REMEDY);
+    let remedy = case.remedy(CHECK.id, REMEDY);
     let mut finding = Finding::new(CHECK.id, "Functions wait a long time to be compiled", remedy);
     finding.share = share;
     finding.saw(format!("{} {evidence}", plural(late as u64, "compilation")));
@@ -43,10 +43,11 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
 }
 
 /// How many compilations came late, and what shows it: their waits or else the queue's length.
-fn late_compilations(profile: &Profile) -> (usize, String) {
+fn late_compilations(case: &Case<'_>) -> (usize, String) {
+    let profile = case.profile;
     let waits = profile.compilations().filter_map(|(_, compilation)| compilation.waited);
     if let Some(longest) = waits.clone().max() {
-        let late = waits.filter(|&waited| waited >= LONG_WAIT).count();
+        let late = waits.filter(|&waited| waited >= case.as_busy(LONG_WAIT)).count();
         let longest = duration(longest);
         return (late, format!("waited 2 s or more for the compiler, the longest {longest}"));
     }

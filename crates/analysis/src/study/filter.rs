@@ -28,6 +28,7 @@ pub(super) fn filter(whole: &Arc<Profile>, selection: &Selection) -> Result<Arc<
     profile.jit.retain(|event| {
         sieve.keeps_time(event.time) && event.function.is_none_or(|it| sieve.keeps_function(it))
     });
+    profile.runtime.retain(|event| sieve.keeps_time(Some(event.time)));
     profile.code.retain(|code| sieve.keeps_function(code.function));
     for source in &mut profile.sources {
         // These describe the whole run.

@@ -34,6 +34,12 @@ impl Builder {
                 ..event.renumber(&ids)?
             });
         }
+        for mut event in other.runtime {
+            other.sources.get(event.source as usize)?;
+            event.time = event.time.saturating_add(shift);
+            event.source += sources_before;
+            self.profile.runtime.push(event);
+        }
         for code in other.code {
             self.code(code.renumber(&ids)?);
         }

@@ -58,4 +58,13 @@ pub enum Signal {
     InterpretedFrames,
     /// Listings of machine code.
     Listings,
+    /// Each garbage collection, with its cause.
+    Collections,
+    /// How long the VM waited for its threads to stop.
+    Safepoints,
+    LockWaits,
+    ThreadStarts,
+    ClassDefinitions,
+    /// The flags that the VM ran with.
+    Flags,
 }

@@ -1,6 +1,7 @@
 //! What is known about an input file, beside its data.
 
 use crate::jit::JitCoverage;
+use crate::runtime::Setup;
 use crate::{Activity, Metric, Nanos, Note, Signal, VmId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +30,7 @@ pub struct Source {
     /// Activities that this format's samples never show, so that a share of 0 means unknown.
     pub unseen: Vec<Activity>,
     pub unsampled: Vec<Unsampled>,
+    pub setup: Setup,
     /// Importers leave it as it is.
     pub link: Link,
 }

@@ -19,3 +19,30 @@ pub fn outline(name: &str) -> (&str, &str) {
 pub fn is_of_hidden_class(name: &str) -> bool {
     name.contains("0x")
 }
+
+/// A class as source code spells it: `byte[]` for `[B`, and `a.B[]` for `[La/B;`.
+pub fn class_in_source(name: &str) -> String {
+    let element = name.trim_start_matches('[');
+    let dimensions = name.len() - element.len();
+    let element = match element {
+        _ if dimensions == 0 => element,
+        "Z" => "boolean",
+        "B" => "byte",
+        "C" => "char",
+        "S" => "short",
+        "I" => "int",
+        "J" => "long",
+        "F" => "float",
+        "D" => "double",
+        _ => element.strip_prefix('L').unwrap_or(element).trim_end_matches(';'),
+    };
+    element.replace('/', ".") + &"[]".repeat(dimensions)
+}
+
+/// A class's name without the numbers and the address that tell generated classes apart:
+/// `jdk.proxy.$Proxy` for `jdk.proxy2.$Proxy17`.
+pub fn without_serial_numbers(class: &str) -> String {
+    let class = class.split_once("0x").map_or(class, |(name, _)| name.trim_end_matches(['+', '.']));
+    let parts = class.split('.').map(|part| part.trim_end_matches(|c: char| c.is_ascii_digit()));
+    parts.collect::<Vec<_>>().join(".")
+}

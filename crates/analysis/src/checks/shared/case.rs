@@ -3,9 +3,12 @@
 use std::cell::OnceCell;
 
 use jitlens_model::jit::JitKind;
-use jitlens_model::{Nanos, Profile, Result, Signal, Span, TierClass, Unit};
+use jitlens_model::runtime::{Collection, RuntimeKind};
+use jitlens_model::{Nanos, Profile, Result, Sample, Signal, Span, TierClass, Unit};
 use jitlens_vm::Vm;
 
+use super::blame::{Blame, Culprit};
+use super::cpu::{self, ProgramTime};
 use super::finding::Finding;
 use super::methods::{MethodFacts, MethodTable};
 use crate::Study;
@@ -26,6 +29,9 @@ pub(crate) struct Case<'a> {
     /// `None` if nothing measures where the time went.
     measure: Option<&'a Measure>,
     methods: OnceCell<MethodTable<'a>>,
+    program_time: OnceCell<Option<ProgramTime>>,
+    /// See [`cpu::speed`].
+    speed: f64,
 }
 
 impl<'a> Case<'a> {
@@ -36,7 +42,14 @@ impl<'a> Case<'a> {
             measure = Some(study.measure()?);
             measure.take_if(|measure| measure.total == 0 || measure.metric.unit == Unit::Bytes);
         }
-        Ok(Self { study, profile, measure, methods: OnceCell::new() })
+        Ok(Self {
+            study,
+            profile,
+            measure,
+            methods: OnceCell::new(),
+            program_time: OnceCell::new(),
+            speed: cpu::speed(profile),
+        })
     }
 
     /// The weights that say where the time went.
@@ -49,6 +62,87 @@ impl<'a> Case<'a> {
         self.methods.get_or_init(|| MethodTable::new(self.study, self.measure))
     }
 
+    /// The samples of a metric, in whichever files have it.
+    pub(crate) fn rows(&self, metric: &'a str) -> impl Iterator<Item = (&'a Sample, u64)> {
+        self.profile.tables.values().flat_map(move |table| {
+            let column = table.weights.iter().find(|column| column.metric.name == metric);
+            table.rows.iter().zip(column.into_iter().flat_map(|it| it.values.iter().copied()))
+        })
+    }
+
+    /// Sums weights by the user's nearest function, the heaviest first.
+    pub(crate) fn culprits(&self, rows: impl Iterator<Item = (&'a Sample, u64)>) -> Vec<Culprit> {
+        let mut blame = Blame::default();
+        for (sample, weight) in rows {
+            if let Some(own) = self.study.ownership().nearest_own(sample.stack) {
+                blame.add(self.profile.leaf(own), weight);
+            }
+        }
+        blame.culprits(self.profile)
+    }
+
+    /// The user's function that has at least half of a metric, and its share.
+    pub(crate) fn main_culprit(&self, metric: &'a str) -> Option<(Culprit, f64)> {
+        let culprit = *self.culprits(self.rows(metric)).first()?;
+        let total: u64 = self.rows(metric).map(|(_, weight)| weight).sum();
+        let share = culprit.weight as f64 / total.max(1) as f64;
+        if share >= 0.5 { Some((culprit, share)) } else { None }
+    }
+
+    pub(crate) fn collections(&self) -> impl Iterator<Item = Collection> + Clone {
+        self.profile.runtime.iter().filter_map(|event| match event.kind {
+            RuntimeKind::Collection(collection) => Some(collection),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn program_time(&self) -> Option<ProgramTime> {
+        *self.program_time.get_or_init(|| ProgramTime::of(self.study, self.measure?))
+    }
+
+    /// The share of the run that this much of the program's CPU time is.
+    pub(crate) fn share_of_cpu(&self, nanos: f64) -> Option<f64> {
+        let paused = self.share_of_length(total(self.collections().map(|it| it.paused)));
+        Some((nanos / self.program_time()?.whole()).min(1.0) * (1.0 - paused))
+    }
+
+    /// The share of the run that a weight of the samples is, allowing for what they miss.
+    pub(crate) fn share_of_run(&self, weight: u64) -> Option<f64> {
+        match self.program_time() {
+            Some(time) => self.share_of_cpu(weight as f64 * time.period),
+            None => self.share(weight),
+        }
+    }
+
+    /// The share of the run's wall time. It is 0 if the length is unknown.
+    pub(crate) fn share_of_length(&self, time: Nanos) -> f64 {
+        self.length().map_or(0.0, |length| time as f64 / length.max(time).max(1) as f64)
+    }
+
+    /// What a wait or a stretch of wall time would have been on an idle machine, roughly.
+    pub(crate) fn if_idle(&self, time: Nanos) -> Nanos {
+        (time as f64 * self.speed) as Nanos
+    }
+
+    /// What a time on an idle machine would be on this one.
+    pub(crate) fn as_busy(&self, time: Nanos) -> Nanos {
+        (time as f64 / self.speed) as Nanos
+    }
+
+    /// The VM's flags, with a space after each.
+    pub(crate) fn flags(&self) -> String {
+        let processes = self.profile.manifests.iter().flat_map(|manifest| &manifest.processes);
+        let given = processes.filter(|it| !it.is_launcher).flat_map(|process| &process.flags);
+        let in_effect = self.profile.sources.iter().flat_map(|source| &source.setup.flags);
+        given.chain(in_effect).map(|flag| format!("{flag} ")).collect()
+    }
+
+    /// The VM's remedy under a key that suits the flags in use, else `general`.
+    pub(crate) fn remedy(&self, key: &str, general: &'a str) -> &'a str {
+        let vm = self.study.vm();
+        remedy_for_reason(vm, key, &self.flags(), remedy(vm, key, general))
+    }
+
     /// Fails unless the input records this kind of evidence.
     pub(crate) fn require(&self, signal: Signal) -> Result<(), Lack> {
         if signal == Signal::Samples {
@@ -59,6 +153,12 @@ impl<'a> Case<'a> {
         }
         Err(Lack(match signal {
             Signal::InterpretedFrames => "the samples do not say which functions were interpreted",
+            Signal::Collections
+            | Signal::Safepoints
+            | Signal::LockWaits
+            | Signal::ThreadStarts
+            | Signal::ClassDefinitions
+            | Signal::Flags => "the input does not record those events of the VM",
             _ if !self.profile.has_jit() => "there is no JIT log",
             Signal::Deopts => "the log does not record deoptimisations",
             Signal::Failures => "the log does not record failures",
@@ -74,6 +174,7 @@ impl<'a> Case<'a> {
         let mut events = self.profile.jit.iter().map(|event| event.kind);
         match signal {
             Signal::Deopts => events.any(|kind| matches!(kind, JitKind::Deopt { .. })),
+            Signal::Flags => !self.flags().is_empty(),
             Signal::QueueLengths => {
                 self.profile.compilations().any(|(_, it)| it.waited.is_some() || it.queue.is_some())
             }
@@ -144,6 +245,10 @@ impl<'a> Case<'a> {
         }
         finding
     }
+}
+
+pub(crate) fn total(times: impl Iterator<Item = Nanos>) -> Nanos {
+    times.fold(0, Nanos::saturating_add)
 }
 
 /// A VM's own remedy under a key, else one that holds for any VM.

@@ -3,6 +3,8 @@
 use jitlens_model::{FunctionId, Profile};
 use serde::Serialize;
 
+use super::blame::Culprit;
+
 /// One trouble.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -81,6 +83,25 @@ impl Finding {
     pub(crate) fn blame_line(&mut self, profile: &Profile, id: FunctionId, line: Option<u32>) {
         self.blame(profile, id);
         self.site = line.map(|line| Site { file: self.file.clone(), line, source: None });
+    }
+
+    /// A finding whose headline is a culprit's name and then `predicate`.
+    pub(crate) fn at(
+        profile: &Profile,
+        culprit: Culprit,
+        kind: &'static str,
+        predicate: &str,
+        remedy: &str,
+    ) -> Self {
+        let headline = format!("{} {predicate}", profile.name(culprit.function));
+        let mut finding = Self::new(kind, headline, remedy);
+        finding.blame_line(profile, culprit.function, culprit.line);
+        finding
+    }
+
+    /// For a trouble whose whole share is a loss.
+    pub(crate) fn costs(&mut self, share: f64) {
+        (self.share, self.cost) = (Some(share), Some(share));
     }
 
     /// What findings are ranked by.

@@ -13,22 +13,27 @@
 
 mod bytes;
 mod chunk;
+mod code_cache;
 mod compiler;
-mod events;
+mod event;
 mod metadata;
+mod recording;
+mod runtime;
+mod samples;
+mod settings;
 mod symbols;
 mod traces;
+mod unsampled;
 mod value;
-mod vm;
 
 use std::io::Read;
 
-use jitlens_model::{Builder, Error, LossKind, Place, Result, limits};
+use jitlens_model::{Builder, Error, Place, Result, limits};
 
 use crate::scan::ordered;
 use crate::{Confidence, Importer, Input};
-use chunk::{Chunk, HEADER_BYTES, Header, MAGIC};
-use events::Recording;
+use chunk::{Chunk, Fault, HEADER_BYTES, Header, MAGIC};
+use recording::Recording;
 
 pub(crate) struct Jfr;
 
@@ -55,26 +60,25 @@ impl Importer for Jfr {
             || options.thread_count().min(2),
             |piece: &mut Piece| chunks.load(piece),
             |piece| piece.chunk.index(),
-            |piece| {
-                for (kind, message, at) in
-                    piece.faults.drain(..).chain(piece.chunk.faults.drain(..))
-                {
-                    out.lose(kind, message, Place::Byte(piece.chunk.offset + at as u64));
-                }
-                recording.read(&piece.chunk, options.thread_count(), out)
-            },
+            |piece| piece.read(&mut recording, options.thread_count(), out),
         )?;
         recording.finish(out)
     }
 }
 
-/// A loss, and its place in a chunk.
-type Fault = (LossKind, &'static str, usize);
-
 #[derive(Default)]
 struct Piece {
     chunk: Chunk,
     faults: Vec<Fault>,
+}
+
+impl Piece {
+    fn read(&mut self, recording: &mut Recording, threads: usize, out: &mut Builder) -> Result<()> {
+        for fault in self.faults.drain(..).chain(self.chunk.faults.drain(..)) {
+            out.lose(fault.kind, fault.message, Place::Byte(self.chunk.offset + fault.at as u64));
+        }
+        recording.read(&self.chunk, threads, out)
+    }
 }
 
 struct Chunks<'a, 'b> {
@@ -102,10 +106,9 @@ impl Chunks<'_, '_> {
                 let is_cut = chunk.bytes.len() < HEADER_BYTES
                     && chunk.bytes.iter().zip(MAGIC).all(|(a, b)| a == b);
                 if is_cut {
-                    faults.push((LossKind::Cut, "the file ends inside a chunk's header", 0));
+                    faults.push(Fault::cut("the file ends inside a chunk's header", 0));
                 } else if !self.last_was_unfinished {
-                    faults.push((
-                        LossKind::Malformed,
+                    faults.push(Fault::malformed(
                         "skipped the rest of the file, which is not a chunk",
                         0,
                     ));
@@ -129,15 +132,14 @@ impl Chunks<'_, '_> {
         chunk.bytes.reserve(body.min(TRUSTED_BYTES));
         chunk.is_cut = self.input.take(body as u64).read_to_end(&mut chunk.bytes)? < body;
         if chunk.is_cut {
-            faults.push((
-                LossKind::Cut,
+            faults.push(Fault::cut(
                 "the file ends inside a chunk, so its last events are missing",
                 chunk.bytes.len(),
             ));
         } else if !header.is_finished {
             let message = "the VM was killed or is still running, so about the last second of \
                            events is missing";
-            faults.push((LossKind::Cut, message, chunk.bytes.len()));
+            faults.push(Fault::cut(message, chunk.bytes.len()));
         }
         self.last_was_unfinished = !header.is_finished;
         self.offset += chunk.bytes.len() as u64;

@@ -2,6 +2,8 @@
 //!
 //! A field may be added, with a default. None may be removed or given a new meaning.
 
+mod runtime;
+
 use serde::{Deserialize, Serialize};
 
 use crate::manifest::Manifest;
@@ -17,6 +19,7 @@ pub(super) struct Additions {
     /// For each table, its rows' process ids as `[id, number of rows]`. 0 is an unknown process.
     pids: Vec<Vec<(u64, usize)>>,
     manifests: Vec<Manifest>,
+    runtime: Vec<runtime::Event>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -26,6 +29,7 @@ struct SourceAdditions {
     signals: Vec<String>,
     /// For each of the source's notes.
     gaps: Vec<Option<String>>,
+    setup: runtime::SavedSetup,
 }
 
 /// The saved names of the signals that a source or a note can have.
@@ -35,6 +39,12 @@ const SIGNALS: &[(Signal, &str)] = &[
     (Signal::CodeCache, "code_cache"),
     (Signal::InterpretedFrames, "interpreted_frames"),
     (Signal::Listings, "listings"),
+    (Signal::Collections, "collections"),
+    (Signal::Safepoints, "safepoints"),
+    (Signal::LockWaits, "lock_waits"),
+    (Signal::ThreadStarts, "thread_starts"),
+    (Signal::ClassDefinitions, "class_definitions"),
+    (Signal::Flags, "flags"),
 ];
 
 fn name_of(signal: Signal) -> String {
@@ -49,9 +59,11 @@ fn signal_named(name: &str) -> Option<Signal> {
 impl Additions {
     pub(super) fn of(profile: &Profile) -> Self {
         let mut additions = Self { manifests: profile.manifests.clone(), ..Self::default() };
+        additions.runtime = profile.runtime.iter().map(runtime::Event::of).collect();
         for source in &profile.sources {
             additions.sources.push(SourceAdditions {
                 isolate: source.link.isolate,
+                setup: runtime::SavedSetup::of(&source.setup),
                 signals: source.signals.iter().copied().map(name_of).collect(),
                 gaps: source.notes.iter().map(|note| note.gap.map(name_of)).collect(),
             });
@@ -76,6 +88,7 @@ impl Additions {
         }
         for (source, added) in profile.sources.iter_mut().zip(self.sources) {
             source.link.isolate = added.isolate;
+            source.setup = added.setup.restore();
             source.signals = added.signals.iter().filter_map(|name| signal_named(name)).collect();
             for (note, gap) in source.notes.iter_mut().zip(added.gaps) {
                 note.gap = gap.as_deref().and_then(signal_named);
@@ -93,6 +106,7 @@ impl Additions {
             }
         }
         profile.manifests = self.manifests;
+        profile.runtime = self.runtime.into_iter().filter_map(runtime::Event::restore).collect();
         Some(())
     }
 }

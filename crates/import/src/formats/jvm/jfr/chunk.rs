@@ -5,15 +5,30 @@ use std::ops::Range;
 use foldhash::HashMap;
 use jitlens_model::{Error, LossKind, Nanos, Result};
 
-use super::Fault;
 use super::bytes::Bytes;
 use super::metadata::Types;
-use super::value::Value;
 
 pub(super) const MAGIC: &[u8] = b"FLR\0";
 pub(super) const HEADER_BYTES: usize = 68;
 const METADATA: u64 = 0;
 const CHECKPOINT: u64 = 1;
+
+/// A loss, and its place in a chunk.
+pub(super) struct Fault {
+    pub(super) kind: LossKind,
+    pub(super) message: &'static str,
+    pub(super) at: usize,
+}
+
+impl Fault {
+    pub(super) fn cut(message: &'static str, at: usize) -> Self {
+        Self { kind: LossKind::Cut, message, at }
+    }
+
+    pub(super) fn malformed(message: &'static str, at: usize) -> Self {
+        Self { kind: LossKind::Malformed, message, at }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Header {
@@ -87,10 +102,10 @@ pub(super) struct Chunk {
     pools: Vec<HashMap<u64, usize>>,
 }
 
-struct Record {
-    start: usize,
-    kind: u64,
-    body: Range<usize>,
+pub(super) struct Record {
+    pub(super) start: usize,
+    pub(super) kind: u64,
+    pub(super) body: Range<usize>,
 }
 
 impl Chunk {
@@ -129,8 +144,7 @@ impl Chunk {
         // What is wrong with a cut chunk has been said.
         let mut faults = Vec::new();
         if end < self.bytes.len() && !self.is_cut {
-            faults.push((
-                LossKind::Malformed,
+            faults.push(Fault::malformed(
                 "skipped the rest of a chunk, after a record of impossible size",
                 end,
             ));
@@ -145,11 +159,7 @@ impl Chunk {
             Some(types) => self.types = types,
             None if self.is_cut || !header.is_finished => checkpoints.clear(),
             None => {
-                faults.push((
-                    LossKind::Malformed,
-                    "skipped a chunk whose metadata cannot be read",
-                    0,
-                ));
+                faults.push(Fault::malformed("skipped a chunk whose metadata cannot be read", 0));
                 checkpoints.clear();
             }
         }
@@ -157,7 +167,7 @@ impl Chunk {
         for record in checkpoints {
             if self.index_pools(record.body).is_none() {
                 let message = "a table of names or stacks is damaged, so some are missing";
-                faults.push((LossKind::Malformed, message, record.start));
+                faults.push(Fault::malformed(message, record.start));
             }
         }
         self.faults = faults;
@@ -180,19 +190,13 @@ impl Chunk {
         Some(())
     }
 
-    /// Each event of a known type, with its place in the chunk.
-    pub(super) fn events(&self) -> impl Iterator<Item = (Value<'_>, usize)> {
-        self.records().filter(|record| record.kind > CHECKPOINT).filter_map(|record| {
-            let class = self.types.index_of(record.kind)?;
-            Some((
-                Value { chunk: self, class, bytes: Bytes(&self.bytes[record.body]) },
-                record.start,
-            ))
-        })
+    /// The records that are events.
+    pub(super) fn event_records(&self) -> impl Iterator<Item = Record> {
+        self.records().filter(|record| record.kind > CHECKPOINT)
     }
 
-    pub(super) fn pooled(&self, class: usize, key: u64) -> Option<Value<'_>> {
-        let start = *self.pools[class].get(&key)?;
-        Some(Value { chunk: self, class, bytes: Bytes(&self.bytes[start..]) })
+    /// The bytes from the start of a pool's entry on.
+    pub(super) fn pool_entry(&self, class: usize, key: u64) -> Option<Bytes<'_>> {
+        Some(Bytes(&self.bytes[*self.pools[class].get(&key)?..]))
     }
 }

@@ -10,7 +10,7 @@ use jitlens_vm::hotspot;
 use jitlens_vm::labels::KnownTier;
 use jitlens_vm::labels::Labelling;
 
-use super::events::Event;
+use super::event::Event;
 use super::symbols::function;
 
 pub(super) type Reader = fn(&mut Compiler, Event<'_, '_>) -> Option<()>;

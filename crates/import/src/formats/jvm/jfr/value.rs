@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use jitlens_model::Nanos;
 
 use super::bytes::{Bytes, Text};
-use super::chunk::Chunk;
+use super::chunk::{Chunk, Record};
 use super::metadata::{Class, Encoding, Field};
 
 /// Each getter gives `None` for a field that is absent, null, damaged or of another type.
@@ -18,6 +18,22 @@ pub(super) struct Value<'a> {
 
 /// A pool's class, and a key into it.
 pub(super) type Key = (usize, u64);
+
+impl Chunk {
+    /// Each event of a known type, with its place in the chunk.
+    pub(super) fn events(&self) -> impl Iterator<Item = (Value<'_>, usize)> {
+        self.event_records().filter_map(|record| Some((self.event(&record)?, record.start)))
+    }
+
+    fn event(&self, record: &Record) -> Option<Value<'_>> {
+        let class = self.types.index_of(record.kind)?;
+        Some(Value { chunk: self, class, bytes: Bytes(&self.bytes[record.body.clone()]) })
+    }
+
+    pub(super) fn pooled(&self, class: usize, key: u64) -> Option<Value<'_>> {
+        Some(Value { chunk: self, class, bytes: self.pool_entry(class, key)? })
+    }
+}
 
 impl<'a> Value<'a> {
     pub(super) fn class(self) -> &'a Class {

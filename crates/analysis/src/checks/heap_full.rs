@@ -1,0 +1,59 @@
+//! Live data fills the heap, so that full collections follow one another and free little.
+
+use jitlens_model::Signal;
+use jitlens_model::runtime::{Collection, GcCause, metrics};
+
+use super::shared::case::{Case, Lack, total};
+use super::shared::check::{Check, Found};
+use super::shared::finding::Finding;
+use crate::words::{bytes, duration, percent, plural};
+
+pub(super) const CHECK: Check = Check { id: "heap-full", needs: &[Signal::Collections], run };
+
+const REMEDY: &str =
+    "Keep less alive: bound the collection that grows, or remove what is done with.";
+/// The generational collectors have about two thirds of the heap for old objects.
+const FULL_SHARE: f64 = 0.6;
+const LEAST_COLLECTIONS: usize = 3;
+const LEAST_SHARE: f64 = 0.15;
+/// Fewer sampled objects than this point at no one.
+const LEAST_OBJECTS: u64 = 10;
+
+fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
+    let limits = case.profile.sources.iter().filter_map(|source| source.setup.heap_limit);
+    let limit = limits.max().ok_or(Lack("the input does not give the heap's limit"))?;
+    let futile = case.collections().filter(|collection| frees_little(collection, limit));
+    let paused = total(futile.clone().map(|collection| collection.paused));
+    let (count, share) = (futile.clone().count(), case.share_of_length(paused));
+    if count < LEAST_COLLECTIONS || share < LEAST_SHARE {
+        return Ok(());
+    }
+    let live = futile.filter_map(|collection| collection.heap_after).max().unwrap_or(0);
+    let headline = "Live data fills the heap, so the collector runs again and again";
+    let mut finding = Finding::new(CHECK.id, headline, case.remedy(CHECK.id, REMEDY));
+    finding.costs(share);
+    finding.leads_to = vec!["gc-heavy", "humongous-allocation"];
+    finding.saw(format!(
+        "{} took {}, and left up to {} in use of at most {}",
+        plural(count as u64, "full collection"),
+        duration(paused),
+        bytes(live),
+        bytes(limit)
+    ));
+    if let Some((culprit, share)) = case.main_culprit(metrics::OLD_OBJECTS)
+        && culprit.weight >= LEAST_OBJECTS
+    {
+        let (name, share) = (case.profile.name(culprit.function), percent(share));
+        finding.headline = format!("What {name} allocates stays alive, and fills the heap");
+        finding.blame_line(case.profile, culprit.function, culprit.line);
+        finding.saw(format!("it made {share} of the sampled objects that were alive at the end"));
+    }
+    found.findings.push(finding);
+    Ok(())
+}
+
+fn frees_little(collection: &Collection, limit: u64) -> bool {
+    collection.is_full
+        && collection.cause != GcCause::Explicit
+        && collection.heap_after.is_some_and(|used| used as f64 >= FULL_SHARE * limit as f64)
+}

@@ -1,0 +1,72 @@
+//! One line spends most of the run in one library call that the catalogue does not know.
+
+use std::collections::BTreeMap;
+
+use jitlens_model::{FunctionId, StackId};
+use jitlens_vm::key::FunctionKey;
+use jitlens_vm::troubles::Fallback;
+
+use super::matcher::Call;
+use crate::checks::shared::blame::Culprit;
+use crate::checks::shared::case::Case;
+use crate::checks::shared::check::Found;
+use crate::checks::shared::finding::Finding;
+use crate::words::percent;
+
+const REMEDY: &str = "Make the call less often, or keep its result.";
+/// Healthy programs spend much of their time in the library too, so below this there is only a
+/// note.
+const FINDING_SHARE: f64 = 0.7;
+const NOTE_SHARE: f64 = 0.4;
+const LEAST_SAMPLES: f64 = 100.0;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct CallSite {
+    caller: FunctionId,
+    line: Option<u32>,
+    callee: FunctionId,
+}
+
+/// `stacks` are those that no entry has, with their weights.
+pub(super) fn look(
+    case: &Case<'_>,
+    kind: &'static str,
+    fallback: &Fallback,
+    stacks: &[(StackId, u64)],
+    found: &mut Found,
+) -> Option<()> {
+    let profile = case.profile;
+    // For each call, the weight of each leaf under it.
+    let mut sites = BTreeMap::<CallSite, BTreeMap<FunctionId, u64>>::new();
+    for &(stack, weight) in stacks {
+        if let Some(call) = Call::nearest(case.study, stack)
+            && let Some(&callee) = call.below.last()
+        {
+            let frame = profile.leaf(call.caller);
+            let site = CallSite { caller: frame.function, line: frame.line, callee };
+            *sites.entry(site).or_default().entry(call.below[0]).or_default() += weight;
+        }
+    }
+    let (site, leaves) = sites.iter().max_by_key(|(_, leaves)| leaves.values().sum::<u64>())?;
+    let weight = leaves.values().sum();
+    let share = case.share_of_run(weight)?;
+    if share < NOTE_SHARE || !case.is_at_least(weight, 0.0, LEAST_SAMPLES) {
+        return None;
+    }
+    let predicate =
+        format!("spends {} of the time in {}", percent(share), profile.name(site.callee));
+    let culprit = Culprit { function: site.caller, line: site.line, weight };
+    let mut finding = Finding::at(profile, culprit, kind, &predicate, REMEDY);
+    let is_real_work = fallback.real_work.matches(&FunctionKey::of(profile, site.callee).path);
+    if share < FINDING_SHARE || is_real_work {
+        found.notes.push(format!("{}, which may be the work that it has to do", finding.headline));
+        return None;
+    }
+    let (&leaf, &in_leaf) = leaves.iter().max_by_key(|&(_, weight)| weight)?;
+    let part = percent(in_leaf as f64 / weight as f64);
+    finding.saw(format!("{part} of that is in {} itself", profile.name(leaf)));
+    finding.share = Some(share);
+    found.findings.push(finding);
+    found.rests_on_stacks = true;
+    Some(())
+}

@@ -1,0 +1,71 @@
+//! Finds what the user's line called in a stack, and the entry of the catalogue that fits it.
+
+use std::collections::BTreeMap;
+
+use jitlens_model::{FunctionId, StackId};
+use jitlens_vm::key::FunctionKey;
+use jitlens_vm::troubles::Trouble;
+
+use crate::Study;
+
+/// The frames from a line of the user's to the leaf, or to the user's next frame.
+pub(super) struct Call {
+    /// The stack that ends at the user's frame.
+    pub(super) caller: StackId,
+    /// The leaf first.
+    pub(super) below: Vec<FunctionId>,
+}
+
+impl Call {
+    pub(super) fn nearest(study: &Study, mut stack: StackId) -> Option<Self> {
+        let profile = study.profile();
+        let caller = study.ownership().nearest_own(stack)?;
+        let mut below = Vec::new();
+        while stack != caller {
+            below.push(profile.leaf(stack).function);
+            stack = profile.stacks[stack].parent?;
+        }
+        Some(Self { caller, below })
+    }
+}
+
+pub(super) struct Matcher<'a> {
+    study: &'a Study,
+    troubles: &'static [Trouble],
+    names: BTreeMap<FunctionId, String>,
+    verdicts: BTreeMap<Vec<FunctionId>, Option<usize>>,
+}
+
+impl<'a> Matcher<'a> {
+    pub(super) fn new(study: &'a Study, troubles: &'static [Trouble]) -> Self {
+        Self { study, troubles, names: BTreeMap::new(), verdicts: BTreeMap::new() }
+    }
+
+    /// The index of the entry that a stack shows, and the stack of the user's frame to blame.
+    pub(super) fn trouble_in(&mut self, stack: StackId) -> Option<(usize, StackId)> {
+        let call = Call::nearest(self.study, stack)?;
+        // If the library has called the user's code back, the outer call is the cause.
+        if let Some(parent) = self.study.profile().stacks[call.caller].parent
+            && let Some(outer) = Call::nearest(self.study, parent)
+            && let Some(entry) = self.entry_for(&outer)
+            && self.troubles[entry].callbacks
+        {
+            return Some((entry, outer.caller));
+        }
+        Some((self.entry_for(&call)?, call.caller))
+    }
+
+    fn entry_for(&mut self, call: &Call) -> Option<usize> {
+        if let Some(&verdict) = self.verdicts.get(&call.below) {
+            return verdict;
+        }
+        for &function in &call.below {
+            let name = || FunctionKey::of(self.study.profile(), function).path;
+            self.names.entry(function).or_insert_with(name);
+        }
+        let names: Vec<_> = call.below.iter().map(|function| &self.names[function]).collect();
+        let verdict = self.troubles.iter().position(|trouble| trouble.matches(&names));
+        self.verdicts.insert(call.below.clone(), verdict);
+        verdict
+    }
+}

@@ -1,0 +1,217 @@
+//! The evidence of trouble in a recording, and what `doctor` makes of it.
+
+use serde_json::json;
+
+use super::writer::Chunk;
+use crate::support::{Scratch, assert_has, column};
+
+/// In ticks.
+const SECOND: u64 = 1_000_000;
+const MEGABYTE: u64 = 1 << 20;
+
+fn trace(chunk: &mut Chunk, methods: &[&str]) -> u64 {
+    let frames: Vec<_> = methods.iter().map(|&method| (method, "JIT compiled", 0)).collect();
+    chunk.trace(false, &frames)
+}
+
+/// A run of two seconds, with 201 samples in `a.B.work`, that records these events too.
+fn run_with(events: &[&str]) -> Chunk {
+    let mut chunk = Chunk::default();
+    chunk.setting("jdk.ExecutionSample", "period", "10 ms");
+    for event in events {
+        chunk.setting(event, "enabled", "true");
+    }
+    let work = trace(&mut chunk, &["a/B.work"]);
+    for index in 0..=200 {
+        chunk.sample(index * SECOND / 100, work);
+    }
+    chunk
+}
+
+fn flag(chunk: &mut Chunk, event: &str, name: &str, value: u64) {
+    let fields = [0, chunk.symbol(name), value, chunk.symbol("Command line")];
+    chunk.event(event, &fields);
+}
+
+/// Ten collections, which stop the program for a second in all.
+fn collect(chunk: &mut Chunk, collector: &str, cause: &str, megabytes_left: u64) {
+    let [collector, cause, after] = [collector, cause, "After GC"].map(|text| chunk.symbol(text));
+    for id in 0..10 {
+        let (time, pause) = (id * SECOND / 5, SECOND / 10);
+        chunk.event("jdk.GarbageCollection", &[time, pause, pause, id, collector, cause]);
+        chunk.event("jdk.GCHeapSummary", &[time, id, after, megabytes_left * MEGABYTE]);
+    }
+}
+
+fn file(chunk: &Chunk) -> Scratch {
+    Scratch::with(chunk.bytes(100))
+}
+
+/// Each finding as `KIND FUNCTION`.
+fn findings(chunk: &Chunk) -> Vec<String> {
+    let list = &file(chunk).json("doctor in")["findings"];
+    let both = column(list, "kind").into_iter().zip(column(list, "function"));
+    both.map(|(kind, function)| format!("{kind} {function}").trim().to_owned()).collect()
+}
+
+#[test]
+fn parking_on_a_lock_is_contention_and_parking_on_a_condition_is_not() {
+    let with = |class: &str| {
+        let mut chunk = run_with(&["jdk.JavaMonitorEnter"]);
+        let (stack, class) = (trace(&mut chunk, &["a/B.take"]), chunk.class(class));
+        chunk.event("jdk.ThreadPark", &[0, 3 * SECOND / 2, stack, class]);
+        chunk
+    };
+    let lock = with("java/util/concurrent/locks/ReentrantLock$NonfairSync");
+    assert_eq!(file(&lock).weights("in --metric lock-wait")["a.B.take"].0, 1_500_000_000);
+    assert_eq!(findings(&lock), ["lock-contention a.B.take"]);
+    let condition = with("java/util/concurrent/locks/AbstractQueuedSynchronizer$ConditionObject");
+    assert_eq!(file(&condition).weights("in --metric wait")["a.B.take"].0, 1_500_000_000);
+    assert!(findings(&condition).is_empty());
+}
+
+#[test]
+fn allocation_by_class_has_the_class_as_its_leaf() {
+    let mut chunk = run_with(&[]);
+    let (stack, class) = (trace(&mut chunk, &["a/B.f"]), chunk.class("[[B"));
+    chunk.event("jdk.ObjectAllocationSample", &[1, stack, 64, class]);
+    assert_eq!(file(&chunk).stacks("in --metric alloc-class"), ["a.B.f;byte[][] 64"]);
+    assert_eq!(file(&chunk).stacks("in --metric alloc"), ["a.B.f 64"]);
+}
+
+#[test]
+fn a_count_of_threads_is_never_the_default_metric() {
+    let mut chunk = Chunk::default();
+    let stack = trace(&mut chunk, &["a/B.f"]);
+    chunk.event("jdk.ThreadStart", &[1, stack]);
+    assert_has(&file(&chunk).text("top in"), "`--metric` can pick `thread-starts`");
+}
+
+#[test]
+fn a_call_for_a_collection_is_the_finding_and_the_pauses_are_its_effect() {
+    let mut chunk = run_with(&["jdk.GarbageCollection"]);
+    collect(&mut chunk, "G1Full", "System.gc()", 5);
+    let stack = trace(&mut chunk, &["a/B.tidy", "java/lang/System.gc"]);
+    chunk.event("jdk.SystemGC", &[0, SECOND, stack]);
+    assert_eq!(findings(&chunk), ["explicit-gc a.B.tidy"]);
+    let finding = &file(&chunk).json("doctor in")["findings"][0];
+    assert_eq!(finding["site"], json!({"file": null, "line": 7}));
+    assert_eq!(finding["cost"], 0.5);
+}
+
+#[test]
+fn the_heap_is_full_only_if_full_collections_leave_most_of_it_in_use() {
+    let with = |megabytes_left| {
+        let mut chunk = run_with(&["jdk.GarbageCollection"]);
+        flag(&mut chunk, "jdk.IntFlag", "MaxHeapSize", 100 * MEGABYTE);
+        collect(&mut chunk, "SerialOld", "Allocation Failure", megabytes_left);
+        let stack = trace(&mut chunk, &["a/B.keep", "java/util/HashMap.put"]);
+        (0..20).for_each(|_| chunk.event("jdk.OldObjectSample", &[SECOND, stack]));
+        chunk
+    };
+    assert_eq!(findings(&with(90)), ["heap-full a.B.keep"]);
+    assert_eq!(findings(&with(10)), ["gc-heavy"]);
+}
+
+#[test]
+fn a_report_keeps_the_collections_and_the_flags() {
+    let mut chunk = run_with(&["jdk.GarbageCollection"]);
+    flag(&mut chunk, "jdk.IntFlag", "MaxHeapSize", 100 * MEGABYTE);
+    collect(&mut chunk, "G1Full", "Allocation Failure", 90);
+    let files = file(&chunk);
+    files.text("report in -o report.html");
+    assert_eq!(column(&files.json("doctor report.html")["findings"], "kind"), ["heap-full"]);
+    assert_eq!(files.json("doctor in --until 0.3s")["findings"], json!([]));
+}
+
+#[test]
+fn collections_for_humongous_objects_blame_the_line_that_allocates() {
+    let mut chunk = run_with(&["jdk.GarbageCollection"]);
+    collect(&mut chunk, "G1New", "G1 Humongous Allocation", 5);
+    let stack = trace(&mut chunk, &["a/B.buffer"]);
+    chunk.event("jdk.ObjectAllocationSample", &[1, stack, 900 * MEGABYTE]);
+    assert_eq!(findings(&chunk), ["humongous-allocation a.B.buffer"]);
+}
+
+#[test]
+fn a_stall_is_put_down_to_a_loop_only_under_a_collector_that_drops_its_safepoint() {
+    let with = |collector| {
+        let mut chunk = run_with(&["jdk.SafepointBegin"]);
+        flag(&mut chunk, "jdk.BooleanFlag", collector, 1);
+        (0..4).for_each(|index| chunk.event("jdk.SafepointBegin", &[index, SECOND / 4]));
+        findings(&chunk)
+    };
+    assert_eq!(with("UseParallelGC"), ["safepoint-stall a.B.work"]);
+    assert!(with("UseG1GC").is_empty());
+}
+
+#[test]
+fn a_vm_that_is_held_at_c1_is_found_by_its_flag() {
+    let with = |level| {
+        let mut chunk = run_with(&["jdk.IntFlag"]);
+        flag(&mut chunk, "jdk.IntFlag", "TieredStopAtLevel", level);
+        findings(&chunk)
+    };
+    assert_eq!(with(1), ["jit-held-back"]);
+    assert!(with(4).is_empty());
+}
+
+#[test]
+fn thousands_of_threads_are_churn_and_hundreds_are_not() {
+    let with = |threads| {
+        let mut chunk = run_with(&["jdk.ThreadStart"]);
+        let stack = trace(&mut chunk, &["a/B.submit", "java/lang/Thread.start"]);
+        (0..threads).for_each(|time| chunk.event("jdk.ThreadStart", &[time, stack]));
+        findings(&chunk)
+    };
+    assert_eq!(with(5_000), ["thread-churn a.B.submit"]);
+    assert!(with(500).is_empty());
+}
+
+#[test]
+fn one_class_defined_again_and_again_is_churn_and_many_classes_are_not() {
+    let with = |name: fn(u64) -> String| {
+        let mut chunk = run_with(&["jdk.ClassDefine"]);
+        let stack = trace(&mut chunk, &["a/B.load", "java/lang/ClassLoader.defineClass"]);
+        for index in 0..600 {
+            let class = chunk.class(&name(index));
+            chunk.event("jdk.ClassDefine", &[index, stack, class]);
+        }
+        findings(&chunk)
+    };
+    assert_eq!(with(|index| format!("a/Made{index}")), ["class-churn a.B.load"]);
+    assert!(with(|index| format!("a/Kind{index}Handler")).is_empty());
+}
+
+fn with_samples_in(methods: &[&str], count: u64) -> Chunk {
+    let mut chunk = run_with(&[]);
+    let stack = trace(&mut chunk, methods);
+    (0..count).for_each(|time| chunk.sample(time, stack));
+    chunk
+}
+
+#[test]
+fn an_entry_of_the_catalogue_shows_its_line_and_counts_for_check() {
+    let methods = ["a/B.parse", "java/lang/String.matches", "java/util/regex/Pattern.compile"];
+    let files =
+        file(&with_samples_in(&methods, 201)).and("a/B.java", "\n".repeat(6) + "  ok(s);\n");
+    let finding = &files.json("doctor in")["findings"][0];
+    assert_eq!(finding["site"], json!({"file": "a/B.java", "line": 7, "source": "ok(s);"}));
+    assert_eq!(finding["cost"], 0.5);
+    assert_eq!(files.json("check in --max regex-recompiled=1")["limits"][0]["value"], 1.0);
+    assert!(findings(&with_samples_in(&methods, 10)).is_empty());
+}
+
+#[test]
+fn the_time_in_a_callback_goes_to_the_line_that_searches() {
+    let methods = ["a/B.find", "java/util/ArrayList.contains", "a/Key.equals"];
+    assert_eq!(findings(&with_samples_in(&methods, 200)), ["list-searched a.B.find"]);
+}
+
+#[test]
+fn an_unknown_library_call_is_a_finding_only_if_it_takes_most_of_the_run() {
+    let methods = ["a/B.f", "java/util/Locale.forLanguageTag"];
+    assert_eq!(findings(&with_samples_in(&methods, 800)), ["library-call a.B.f"]);
+    assert!(findings(&with_samples_in(&methods, 200)).is_empty());
+    assert!(findings(&with_samples_in(&["a/B.f", "java/util/Arrays.sort"], 800)).is_empty());
+}
