@@ -49,7 +49,9 @@ pub mod top {
 
 /// The answer of [`Profile::split`].
 pub mod split {
-    pub use jitlens_analysis::split::{ActivityShare, Part, RuleShare, Split, UnsampledCost};
+    pub use jitlens_analysis::split::{
+        ActivityShare, Part, ProcessTime, RuleShare, Split, UnsampledCost,
+    };
 }
 
 /// The answer of [`Profile::compiles`].

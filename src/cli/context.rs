@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use jitlens_analysis::Study;
 use jitlens_analysis::warmup::steady_since;
+use jitlens_analysis::{Selection, Study};
 use jitlens_import::Options;
 use jitlens_model::{Error, Loss, Result};
 use jitlens_render::page::{Page, Tone};
@@ -79,7 +79,10 @@ impl Context {
         let profile =
             Arc::new(inputs::read(paths, &Options { names_events, ..self.flags.reading() })?);
         if self.flags.after_warmup {
-            selection.since = Some(steady_since(&Study::of(Arc::clone(&profile)))?);
+            let processes =
+                Selection { processes: selection.processes.clone(), ..Selection::default() };
+            let whole_run = Study::new(Arc::clone(&profile), processes, Rules::default())?;
+            selection.since = Some(steady_since(&whole_run)?);
         }
         let study = Box::leak(Box::new(Study::new(profile, selection, self.rules.clone())?));
         let losses = &study.profile().losses;

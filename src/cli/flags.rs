@@ -41,6 +41,11 @@ pub(crate) struct Flags {
     #[arg(long, global = true, help_heading = SELECTION, value_name = "NAME")]
     metric: Option<String>,
 
+    /// Keep only this process of a recording: its id, or a pattern for its title or command
+    /// [default: all but launchers]
+    #[arg(long, global = true, help_heading = SELECTION, value_name = "PID|REGEX")]
+    process: Vec<String>,
+
     /// Keep only stacks with a frame that matches
     #[arg(long, global = true, help_heading = SELECTION, value_name = "REGEX")]
     focus: Vec<String>,
@@ -109,6 +114,7 @@ impl Flags {
             thread_frames: self.threads,
             since: self.since,
             until: self.until,
+            processes: self.process.clone(),
             own: self.own.clone(),
         }
     }

@@ -9,6 +9,7 @@ mod diff;
 mod doctor;
 mod flame;
 mod own_code;
+mod processes;
 mod record;
 mod report;
 mod split;

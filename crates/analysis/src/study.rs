@@ -5,7 +5,9 @@
 
 pub(crate) mod activities;
 pub(crate) mod coverage;
+pub(crate) mod cpu;
 mod filter;
+pub(crate) mod processes;
 mod reshape;
 pub(crate) mod selection;
 
@@ -24,12 +26,13 @@ use crate::stats::Sampling;
 use crate::words;
 use activities::ActivityWeights;
 use coverage::Coverage;
+use cpu::CpuSplit;
 use selection::Selection;
 
 pub struct Study {
     /// As it was read.
     whole: Arc<Profile>,
-    /// What the selection leaves of it: the same, unless there are filters.
+    /// What the selection leaves of it: the same, unless there are filters or several processes.
     selected: Arc<Profile>,
     selection: Selection,
     rules: Rules,
@@ -42,6 +45,7 @@ struct Cache {
     sampling: OnceLock<Option<Sampling>>,
     classifier: OnceLock<Classifier>,
     activities: OnceLock<ActivityWeights>,
+    cpu: OnceLock<Option<CpuSplit>>,
     functions: OnceLock<Groups>,
     ownership: OnceLock<Ownership>,
     methods: OnceLock<Methods>,
@@ -52,12 +56,15 @@ impl Study {
     /// Fails if the selection is wrong, or asks for what the profile does not record.
     pub fn new(whole: Arc<Profile>, selection: Selection, rules: Rules) -> Result<Self> {
         selection.check()?;
+        let mut selected = match processes::narrow(&whole, &selection.processes)? {
+            Some(narrowed) => Arc::new(narrowed),
+            None => Arc::clone(&whole),
+        };
         if let Some(name) = &selection.metric {
-            Measure::new(&whole, Some(name))?;
+            Measure::new(&selected, Some(name))?;
         }
-        let mut selected = Arc::clone(&whole);
         if selection.has_filters() {
-            selected = filter::filter(&whole, &selection)?;
+            selected = filter::filter(&selected, &selection)?;
         }
         if selection.changes_stacks() {
             selected = Arc::new(reshape::reshape(Arc::unwrap_or_clone(selected), &selection)?);
@@ -65,16 +72,10 @@ impl Study {
         Ok(Self { whole, selected, selection, rules, cache: Cache::default() })
     }
 
-    /// All of a profile, by the built-in rules.
+    /// A profile with no filters, by the built-in rules.
     pub fn of(profile: impl Into<Arc<Profile>>) -> Self {
-        let whole = profile.into();
-        Self {
-            selected: Arc::clone(&whole),
-            whole,
-            selection: Selection::default(),
-            rules: Rules::default(),
-            cache: Cache::default(),
-        }
+        let study = Self::new(profile.into(), Selection::default(), Rules::default());
+        study.expect("only what a selection asks for can be refused")
     }
 
     /// The same profile under another selection.
@@ -96,6 +97,11 @@ impl Study {
     /// What the selection leaves of the profile. Its notes say how much that is.
     pub fn profile(&self) -> &Profile {
         &self.selected
+    }
+
+    /// The profile as it was read, with all its processes.
+    pub(crate) fn whole(&self) -> &Profile {
+        &self.whole
     }
 
     pub fn selection(&self) -> &Selection {
@@ -135,6 +141,18 @@ impl Study {
     pub(crate) fn activities(&self) -> Result<&ActivityWeights> {
         let measure = self.measure()?;
         Ok(self.cache.activities.get_or_init(|| ActivityWeights::of(measure, self.classifier())))
+    }
+
+    /// The CPU time that the processes really used, by activity. `None` without a manifest, and
+    /// where the user asks about a part of the samples, of which the kernel knows nothing.
+    pub(crate) fn cpu(&self) -> Option<&CpuSplit> {
+        let profile = self.profile();
+        let is_whole = !profile.is_filtered() && self.picked_metric().is_none();
+        if profile.manifests.is_empty() || !is_whole || self.rules.are_replaced() {
+            return None;
+        }
+        let split = || cpu::divide(profile, self.measure().ok(), self.classifier(), &self.rules);
+        self.cache.cpu.get_or_init(split).as_ref()
     }
 
     /// The rows of `top`: frames grouped by function.
@@ -183,7 +201,7 @@ impl Study {
     /// The VM to give advice for: one that a file names, else the one that the frames show. `None`
     /// means that no VM's advice may be given.
     pub fn vm(&self) -> Option<&Vm> {
-        if let Some(named) = self.selected.processes.iter().find_map(|it| it.vm.as_ref()) {
+        if let Some(named) = self.selected.sources.iter().find_map(|it| it.vm.as_ref()) {
             return self.rules.vm(named);
         }
         // A host such as PostgreSQL comes with LLVM, and has the more useful switches.

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use jitlens_link::{Linker, link_one};
-use jitlens_model::{Error, ErrorKind, Note, Profile, Result, Topic};
+use jitlens_model::{Error, ErrorKind, Note, Profile, Result, Topic, manifest};
 
 use crate::read::read_and_tell;
 use crate::scan::ordered;
@@ -59,7 +59,9 @@ pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Res
             if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
         read_and_tell(&name, open(path).map_err(|error| error.in_file(&name))?, options)
     };
-    let files = expand_folders(paths)?;
+    let mut files = expand_folders(paths)?;
+    // A manifest says which process each file of its folder is of, so it is read before them.
+    files.sort_by_key(|(path, _)| !path.ends_with(manifest::FILE_NAME));
     if let [(only, _)] = files.as_slice() {
         return read_one(only, options).map(|(profile, _)| link_one(profile));
     }

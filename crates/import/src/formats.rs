@@ -34,4 +34,5 @@ pub static IMPORTERS: &[&dyn Importer] = &[
     &timings::series::Series,
     &timings::jmh::Jmh,
     &graphs::report::Report,
+    &exchange::manifest::Manifest,
 ];

@@ -60,6 +60,10 @@ fn unite(sources: &mut [Source], members: &[usize]) {
             source.notes.retain(|note| note.topic != Topic::Jit);
         }
     }
+    // A manifest knows what is otherwise only inferred.
+    if members.iter().all(|&index| sources[index].link.is_in_manifest) {
+        return;
+    }
     let paths: Vec<_> = members.iter().map(|&index| sources[index].path.as_str()).collect();
     let paths = paths.join(" and ");
     let text = format!("{paths} are taken to be of one process, so what they share counts once");

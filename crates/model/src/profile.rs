@@ -4,8 +4,8 @@ use std::iter::successors;
 
 use crate::code::Code;
 use crate::jit::{Compilation, JitEvent};
-use crate::manifest::Manifest;
 use crate::runtime::RuntimeEvent;
+use crate::manifest::{self, Manifest};
 use crate::series::Series;
 use crate::{
     Column, Frame, FrameId, Function, FunctionId, Loss, Metric, Nanos, Note, Process, Samples,
@@ -123,7 +123,14 @@ impl Profile {
 
     /// Whether the times of all sources can be compared.
     pub fn has_one_clock(&self) -> bool {
-        self.sources.iter().all(|source| source.link.clock == self.sources[0].link.clock)
+        let mut timed = self.sources.iter().filter(|it| it.has_stacks() || it.jit.is_some());
+        let first = timed.next().map(|source| source.link.clock);
+        timed.all(|source| Some(source.link.clock) == first)
+    }
+
+    /// What `jitlens record` measured of each process that it saw.
+    pub fn recorded_processes(&self) -> impl Iterator<Item = &manifest::Process> {
+        self.manifests.iter().flat_map(|manifest| &manifest.processes)
     }
 
     /// Whether filters have cut it, now or before it was saved.

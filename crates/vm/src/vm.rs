@@ -35,8 +35,13 @@ pub struct Vm {
     pub recording: Option<String>,
     /// Environment variables that make it name its code for perf.
     pub perf_variables: BTreeMap<String, String>,
+    /// If there are any, the variables are set only for these commands, of any version.
+    pub perf_programs: Vec<String>,
     pub blind_spots: Vec<String>,
     pub jit: Jit,
+    pub recorder: Recorder,
+    /// What its threads do, for the CPU time of those that no sample and no rule tells of.
+    pub threads: Threads,
     /// The flags that record each kind of evidence, as the end of a sentence.
     pub how_to_record: BTreeMap<Signal, String>,
     pub rules: Vec<Rule>,
@@ -62,6 +67,22 @@ pub struct Jit {
     transient_failures: Vec<String>,
     /// Words in the reason for a failure that a full code cache caused.
     lack_of_room: Vec<String>,
+}
+
+/// The names of what a VM's own recorder adds to a run.
+#[derive(Clone, Debug, Default)]
+pub struct Recorder {
+    pub threads: Patterns,
+    pub code: Patterns,
+    /// What its samples miss of a process's CPU time, as a sentence's subject.
+    pub misses: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Threads {
+    /// These do the work of the collector's pauses, and in other pauses that of the runtime.
+    pub pauses: Patterns,
+    pub runtime: Patterns,
 }
 
 /// The remedy for one of the reasons that the VM gives.

@@ -2,6 +2,7 @@
 
 mod answer;
 mod blind_spots;
+mod by_cpu;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -15,9 +16,16 @@ use crate::stacks::classifier::Classifier;
 use crate::stacks::measure::Measure;
 use crate::stats::{Sampling, wilson_interval};
 use crate::study::activities::ActivityWeights;
-pub use answer::{ActivityShare, Part, RuleShare, Split, UnsampledCost};
+pub use answer::{ActivityShare, Part, ProcessTime, RuleShare, Split, UnsampledCost};
 
+/// Of the CPU time that was really used where a manifest gives that, else of the samples.
 pub fn split(study: &Study) -> Result<Split> {
+    let Some(cpu) = study.cpu() else { return split_samples(study) };
+    Ok(by_cpu::split(study, cpu, split_samples(study).ok()))
+}
+
+/// The split of the study's samples, whatever else is known.
+pub fn split_samples(study: &Study) -> Result<Split> {
     Ok(divide(study, study.measure()?, study.activities()?, study.sampling()))
 }
 
@@ -48,6 +56,7 @@ fn divide(
         kernel: kernel(measure),
         rules: rules(measure, classifier, weights),
         unsampled: unsampled(study.profile()),
+        processes: Vec::new(),
         notes,
     }
 }

@@ -1,5 +1,6 @@
 //! What is this, and what should I look at first? It composes the other answers.
 
+use foldhash::HashSet;
 use indexmap::IndexSet;
 use jitlens_model::{Loss, Metric, Nanos, Result, Source};
 use serde::Serialize;
@@ -12,6 +13,7 @@ use super::top::{Top, top};
 use super::warmup::{self, Warmup};
 use crate::Study;
 use crate::stacks::groups::By;
+use crate::study::processes::{notable, ranked};
 
 /// A part is `None` if the input has no data for it.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -21,10 +23,17 @@ pub struct Summary {
     pub metrics: Vec<Metric>,
     /// From the start of the recording to its last sample or event.
     pub duration_ns: Option<Nanos>,
+    /// From a recording's manifest: the busiest first, and launchers last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub processes: Vec<ProcessRow>,
     pub findings: Vec<Finding>,
     pub split: Option<Split>,
     /// The hottest functions only.
     pub top: Option<Top>,
+    /// The hottest of the user's own functions, as `top --by own` has them. `None` too if that
+    /// says no more than `top`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub own: Option<Top>,
     pub compiles: Option<Compiles>,
     /// The hottest code objects only.
     pub annotate: Option<Annotate>,
@@ -53,6 +62,25 @@ pub struct Fact {
     pub value: String,
 }
 
+#[derive(Clone, Debug, Serialize)]
+pub struct ProcessRow {
+    pub pid: u64,
+    pub title: String,
+    /// The runtime and its version, such as `Node 20.20.2`.
+    pub runtime: Option<String>,
+    pub is_launcher: bool,
+    /// Whether the other parts of the summary are about it.
+    pub is_selected: bool,
+    /// Whether it used 1% of the CPU time or more.
+    #[serde(skip)]
+    pub is_notable: bool,
+    pub cpu_ns: Option<Nanos>,
+    pub wall_ns: Option<Nanos>,
+    pub peak_memory_bytes: Option<u64>,
+    pub exit_status: Option<i32>,
+    pub signal: Option<i32>,
+}
+
 /// A command worth trying on the same inputs.
 #[derive(Clone, Debug, Serialize)]
 pub struct NextStep {
@@ -69,11 +97,17 @@ pub fn summary(study: &Study, paths: &[String], rows: Option<usize>) -> Result<S
         inputs: profile.sources.iter().map(Input::from).collect(),
         metrics: profile.metrics().into_iter().cloned().collect(),
         duration_ns: study.span().map(|span| span.end),
+        processes: processes(study),
         losses: profile.losses.clone(),
         ..Summary::default()
     };
     if profile.has_stacks() {
         summary.top = Some(top(study, By::Function, rows)?);
+        if charges_callers(study)? {
+            summary.own = Some(top(study, By::Own, rows)?);
+        }
+    }
+    if profile.has_stacks() || study.cpu().is_some() {
         summary.split = Some(split(study)?);
     }
     if profile.has_stacks() || profile.has_jit() {
@@ -95,9 +129,47 @@ pub fn summary(study: &Study, paths: &[String], rows: Option<usize>) -> Result<S
             }
         }
     }
+    let of_recorder = profile.manifests.iter().flat_map(|manifest| &manifest.notes);
+    summary.notes.extend(of_recorder.cloned());
     summary.notes = all_notes(&summary);
     summary.next = next_steps(&summary, paths);
     Ok(summary)
+}
+
+/// Whether a notable part of the weight runs outside the user's code, and for it.
+fn charges_callers(study: &Study) -> Result<bool> {
+    const NOTABLE: f64 = 0.05;
+    let (measure, ownership) = (study.measure()?, study.ownership());
+    let charged = measure.weight_where(|sample| {
+        ownership.nearest_own(sample.stack).is_some_and(|own| own != sample.stack)
+    });
+    Ok(measure.share(charged) >= NOTABLE)
+}
+
+fn processes(study: &Study) -> Vec<ProcessRow> {
+    let selected: HashSet<u64> = study.profile().recorded_processes().map(|it| it.pid).collect();
+    let notable: HashSet<u64> = notable(study.whole()).map(|it| it.pid).collect();
+    let mut rows = Vec::new();
+    for process in ranked(study.whole()) {
+        let vm = match (&process.vm, &process.version) {
+            (Some(vm), Some(version)) => Some(format!("{vm} {version}")),
+            (vm, _) => vm.clone(),
+        };
+        rows.push(ProcessRow {
+            pid: process.pid,
+            title: process.title.clone(),
+            runtime: process.runtime.clone().or(vm),
+            is_launcher: process.is_launcher,
+            is_selected: selected.contains(&process.pid),
+            is_notable: notable.contains(&process.pid),
+            cpu_ns: process.cpu_ns,
+            wall_ns: process.wall_ns,
+            peak_memory_bytes: process.peak_memory_bytes,
+            exit_status: process.exit_status,
+            signal: process.signal,
+        });
+    }
+    rows
 }
 
 fn all_notes(summary: &Summary) -> Vec<String> {

@@ -10,6 +10,7 @@ use crate::Study;
 use crate::stacks::group_weights::GroupWeights;
 use crate::stacks::groups::{By, Groups, Name};
 use crate::stacks::measure::Measure;
+use crate::study::cpu::CpuSplit;
 
 /// Functions by their own weight, heaviest first.
 #[derive(Clone, Debug, Serialize)]
@@ -85,6 +86,7 @@ pub fn top(study: &Study, by: By, most: Option<usize>) -> Result<Top> {
         }
     };
     let mut notes = measure.notes();
+    notes.extend(study.cpu().and_then(CpuSplit::note_on_missed));
     if let Some(what) = unrecorded(study.profile(), by) {
         notes.push(format!("the input does not record {what}"));
     }

@@ -22,7 +22,8 @@ pub(super) fn filter(whole: &Arc<Profile>, selection: &Selection) -> Result<Arc<
     let sieve = Sieve::new(whole, selection)?;
     let mut profile = Profile::clone(whole);
     for table in profile.tables.values_mut() {
-        keep_rows(table, |sample| sieve.keeps_sample(sample));
+        table.retain(|sample| sieve.keeps_sample(sample));
+        forget_totals(table);
     }
     // Events and listings have no stack, so patterns go by their own function.
     profile.jit.retain(|event| {
@@ -90,15 +91,6 @@ impl<'a> Sieve<'a> {
             None => !self.selection.has_time_range(),
         }
     }
-}
-
-fn keep_rows(table: &mut Samples, is_kept: impl Fn(&Sample) -> bool) {
-    for column in &mut table.weights {
-        let mut rows = table.rows.iter();
-        column.values.retain(|_| rows.next().is_some_and(&is_kept));
-    }
-    table.rows.retain(is_kept);
-    forget_totals(table);
 }
 
 /// The stacks stay estimates, and a call graph's exact totals no longer describe them.

@@ -6,6 +6,8 @@ use jitlens_vm::user_regex;
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub metric: Option<String>,
+    /// Keep only these processes: by id, or by a pattern for the title or the command.
+    pub processes: Vec<String>,
     /// Keep only stacks with a frame that matches one of these.
     pub focus: Vec<String>,
     /// Drop stacks with a frame that matches one of these.
@@ -32,6 +34,7 @@ impl Selection {
             ("--hide", &self.hide),
             ("--thread", &self.threads),
             ("--own", &self.own),
+            ("--process", &self.processes),
         ];
         for (flag, texts) in patterns {
             for text in texts {

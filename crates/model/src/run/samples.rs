@@ -113,3 +113,14 @@ pub struct Samples {
     /// estimates.
     pub graph: Option<CallGraph>,
 }
+
+impl Samples {
+    /// Keeps only the rows that meet a condition, with their weights.
+    pub fn retain(&mut self, is_kept: impl Fn(&Sample) -> bool) {
+        for column in &mut self.weights {
+            let mut rows = self.rows.iter();
+            column.values.retain(|_| rows.next().is_some_and(&is_kept));
+        }
+        self.rows.retain(is_kept);
+    }
+}

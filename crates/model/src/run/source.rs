@@ -31,6 +31,9 @@ pub struct Source {
     pub unseen: Vec<Activity>,
     pub unsampled: Vec<Unsampled>,
     pub setup: Setup,
+    /// The period of a sampler that skips what it cannot see into, as JFR's does. Its samples times
+    /// this period are the CPU time that it saw.
+    pub partial_sampler_period: Option<Nanos>,
     /// Importers leave it as it is.
     pub link: Link,
 }
@@ -63,6 +66,8 @@ pub struct Link {
     pub isolate: usize,
     /// The times of sources with the same number can be compared.
     pub clock: usize,
+    /// Whether a manifest lists the file, and so tells what its process used.
+    pub is_in_manifest: bool,
 }
 
 /// The cost of VM work that the file's samples never include, taken from its other records.

@@ -7,7 +7,7 @@ use jitlens_analysis::compiles::compiles;
 use jitlens_analysis::doctor::{Doctor, doctor};
 use jitlens_analysis::groups::Groups;
 use jitlens_analysis::measure::Measure;
-use jitlens_analysis::split::{Split, split, split_of};
+use jitlens_analysis::split::{Split, split_of, split_samples};
 use jitlens_analysis::warmup::{self, Warmup, warmup};
 use jitlens_analysis::{Classifier, GroupWeights};
 use jitlens_model::code::Code;
@@ -210,7 +210,7 @@ fn measures(study: &Study, notes: &mut Vec<String>) -> Result<Vec<MetricAnswers>
         return Ok(Vec::new());
     }
     let picked = study.measure()?;
-    let mut answers = vec![MetricAnswers::new(study, picked, split(study)?)];
+    let mut answers = vec![MetricAnswers::new(study, picked, split_samples(study)?)];
     let mut others = study.profile().metrics();
     others.retain(|metric| metric.name != picked.metric.name);
     if others.len() >= MOST_METRICS {

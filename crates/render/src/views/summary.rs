@@ -1,14 +1,16 @@
 //! The first screen.
 
 use jitlens_analysis::split::Split;
-use jitlens_analysis::summary::{Input, NextStep, Summary};
-use jitlens_analysis::words::{duration, plural};
+use jitlens_analysis::summary::{Input, NextStep, ProcessRow, Summary};
+use jitlens_analysis::words::{bytes, duration, percent, plural};
 
 use super::{annotate, compiles, doctor, split, top, warmup};
-use crate::page::{Column, Page, Tone, total_in_words};
+use crate::page::{Cell, Column, Page, Tone};
 use crate::{Records, View};
 
 const INPUTS_SHOWN: usize = 3;
+const PROCESSES_SHOWN: usize = 5;
+const LEAVES_SHOWN: usize = 3;
 const FINDINGS_SHOWN: usize = 8;
 const LOSSES_SHOWN: usize = 5;
 const NOTES_SHOWN: usize = 2;
@@ -17,7 +19,12 @@ const LONGEST_FACT: usize = 60;
 impl View for Summary {
     fn page(&self, rows: Option<usize>) -> Page {
         let mut page = Page::default();
-        inputs(self, &mut page);
+        if self.processes.is_empty() {
+            inputs(self, &mut page);
+        } else {
+            processes(&self.processes, &mut page);
+        }
+        length_and_metrics(self, &mut page);
         for loss in self.losses.iter().take(LOSSES_SHOWN) {
             page.labelled("lost", Tone::Bad, loss.to_string());
         }
@@ -37,25 +44,13 @@ impl View for Summary {
             page.heading(format!("{first}{}", plural(self.findings.len() as u64, "finding")));
             doctor::findings(&self.findings[..self.findings.len().min(FINDINGS_SHOWN)], &mut page);
         }
-        // A split that is all application, of no tier, says nothing.
-        let says_something = |split: &&Split| {
-            !split.tiers.is_empty()
-                || !split.unsampled.is_empty()
-                || split.activities.iter().skip(1).any(|other| other.share > 0.0)
-        };
-        if let Some(result) =
-            self.split.as_ref().filter(says_something).filter(|_| self.annotate.is_none())
-        {
-            split::overview(result, &mut page);
-        }
         if let Some(result) = &self.annotate {
             annotate::table(result, &mut page);
-        } else if let Some(result) = self.top.as_ref().filter(|top| !top.functions.is_empty()) {
-            page.heading(format!(
-                "Hottest functions, of {}",
-                total_in_words(result.total, &result.metric)
-            ));
-            top::table(result, &mut page);
+        } else {
+            if let Some(result) = self.split.as_ref().filter(|split| says_something(split)) {
+                split::overview(result, &mut page);
+            }
+            hottest(self, &mut page);
         }
         match &self.compiles {
             // Beside a profile, the table by level would not fit on the screen.
@@ -87,6 +82,74 @@ impl View for Summary {
     }
 }
 
+/// A split that is all application, of no tier, says nothing.
+fn says_something(split: &Split) -> bool {
+    !split.tiers.is_empty()
+        || !split.unsampled.is_empty()
+        || !split.processes.is_empty()
+        || split.activities.iter().skip(1).any(|other| other.share > 0.0)
+}
+
+/// The user's own functions, where much runs outside them, and then what was really running.
+fn hottest(summary: &Summary, page: &mut Page) {
+    let Some(running) = summary.top.as_ref().filter(|top| !top.functions.is_empty()) else {
+        return;
+    };
+    let table = summary.own.as_ref().unwrap_or(running);
+    page.heading(top::heading(table));
+    top::table(table, page);
+    if summary.own.is_some() {
+        let mut leaves = Vec::new();
+        for row in running.functions.iter().take(LEAVES_SHOWN) {
+            let share = percent(row.own.share_of(running.total));
+            leaves.push(format!("{} {share}", clipped(row.name.readable())));
+        }
+        page.line(Tone::Faint.on(format!("Running most often: {}", leaves.join(", "))));
+    }
+}
+
+fn processes(processes: &[ProcessRow], page: &mut Page) {
+    let columns = [
+        Column::number("pid"),
+        Column::name("process"),
+        Column::number("CPU"),
+        Column::number("wall"),
+        Column::number("memory"),
+        Column::detail(""),
+    ];
+    let shown: Vec<_> = processes.iter().filter(|it| it.is_notable).take(PROCESSES_SHOWN).collect();
+    page.table(columns, shown.iter().copied().map(process_cells));
+    if processes.len() > shown.len() {
+        let more = processes.len() - shown.len();
+        page.line(Tone::Faint.on(format!("… and {more} more; `--json` lists them all")));
+    }
+}
+
+fn process_cells(process: &ProcessRow) -> Vec<Cell> {
+    let mut remarks = Vec::from_iter(process.runtime.clone());
+    if process.is_launcher {
+        remarks.push("launcher".to_owned());
+    }
+    if let Some(status @ 1..) = process.exit_status {
+        remarks.push(format!("exit status {status}"));
+    }
+    if let Some(signal) = process.signal {
+        remarks.push(format!("ended by signal {signal}"));
+    }
+    if !process.is_selected {
+        remarks.push("left out below".to_owned());
+    }
+    let tone = if process.is_selected { Tone::Strong } else { Tone::Faint };
+    vec![
+        tone.on(process.pid.to_string()),
+        tone.on(&process.title),
+        process.cpu_ns.map(duration).unwrap_or_default().into(),
+        process.wall_ns.map(duration).unwrap_or_default().into(),
+        process.peak_memory_bytes.map(bytes).unwrap_or_default().into(),
+        Tone::Faint.on(remarks.join(", ")),
+    ]
+}
+
 fn inputs(summary: &Summary, page: &mut Page) {
     for Input { path, title, facts, .. } in summary.inputs.iter().take(INPUTS_SHOWN) {
         page.line(Tone::Strong.on(format!("{path}: {title}")));
@@ -102,11 +165,17 @@ fn inputs(summary: &Summary, page: &mut Page) {
             plural((summary.inputs.len() - INPUTS_SHOWN) as u64, "more file")
         ));
     }
-    let length = summary.duration_ns.map(|nanos| format!("length: {}", duration(nanos)));
-    let metrics: Vec<_> = summary.metrics.iter().map(|metric| metric.name.as_str()).collect();
-    let metrics =
-        (metrics.len() > 1).then(|| format!("`--metric` picks from {}", metrics.join(", ")));
-    let overall: Vec<_> = length.into_iter().chain(metrics).collect();
+}
+
+fn length_and_metrics(summary: &Summary, page: &mut Page) {
+    let mut overall = Vec::new();
+    if let Some(length) = summary.duration_ns {
+        overall.push(format!("length: {}", duration(length)));
+    }
+    if summary.metrics.len() > 1 {
+        let names: Vec<_> = summary.metrics.iter().map(|metric| metric.name.as_str()).collect();
+        overall.push(format!("`--metric` picks from {}", names.join(", ")));
+    }
     if !overall.is_empty() {
         page.line(Tone::Faint.on(overall.join("; ")));
     }

@@ -10,11 +10,7 @@ use crate::{Field, Records, View};
 impl View for Top {
     fn page(&self, _rows: Option<usize>) -> Page {
         let mut page = Page::default();
-        page.heading(format!(
-            "Hottest {}s, of {}",
-            subject(self.by),
-            total_in_words(self.total, &self.metric)
-        ));
+        page.heading(heading(self));
         table(self, &mut page);
         page.omitted(self.omitted);
         page.notes(&self.notes);
@@ -48,6 +44,16 @@ impl View for Top {
             "tiers",
         ];
         Some(Records::new(headings, self.functions.iter().map(record)))
+    }
+}
+
+pub(crate) fn heading(top: &Top) -> String {
+    let total = total_in_words(top.total, &top.metric);
+    match top.by {
+        By::Own => format!(
+            "Your hottest functions, with the library and VM code that they call, of {total}"
+        ),
+        by => format!("Hottest {}s, of {total}", subject(by)),
     }
 }
 

@@ -27,11 +27,17 @@ pub fn under_perf(program: &str) -> UnderPerf {
     let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let mut all = UnderPerf::default();
     for entry in entries {
-        if entry.programs.is_empty() || entry.programs.iter().any(|name| name == unversioned) {
+        if is_for(&entry.programs, unversioned) {
             all.variables.extend(entry.variables);
             all.asks_for_dwarf.extend(entry.asks_for_dwarf);
         }
     }
-    all.variables.extend(BuiltIn::vms().flat_map(|vm| vm.perf_variables.clone()));
+    for vm in BuiltIn::vms().filter(|vm| is_for(&vm.perf_programs, unversioned)) {
+        all.variables.extend(vm.perf_variables.clone());
+    }
     all
+}
+
+fn is_for(programs: &[String], program: &str) -> bool {
+    programs.is_empty() || programs.iter().any(|name| name == program)
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::pattern::{Origin, Patterns};
-use super::{Jit, Reason, Rule, Vm};
+use super::{Jit, Reason, Recorder, Rule, Threads, Vm};
 
 const HELP: &str = "`jitlens rules` prints the built-in rules, which are in the same format";
 
@@ -66,7 +66,13 @@ struct VmEntry {
     #[serde(default)]
     blind_spots: Vec<String>,
     #[serde(default)]
+    perf_programs: Vec<String>,
+    #[serde(default)]
     jit: JitEntry,
+    #[serde(default)]
+    recorder: RecorderEntry,
+    #[serde(default)]
+    threads: ThreadsEntry,
     #[serde(default)]
     how_to_record: BTreeMap<Signal, String>,
     #[serde(default)]
@@ -87,6 +93,21 @@ struct JitEntry {
     shared_stubs: Option<OneOrMany>,
     transient_failures: Vec<String>,
     lack_of_room: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct RecorderEntry {
+    threads: Option<OneOrMany>,
+    code: Option<OneOrMany>,
+    misses: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ThreadsEntry {
+    pauses: Option<OneOrMany>,
+    runtime: Option<OneOrMany>,
 }
 
 #[derive(Deserialize)]
@@ -174,6 +195,7 @@ impl Parser<'_> {
             builtins_have_no_file: entry.builtins_have_no_file,
             recording: entry.recording,
             perf_variables: entry.perf_variables,
+            perf_programs: entry.perf_programs,
             blind_spots: entry.blind_spots,
             jit: Jit {
                 warms_up: entry.jit.warms_up,
@@ -183,6 +205,15 @@ impl Parser<'_> {
                 shared_stubs: self.patterns(entry.jit.shared_stubs)?,
                 transient_failures: entry.jit.transient_failures,
                 lack_of_room: entry.jit.lack_of_room,
+            },
+            recorder: Recorder {
+                threads: self.patterns(entry.recorder.threads)?,
+                code: self.patterns(entry.recorder.code)?,
+                misses: entry.recorder.misses,
+            },
+            threads: Threads {
+                pauses: self.patterns(entry.threads.pauses)?,
+                runtime: self.patterns(entry.threads.runtime)?,
             },
             how_to_record: entry.how_to_record,
             rules: Vec::new(),

@@ -21,7 +21,8 @@ pub(crate) struct Cost {
 
 impl Cost {
     pub(crate) fn of(case: &Case<'_>, activity: Activity) -> Result<Self, Lack> {
-        if let Some(cost) = sampled(case, activity).or_else(|| recorded(case, activity)) {
+        let cost = sampled(case, activity).or_else(|| used(case, activity));
+        if let Some(cost) = cost.or_else(|| recorded(case, activity)) {
             return Ok(cost);
         }
         case.time()?;
@@ -59,6 +60,18 @@ fn sampled(case: &Case<'_>, activity: Activity) -> Option<Cost> {
         is_solid: case.samples().is_none_or(|samples| samples * of_all >= LEAST_SAMPLES),
         is_sampled: true,
         evidence: format!("it is {} of the samples{which}", percent(share)),
+    })
+}
+
+/// From the CPU time in a recording's manifest, less the recorder's.
+fn used(case: &Case<'_>, activity: Activity) -> Option<Cost> {
+    let cpu = case.study.cpu()?;
+    let (time, whole) = (cpu.get(activity) as Nanos, cpu.without_recorder().max(1) as Nanos);
+    Some(Cost {
+        evidence: format!("{} of {} of CPU time", duration(time), duration(whole)),
+        share: time as f64 / whole as f64,
+        is_solid: time >= LEAST_TIME,
+        is_sampled: false,
     })
 }
 

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use indexmap::IndexSet;
-use jitlens_model::{Column, Error, FunctionKind, LossKind, Result, Sample, StackId};
+use jitlens_model::{Activity, Column, Error, FunctionKind, LossKind, Result, Sample, StackId};
 use regex::Regex;
 
 use super::limit::{Limit, Subject};
@@ -15,6 +15,7 @@ use crate::questions::split::{ActivityShare, Split, split};
 use crate::stacks::matching::{functions_matching, stacks_with};
 use crate::stacks::measure::Measure;
 use crate::stats::wilson_interval;
+use crate::study::cpu::Use;
 use crate::words::percent;
 
 /// With this much of the weight unknown, a share is too far from the truth to keep a limit that the
@@ -101,6 +102,26 @@ impl<'a> Meter<'a> {
         let study = self.answers.study;
         let split = self.answers.once(&self.answers.split, split)?;
         let activity = find_activity(split, name)?;
+        if let Some(cpu) = study.cpu()
+            && activity.measured
+        {
+            // A limit is on the program, whatever the recorder adds to a short run.
+            let whole = cpu.without_recorder().max(1) as f64;
+            let value = (activity.value.as_f64() / whole).min(1.0);
+            let unknown = cpu.get(Use::Missed) + cpu.get(Activity::Unattributed);
+            if !["missed", "unattributed"].contains(&activity.name.as_str())
+                && !sees_all(study, name)
+            {
+                refuse_pass_if_unknown(
+                    value,
+                    unknown as f64 / whole,
+                    max,
+                    "are missed or unattributed",
+                )?;
+            }
+            self.notes.extend(split.notes.iter().cloned());
+            return Ok(Reading { value, ..Reading::default() });
+        }
         if !activity.measured {
             let (value, origin) = unsampled_share(study, split, activity, name)?;
             self.notes
@@ -223,6 +244,13 @@ impl<'a> Meter<'a> {
         }
         Ok(Reading { value: details.len() as f64, details, interval: None })
     }
+}
+
+/// Whether the VM does all of an activity on threads of its own, whose CPU time is known whatever
+/// the samples miss.
+fn sees_all(study: &Study, activity: &str) -> bool {
+    let Some(vm) = study.vm() else { return false };
+    vm.rules.iter().any(|it| it.activity.eq_ignore_ascii_case(activity) && !it.thread.is_empty())
 }
 
 fn weighty_measure(study: &Study) -> Result<&Measure> {

@@ -13,7 +13,8 @@ pub struct Split {
     pub total: Amount,
     /// The VMs that were recognised.
     pub vms: Vec<String>,
-    /// The seven built-in activities, in a fixed order, then those of the user's rules.
+    /// The seven built-in activities, in a fixed order, then those of the user's rules. A
+    /// split of CPU time ends with `recorder` and `missed`.
     pub activities: Vec<ActivityShare>,
     /// The application's weight by the kind of code that was running. Empty if the input does not
     /// tell.
@@ -25,6 +26,9 @@ pub struct Split {
     pub rules: Vec<RuleShare>,
     /// What the VM's work outside the samples cost, from the file's other records.
     pub unsampled: Vec<UnsampledCost>,
+    /// The wall time of each process, where the split is of the CPU time in a recording's manifest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub processes: Vec<ProcessTime>,
     /// What this split cannot see, with remedies.
     pub notes: Vec<String>,
 }
@@ -88,6 +92,24 @@ pub struct UnsampledCost {
     pub share: Option<f64>,
     /// Which records gave the figure, and what they measure.
     pub origin: String,
+}
+
+/// A process's wall time, and what its busiest thread did in that time.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ProcessTime {
+    /// Its id.
+    pub pid: u64,
+    /// Its main class, jar or script.
+    pub title: String,
+    /// From its start to its end.
+    pub wall_ns: i64,
+    /// How long the thread ran.
+    pub running_ns: i64,
+    /// How long it could have run, and no core was free.
+    pub queued_ns: i64,
+    /// The rest of the wall time, in which it slept, waited, or did not exist.
+    pub waiting_ns: i64,
 }
 
 impl Split {

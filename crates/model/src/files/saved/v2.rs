@@ -26,6 +26,8 @@ pub(super) struct Additions {
 #[serde(default)]
 struct SourceAdditions {
     isolate: usize,
+    is_in_manifest: bool,
+    partial_sampler_period: Option<i64>,
     signals: Vec<String>,
     /// For each of the source's notes.
     gaps: Vec<Option<String>>,
@@ -64,6 +66,8 @@ impl Additions {
             additions.sources.push(SourceAdditions {
                 isolate: source.link.isolate,
                 setup: runtime::SavedSetup::of(&source.setup),
+                is_in_manifest: source.link.is_in_manifest,
+                partial_sampler_period: source.partial_sampler_period,
                 signals: source.signals.iter().copied().map(name_of).collect(),
                 gaps: source.notes.iter().map(|note| note.gap.map(name_of)).collect(),
             });
@@ -89,6 +93,8 @@ impl Additions {
         for (source, added) in profile.sources.iter_mut().zip(self.sources) {
             source.link.isolate = added.isolate;
             source.setup = added.setup.restore();
+            source.link.is_in_manifest = added.is_in_manifest;
+            source.partial_sampler_period = added.partial_sampler_period;
             source.signals = added.signals.iter().filter_map(|name| signal_named(name)).collect();
             for (note, gap) in source.notes.iter_mut().zip(added.gaps) {
                 note.gap = gap.as_deref().and_then(signal_named);

@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 use foldhash::HashMap;
 use jitlens_model::{
-    Basis, Builder, Error, LossKind, Metric, Result, Sample, Samples, TableId, ThreadId, Topic,
-    Unit, limits,
+    Basis, Builder, Error, LossKind, Metric, Pid, Result, Sample, Samples, TableId, ThreadId,
+    Topic, Unit, limits,
 };
 
 use super::frame;
@@ -49,7 +49,8 @@ impl Merger {
             let stack = parser.stacks.replay(out, frame::describe)?;
             let table = self.table(&text[record.event], record.period, out)?;
             let thread = self.thread(&text[record.thread], record.tid, out);
-            let sample = Sample { thread, time: record.time, ..Sample::of(stack) };
+            let pid = record.pid.and_then(|pid| Pid::new(pid.try_into().ok()?));
+            let sample = Sample { thread, pid, time: record.time, ..Sample::of(stack) };
             out.sample(table.id, sample, &[record.period.unwrap_or(1), 1][..table.metrics]);
             if let Some(pid) = record.pid {
                 self.has_several_pids |= *self.first_pid.get_or_insert(pid) != pid;
