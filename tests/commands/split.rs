@@ -181,3 +181,19 @@ fn a_mistake_in_a_rule_is_named_with_its_line() {
     );
     assert_has(&Scratch::with("m;f 1\n").error("split in --rule llvm"), "names no activity");
 }
+
+#[test]
+fn beam_is_known_from_its_rules_file_alone() {
+    let scratch = Scratch::with(
+        "$init:start_em/1;$shop:main/0;$shop:carts/2;$lists:seq_loop/3 500\n\
+         $shop:main/0;$shop:carts/2;$global::garbage_collect;erts_garbage_collect_nobump 400\n\
+         erts_prepare_loading;erts_transform_engine 40\n\
+         erts_prepare_loading;beam_load_emit_op;beamasm_emit 60\n",
+    );
+    let split = scratch.json("split in");
+    assert_eq!(split["vms"], serde_json::json!(["BEAM"]));
+    let values: Vec<_> = (0..4).map(|index| split["activities"][index]["value"].clone()).collect();
+    assert_eq!(values, [500, 60, 400, 40]);
+    assert_eq!(scratch.weights("in --by own")["$shop:carts/2"].0, 900);
+    assert_has(&scratch.text("doctor in"), "`erl +hms`");
+}

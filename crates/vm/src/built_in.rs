@@ -32,6 +32,7 @@ built_in! {
     "ruby",
     "julia",
     "go",
+    "beam",
 }
 
 pub struct BuiltIn {
