@@ -12,7 +12,7 @@ mod values;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, ValueHint};
+use clap::{CommandFactory, Parser, ValueHint};
 use jitlens_render::page::{Page, Tone};
 
 use commands::Command;
@@ -64,7 +64,7 @@ pub(crate) fn main() -> ExitCode {
     }
     let mut context = Context::new(flags);
     let outcome = match command {
-        Some(command) => command.run(&mut context),
+        Some(command) => command.run(&mut context, Cli::command),
         None => commands::summary::run(&files, &mut context),
     };
     outcome.unwrap_or_else(|error| {

@@ -26,7 +26,7 @@ use std::process::ExitCode;
 use clap::Subcommand;
 use jitlens_model::Result;
 
-use super::Context;
+use super::context::Context;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -57,7 +57,12 @@ impl Command {
         !matches!(self, Self::Convert(_) | Self::Flame(_) | Self::Report(_) | Self::Record(_))
     }
 
-    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+    /// `definition` gives the whole command line, for the commands that describe it.
+    pub(crate) fn run(
+        self,
+        context: &mut Context,
+        definition: fn() -> clap::Command,
+    ) -> Result<ExitCode> {
         match self {
             Self::Top(args) => args.run(context),
             Self::Tree(args) => args.run(context),
@@ -76,8 +81,8 @@ impl Command {
             Self::Record(args) => args.run(context),
             Self::Rules(args) => args.run(context),
             Self::Formats(args) => args.run(context),
-            Self::Completions(args) => args.run(context),
-            Self::Man(args) => args.run(context),
+            Self::Completions(args) => args.run(context, definition()),
+            Self::Man(args) => args.run(context, definition()),
         }
     }
 }

@@ -97,7 +97,7 @@ pub(crate) fn leave_recorder_out(profile: &mut Profile) {
     let times: Vec<_> =
         profile.sources.iter().map(|it| program_time(profile, it, &rules)).collect();
 
-    let Profile { jit, functions, strings, threads, tables, sources, .. } = profile;
+    let Profile { jit, runtime, functions, strings, threads, tables, sources, .. } = profile;
     let mut compilations = vec![0u64; sources.len()];
     jit.retain(|event| {
         let Some(time) = &times[event.source as usize] else { return true };
@@ -108,6 +108,10 @@ pub(crate) fn leave_recorder_out(profile: &mut Profile) {
             compilations[sources[event.source as usize].link.isolate] += 1;
         }
         is_kept
+    });
+
+    runtime.retain(|event| {
+        times[event.source as usize].as_ref().is_none_or(|time| time.has(Some(event.time)))
     });
 
     let mut by_pid = HashMap::default();

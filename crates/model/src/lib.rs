@@ -37,13 +37,10 @@ pub use run::process::{Pid, Process, Thread, VmId};
 pub use run::samples::{Basis, Metric, Sample, Samples, Stack, Unit, Weights};
 pub use run::series;
 pub use run::source::{Link, Source, Unsampled};
-pub use run::span::Span;
+pub use run::span::{Nanos, Span};
 pub use run::units::TimeUnit;
 pub use store::column::{
     Column, FrameId, FunctionId, Id, MethodId, RowId, StackId, StrId, TableId, ThreadId, TierId,
 };
 pub use store::renumber::{Renumber, Renumbering};
 pub use store::strings::Strings;
-
-/// A moment or a duration, in nanoseconds.
-pub type Nanos = i64;

@@ -4,8 +4,8 @@ use std::iter::successors;
 
 use crate::code::Code;
 use crate::jit::{Compilation, JitEvent};
-use crate::runtime::RuntimeEvent;
 use crate::manifest::{self, Manifest};
+use crate::runtime::RuntimeEvent;
 use crate::series::Series;
 use crate::{
     Column, Frame, FrameId, Function, FunctionId, Loss, Metric, Nanos, Note, Process, Samples,

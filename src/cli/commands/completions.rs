@@ -2,11 +2,9 @@
 
 use std::process::ExitCode;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use jitlens_model::Result;
 
-use crate::cli::Cli;
 use crate::cli::context::Context;
 
 /// Print a shell's completion script
@@ -20,10 +18,10 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
+    pub(crate) fn run(self, context: &mut Context, mut root: clap::Command) -> Result<ExitCode> {
         // The generator panics if a write fails, so it writes to memory.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "jitlens", &mut script);
+        clap_complete::generate(self.shell, &mut root, "jitlens", &mut script);
         context.write(|out| Ok(out.write_all(&script)?))?;
         Ok(ExitCode::SUCCESS)
     }

@@ -2,12 +2,11 @@
 
 use std::process::ExitCode;
 
-use clap::CommandFactory;
 use clap_mangen::Man;
 use jitlens_model::{Error, Result};
 
 use crate::cli::context::Context;
-use crate::cli::{Cli, output};
+use crate::cli::output;
 
 /// Print a man page, or write them all into a folder
 #[derive(clap::Args)]
@@ -20,8 +19,8 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let mut root = Cli::command().disable_help_subcommand(true);
+    pub(crate) fn run(self, context: &mut Context, root: clap::Command) -> Result<ExitCode> {
+        let mut root = root.disable_help_subcommand(true);
         root.build();
         let command = match &self.command {
             Some(name) => root.find_subcommand(name).ok_or_else(|| {

@@ -157,6 +157,7 @@ fn keep_only(profile: &mut Profile, pids: &BTreeSet<u64>, keeps_unnamed: bool) {
         });
     }
     profile.jit.retain(|event| is_kept[event.source as usize]);
+    profile.runtime.retain(|event| is_kept[event.source as usize]);
     // Events refer to sources by their index, so one that is left out is emptied and not removed.
     for (source, _) in profile.sources.iter_mut().zip(is_kept).filter(|&(_, is_kept)| !is_kept) {
         let Source { path, format, title, link, .. } = std::mem::take(source);

@@ -1,6 +1,7 @@
-//! A stretch of time.
+//! Moments, and stretches of time.
 
-use crate::Nanos;
+/// A moment or a duration, in nanoseconds.
+pub type Nanos = i64;
 
 /// From the first to the last of some moments, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
