@@ -8,6 +8,7 @@ mod perf;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use jitlens_model::manifest::Mode;
 use serde::Deserialize;
 
 pub use perf::{UnderPerf, under_perf};
@@ -88,6 +89,8 @@ pub struct Recipe {
     pub files: Vec<String>,
     /// Patterns for what it prints only because it is recorded.
     pub noise: Vec<String>,
+    /// The major versions that have every option, and so are not asked for their list.
+    pub complete_versions: Vec<u32>,
     /// Variables to set, before any value of the user's.
     pub variables: BTreeMap<String, String>,
     /// What separates the options in those variables, if it is not a space.
@@ -117,6 +120,8 @@ pub struct Threads {
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
     pub flags: Vec<String>,
+    /// Only in a recording of this kind.
+    pub mode: Option<Mode>,
     /// Only when samples are taken in this way.
     pub sampling: Option<Sampling>,
     /// The variable that takes them to a VM whose command line is out of reach.
@@ -145,11 +150,12 @@ pub enum Sampling {
 
 /// What decides which [`Options`] apply.
 pub struct Situation<'a> {
+    pub mode: Mode,
     pub sampling: Sampling,
     /// The major version, if it is known.
     pub version: Option<u32>,
-    /// The VM's list of its options, where it has one.
-    pub listing: &'a str,
+    /// The VM's list of its options, unless it is known to have all that are asked for.
+    pub listing: Option<&'a str>,
     pub users_options: &'a [String],
 }
 
@@ -173,9 +179,11 @@ impl Options {
             (Some(_), None) => true,
             (None, _) => false,
         };
+        let listed = self.if_listed.as_ref().zip(situation.listing);
         !is_too_new
             && self.sampling.is_none_or(|sampling| sampling == situation.sampling)
-            && self.if_listed.as_ref().is_none_or(|text| situation.listing.contains(text))
+            && self.mode.is_none_or(|mode| mode == situation.mode)
+            && listed.is_none_or(|(text, listing)| listing.contains(text))
             && !has_option(situation.users_options, &self.unless)
     }
 

@@ -121,7 +121,7 @@ fn a_light_recording_has_the_jits_work_and_no_jfr_and_is_advised_after_a_short_r
     assert_has(&folder.text("record -- java Spin 1"), "--light");
     folder.text("record --light -o run -- java Spin 200");
     let spin = process(&folder, "Spin");
-    assert_eq!(spin["files"], serde_json::json!([format!("jit-pid{}.xml", spin["pid"])]));
+    assert_eq!(spin["files"], serde_json::json!([format!("jit-pid{}.txt", spin["pid"])]));
     assert_eq!(manifest(&folder)["mode"], "light");
     assert_has(&folder.text("compiles run --function Spin.spin"), "Spin.spin");
 }

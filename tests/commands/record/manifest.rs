@@ -46,7 +46,7 @@ fn the_total_includes_children_that_nobody_waited_for() {
     assert_eq!((&manifest["command"], &manifest["exit_status"]), (&json!(["./go"]), &json!(5)));
     let listed = sum(&manifest["processes"], "cpu_ns");
     assert!(200_000_000 <= listed && listed <= manifest["cpu_ns"].as_i64().unwrap() + 1_000_000);
-    assert!(!manifest.to_string().contains("--v8-options"));
+    assert!(!manifest.to_string().contains("--version"));
     let first = process(&folder, "a.js");
     assert_eq!(
         (&first["vm"], &first["flags"]),

@@ -152,7 +152,8 @@ pub(super) fn reach_by_variables(
     let situation = Situation {
         sampling: sampling(kit, &hotspots, &options),
         version: hotspots.iter().map(|jvm| jvm.version).min(),
-        listing: "",
+        listing: None,
+        mode: kit.plan.mode,
         users_options: &options,
     };
     if !hotspots.is_empty() {
@@ -191,8 +192,13 @@ pub(super) fn prepare(
     {
         sampling = Sampling::Late;
     }
-    let situation =
-        Situation { sampling, version: Some(jvm.version), listing: "", users_options: &options };
+    let situation = Situation {
+        sampling,
+        version: Some(jvm.version),
+        listing: None,
+        mode: kit.plan.mode,
+        users_options: &options,
+    };
     let recipe: &Recipe = if jvm.is_openj9 { &OPENJ9 } else { &HOTSPOT };
     if route == Route::Variables {
         set_variables(kit, command, recipe, Some(&situation));

@@ -16,7 +16,8 @@ pub(super) fn reach_by_variables(kit: &Kit, command: &mut Command) {
     let situation = Situation {
         sampling: Sampling::Off,
         version: None,
-        listing: "",
+        listing: None,
+        mode: kit.plan.mode,
         users_options: &users_options,
     };
     for options in &NODE.options {
@@ -39,13 +40,18 @@ pub(super) fn prepare(kit: &Kit, command: &mut Command, node: &Path, arguments: 
     }
     let options = options_of(&NODE, &arguments);
     let (sampling, listing) = if is_idle_launcher(&arguments[options.len()..]) {
-        (Sampling::Off, String::new())
+        (Sampling::Off, None)
     } else {
-        (Sampling::FromStart, kit.ask(node, "--v8-options"))
+        (Sampling::FromStart, listing(kit, node))
     };
     let users_options = [options, &options_in_variables(kit)].concat();
-    let situation =
-        Situation { sampling, version: None, listing: &listing, users_options: &users_options };
+    let situation = Situation {
+        sampling,
+        version: None,
+        listing: listing.as_deref(),
+        mode: kit.plan.mode,
+        users_options: &users_options,
+    };
     for options in &NODE.options {
         if options.suit(&situation) {
             command.args(options.flags.iter().map(|flag| kit.fill(flag)));
@@ -53,6 +59,16 @@ pub(super) fn prepare(kit: &Kit, command: &mut Command, node: &Path, arguments: 
             kit.set_variable(command, name, &[]);
         }
     }
+}
+
+/// Asking for the version takes a tenth as long as asking for the list.
+fn listing(kit: &Kit, node: &Path) -> Option<String> {
+    let version = kit.ask(node, "--version");
+    let major = version.trim_start_matches('v').split('.').next().unwrap_or_default();
+    if major.parse().is_ok_and(|major| NODE.complete_versions.contains(&major)) {
+        return None;
+    }
+    Some(kit.ask(node, "--v8-options"))
 }
 
 fn options_in_variables(kit: &Kit) -> Vec<String> {
