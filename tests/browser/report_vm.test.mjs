@@ -18,7 +18,7 @@ import {
   texts,
   tipAt,
 } from "./report.mjs";
-import { file, fixture } from "./support.mjs";
+import { file, fixture, jitlens } from "./support.mjs";
 
 /** Model-written: 100 samples, 10 ms apart. For the first 30 a compiler runs, and then `Cart.total`. */
 function samples() {
@@ -94,16 +94,16 @@ test("a box takes the colour of its activity or its module", () =>
     const [red, , blue] = await colourAt(page, 0.95, 2);
     assert.ok(red > blue + 100, "compiling is orange");
     await press(page, "Module");
-    assert.deepEqual(await texts(page, "footer .legend span"), ["perf-10.map", "libjvm.so", "other"]);
+    assert.deepEqual(await texts(page, "footer .legend span"), ["perf-10.map", "libjvm.so", "libc.so.6"]);
   }));
 
 test("a sampled function has the history that the log spells differently", () =>
   jvm("view=flame", async (page) => {
     await page.mouse.click(...(await boxAt(page, 0.3, 2)));
     assert.deepEqual(await texts(page, ".history > li p"), [
-      "Compiled tier 3 #1",
-      "Compiled tier 4 #3",
-      "Discarded tier 3 #1",
+      "compiled tier 3 #1",
+      "compiled tier 4 #3",
+      "retired tier 3 #1",
     ]);
   }));
 
@@ -116,7 +116,7 @@ test("a log alone gives the counts of `compiles`, and its inlining", () => {
       await tableOf(page, "What the JIT did"),
       levels.map(({ level, count }) => `${level} ${count}`),
     );
-    assertHas(await textOf(page, "main .figures"), `Deopts ${deopts} Failures ${failed}`);
+    assertHas(await textOf(page, "main .figures"), `Failures ${failed} Deoptimisations ${deopts}`);
     await page.locator('[aria-label="Slowest compilations"] button.name').first().click();
     assert.equal(await textOf(page, "aside h2"), slowest[0].function.name);
     await page.locator("aside summary").last().click();
@@ -143,7 +143,7 @@ test("a finding leads to its function", () => {
     assertHas(await textOf(page, ".finding"), finding.headline);
     await page.locator(".finding .name").first().click();
     assert.equal(await textOf(page, "aside h2"), finding.function);
-    assertHas(await textOf(page, "aside .history"), "Deoptimised");
+    assertHas(await textOf(page, "aside .history"), "thrown away");
   });
 });
 
@@ -178,7 +178,11 @@ test("`flame` and `diff` write the page, opened on their own view", async () => 
 test("iteration times show their verdict", () => {
   const times = Array.from({ length: 300 }, (_, index) => (index < 40 ? 30 : 10));
   return report(file("times.txt", `${times.join("\n")}\n`))("", async (page) => {
-    assert.equal(await textOf(page, ".headline"), "Warms up, and is steady from iteration 40, at 10");
+    assert.equal(
+      await textOf(page, ".headline"),
+      "warmup: steady from iteration 40, and 3.0 times faster than at first",
+    );
+    assertHas(jitlens("warmup", "times.txt"), await textOf(page, ".headline"));
   });
 });
 

@@ -2,13 +2,20 @@
 //! them.
 //!
 //! The profile is there as `model::saved` writes it, so that jitlens reads a report back. The page
-//! reads those same tables, and filters and sums them; verdicts and statistics are in the answers.
+//! reads those same tables, and filters, sums and sorts them. All else is in the answers: every
+//! word for a kind or a verdict, every rank and every colour. Only the page of the same file reads
+//! the answers, so their shape may change freely, together with `web/model/data.js`.
 
 mod answers;
 mod assets;
-mod colours;
 mod comparison;
+mod findings;
+mod jit;
+mod listings;
+mod measures;
+mod palette;
 mod rows;
+mod warmup;
 
 use std::io::Write;
 use std::path::Path;
@@ -21,6 +28,7 @@ use serde::Serialize;
 use crate::View;
 use crate::page::Page;
 use answers::Answers;
+use assets::Block;
 use comparison::Comparison;
 pub use comparison::Runs;
 use rows::Rows;
@@ -43,9 +51,9 @@ pub struct Written {
     pub views: Vec<&'static str>,
 }
 
-/// The blocks of data beside the profile, packed, and the views that they support.
+/// The blocks of data beside the profile, and the views that they support.
 struct Packed {
-    blocks: Vec<(&'static str, String)>,
+    blocks: Vec<Block>,
     views: Vec<&'static str>,
 }
 
@@ -67,13 +75,13 @@ impl<'a> Report<'a> {
 
     /// `path` is where `out` leads.
     pub fn write(self, path: Option<&Path>, out: &mut dyn Write) -> Result<Written> {
+        let study = self.study;
         let (packed, profile) = std::thread::scope(|scope| {
-            let profile =
-                scope.spawn(|| saved::encode(self.study.profile(), self.study.picked_metric()));
+            let profile = scope.spawn(|| saved::encode(study.profile(), study.picked_metric()));
             (self.pack(), profile.join().expect("encoding does not panic"))
         });
         let Packed { mut blocks, views } = packed?;
-        blocks.insert(0, ("profile", profile));
+        blocks.insert(0, Block { id: "profile", text: profile });
         let html = assets::page(&blocks);
         out.write_all(html.as_bytes())?;
         let path = path.unwrap_or(Path::new("-")).display().to_string();
@@ -81,31 +89,28 @@ impl<'a> Report<'a> {
     }
 
     fn pack(self) -> Result<Packed> {
-        fn block(id: &'static str, data: &impl Serialize) -> (&'static str, String) {
-            let mut text = String::new();
-            saved::pack(data, &mut text);
-            (id, text)
+        let mut rows = Rows::of(self.study);
+        // A comparison adds rows, so it comes before the answers, which hold them.
+        let comparison = match self.runs {
+            Some(runs) => Some(Comparison::of(runs, self.study.functions(), &mut rows)?),
+            None => None,
+        };
+        let mut answers = Answers::of(self.study, rows, self.start)?;
+        let mut blocks = Vec::new();
+        if let Some(comparison) = comparison {
+            answers.views.insert(0, "changes");
+            blocks.push(Block::of("baseline", &comparison));
         }
-        let groups = self.study.functions();
-        let mut rows = Rows::of(self.study.profile(), groups);
-        let comparison =
-            self.runs.map(|runs| Comparison::of(runs, groups, &mut rows)).transpose()?;
-        let answers = Answers::of(self, groups, rows)?;
-        let mut blocks = vec![block("answers", &answers)];
-        blocks.extend(comparison.map(|comparison| block("baseline", &comparison)));
+        blocks.push(Block::of("answers", &answers));
         Ok(Packed { blocks, views: answers.views })
     }
 }
 
 impl View for Written {
     fn page(&self, _rows: Option<usize>) -> Page {
+        let size = words::bytes(self.bytes);
         let mut page = Page::default();
-        page.line(format!(
-            "Wrote {} ({}): {}",
-            self.path,
-            words::bytes(self.bytes),
-            self.views.join(", ")
-        ));
+        page.line(format!("Wrote {} ({size}): {}", self.path, self.views.join(", ")));
         page
     }
 }

@@ -1,6 +1,7 @@
 // Joins the report and the user's state: what each view is given, and the one way to change what is shown.
 
 import { el, remembered } from "#web/dom";
+import { isIn } from "#web/model/events";
 import { search } from "#web/model/search";
 import { Slice } from "#web/model/slice";
 import { numberIn, readState, writeState } from "#web/state";
@@ -29,6 +30,9 @@ export class App {
       };
       return new Slice(stacks, this.report.samplesOf(metric), names.length, options);
     },
+  );
+  #eventsIn = remembered((/** @type {Range | undefined} */ range) =>
+    range ? this.report.events.filter((event) => isIn(event, range)) : this.report.events,
   );
   #matchesOf = remembered((/** @type {string} */ text) => search(this.report.names, text));
 
@@ -88,6 +92,11 @@ export class App {
   /** A log with no times is not filtered, where it would otherwise look empty. */
   get eventRange() {
     return this.report.hasTimedEvents ? this.range : undefined;
+  }
+
+  /** The JIT's events in that range. */
+  get events() {
+    return this.#eventsIn(this.eventRange);
   }
 
   get isFiltered() {

@@ -21,16 +21,17 @@ function weights(app, slice, row) {
   const [self, total] = [slice.functions.self[row], slice.functions.total[row]];
   if (!total)
     return [el("p", "faint", app.isFiltered ? "It is in no sample of this selection." : "It is in no sample.")];
-  const { callers, callees, tiers } = slice.around(row, report.answers.rows.of_function);
+  const { rows, palette } = report.answers;
+  const { callers, callees, tiers } = slice.around(row, rows.of_function, palette.by_tier?.of_frame);
   const spelled = (/** @type {number} */ weight) => amount(weight, slice.metric.unit);
   const neighbours = (/** @type {[number, number][]} */ some) =>
     table(
       [":name", ":number faint", ":number"],
       some.map(([other, weight]) => [app.link(other), spelled(weight), percent(slice.share(weight))]),
     );
-  const parts = report.byRank(tiers).map(([tier, weight]) => {
-    const { label, colour } = report.tiers[tier] ?? { label: "no tier", colour: report.answers.palette.plain };
-    return { share: weight / self, colour, label: `${label} ${percent(weight / self)}` };
+  const parts = (palette.by_tier?.paints ?? []).flatMap(({ label, colour }, tier) => {
+    const share = tiers.get(tier) / self;
+    return share > 0 ? [{ share, colour, label: `${label} ${percent(share)}` }] : [];
   });
   return [
     el(
@@ -39,7 +40,7 @@ function weights(app, slice, row) {
       figure("Self", percent(slice.share(self)), spelled(self)),
       figure("Total", percent(slice.share(total)), spelled(total)),
     ),
-    tiers.some(([tier]) => tier >= 0) && section("Self by tier", bar(parts, "stacked"), legend(parts)),
+    parts.length > 0 && section("Self by tier", bar(parts, "stacked"), legend(parts)),
     callers.length > 0 && section("Callers", firstOf(callers, 5, neighbours)),
     callees.length > 0 && section("Callees", firstOf(callees, 5, neighbours)),
   ];
@@ -47,26 +48,26 @@ function weights(app, slice, row) {
 
 /** @param {App} app @param {number} row */
 function changeOf({ report: { comparison } }, row) {
-  const change = comparison?.functions[comparison.rows.indexOf(row)];
-  if (!change) return undefined;
+  const change = comparison?.functions.find((its) => its.row === row);
+  if (!comparison || !change) return undefined;
   const shares = `${percent(change.before_share)} before, ${percent(change.after_share)} after: `;
   return section(
     "Change in self weight",
-    el("p", "", shares, effectOf(change), !change.significant && ", within noise"),
+    el("p", "", shares, effectOf(change), !change.significant && `, ${comparison.words.within_noise}`),
   );
 }
 
 /** @param {App} app @param {number} row */
 function sections(app, row) {
   const { slice, eventRange: range, report } = app;
-  const { rows, doctor, compiles, code } = report.answers;
+  const { rows, doctor, jit, code } = report.answers;
   const close = el("button", {
     class: "icon close",
     "aria-label": "Close",
     title: "Close (Esc)",
     onclick: () => app.select(-1),
   });
-  const findings = doctor?.findings.filter((_, index) => doctor.rows[index] === row) ?? [];
+  const findings = doctor?.findings.filter((its) => its.row === row) ?? [];
   const listings = code?.listings.filter((its) => its.row === row && its.instructions.length) ?? [];
   const ofRun = app.isFiltered ? ", for the whole run" : "";
   const calls = callsTo(app, row);
@@ -92,7 +93,7 @@ function sections(app, row) {
         `Findings${ofRun}`,
         findings.map((finding) => findingOf(finding)),
       ),
-    compiles && section("Compile history", historyOf(app, row) ?? noHistory),
+    jit && section("Compile history", historyOf(app, jit, row) ?? noHistory),
     calls && section("Inlining of calls to it", calls),
     listings.length > 0 && section(`Instructions${ofRun}`, firstOf(listings, 2, annotated)),
   ];

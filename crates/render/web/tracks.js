@@ -3,6 +3,7 @@
 import { amount, bytes, count, duration } from "#web/words";
 
 /** @import { App } from "#web/app" */
+/** @import { Swatch } from "#web/model/data" */
 /** @import { JitEvent } from "#web/model/events" */
 /** @import { Samples } from "#web/model/samples" */
 /** @import { Range } from "#web/model/slice" */
@@ -54,16 +55,17 @@ export function tracksOf(app, bins, isDetailed) {
       title: "Activity",
       height: isDetailed ? 110 : 28,
       series,
+      hasLegend: true,
       spell: (value) => amount(value, samples.metric.unit),
     });
   }
 
   /**
    * A series of one kind of event, if the run has any. Values add up, unless they are levels.
-   * @param {string} label @param {string} colour
+   * @param {Swatch} swatch
    * @param {(event: JitEvent) => number | boolean | null | undefined} valueOf
    */
-  function seriesOf(label, colour, valueOf, isLevel = false) {
+  function seriesOf({ label, colour }, valueOf, isLevel = false) {
     const values = new Float64Array(bins.count);
     let isPresent = false;
     for (const event of report.events) {
@@ -76,37 +78,43 @@ export function tracksOf(app, bins, isDetailed) {
     }
     return isPresent ? [{ label, colour, values }] : [];
   }
-  /** @param {string} kind @param {(event: JitEvent) => number | null | undefined} valueOf */
-  const byTier = (kind, valueOf) =>
-    report
-      .byRank([...report.tiers.entries()])
-      .flatMap(([index, { label, colour }]) =>
-        seriesOf(label, colour, (event) => event.kind === kind && event.details.tier === index + 1 && valueOf(event)),
-      );
+  /** Compilations, as a series for each level. @param {(event: JitEvent) => number | null | undefined} valueOf */
+  const byLevel = (valueOf) =>
+    report.levels.flatMap((level) =>
+      seriesOf(
+        level,
+        (event) =>
+          event.kind === "compiled" && report.tier(event.details.tier)?.label === level.label && valueOf(event),
+      ),
+    );
 
-  tracks.push({
-    title: "Compilations",
-    height: isDetailed ? 84 : 18,
-    series: byTier("compiled", () => 1),
-    spell: count,
-  });
   const trouble = [
-    seriesOf("deoptimised", palette.worse, ({ kind }) => kind === "deopt"),
-    seriesOf("failed", palette.distinct[3], ({ kind }) => kind === "failed"),
-    seriesOf("code cache full", palette.distinct[1], ({ kind }) => kind === "code_cache_full"),
+    ...seriesOf(palette.deopts, ({ kind }) => kind === "deopt"),
+    ...seriesOf(palette.failures, ({ kind }) => kind === "failed"),
+    ...seriesOf(palette.code_cache_full, ({ kind }) => kind === "code_cache_full"),
   ];
-  tracks.push({ title: "Deopts, failures", height: isDetailed ? 44 : 12, series: trouble.flat(), spell: count });
+  tracks.push(
+    { title: "Compilations", height: isDetailed ? 84 : 18, series: byLevel(() => 1), spell: count, hasLegend: true },
+    { title: "Deopts, failures", height: isDetailed ? 44 : 12, series: trouble, spell: count, hasLegend: true },
+  );
   if (isDetailed) {
-    const gc = palette.activities.find(({ label }) => label === "gc")?.colour ?? "";
-    const pauses = seriesOf("paused", gc, ({ kind, details }) => kind === "gc_pause" && details.took);
-    const queue = seriesOf("longest queue", palette.plain, ({ details }) => details.queue, true);
-    const cache = seriesOf("at the last reading", palette.plain, ({ details }) => details.used, true);
+    const pauses = seriesOf(
+      { label: "paused", colour: palette.pauses },
+      ({ kind, details }) => kind === "gc_pause" && details.took,
+    );
+    const queue = seriesOf({ label: "longest queue", colour: palette.gauge }, ({ details }) => details.queue, true);
+    const cache = seriesOf(
+      { label: "at the last reading", colour: palette.gauge },
+      ({ details }) => details.used,
+      true,
+    );
+    // The cache stays at its last reading until the next.
     let level =
       report.events.findLast(({ time, details }) => details.used && time !== null && time < (range?.since ?? 0))
         ?.details.used ?? 0;
     cache[0]?.values.forEach((value, bin, values) => (values[bin] = level = value || level));
     tracks.push(
-      { title: "Compile time", height: 44, series: byTier("compiled", ({ details }) => details.took), spell: duration },
+      { title: "Compile time", height: 44, series: byLevel(({ details }) => details.took), spell: duration },
       { title: "Compile queue", height: 44, series: queue, spell: count },
       { title: "GC pauses", height: 44, series: pauses, spell: duration },
       { title: "Code cache", height: 44, series: cache, spell: bytes },

@@ -1,4 +1,5 @@
-// Numbers as people read them, spelled as the command line spells them.
+// Numbers as people read them, spelled as the command line spells them. The words for kinds and verdicts are not
+// here: they come from Rust, in the answers.
 
 /** @typedef {"count" | "nanoseconds" | "bytes"} Unit */
 
@@ -54,8 +55,8 @@ export function moment(nanos, step) {
   return nanos ? `${(nanos / 10 ** power).toFixed(Math.min(decimals, 9))} ${["ns", "µs", "ms", "s"][power / 3]}` : "0";
 }
 
-/** @param {number} before @param {number} after */
-export const relative = (before, after) => (before > 0 || after === 0 ? signed(after / before - 1 || 0) : "new");
+/** @param {string} word */
+export const capitalised = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** A name's outer scopes, and its end, which says most: `java.util.` and `Map.get`. @param {string} name */
 export function scopedParts(name) {

@@ -72,9 +72,7 @@ impl Args {
         };
 
         let timeline = timeline(study, &Options { buckets: BARS, ..options })?;
-        context.write(|out| {
-            format.write(&chart(&timeline, study.profile().describe_sources()).svg(), out)
-        })?;
+        context.write(|out| format.write(&chart(study, &timeline).svg(), out))?;
         if context.flags.wants_data() {
             context.show_beside_output(timeline)
         } else {

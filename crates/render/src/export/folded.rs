@@ -14,6 +14,7 @@ pub fn write(measure: &Measure, out: &mut dyn Write) -> Result<()> {
     let profile = measure.profile();
     let spellings: Vec<String> =
         profile.frames.iter().map(|(frame, _)| fold(profile.spelling(frame))).collect();
+    // Frames are merged by their spelling, and numbered in its order.
     let mut names: Vec<&str> = spellings.iter().map(String::as_str).collect();
     names.sort_unstable();
     names.dedup();
@@ -21,18 +22,20 @@ pub fn write(measure: &Measure, out: &mut dyn Write) -> Result<()> {
     let group_of = spellings.iter().map(|name| numbers[name.as_str()]).collect();
     let tree = call_tree(measure, &group_of, Shape { in_group_order: true, ..Shape::default() })?;
 
+    // The nodes come depth first, so each line starts with the frames of its parent's.
     let mut line = Vec::new();
-    let mut ends = vec![0];
+    // For each depth, where its frame starts in the line.
+    let mut starts = vec![0];
     for node in &tree.nodes {
-        ends.truncate(node.depth as usize + 1);
-        line.truncate(ends[node.depth as usize]);
+        starts.truncate(node.depth as usize + 1);
+        line.truncate(starts[node.depth as usize]);
         line.extend_from_slice(names[node.group as usize].as_bytes());
         if node.own > 0 {
             out.write_all(&line)?;
             writeln!(out, " {}", measure.amount(node.own))?;
         }
         line.push(b';');
-        ends.push(line.len());
+        starts.push(line.len());
     }
     Ok(())
 }

@@ -5,11 +5,11 @@ use std::io::{self, Write};
 
 use foldhash::HashMap;
 use jitlens_analysis::measure::Measure;
-use jitlens_model::{Amount, Column, FrameId, Profile, Result, StackId, ThreadId, Unit};
+use jitlens_model::{Amount, Column, FrameId, Profile, Result, StackId, Unit};
 use jitlens_vm::labels::base_name;
 use serde::{Serialize, Serializer};
 
-use super::pprof::rows::rows;
+use super::rows::{Row, rows};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,72 +67,100 @@ impl Serialize for Stack<'_> {
 
 /// The heaviest thread comes first, so speedscope opens on it.
 pub fn write(measure: &Measure, out: &mut dyn Write) -> Result<()> {
-    let profile = measure.profile();
-    let rows: Vec<_> = rows(&[measure])?
-        .into_iter()
-        .map(|((thread, stack), weights)| (thread, stack, weights[0]))
-        .collect();
-    let total = |rows: &[(Option<ThreadId>, StackId, u64)]| {
-        rows.iter().map(|&(.., weight)| weight).sum::<u64>()
-    };
-    let mut threads: Vec<_> = rows.chunk_by(|a, b| a.0 == b.0).collect();
+    let rows = rows(std::slice::from_ref(measure))?;
+    let mut threads: Vec<_> = rows.chunk_by(|a, b| a.thread == b.thread).collect();
     threads.sort_by_cached_key(|rows| Reverse(total(rows)));
     if threads.is_empty() {
         // speedscope refuses a file with no profile.
         threads.push(&[]);
     }
-
-    let (frames, indices) = frames(measure);
-    let name = profile.sources.first().map_or("", |source| base_name(&source.path));
-    let sampled = |rows: &[(Option<ThreadId>, StackId, u64)]| Sampled {
-        r#type: "sampled",
-        name: rows
-            .first()
-            .and_then(|row| row.0)
-            .map_or(name, |thread| &profile.strings[profile.threads[thread].name]),
-        unit: match measure.metric.unit {
-            Unit::Nanoseconds => "nanoseconds",
-            Unit::Bytes => "bytes",
-            _ => "none",
-        },
-        start_value: 0,
-        end_value: measure.amount(total(rows)),
-        weights: rows.iter().map(|&(.., weight)| measure.amount(weight)).collect(),
-        samples: rows.iter().map(|&(_, id, _)| Stack { id, profile, indices: &indices }).collect(),
-    };
+    let Frames { frames, indices } = Frames::of(measure);
     let file = File {
         schema: "https://www.speedscope.app/file-format-schema.json",
         exporter: concat!("jitlens@", env!("CARGO_PKG_VERSION")),
-        name,
+        name: file_name(measure.profile()),
         active_profile_index: 0,
         shared: Shared { frames },
-        profiles: threads.into_iter().map(sampled).collect(),
+        profiles: threads.into_iter().map(|rows| sampled(measure, rows, &indices)).collect(),
     };
     serde_json::to_writer(&mut *out, &file).map_err(io::Error::from)?;
     Ok(writeln!(out)?)
 }
 
-/// The frames that have weight, and each one's index. speedscope draws a box for each entry, so
-/// tiers share one, and so do the lines of a function whose own first line is known.
-fn frames(measure: &Measure) -> (Vec<Frame<'_>>, Column<FrameId, usize>) {
+fn total(rows: &[Row]) -> u64 {
+    rows.iter().map(|row| row.weights[0]).sum()
+}
+
+fn file_name(profile: &Profile) -> &str {
+    profile.sources.first().map_or("", |source| base_name(&source.path))
+}
+
+/// `rows` are those of one thread.
+fn sampled<'a>(
+    measure: &'a Measure,
+    rows: &[Row],
+    indices: &'a Column<FrameId, usize>,
+) -> Sampled<'a> {
     let profile = measure.profile();
-    let (mut frames, mut known) = (Vec::new(), HashMap::default());
-    let mut indices = profile.frames.map(|_| usize::MAX);
-    for (stack, &total) in profile.stacks.values().zip(measure.total_by_stack().values()) {
-        if total > 0 && indices[stack.frame] == usize::MAX {
-            let source = profile.frames[stack.frame];
-            let function = profile.functions[source.function];
-            let file = profile.text(function.file);
-            let frame = Frame {
-                name: profile.spelling(stack.frame),
-                file,
-                line: function.line.or(source.line),
-            };
-            indices[stack.frame] = *known.entry(frame).or_insert_with(|| {
+    let name = match rows.first().and_then(|row| row.thread) {
+        Some(thread) => &profile.strings[profile.threads[thread].name],
+        None => file_name(profile),
+    };
+    let unit = match measure.metric.unit {
+        Unit::Nanoseconds => "nanoseconds",
+        Unit::Bytes => "bytes",
+        _ => "none",
+    };
+    Sampled {
+        r#type: "sampled",
+        name,
+        unit,
+        start_value: 0,
+        end_value: measure.amount(total(rows)),
+        weights: rows.iter().map(|row| measure.amount(row.weights[0])).collect(),
+        samples: rows.iter().map(|row| Stack { id: row.stack, profile, indices }).collect(),
+    }
+}
+
+/// The frames that have weight. speedscope draws a box for each entry, so tiers share one, and so
+/// do the lines of a function whose own first line is known.
+struct Frames<'a> {
+    frames: Vec<Frame<'a>>,
+    /// Into `frames`.
+    indices: Column<FrameId, usize>,
+}
+
+impl<'a> Frames<'a> {
+    fn of(measure: &'a Measure) -> Self {
+        const NOT_SEEN: usize = usize::MAX;
+        let profile = measure.profile();
+        let totals = measure.total_by_stack();
+        let mut frames = Vec::new();
+        let mut known = HashMap::default();
+        let mut indices = profile.frames.map(|_| NOT_SEEN);
+        for (id, stack) in profile.stacks.iter() {
+            if totals[id] == 0 || indices[stack.frame] != NOT_SEEN {
+                continue;
+            }
+            let frame = Frame::of(profile, stack.frame);
+            let index = *known.entry(frame).or_insert(frames.len());
+            if index == frames.len() {
                 frames.push(frame);
-                frames.len() - 1
-            });
+            }
+            indices[stack.frame] = index;
+        }
+        Self { frames, indices }
+    }
+}
+
+impl<'a> Frame<'a> {
+    fn of(profile: &'a Profile, id: FrameId) -> Self {
+        let frame = profile.frames[id];
+        let function = profile.functions[frame.function];
+        Self {
+            name: profile.spelling(id),
+            file: profile.text(function.file),
+            line: function.line.or(frame.line),
         }
     }
-    (frames, indices)
 }

@@ -1,4 +1,5 @@
-//! Colours that stay apart under the common kinds of colour blindness.
+//! The one palette, of the pictures and the report. Its colours stay apart under the common kinds
+//! of colour blindness.
 //!
 //! Kinds of thing take Okabe and Ito's hues. Ordered things take a ramp that darkens steadily, so
 //! they also read in grey.
@@ -6,8 +7,9 @@
 use std::fmt;
 
 use jitlens_model::Activity;
+use serde::{Serialize, Serializer};
 
-/// `0xRRGGBB`. It prints as CSS.
+/// `0xRRGGBB`. It prints and serialises as CSS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Colour(pub u32);
 
@@ -27,14 +29,47 @@ const YELLOW: Colour = Colour(0xf0e442);
 pub const GREY: Colour = Colour(0x8c8c8c);
 pub const LIGHT_GREY: Colour = Colour(0xd4d4d4);
 
+pub const DEOPTS: Colour = ORANGE;
+pub const FAILURES: Colour = RED;
+pub const CODE_CACHE_FULL: Colour = PINK;
+/// For a level that rises and falls, such as the length of a queue.
+pub const GAUGE: Colour = BLUE;
+
+/// How many shades a colour has for the frames of a flame graph.
+pub const SHADES: u32 = 11;
+
+/// A colour, and what it stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Swatch {
+    pub label: String,
+    pub colour: Colour,
+}
+
+impl Swatch {
+    pub fn new(label: impl Into<String>, colour: Colour) -> Self {
+        Self { label: label.into(), colour }
+    }
+}
+
 impl Colour {
     /// `share` of the way from this colour to another.
     pub fn towards(self, other: Self, share: f64) -> Self {
-        let channel = |shift: u32| {
-            let [from, to] = [self, other].map(|colour| f64::from((colour.0 >> shift) & 0xff));
-            ((from + (to - from) * share.clamp(0.0, 1.0)).round() as u32) << shift
-        };
-        Self(channel(16) | channel(8) | channel(0))
+        let mut channels = self.0.to_be_bytes();
+        for (channel, target) in channels.iter_mut().zip(other.0.to_be_bytes()) {
+            let (from, to) = (f64::from(*channel), f64::from(target));
+            *channel = (from + (to - from) * share.clamp(0.0, 1.0)).round() as u8;
+        }
+        Self(u32::from_be_bytes(channels))
+    }
+
+    /// Light enough for a label to be read on it. It is the middle [`Colour::shade`].
+    pub fn tint(self) -> Self {
+        self.shade(SHADES / 2)
+    }
+
+    /// Near the tint, so that neighbours of one colour can be told apart. Any number will do.
+    pub fn shade(self, number: u32) -> Self {
+        self.towards(WHITE, 0.15 + f64::from(number % SHADES) * 0.02)
     }
 
     /// The colour of text on this one.
@@ -48,6 +83,18 @@ impl fmt::Display for Colour {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "#{:06x}", self.0)
     }
+}
+
+impl Serialize for Colour {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// The colour of the `index`th activity of the user's own: a hue that no built-in one has.
+pub fn users_activity(index: usize) -> Colour {
+    const HUES: [Colour; 4] = [RED, BLUE, Colour(0x882255), Colour(0x999933)];
+    HUES[index % HUES.len()]
 }
 
 pub fn activity(activity: Activity) -> Colour {

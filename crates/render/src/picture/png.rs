@@ -26,21 +26,21 @@ impl FontResolver for DejaVuSansMono {
 }
 
 pub(super) fn rasterise(svg: &str) -> Result<Vec<u8>> {
-    let failed = |reason: &dyn std::fmt::Display| {
-        Error::limit(format!("the picture cannot be drawn as a PNG: {reason}"))
-            .with_help("write it as an `.svg`")
-    };
     let resolvers = Resolvers { font: &DejaVuSansMono, ..Resolvers::default() };
-    let tree =
-        Tree::from_str(svg, &Options::default(), &resolvers).map_err(|error| failed(&error))?;
+    let tree = Tree::from_str(svg, &Options::default(), &resolvers).map_err(cannot_draw)?;
     let (width, height) = (tree.size().width(), tree.size().height());
+    if width * height > MOST_PIXELS {
+        let reason = format!("{width} by {height} exceeds the limit of {MOST_PIXELS} pixels");
+        return Err(cannot_draw(reason));
+    }
     let scale = if width * height <= MOST_PIXELS_DOUBLED { 2.0 } else { 1.0 };
-    let mut pixels = (width * height <= MOST_PIXELS)
-        .then(|| Pixmap::new((width * scale).ceil() as u32, (height * scale).ceil() as u32))
-        .flatten()
-        .ok_or_else(|| {
-            failed(&format!("{width} by {height} is past the limit of {MOST_PIXELS} pixels"))
-        })?;
+    let mut pixels = Pixmap::new((width * scale).ceil() as u32, (height * scale).ceil() as u32)
+        .ok_or_else(|| cannot_draw("it has no area"))?;
     resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixels.as_mut());
-    pixels.encode_png().map_err(|error| failed(&error))
+    pixels.encode_png().map_err(cannot_draw)
+}
+
+fn cannot_draw(reason: impl std::fmt::Display) -> Error {
+    Error::limit(format!("the picture cannot be drawn as a PNG: {reason}"))
+        .with_help("write it as an `.svg`")
 }

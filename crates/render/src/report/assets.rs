@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use jitlens_model::saved;
+use serde::Serialize;
 
 const TEMPLATE: &str = include_str!("../../web/index.html");
 const SLOT: &str = "<!-- style, data and modules -->\n";
@@ -21,7 +23,6 @@ macro_rules! modules {
 
 const MODULES: &[(&str, &str)] = modules![
     "app",
-    "colours",
     "detail",
     "dom",
     "filters",
@@ -66,23 +67,37 @@ const MODULES: &[(&str, &str)] = modules![
     "words",
 ];
 
-/// `data` is the id and the text of each block. No text of the user's is in the markup, so nothing
-/// needs escaping.
-pub(super) fn page(data: &[(&str, String)]) -> String {
-    // Modules import each other as `#web/NAME`, because a relative path does not resolve from a
-    // `data:` URL.
-    let entry = |&(name, source): &(&str, &str)| {
-        let named = format!("{source}//# sourceURL=web/{name}.js");
-        (format!("#web/{name}"), format!("data:text/javascript;base64,{}", STANDARD.encode(named)))
-    };
-    let imports: BTreeMap<_, _> = MODULES.iter().map(entry).collect();
+/// Packed data, which the page finds by its id.
+pub(super) struct Block {
+    pub(super) id: &'static str,
+    pub(super) text: String,
+}
+
+impl Block {
+    pub(super) fn of(id: &'static str, data: &impl Serialize) -> Self {
+        let mut text = String::new();
+        saved::pack(data, &mut text);
+        Self { id, text }
+    }
+}
+
+/// No text of the user's is in the markup, so nothing needs escaping.
+pub(super) fn page(blocks: &[Block]) -> String {
     let mut head = format!("<style>\n{}</style>\n", STYLE.concat());
-    for (id, text) in data {
+    for Block { id, text } in blocks {
         head.extend(["<script type=\"text/plain\" id=\"", id, "\">", text, "</script>\n"]);
     }
-    head += &format!(
-        "<script type=\"importmap\">{}</script>\n",
-        serde_json::json!({ "imports": imports })
-    );
+    head += &format!("<script type=\"importmap\">{}</script>\n", import_map());
     TEMPLATE.replacen(SLOT, &head, 1)
+}
+
+/// Holds each module as a `data:` URL. They import each other as `#web/NAME`, because a relative
+/// path does not resolve from such a URL.
+fn import_map() -> serde_json::Value {
+    let mut imports = BTreeMap::new();
+    for (name, source) in MODULES {
+        let encoded = STANDARD.encode(format!("{source}//# sourceURL=web/{name}.js"));
+        imports.insert(format!("#web/{name}"), format!("data:text/javascript;base64,{encoded}"));
+    }
+    serde_json::json!({ "imports": imports })
 }

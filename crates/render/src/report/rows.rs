@@ -1,14 +1,19 @@
 //! The page's one list of functions. A row stands for a function in the samples, the JIT's log and
 //! the listings alike.
+//!
+//! The link stage says which functions are one method. A row is coarser than a method only as a row
+//! of `top` is: overloads, which have the same name and place, share it.
 
-use foldhash::HashMap;
-use jitlens_analysis::groups::{Groups, Name};
-use jitlens_link::match_functions;
-use jitlens_model::{Column, FunctionId, Profile};
-use jitlens_vm::key::FunctionKey;
+use foldhash::{HashMap, HashSet};
+use jitlens_analysis::Study;
+use jitlens_analysis::groups::Name;
+use jitlens_model::{Column, FunctionId, Profile, StrId};
 use serde::Serialize;
 
 use crate::page::location;
+
+/// A name that more functions than this share says nothing about any of them.
+const MOST_NAMESAKES: usize = 64;
 
 /// The groups of `top` come first, under their own numbers.
 #[derive(Default, Serialize)]
@@ -17,94 +22,111 @@ pub(super) struct Rows {
     places: Vec<String>,
     modules: Vec<String>,
     pub(super) of_function: Column<FunctionId, u32>,
-    /// A sampled function, and a logged one that may be it or one of its namesakes.
-    namesakes: Vec<(u32, u32)>,
+    namesakes: Vec<Namesakes>,
 }
 
+/// Two rows that the files do not tell apart: the logged one's events may be the sampled one's.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+struct Namesakes {
+    sampled: u32,
+    logged: u32,
+}
+
+/// What overloads have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct NameAndPlace {
+    name: StrId,
+    file: Option<StrId>,
+    line: Option<u32>,
+}
+
+/// The row of each function that has a frame.
+type Sampled = Column<FunctionId, Option<u32>>;
+
 impl Rows {
-    pub(super) fn of(profile: &Profile, groups: &Groups) -> Self {
+    pub(super) fn of(study: &Study) -> Self {
+        let groups = study.functions();
         let mut rows = Self::default();
-        (0..groups.count() as u32).for_each(|group| _ = rows.push(&groups.name(group)));
-        let mut of_function = groups.of_functions();
-        if of_function.values().any(Option::is_none) {
-            rows.join_unsampled(profile, &mut of_function);
+        for group in 0..groups.count() as u32 {
+            rows.push(&groups.name(group));
         }
-        Self {
-            of_function: of_function.map(|row| row.expect("every function has been given a row")),
-            ..rows
+        let sampled = groups.of_functions();
+        // Linking is costly, and a plain profile has no need of it.
+        if sampled.values().all(Option::is_some) {
+            rows.of_function = sampled.values().flatten().copied().collect();
+        } else {
+            rows.place_all_functions(study, &sampled);
+            rows.find_namesakes(study, &sampled);
         }
+        rows
     }
 
     pub(super) fn push(&mut self, name: &Name) -> u32 {
+        let mut place = location(name);
+        // Code with no symbols is named after its module, which then need not be said twice.
+        if name.name == format!("[{place}]") {
+            place.clear();
+        }
         self.names.push(name.readable().to_owned());
-        // Code with no symbols is named after its module.
-        self.places.push(
-            Some(location(name))
-                .filter(|place| name.name != format!("[{place}]"))
-                .unwrap_or_default(),
-        );
+        self.places.push(place);
         self.modules.push(name.module.clone().unwrap_or_default());
         self.names.len() as u32 - 1
     }
 
-    /// Gives each function with no frame the row of the sampled one that it is, across spellings,
-    /// or a new row.
-    fn join_unsampled(
-        &mut self,
-        profile: &Profile,
-        of_function: &mut Column<FunctionId, Option<u32>>,
-    ) {
-        // Overloads share a row, as in `top`.
-        let key = |&function: &FunctionId| FunctionKey {
-            signature: None,
-            ..FunctionKey::of(profile, function)
-        };
-        let ids = of_function.iter().map(|(function, _)| function);
-        let (sampled, logged): (Vec<_>, Vec<_>) =
-            ids.partition(|&function| of_function[function].is_some());
-        let [left, right] =
-            [&sampled, &logged].map(|functions| Vec::from_iter(functions.iter().map(key)));
-        let mut added = HashMap::default();
-        for found in match_functions(&left, &right) {
-            let is_crowded = found.left.len() > MOST_NAMESAKES;
-            for &index in &found.right {
-                let same = found
-                    .left
-                    .iter()
-                    .filter(|&&other| !is_crowded && agree(&left[other], &right[index]));
-                let mut candidates: Vec<_> =
-                    same.filter_map(|&other| of_function[sampled[other]]).collect();
-                candidates.sort_unstable();
-                candidates.dedup();
-                let row = match candidates[..] {
-                    [only] => only,
-                    _ => *added.entry(&right[index]).or_insert_with(|| {
-                        let row = self.push(&name_of(profile, logged[index]));
-                        self.namesakes.extend(candidates.iter().map(|&candidate| (candidate, row)));
-                        row
-                    }),
-                };
-                of_function[logged[index]] = Some(row);
+    /// A function with no frame takes the row of its method's samples, else that of an overload,
+    /// else a new one.
+    fn place_all_functions(&mut self, study: &Study, sampled: &Sampled) {
+        let (profile, methods) = (study.profile(), study.methods());
+        let mut by_name = HashMap::default();
+        for (function, &row) in sampled.iter() {
+            if let Some(row) = row {
+                by_name.insert(NameAndPlace::of(profile, function), row);
+            }
+        }
+        for (function, &own_row) in sampled.iter() {
+            // A method's first spelling is that of the samples, if they have it.
+            let first =
+                methods.of_function(function).map_or(function, |it| methods.all[it].function);
+            let row = match own_row.or(sampled[first]) {
+                Some(row) => row,
+                None => *by_name
+                    .entry(NameAndPlace::of(profile, first))
+                    .or_insert_with(|| self.push(&name_of(profile, first))),
+            };
+            self.of_function.push(row);
+        }
+    }
+
+    fn find_namesakes(&mut self, study: &Study, sampled: &Sampled) {
+        let methods = study.methods();
+        let mut seen = HashSet::default();
+        for (id, method) in methods.all.iter().filter(|(_, method)| !method.is_sampled) {
+            let others = methods.namesakes(id);
+            if others.len() > MOST_NAMESAKES {
+                continue;
+            }
+            let logged = self.of_function[method.function];
+            for sampled in others.iter().filter_map(|&other| sampled[methods.all[other].function]) {
+                let pair = Namesakes { sampled, logged };
+                if sampled != logged && seen.insert(pair) {
+                    self.namesakes.push(pair);
+                }
             }
         }
     }
 }
 
-/// A name that more functions than this share says nothing about any of them.
-const MOST_NAMESAKES: usize = 64;
-
-/// Within one process, what differs is another function: a match may only fill in what one file
-/// leaves out.
-fn agree(a: &FunctionKey, b: &FunctionKey) -> bool {
-    let files = a.file.as_ref().zip(b.file.as_ref());
-    a.path == b.path
-        && files.is_none_or(|(a, b)| a == b)
-        && a.line.zip(b.line).is_none_or(|(a, b)| a == b)
+impl NameAndPlace {
+    fn of(profile: &Profile, id: FunctionId) -> Self {
+        let function = &profile.functions[id];
+        Self { name: function.name, file: function.file, line: function.line }
+    }
 }
 
 fn name_of(profile: &Profile, id: FunctionId) -> Name {
     let function = &profile.functions[id];
     let mut name = Name::new(profile.name(id));
-    (name.file, name.line) = (profile.text(function.file).map(str::to_owned), function.line);
+    name.file = profile.text(function.file).map(str::to_owned);
+    name.line = function.line;
     name
 }

@@ -26,18 +26,18 @@ impl View for Listings {
         table(annotate, &mut page);
         page.omitted(annotate.omitted);
 
-        let mut listings = annotate.code.iter().filter(|code| code.address.is_some());
-        let mut has_folds = false;
-        for code in listings.by_ref().take(rows.unwrap_or(self.listed)) {
-            has_folds |= !self.shows_cold && code.stretches().any(|stretch| stretch.is_cold);
+        let listings: Vec<_> = annotate.code.iter().filter(|code| code.address.is_some()).collect();
+        let shown = &listings[..listings.len().min(rows.unwrap_or(self.listed))];
+        for code in shown {
             self.listing(code, &mut page);
         }
-        let hints = [
-            (has_folds, "`--cold` unfolds cold code."),
-            (listings.next().is_some(), "`--function NAME` shows another listing."),
-        ];
-        let hints: Vec<_> =
-            hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect();
+        let mut hints = Vec::new();
+        if !self.shows_cold && shown.iter().any(|code| code.stretches().any(|it| it.is_cold)) {
+            hints.push("`--cold` unfolds cold code.");
+        }
+        if shown.len() < listings.len() {
+            hints.push("`--function NAME` shows another listing.");
+        }
         if !hints.is_empty() {
             page.gap();
             page.line(Tone::Faint.on(hints.join(" ")));
@@ -48,37 +48,34 @@ impl View for Listings {
 
     fn records(&self) -> Option<Records> {
         let annotate = &self.annotate;
-        let record = |code: &Code, instruction: Option<&Instruction>| {
-            let count = instruction.map_or(code.count, |instruction| instruction.count);
-            vec![
-                Field::text(&code.name),
-                Field::text(code.kind.as_deref().unwrap_or_default()),
-                Field::text(code.tier.as_deref().unwrap_or_default()),
-                Field::optional(code.address.map(|address| format!("{address:#x}"))),
-                Field::optional(instruction.map(|instruction| instruction.offset)),
-                Field::number(count),
-                Field::number(annotate.share(count)),
-                Field::text(instruction.map_or("", |instruction| &instruction.text)),
-                Field::text(
-                    &instruction
-                        .map(|instruction| instruction.comments.join(" "))
-                        .unwrap_or_default(),
-                ),
-            ]
-        };
-        // Code with no listing gets one row, so that the counts add up to the total.
-        let records = annotate.code.iter().flat_map(|code| {
-            let rows = code
-                .instructions
-                .iter()
-                .map(Some)
-                .chain(code.instructions.is_empty().then_some(None));
-            rows.map(move |instruction| record(code, instruction))
-        });
+        let mut records = Vec::new();
+        for code in &annotate.code {
+            // Code with no listing gets one row, so that the counts add up to the total.
+            if code.instructions.is_empty() {
+                records.push(record(annotate, code, None));
+            }
+            records.extend(code.instructions.iter().map(|it| record(annotate, code, Some(it))));
+        }
         let headings =
             ["name", "kind", "tier", "address", "offset", "count", "share", "text", "comments"];
         Some(Records::new(headings, records))
     }
+}
+
+fn record(annotate: &Annotate, code: &Code, instruction: Option<&Instruction>) -> Vec<Field> {
+    let executed = instruction.map_or(code.count, |it| it.count);
+    let comments = instruction.map(|it| it.comments.join(" "));
+    vec![
+        Field::text(&code.name),
+        Field::optional_text(code.kind.as_deref()),
+        Field::optional_text(code.tier.as_deref()),
+        Field::optional(code.address.map(|address| format!("{address:#x}"))),
+        Field::optional(instruction.map(|it| it.offset)),
+        Field::number(executed),
+        Field::number(annotate.share(executed)),
+        Field::optional_text(instruction.map(|it| it.text.as_str())),
+        Field::optional_text(comments.as_deref()),
+    ]
 }
 
 /// The code objects, without their listings.
@@ -91,16 +88,17 @@ pub(crate) fn table(annotate: &Annotate, page: &mut Page) {
         Column::name("kind"),
         Column::number("inferred"),
     ];
-    let cells = |code: &Code| {
-        vec![
-            Tone::Strong.on(percent(annotate.share(code.count))),
-            count(code.count).into(),
-            code.name.as_str().into(),
-            Tone::Faint.on(sort_of(code)),
-            Tone::Faint.on(if code.inferred > 0 { count(code.inferred) } else { String::new() }),
-        ]
-    };
-    page.table(columns, annotate.code.iter().map(cells));
+    page.table(columns, annotate.code.iter().map(|code| code_row(annotate, code)));
+}
+
+fn code_row(annotate: &Annotate, code: &Code) -> Vec<Cell> {
+    vec![
+        Tone::Strong.on(percent(annotate.share(code.count))),
+        count(code.count).into(),
+        code.name.as_str().into(),
+        Tone::Faint.on(sort_of(code)),
+        if code.inferred > 0 { Tone::Faint.on(count(code.inferred)) } else { Cell::default() },
+    ]
 }
 
 /// The tier of a function, or the kind of a stub.
@@ -110,37 +108,57 @@ fn sort_of(code: &Code) -> &str {
 
 impl Listings {
     fn listing(&self, code: &Code, page: &mut Page) {
-        let (executed, share) =
-            (plural(code.count, "instruction"), percent(self.annotate.share(code.count)));
+        let executed = plural(code.count, "instruction");
+        let share = percent(self.annotate.share(code.count));
         page.heading(format!("{} ({}): {executed}, {share} of all", code.name, sort_of(code)));
 
-        let weight = |executed: u64, tone: Tone| match executed {
-            0 => [Cell::default(), Tone::Faint.on("0")],
-            _ => [tone.on(percent(code.share(executed))), tone.on(count(executed))],
-        };
-        let mut rows = Vec::new();
-        let mut add = |weight: [Cell; 2], place: [Cell; 2], text: Cell| {
-            rows.push(weight.into_iter().chain(place).chain([text]).collect());
-        };
+        let mut lines = Vec::new();
         for stretch in code.stretches() {
             if stretch.is_cold && !self.shows_cold {
-                let text =
-                    format!("… {}", plural(stretch.instructions.len() as u64, "cold instruction"));
-                add(weight(stretch.count, Tone::Faint), Default::default(), Tone::Faint.on(text));
+                let folded = plural(stretch.instructions.len() as u64, "cold instruction");
+                lines.push(Line::executed(code, stretch.count, Tone::Faint, format!("… {folded}")));
                 continue;
             }
             for instruction in stretch.instructions {
                 for comment in &instruction.comments {
-                    add(Default::default(), Default::default(), Tone::Good.on(comment));
+                    lines.push(Line { text: Tone::Good.on(comment), ..Line::default() });
                 }
-                let address = code.address.unwrap_or(0).wrapping_add(instruction.offset.into());
-                let place = [instruction.offset.to_string(), format!("{address:#x}")]
-                    .map(|text| Tone::Faint.on(text));
-                let tone = if instruction.count == 0 { Tone::Faint } else { Tone::Plain };
-                add(weight(instruction.count, tone), place, tone.on(&instruction.text));
+                lines.push(Line::of(code, instruction));
             }
         }
         let numbers = ["share", "count", "offset", "address"].map(Column::number);
-        page.table(numbers.into_iter().chain([Column::name("instruction")]), rows);
+        let columns = numbers.into_iter().chain([Column::name("instruction")]);
+        page.table(columns, lines.into_iter().map(Line::cells));
+    }
+}
+
+/// A row of a listing: an instruction, a comment, or a cold stretch that is folded.
+#[derive(Default)]
+struct Line {
+    share: Cell,
+    count: Cell,
+    offset: Cell,
+    address: Cell,
+    text: Cell,
+}
+
+impl Line {
+    fn of(code: &Code, instruction: &Instruction) -> Self {
+        let address = code.address.unwrap_or(0).wrapping_add(instruction.offset.into());
+        let tone = if instruction.count == 0 { Tone::Faint } else { Tone::Plain };
+        Self {
+            offset: Tone::Faint.on(instruction.offset.to_string()),
+            address: Tone::Faint.on(format!("{address:#x}")),
+            ..Self::executed(code, instruction.count, tone, instruction.text.clone())
+        }
+    }
+
+    fn executed(code: &Code, times: u64, tone: Tone, text: String) -> Self {
+        let share = if times > 0 { tone.on(percent(code.share(times))) } else { Cell::default() };
+        Self { share, count: tone.on(count(times)), text: tone.on(text), ..Self::default() }
+    }
+
+    fn cells(self) -> Vec<Cell> {
+        vec![self.share, self.count, self.offset, self.address, self.text]
     }
 }

@@ -1,12 +1,15 @@
 //! The JIT's totals: by level, the slowest compilations, failures and deoptimisations.
 
 use jitlens_analysis::compiles::{
-    Compiles, Deoptimised, Failures, JitFunction, LevelTotals, ReasonCount, SlowCompilation,
+    Compiles, Deoptimised, Failures, LevelTotals, ReasonCount, SlowCompilation,
 };
 use jitlens_analysis::words::{bytes, count, duration, percent, plural};
-use jitlens_vm::labels::base_name;
 
 use crate::page::{Cell, Column, Page, Tone, optional};
+use crate::wording::jit::{
+    AT_LEAST, CODE_CACHE_WAS_FULL, OSR, PERMANENT, THROWN_AWAY, TRANSIENT, UNKNOWN, label,
+    level_with_osr,
+};
 use crate::{Field, Records, View};
 
 /// Rows of each list, so that all of them fit on a screen.
@@ -25,14 +28,8 @@ impl View for Compiles {
     }
 
     fn records(&self) -> Option<Records> {
-        let record = |level: &LevelTotals| {
-            let (time, size) = (Field::optional(level.time_ns), Field::optional(level.code_bytes));
-            vec![Field::text(&level.level), Field::number(level.count), time, size]
-        };
-        Some(Records::new(
-            ["level", "count", "time_ns", "code_bytes"],
-            self.by_level.iter().map(record),
-        ))
+        let headings = ["level", "count", "time_ns", "code_bytes"];
+        Some(Records::new(headings, self.by_level.iter().map(level_record)))
     }
 
     fn truncate(&mut self, rows: usize) {
@@ -43,58 +40,83 @@ impl View for Compiles {
     }
 }
 
+fn level_record(level: &LevelTotals) -> Vec<Field> {
+    vec![
+        Field::text(&level.level),
+        Field::number(level.count),
+        Field::optional(level.time_ns),
+        Field::optional(level.code_bytes),
+    ]
+}
+
 pub(crate) fn headline(compiles: &Compiles, page: &mut Page) {
-    let known = |number: u64, is_known: bool, noun: &str| match (is_known, number) {
-        (true, _) => plural(number, noun),
-        (false, 0) => format!("{noun}s unknown"),
-        (false, _) => format!("at least {}", plural(number, noun)),
-    };
-    let slower =
-        compiles.threshold_ns.map(|threshold| format!(" of {} or more", duration(threshold)));
+    let mut compiled = plural(compiles.compiled, "compilation");
+    if let Some(threshold) = compiles.threshold_ns {
+        compiled += &format!(" of {} or more", duration(threshold));
+    }
+    let failed = if compiles.failed_known { plural } else { lower_bound };
+    let deopts = if compiles.deopts_known { plural } else { lower_bound };
     page.heading(format!(
-        "{}{}, {}, {}",
-        plural(compiles.compiled, "compilation"),
-        slower.unwrap_or_default(),
-        known(compiles.failed, compiles.failed_known, "failure"),
-        known(compiles.deopts, compiles.deopts_known, "deoptimisation"),
+        "{compiled}, {}, {}",
+        failed(compiles.failed, "failure"),
+        deopts(compiles.deopts, "deoptimisation"),
     ));
+}
+
+/// A count of events that the input would not all record.
+fn lower_bound(number: u64, noun: &str) -> String {
+    if number == 0 {
+        format!("{noun}s {UNKNOWN}")
+    } else {
+        format!("{AT_LEAST} {}", plural(number, noun))
+    }
 }
 
 /// The headline and the table by level.
 pub(crate) fn totals(compiles: &Compiles, page: &mut Page) {
     headline(compiles, page);
-    let row = |level: Cell, number: u64, time: Option<i64>, size: Option<u64>| {
-        let share = percent(number as f64 / compiles.compiled.max(1) as f64);
-        vec![
-            level,
-            count(number).into(),
-            Tone::Faint.on(share),
-            optional(time, duration),
-            optional(size, bytes),
-        ]
-    };
-    let levels = compiles
-        .by_level
-        .iter()
-        .map(|l| row(l.level.as_str().into(), l.count, l.time_ns, l.code_bytes));
-    let all = row(Tone::Strong.on("all"), compiles.compiled, compiles.time_ns, compiles.code_bytes);
-    let numbers = ["count", "share", "time", "code"].map(Column::number);
-    let columns = [Column::name("level")].into_iter().chain(numbers);
-    page.table(columns, levels.chain((compiles.by_level.len() > 1).then_some(all)));
-
-    let details = [
-        (compiles.osr > 0).then(|| format!("{} for running loops (OSR)", count(compiles.osr))),
-        (compiles.native > 0)
-            .then(|| format!("{} (JNI)", plural(compiles.native, "native wrapper"))),
-        compiles.longest_queue.map(|queue| format!("longest queue {}", count(queue.into()))),
-    ];
-    let details: Vec<_> = details.into_iter().flatten().collect();
+    levels(compiles, page);
+    let mut details = Vec::new();
+    if compiles.osr > 0 {
+        details.push(format!("{} for running loops ({OSR})", count(compiles.osr)));
+    }
+    if compiles.native > 0 {
+        details.push(format!("{} (JNI)", plural(compiles.native, "native wrapper")));
+    }
+    if let Some(queue) = compiles.longest_queue {
+        details.push(format!("longest queue {}", count(queue.into())));
+    }
     if !details.is_empty() {
         page.line(Tone::Faint.on(details.join("; ")));
     }
     if compiles.code_cache_full > 0 {
-        page.line(Tone::Bad.on("The code cache was full, which stops the compilers."));
+        page.line(Tone::Bad.on(CODE_CACHE_WAS_FULL));
     }
+}
+
+fn levels(compiles: &Compiles, page: &mut Page) {
+    let share = |number: u64| Tone::Faint.on(percent(number as f64 / compiles.compiled as f64));
+    let mut rows = Vec::new();
+    for level in &compiles.by_level {
+        rows.push(vec![
+            level.level.as_str().into(),
+            count(level.count).into(),
+            share(level.count),
+            optional(level.time_ns, duration),
+            optional(level.code_bytes, bytes),
+        ]);
+    }
+    if rows.len() > 1 {
+        rows.push(vec![
+            Tone::Strong.on("all"),
+            count(compiles.compiled).into(),
+            share(compiles.compiled),
+            optional(compiles.time_ns, duration),
+            optional(compiles.code_bytes, bytes),
+        ]);
+    }
+    let numbers = ["count", "share", "time", "code"].map(Column::number);
+    page.table([Column::name("level")].into_iter().chain(numbers), rows);
 }
 
 fn slowest(slowest: &[SlowCompilation], rows: usize, page: &mut Page) {
@@ -102,20 +124,24 @@ fn slowest(slowest: &[SlowCompilation], rows: usize, page: &mut Page) {
         return;
     }
     page.heading("Slowest compilations");
-    let row = |slow: &SlowCompilation| {
-        vec![
-            Tone::Strong.on(duration(slow.time_ns)),
-            optional(slow.code_bytes.map(u64::from), bytes),
-            optional(slow.at_ns, duration),
-            level_with_osr(&slow.level, slow.osr).into(),
-            optional(slow.function.as_ref(), label),
-        ]
-    };
-    let columns = ["time", "code", "at"].map(Column::number).into_iter();
-    page.table(
-        columns.chain([Column::text("level"), Column::name("function")]),
-        slowest.iter().take(rows).map(row),
-    );
+    let columns = [
+        Column::number("time"),
+        Column::number("code"),
+        Column::number("at"),
+        Column::text("level"),
+        Column::name("function"),
+    ];
+    page.table(columns, slowest.iter().take(rows).map(slow_row));
+}
+
+fn slow_row(slow: &SlowCompilation) -> Vec<Cell> {
+    vec![
+        Tone::Strong.on(duration(slow.time_ns)),
+        optional(slow.code_bytes.map(u64::from), bytes),
+        optional(slow.at_ns, duration),
+        level_with_osr(&slow.level, slow.osr).into(),
+        optional(slow.function.as_ref(), label),
+    ]
 }
 
 fn failures(failures: &[Failures], rows: usize, page: &mut Page) {
@@ -123,29 +149,28 @@ fn failures(failures: &[Failures], rows: usize, page: &mut Page) {
         return;
     }
     page.heading("Failures");
-    let row = |failures: &Failures| {
-        let functions = match failures.functions.as_slice() {
-            [] => String::new(),
-            [only] => label(only),
-            [first, rest @ ..] => format!("{} and {} more", label(first), count(rest.len() as u64)),
-        };
-        let kind =
-            if failures.lasting { Tone::Warning.on("lasting") } else { Tone::Faint.on("passing") };
-        vec![
-            Tone::Strong.on(count(failures.count)),
-            kind,
-            failures.reason.as_str().into(),
-            functions.into(),
-        ]
-    };
     let columns = [
         Column::number("count"),
         Column::text("kind"),
         Column::name("reason"),
         Column::name("function"),
     ];
-    page.table(columns, failures.iter().take(rows).map(row));
-    page.omitted(failures.len().saturating_sub(rows));
+    page.first_rows(columns, failures, rows, failures_row);
+}
+
+fn failures_row(failures: &Failures) -> Vec<Cell> {
+    let kind = if failures.lasting { PERMANENT } else { TRANSIENT };
+    let functions = match failures.functions.as_slice() {
+        [] => String::new(),
+        [only] => label(only),
+        [first, rest @ ..] => format!("{} and {} more", label(first), count(rest.len() as u64)),
+    };
+    vec![
+        Tone::Strong.on(count(failures.count)),
+        kind.into(),
+        failures.reason.as_str().into(),
+        functions.into(),
+    ]
 }
 
 fn deoptimised(compiles: &Compiles, rows: usize, page: &mut Page) {
@@ -153,45 +178,36 @@ fn deoptimised(compiles: &Compiles, rows: usize, page: &mut Page) {
         return;
     }
     page.heading("Deoptimisations");
-    let row = |row: &Deoptimised| {
-        let (all, thrown_away) = (count(row.count).into(), Tone::Strong.on(count(row.thrown_away)));
-        vec![
-            all,
-            thrown_away,
-            label(&row.function).into(),
-            Tone::Faint.on(reasons(&row.reasons, 2)),
-        ]
-    };
     let columns = [
         Column::number("count"),
-        Column::number("thrown away"),
+        Column::number(THROWN_AWAY.word),
         Column::name("function"),
         Column::name("reasons"),
     ];
-    page.table(columns, compiles.deoptimised.iter().take(rows).map(row));
-    page.omitted(compiles.deoptimised.len().saturating_sub(rows));
+    page.first_rows(columns, &compiles.deoptimised, rows, deoptimised_row);
+    // The row of a single function has given the reasons.
     if compiles.deoptimised.len() != 1 && !compiles.deopt_reasons.is_empty() {
         page.line(format!("By reason: {}", reasons(&compiles.deopt_reasons, rows)));
     }
 }
 
+fn deoptimised_row(row: &Deoptimised) -> Vec<Cell> {
+    vec![
+        count(row.count).into(),
+        Tone::Strong.on(count(row.thrown_away)),
+        label(&row.function).into(),
+        Tone::Faint.on(reasons(&row.reasons, 2)),
+    ]
+}
+
 /// `unstable_if ×12, class_check ×3, …`.
 fn reasons(reasons: &[ReasonCount], most: usize) -> String {
-    let shown =
-        reasons.iter().take(most).map(|row| format!("{} ×{}", row.reason, count(row.count)));
-    shown.chain((reasons.len() > most).then(|| "…".to_owned())).collect::<Vec<_>>().join(", ")
-}
-
-pub(super) fn level_with_osr(level: &str, is_osr: bool) -> String {
-    format!("{level}{}", if is_osr { " OSR" } else { "" })
-}
-
-/// The name, with what tells a JavaScript function from its namesakes. A JVM descriptor is too long
-/// for a table.
-pub(crate) fn label(function: &JitFunction) -> String {
-    match (&function.signature, &function.file, function.line) {
-        (Some(number), ..) if number.starts_with('#') => format!("{} {number}", function.name),
-        (_, Some(file), Some(line)) => format!("{} {}:{line}", function.name, base_name(file)),
-        _ => function.name.clone(),
+    let mut shown = Vec::new();
+    for row in reasons.iter().take(most) {
+        shown.push(format!("{} ×{}", row.reason, count(row.count)));
     }
+    if reasons.len() > most {
+        shown.push("…".to_owned());
+    }
+    shown.join(", ")
 }

@@ -12,54 +12,53 @@ const WIDEST_INDENT: u32 = 40;
 
 impl View for Tree {
     fn page(&self, rows: Option<usize>) -> Page {
-        let mut page = Page::default();
+        let rows = rows.unwrap_or(ROWS_SHOWN);
         let title =
             if self.bottom_up { "Running functions, each above its callers" } else { "Call tree" };
-        page.heading(format!("{title}, of {}", total_in_words(self.total, &self.metric)));
-        let shown = &self.nodes[..self.nodes.len().min(rows.unwrap_or(ROWS_SHOWN))];
-        let step = if shown.iter().all(|node| node.depth * 2 < WIDEST_INDENT) { 2 } else { 1 };
-        let cells = |node: &TreeNode| {
-            let own = node.own.share_of(self.total);
-            let (skipped, indent) =
-                (node.depth - node.depth % WIDEST_INDENT, node.depth % WIDEST_INDENT * step);
-            let tone = if self.bottom_up && node.depth == 0 { Tone::Strong } else { Tone::Plain };
-            vec![
-                Tone::Strong.on(percent(node.total.share_of(self.total))),
-                amount(node.total, self.metric.unit).into(),
-                if own > 0.0 && !self.bottom_up { percent(own).into() } else { Cell::default() },
-                if skipped > 0 { Tone::Faint.on(format!("+{skipped}")) } else { Cell::default() },
-                tone.on(format!("{}{}", " ".repeat(indent as usize), node.name.readable())),
-                Tone::Faint.on(location(&node.name)),
-            ]
-        };
+        let is_shallow = self.nodes.iter().take(rows).all(|node| node.depth * 2 < WIDEST_INDENT);
+        let step = if is_shallow { 2 } else { 1 };
         let numbers = ["total%", "total", "self%", "depth"].map(Column::number);
-        page.table(
-            numbers.into_iter().chain(["function", "where"].map(Column::name)),
-            shown.iter().map(cells),
-        );
-        page.omitted(self.nodes.len() - shown.len());
+        let columns = numbers.into_iter().chain(["function", "where"].map(Column::name));
+
+        let mut page = Page::default();
+        page.heading(format!("{title}, of {}", total_in_words(self.total, &self.metric)));
+        page.first_rows(columns, &self.nodes, rows, |node| row(self, node, step));
         page.notes(&self.notes);
         page
     }
 
     fn records(&self) -> Option<Records> {
-        let record = |node: &TreeNode| {
-            let share = Field::number(node.total.share_of(self.total));
-            vec![
-                Field::number(node.depth),
-                Field::text(&node.name.name),
-                Field::number(node.own),
-                Field::number(node.total),
-                share,
-            ]
-        };
-        Some(Records::new(
-            ["depth", "name", "self", "total", "total_share"],
-            self.nodes.iter().map(record),
-        ))
+        let headings = ["depth", "name", "self", "total", "total_share"];
+        Some(Records::new(headings, self.nodes.iter().map(|node| record(self, node))))
     }
 
     fn truncate(&mut self, rows: usize) {
         self.nodes.truncate(rows);
     }
+}
+
+/// `step` is the indent of one level.
+fn row(tree: &Tree, node: &TreeNode, step: usize) -> Vec<Cell> {
+    let own = node.own.share_of(tree.total);
+    let levels = node.depth % WIDEST_INDENT;
+    let skipped = node.depth - levels;
+    let tone = if tree.bottom_up && node.depth == 0 { Tone::Strong } else { Tone::Plain };
+    vec![
+        Tone::Strong.on(percent(node.total.share_of(tree.total))),
+        amount(node.total, tree.metric.unit).into(),
+        if own > 0.0 && !tree.bottom_up { percent(own).into() } else { Cell::default() },
+        if skipped > 0 { Tone::Faint.on(format!("+{skipped}")) } else { Cell::default() },
+        tone.on(" ".repeat(levels as usize * step) + node.name.readable()),
+        Tone::Faint.on(location(&node.name)),
+    ]
+}
+
+fn record(tree: &Tree, node: &TreeNode) -> Vec<Field> {
+    vec![
+        Field::number(node.depth),
+        Field::text(&node.name.name),
+        Field::number(node.own),
+        Field::number(node.total),
+        Field::number(node.total.share_of(tree.total)),
+    ]
 }

@@ -1,4 +1,4 @@
-// Unpacks the data in the page, and states its types. `model::saved` and `render::report::answers` write it.
+// Unpacks the data in the page, and states its types. `model::saved` and `render::report` write it.
 
 /** @import { Unit } from "#web/words" */
 
@@ -35,8 +35,7 @@
  * @typedef {object} Saved
  * @property {string[]} strings
  * @property {{signature: Id | null}[]} functions
- * @property {{label: Id, rank: number}[]} tiers
- * @property {{tier: Id | null, inlined: boolean}[]} frames
+ * @property {{inlined: boolean}[]} frames
  * @property {number[]} parent_distances
  * @property {Id[]} stack_frames
  * @property {{name: Id}[]} threads
@@ -48,6 +47,9 @@
 /** @typedef {{frame_rows: number[], stack_activities: number[], sample_activities: number[][]}} Links */
 /** @typedef {{saved: Saved, links: Links}} Side */
 
+/** The word for a kind or a verdict. Its tone is a class of the style sheet. @typedef {{word: string, tone: string}} Term */
+/** @typedef {{label: string, colour: string}} Swatch */
+
 /** @typedef {{name: string, value: number, share: number}} Portion */
 /**
  * @typedef {object} Measure The split of one metric, over the whole run.
@@ -55,10 +57,10 @@
  * @property {string[]} vms
  * @property {(Portion & {interval: [number, number] | null, measured: boolean})[]} activities
  * @property {Portion[]} tiers
- * @property {Portion | null} kernel
  * @property {{activity: string, rule: string, share: number}[]} rules
  * @property {{activity: string, time_ns: number, share: number | null, origin: string}[]} unsampled
  * @property {string[]} notes
+ * @property {string[]} remarks
  * @property {boolean} is_estimated
  * @property {number[] | null} exact_totals
  */
@@ -74,67 +76,98 @@
  * @property {number} count
  * @property {number} inferred
  * @property {Instruction[]} instructions
- * @property {[length: number, isCold: boolean][]} stretches
+ * @property {{length: number, is_cold: boolean}[]} stretches
  */
 
-/** @typedef {{kind: string, share: number | null, headline: string, evidence: string[], remedy: string}} Finding */
+/** @typedef {{kind: string, row: number | null, headline: string, evidence: string[], remedy: string}} Finding */
+
+/** @typedef {{term: Term | null, permanence: Term | null, is_thrown_away: boolean}} Meaning */
+/**
+ * @typedef {object} Jit The lists are in the order of `compiles`, over the whole run.
+ * @property {boolean} failed_known
+ * @property {boolean} deopts_known
+ * @property {number | null} threshold_ns
+ * @property {Record<"thrown_away" | "inlined" | "refused" | "osr" | "at_least" | "unknown" | "code_cache_was_full", string>} words
+ * @property {Meaning[]} meanings
+ * @property {number[]} of_event For each saved event, an index into `meanings`.
+ * @property {string[]} levels
+ * @property {{reason: string, permanence: Term}[]} failures
+ * @property {{function: Id, distinction: string | null}[]} deoptimised
+ * @property {string[]} deopt_reasons
+ */
 
 /**
- * @typedef {object} SeriesWarmup
+ * @typedef {object} Series Iteration times.
  * @property {string} name
- * @property {string | null} unit
- * @property {"flat" | "warmup" | "slowdown" | "no-steady-state"} verdict
+ * @property {Term} verdict
+ * @property {string} sentence
  * @property {number | null} steady_from
- * @property {number | null} steady_mean
- * @property {{start: number, end: number, mean: number}[]} segments
+ * @property {string | null} steady_mean
+ * @property {number} ceiling
+ * @property {string} colour
+ * @property {{start: number, end: number, mean: number, colour: string | null}[]} segments
+ * @property {number[]} values
  */
-
-/**
- * @typedef {object} Warmup
- * @property {SeriesWarmup[]} series
- * @property {number[][]} values
- * @property {{verdict: string, steady_from_ns: number | null} | null} jit
- * @property {number | null} steady_since
- * @property {string[]} notes
- */
+/** @typedef {{series: Series[], jit: string | null, steady_since: number | null, notes: string[]}} Warmup */
 
 /** @typedef {Record<"before" | "after" | "before_share" | "after_share" | "effect", number> & {significant: boolean}} Change */
+/** @typedef {Change & {verdict: Term}} Judged */
+/** The fills and inks are for evenly spaced changes, from gone to new. @typedef {{verdict: string, fills: string[], inks: string[]}} Look */
+/**
+ * @typedef {object} ChangeGraph The columns are the stacks of both sides, depth first.
+ * @property {number[]} depths
+ * @property {number[]} rows
+ * @property {number[]} before
+ * @property {number[]} after
+ * @property {number[]} top_down Indices into `looks`.
+ * @property {{rows: number[], significant: number, noise: number}} bottom_up The look of those rows, and of the others.
+ * @property {Look[]} looks
+ * @property {Swatch[]} legend
+ */
 /**
  * @typedef {object} Comparison
+ * @property {string} headline
  * @property {[number, number]} runs
  * @property {Metric | null} metric
- * @property {Change | null} total
+ * @property {(Change & {relative: string, significance: string}) | null} total
  * @property {number} scale
- * @property {(Change & {members: number})[]} functions
- * @property {number[]} rows
- * @property {(Change & {name: string})[]} activities
- * @property {{name: string, before: number | null, after: number | null}[]} jit
- * @property {Record<"depths" | "rows" | "before" | "after", number[]>} tree
+ * @property {string | null} about_scale
+ * @property {(Judged & {row: number, members: number})[]} functions
+ * @property {(Judged & {name: string})[]} activities
+ * @property {string[][]} jit
+ * @property {ChangeGraph | null} graph
+ * @property {Record<"new" | "gone" | "within_noise", string>} words
  * @property {string[]} paths_before
  * @property {string[]} notes
  */
 
+/** A flame graph has the `tint` in its legend, and the `shades` on its frames. @typedef {Swatch & {tint: string, shades: string[]}} Paint */
+/** @typedef {{paints: Paint[], of_frame: number[]}} FramePaints */
 /**
  * @typedef {object} Palette
- * @property {{label: string, colour: string}[]} activities
- * @property {string[]} tiers
- * @property {string[]} distinct
+ * @property {Paint[]} activities
+ * @property {Swatch[]} tiers
+ * @property {FramePaints | null} by_tier
+ * @property {FramePaints | null} by_module
+ * @property {Swatch} deopts
+ * @property {Swatch} failures
+ * @property {Swatch} code_cache_full
+ * @property {string} pauses
+ * @property {string} gauge
  * @property {string} plain
- * @property {string} better
- * @property {string} worse
  */
 
 /**
  * @typedef {object} Answers
  * @property {string[]} views
  * @property {string} start
- * @property {{names: string[], places: string[], modules: string[], of_function: number[], namesakes: [number, number][]}} rows
+ * @property {{names: string[], places: string[], modules: string[], of_function: number[], namesakes: {sampled: number, logged: number}[]}} rows
  * @property {Links} links
  * @property {Palette} palette
  * @property {[number, number] | null} span
  * @property {Measure[]} measures
- * @property {{findings: Finding[], rows: (number | null)[], unchecked: {kind: string, reason: string}[], notes: string[]} | null} doctor
- * @property {{deopts_known: boolean, failed_known: boolean, threshold_ns: number | null} | null} compiles
+ * @property {{headline: string, findings: Finding[], unchecked: string[], notes: string[]} | null} doctor
+ * @property {Jit | null} jit
  * @property {{total: number, listings: Listing[], notes: string[]} | null} code
  * @property {Warmup | null} warmup
  * @property {string[]} losses

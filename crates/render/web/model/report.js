@@ -1,11 +1,10 @@
 // All that the page knows, with what follows from it whatever the user does.
 
-import { lifted } from "#web/colours";
 import { eventsOf } from "#web/model/events";
 import { Samples } from "#web/model/samples";
 import { Stacks } from "#web/model/stacks";
 
-/** @import { Answers, Comparison, Saved } from "#web/model/data" */
+/** @import { Answers, Comparison, Id, Saved, Swatch } from "#web/model/data" */
 
 export class Report {
   /** @type {Samples[]} */
@@ -20,13 +19,12 @@ export class Report {
     this.names = answers.rows.names;
     this.sources = side.saved.sources;
     this.stacks = new Stacks(side);
-    this.events = eventsOf(saved, answers.rows.of_function);
+    this.events = eventsOf(saved, answers);
     this.hasTimedEvents = this.events.some((event) => event.time !== null);
-    this.tiers = side.saved.tiers.map((tier, index) => ({
-      label: side.saved.strings[tier.label - 1],
-      rank: tier.rank,
-      colour: lifted(answers.palette.tiers[index]),
-    }));
+    /** The tiers at which something was compiled, lowest first. */
+    this.levels = (answers.jit?.levels ?? []).flatMap(
+      (level) => answers.palette.tiers.find(({ label }) => label === level) ?? [],
+    );
     /** The whole recording, if anything in it has a time. */
     this.axis = answers.span ? { since: answers.span[0], until: answers.span[1] + 1 } : undefined;
   }
@@ -40,15 +38,24 @@ export class Report {
     ));
   }
 
-  /** @param {number | null | undefined} id As the saved data numbers strings. */
+  /** @param {Id | null | undefined} id */
   text(id) {
     return id ? this.side.saved.strings[id - 1] : "";
   }
 
-  /** Lowest first. @template {[number, unknown]} T @param {T[]} entries Each starts with a tier's index. */
-  byRank(entries) {
-    return entries.toSorted(
-      ([a], [b]) => (this.tiers[a]?.rank ?? Infinity) - (this.tiers[b]?.rank ?? Infinity) || a - b,
-    );
+  /** @param {Id | null | undefined} id @returns {Swatch | undefined} */
+  tier(id) {
+    return id ? this.answers.palette.tiers[id - 1] : undefined;
+  }
+
+  /** The row of a function, or -1. @param {Id | null | undefined} id */
+  rowOf(id) {
+    return id ? this.answers.rows.of_function[id - 1] : -1;
+  }
+
+  /** @param {string} name */
+  activityColour(name) {
+    const { activities, plain } = this.answers.palette;
+    return activities.find(({ label }) => label === name)?.colour ?? plain;
   }
 }

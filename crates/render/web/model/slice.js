@@ -90,13 +90,14 @@ export class Slice {
    * The weight that passes between a function and each of its callers and callees, once a stack, and its own by tier.
    * @param {number} chosen
    * @param {number[]} functionRows
+   * @param {number[] | undefined} frameTiers
    */
-  around(chosen, functionRows) {
-    const { count, row, parent, end, tier } = this.stacks;
+  around(chosen, functionRows, frameTiers) {
+    const { count, row, parent, end, frame } = this.stacks;
     const [callers, callees, tiers] = [new Tally(), new Tally(), new Tally()];
     const calls = this.isWhole ? this.samples.calls : undefined;
     for (let stack = 0; stack < count; stack++) {
-      if (row[stack] === chosen) tiers.add(tier[stack], this.self[stack]);
+      if (frameTiers && row[stack] === chosen) tiers.add(frameTiers[frame[stack]], this.self[stack]);
       if (calls || parent[stack] < 0) continue;
       if (row[stack] === chosen) callers.addOnce(row[parent[stack]], this.total[stack], stack, end[stack]);
       if (row[parent[stack]] === chosen) callees.addOnce(row[stack], this.total[stack], stack, end[stack]);
@@ -108,7 +109,7 @@ export class Slice {
     }
     /** Calls inside a cycle count the same cost again and again. @param {Tally} tally @returns {[number, number][]} */
     const capped = (tally) => tally.sorted().map(([other, weight]) => [other, Math.min(weight, this.sum)]);
-    return { callers: capped(callers), callees: capped(callees), tiers: tiers.sorted() };
+    return { callers: capped(callers), callees: capped(callees), tiers };
   }
 }
 
@@ -122,6 +123,11 @@ export class Tally {
   /** @param {Key} key @param {number} weight */
   add(key, weight) {
     if (weight) this.#weights.set(key, (this.#weights.get(key) ?? 0) + weight);
+  }
+
+  /** @param {Key} key */
+  get(key) {
+    return this.#weights.get(key) ?? 0;
   }
 
   /**

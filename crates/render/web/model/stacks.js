@@ -18,8 +18,8 @@ export class Stacks {
     this.parent = new Int32Array(count);
     this.end = new Int32Array(count);
     this.row = new Int32Array(count);
-    /** An index into the profile's tiers, or -1. */
-    this.tier = new Int32Array(count);
+    /** An index into the saved frames. */
+    this.frame = new Int32Array(count);
     this.inlined = new Uint8Array(count);
     /** What the stack would count as if a sample ended there. */
     this.activity = new Uint16Array(count);
@@ -40,7 +40,7 @@ export class Stacks {
       this.parent[stack] = parent;
       this.end[stack] = stack + 1;
       this.row[stack] = links.frame_rows[frame];
-      this.tier[stack] = (saved.frames[frame].tier ?? 0) - 1;
+      this.frame[stack] = frame;
       this.inlined[stack] = Number(saved.frames[frame].inlined);
       this.activity[stack] = links.stack_activities[old];
     }

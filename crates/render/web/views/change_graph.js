@@ -1,21 +1,16 @@
 // The differential flame graph. A box is as wide as its weight before and after together, so what vanished is seen too.
 
-import { fillOf, mix } from "#web/colours";
 import { el, remembered } from "#web/dom";
 import { linksOf, totalsOf } from "#web/model/stacks";
 import { Tree } from "#web/model/tree";
 import { directionChoice } from "#web/views/flame";
 import { FlameGraph } from "#web/widgets/flame_graph";
 import { button, card, legend, table } from "#web/widgets/parts";
-import { amount, percent, relative } from "#web/words";
+import { amount, percent, signed } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
-/** @import { Comparison, Metric } from "#web/model/data" */
+/** @import { ChangeGraph, Comparison, Metric } from "#web/model/data" */
 /** @import { CallNode } from "#web/model/tree" */
-
-const UNCHANGED = "#cbd0d8";
-/** How strong a colour may be where the function's change is not significant. */
-const TINT = 0.4;
 
 /** How many of the frames that nearly all stacks share can be scrolled past. @param {Tree} tree */
 function trunkOf(tree) {
@@ -24,14 +19,19 @@ function trunkOf(tree) {
   return Math.max(0, node.depth - 8);
 }
 
-/** @param {App} app @param {Comparison} diff @param {Metric} metric @returns {Part} */
-export function changeGraph(app, diff, metric) {
-  const { names, answers } = app.report;
-  const [better, worse] = [answers.palette.better, answers.palette.worse].map((colour) => fillOf(colour, 0));
-  const stacks = linksOf(diff.tree.depths, diff.tree.rows);
-  const self = [diff.tree.before, diff.tree.after].map((weights) => Float64Array.from(weights));
+/** The colour on a scale for a change from -1 to 1, rounded away from the middle. @param {string[]} scale @param {number} change */
+function onScale(scale, change) {
+  const middle = (scale.length - 1) / 2;
+  return scale[middle + Math.sign(change) * Math.ceil(Math.abs(change) * middle)];
+}
+
+/** @param {App} app @param {Comparison} diff @param {ChangeGraph} data @param {Metric} metric @returns {Part} */
+export function changeGraph(app, diff, data, metric) {
+  const { names } = app.report;
+  const stacks = linksOf(data.depths, data.rows);
+  const self = [data.before, data.after].map((weights) => Float64Array.from(weights));
   const totals = self.map((weights) => totalsOf(stacks, weights));
-  const significant = new Set(diff.rows.filter((_, index) => diff.functions[index].significant));
+  const significant = new Set(data.bottom_up.rows);
   const wholes = [diff.total?.before ?? 0, diff.total?.after ?? 0];
 
   const treeOf = remembered(
@@ -48,11 +48,7 @@ export function changeGraph(app, diff, metric) {
   });
   const direction = directionChoice(app);
   const reset = button("Reset zoom", () => app.set({ changed: "" }));
-  const key = legend([
-    { label: "more", colour: worse },
-    { label: "less, or gone", colour: better },
-    { label: "pale: the function's self weight is within noise", colour: mix(UNCHANGED, worse, TINT / 2) },
-  ]);
+  const key = legend(data.legend);
 
   function update() {
     const tree = treeOf(app.state.calls === "up");
@@ -62,12 +58,20 @@ export function changeGraph(app, diff, metric) {
     const sidesOf = (/** @type {CallNode} */ node) =>
       node.parent ? (tree.isBottomUp ? self : totals).map((weights) => tree.sumOf(node, weights)) : wholes;
     const name = (/** @type {CallNode} */ node) => names[node.row] ?? "all";
-    /** @param {CallNode} node @returns {[string, number][]} */
-    function colours(node) {
+    /** @param {CallNode} node */
+    function lookOf({ origins: [stack] }) {
+      if (!tree.isBottomUp) return data.looks[data.top_down[stack]];
+      return data.looks[significant.has(data.rows[stack]) ? data.bottom_up.significant : data.bottom_up.noise];
+    }
+    /** From -1 for gone to 1 for new. @param {CallNode} node */
+    function changeOf(node) {
       const [before, after] = sidesOf(node);
-      const change = (after - diff.scale * before) / Math.max(after, diff.scale * before);
-      const strength = significant.has(node.row) ? Math.min(1, Math.abs(change) * 2.5) : Math.abs(change) * TINT;
-      return [[mix(UNCHANGED, change > 0 ? worse : better, strength), node.total]];
+      return (after - diff.scale * before) / Math.max(after, diff.scale * before);
+    }
+    /** @param {number[]} sides */
+    function inWords([before, after]) {
+      if (before > 0 && after > 0) return signed(after / (diff.scale * before) - 1);
+      return before > 0 ? diff.words.gone : diff.words.new;
     }
     /** @param {CallNode} node */
     function describe(node) {
@@ -77,13 +81,10 @@ export function changeGraph(app, diff, metric) {
         percent(weight / wholes[side]),
         amount(weight, metric.unit),
       ]);
-      const verdict =
-        node.parent &&
-        `The function's self weight ${significant.has(node.row) ? "changed beyond" : "is within"} noise.`;
       return [
         el("strong", "", name(node).slice(0, 600)),
-        table([":", ":number", ":number"], [...rows, ["Change", "", relative(sides[0], sides[1])]]),
-        el("p", "faint", verdict),
+        table([":", ":number", ":number"], rows),
+        node.parent && el("p", "faint", `${inWords(sides)}, ${lookOf(node).verdict}`),
       ];
     }
     graph.show({
@@ -94,7 +95,8 @@ export function changeGraph(app, diff, metric) {
       selectedRow: app.selected,
       matches: app.matches?.rows,
       name,
-      colours,
+      colours: (node) => [[onScale(lookOf(node).fills, changeOf(node)), node.total]],
+      ink: (node) => onScale(lookOf(node).inks, changeOf(node)),
       describe,
     });
   }

@@ -5,71 +5,57 @@ import { changeGraph } from "#web/views/change_graph";
 import { nameCell } from "#web/views/columns";
 import { Grid } from "#web/widgets/grid";
 import { card, figure, notes, notice, swatch, table } from "#web/widgets/parts";
-import { amount, count, percent, plural, relative, signed } from "#web/words";
+import { amount, percent, signed } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
-/** @import { Change, Comparison, Metric } from "#web/model/data" */
+/** @import { Comparison, Judged, Metric } from "#web/model/data" */
 /** @import { Matches } from "#web/model/search" */
 /** @import { Column } from "#web/widgets/grid" */
 
-/** A verdict is a word as well as a colour. @param {Change} change */
-export function effectOf({ effect, significant }) {
-  const style = significant ? (effect > 0 ? "bad" : "good") : "faint";
-  const word = significant && el("span", `badge ${style}`, effect > 0 ? "more" : "less");
-  return [word, " ", el(significant ? "b" : "span", style, signed(effect))];
+/** A verdict is a word as well as a colour. @param {Judged} change */
+export function effectOf({ effect, verdict: { word, tone } }) {
+  return [word && el("span", `badge ${tone}`, word), " ", el(word ? "b" : "span", tone, signed(effect))];
 }
 
-/** @param {Comparison} diff @param {Metric} metric @param {Change} total */
-function verdictCard({ functions, runs, scale }, metric, total) {
-  const changed = functions.filter(({ significant }) => significant).length;
+/** @param {Comparison} diff */
+function verdictCard({ headline, runs, metric, total, about_scale: aboutScale }) {
+  if (!metric || !total) return undefined;
   const mean = (/** @type {number} */ of) => (of > 1 ? `${metric.name}, mean of ${of} runs` : metric.name);
   const figures = [
     figure("Before", amount(total.before, metric.unit), mean(runs[0])),
     figure("After", amount(total.after, metric.unit), mean(runs[1])),
-    figure("Change", relative(total.before, total.after), total.significant ? "beyond noise" : "within noise"),
+    figure("Change", total.relative, total.significance),
   ];
-  const net =
-    Math.abs(scale - 1) >= 0.005 && ` It is net of the ${relative(1, scale)} that the runs differ by throughout.`;
   return card(
     "What changed",
     undefined,
-    el("p", "headline", `${changed ? plural(changed, "function") : "No function"} changed beyond noise`),
+    el("p", "headline", headline),
     el("div", "figures", figures),
-    el("p", "faint", "An effect is a change in self weight, as a share of the total before.", net),
+    el("p", "faint", "An effect is a change in self weight, as a share of the total before. ", aboutScale),
   );
 }
 
 /** @param {App} app @param {Comparison} diff */
 function splitCard({ report }, { activities }) {
-  const { palette } = report.answers;
-  const rows = activities.map((change) => {
-    const colour = palette.activities.find(({ label }) => label === change.name)?.colour ?? palette.plain;
-    return [[swatch(colour), change.name], effectOf(change), percent(change.before_share), percent(change.after_share)];
-  });
-  return (
-    rows.length > 0 &&
-    card("The split", undefined, table(["Activity:fill", "Effect:number", "Before:number", "After:number"], rows))
-  );
+  if (!activities.length) return undefined;
+  const rows = activities.map((change) => [
+    [swatch(report.activityColour(change.name)), change.name],
+    effectOf(change),
+    percent(change.before_share),
+    percent(change.after_share),
+  ]);
+  return card("The split", undefined, table(["Activity:fill", "Effect:number", "Before:number", "After:number"], rows));
 }
 
 /** @param {Comparison} diff */
 function jitCard({ jit }) {
-  const shown = (/** @type {number | null} */ value) =>
-    value === null ? "unknown" : count(Math.round(value * 10) / 10);
-  const rows = jit.map(({ name, before, after }) => [
-    name,
-    shown(before),
-    shown(after),
-    before !== null && after !== null && relative(before, after),
-  ]);
-  return (
-    rows.length > 0 &&
-    card("The JIT", "not tested for noise", table([":fill", "Before:number", "After:number", "Change:number"], rows))
-  );
+  if (!jit.length) return undefined;
+  const headings = [":fill", "Before:number", "After:number", "Change:number"];
+  return card("The JIT", "not tested for noise", table(headings, jit));
 }
 
 /** @param {App} app @param {Comparison} diff @param {Metric} metric */
-function functionsGrid(app, { functions, rows }, metric) {
+function functionsGrid(app, { functions }, metric) {
   /** @param {string} title @param {"before" | "after"} key @returns {Column<number>} */
   const side = (title, key) => ({
     title,
@@ -100,14 +86,14 @@ function functionsGrid(app, { functions, rows }, metric) {
       title: "Function",
       key: "name",
       width: "minmax(0, 1fr)",
-      value: (index) => app.report.names[rows[index]],
-      cell: (index) => [...nameCell(app, rows[index]), group(index)],
+      value: (index) => app.report.names[functions[index].row],
+      cell: (index) => [...nameCell(app, functions[index].row), group(index)],
     },
   ];
   return new Grid({
     label: "Changes by function",
     columns,
-    pick: (index, isStep) => app.select(rows[index], isStep),
+    pick: (index, isStep) => app.select(functions[index].row, isStep),
     sort: (sort) => app.set({ sort }),
   });
 }
@@ -115,22 +101,22 @@ function functionsGrid(app, { functions, rows }, metric) {
 /** @param {App} app @returns {Part} */
 export function changesView(app) {
   const diff = /** @type {Comparison} */ (app.report.comparison);
-  const { metric, total, rows } = diff;
+  const { metric, functions } = diff;
   const grid = metric && functionsGrid(app, diff, metric);
-  const graph = metric && changeGraph(app, diff, metric);
+  const graph = metric && diff.graph && changeGraph(app, diff, diff.graph, metric);
   const caveat = el("div");
   const element = el(
     "div",
     { class: "view sheet", tabindex: "-1" },
     caveat,
-    el("div", "cards", metric && total && verdictCard(diff, metric, total), splitCard(app, diff), jitCard(diff)),
+    el("div", "cards", verdictCard(diff), splitCard(app, diff), jitCard(diff)),
     grid && card("Each function's self weight", "significant changes first", el("div", "short-grid", grid.element)),
     graph?.element,
     diff.notes.length > 0 && card("What this cannot show", undefined, notes(diff.notes)),
   );
   const list = remembered((/** @type {Matches | undefined} */ matches, /** @type {string} */ sort) =>
     grid?.show(
-      [...rows.keys()].filter((index) => !matches || matches.rows[rows[index]]),
+      [...functions.keys()].filter((index) => !matches || matches.rows[functions[index].row]),
       sort,
     ),
   );
@@ -142,7 +128,7 @@ export function changesView(app) {
       notice("Noise is judged over whole runs and in one metric, so the filters apply only to the other views."),
     );
     list(app.matches, app.state.sort);
-    grid?.moveTo(grid.items.findIndex((index) => rows[index] === app.selected));
+    grid?.moveTo(grid.items.findIndex((index) => functions[index].row === app.selected));
     graph?.update();
   }
   return { element, update };

@@ -2,23 +2,17 @@
 
 import { el } from "#web/dom";
 import { card, firstOf, notes, prose } from "#web/widgets/parts";
-import { percent, plural } from "#web/words";
+import { plural } from "#web/words";
 
 /** @import { App } from "#web/app" */
 /** @import { Finding } from "#web/model/data" */
 
 /** @param {Finding} finding @param {HTMLElement} [link] To its function. */
-export function findingOf({ kind, share, headline, evidence, remedy }, link) {
+export function findingOf({ kind, headline, evidence, remedy }, link) {
   return el(
     "article",
     "finding",
-    el(
-      "header",
-      "",
-      el("span", "badge bad", kind),
-      share !== null && el("span", "faint", `touches ${percent(share)}`),
-      link,
-    ),
+    el("header", "", el("span", "badge bad", kind), link),
     el("p", "", el("b", "", prose(headline, false))),
     notes(evidence, false),
     el("p", "", prose(remedy)),
@@ -29,17 +23,14 @@ export function findingOf({ kind, share, headline, evidence, remedy }, link) {
 export function findingsCard(app) {
   const { doctor } = app.report.answers;
   if (!doctor) return undefined;
-  const { findings, rows, unchecked } = doctor;
+  const { headline, findings, unchecked: skipped } = doctor;
   const linkTo = (/** @type {number | null} */ row) => (row === null ? undefined : app.link(row));
-  const skipped = unchecked.map(({ kind, reason }) => `\`${kind}\`: ${reason}`);
   return card(
     "What to fix",
-    app.isFiltered
-      ? "for the whole run, whatever the filters"
-      : findings.length > 0 && plural(findings.length, "finding"),
+    app.isFiltered ? "for the whole run, whatever the filters" : findings.length > 0 && headline,
     findings.length > 0
-      ? firstOf(findings, 3, (some) => some.map((finding, index) => findingOf(finding, linkTo(rows[index]))))
-      : el("p", "headline", skipped.length ? "Nothing found in what could be checked." : "Nothing found."),
+      ? firstOf(findings, 3, (some) => some.map((finding) => findingOf(finding, linkTo(finding.row))))
+      : el("p", "headline", headline),
     skipped.length > 0 &&
       el(
         "details",

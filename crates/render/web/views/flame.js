@@ -1,6 +1,5 @@
 // The flame graph, with its controls.
 
-import { fillOf } from "#web/colours";
 import { el, fill, remembered } from "#web/dom";
 import { Tally } from "#web/model/slice";
 import { Tree } from "#web/model/tree";
@@ -11,9 +10,13 @@ import { amount, measured, percent } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
 /** @import { Child } from "#web/dom" */
+/** @import { Paint } from "#web/model/data" */
 /** @import { Slice } from "#web/model/slice" */
 /** @import { CallNode } from "#web/model/tree" */
 /** @import { Colouring } from "#web/views/colourings" */
+
+/** A function has one shade everywhere, which tells it from its neighbours. @param {Paint} paint @param {number} row */
+const shadeOf = ({ shades }, row) => shades[row % shades.length];
 
 /** The choice that the flame graphs and the call tree share. @param {App} app */
 export const directionChoice = (app) =>
@@ -113,8 +116,8 @@ export function flameView(app) {
       if (!tree.isBottomUp) rows.push(line(["Self"], tree.sumOf(node, slice.self)));
       // The weight under a frame is not all of that frame's own activity, so only tiers are given weights.
       for (const [its, weight] of parts(node)) {
-        const { label, colour } = colours.entryOf(its);
-        const named = [swatch(fillOf(colour)), label];
+        const { label, tint } = colours.paints[its];
+        const named = [swatch(tint), label];
         rows.push(colourName === "tier" ? line(named, weight) : [named]);
       }
       const place = [answers.rows.places[node.row], isInlined && "inlined"].filter(Boolean).join(" · ");
@@ -131,7 +134,7 @@ export function flameView(app) {
       selectedRow: app.selected,
       matches: app.matches?.rows,
       name,
-      colours: (node) => parts(node).map(([its, weight]) => [fillOf(colours.entryOf(its).colour, node.row), weight]),
+      colours: (node) => parts(node).map(([its, weight]) => [shadeOf(colours.paints[its], node.row), weight]),
       describe,
     });
   }

@@ -1,22 +1,23 @@
 // Every function, with its weights and what the JIT did with it.
 
 import { el, remembered } from "#web/dom";
-import { countEvents } from "#web/model/events";
+import { countAll, countBy } from "#web/model/events";
 import { nameCell, weightColumn } from "#web/views/columns";
 import { Grid } from "#web/widgets/grid";
 import { swatch } from "#web/widgets/parts";
-import { count, duration, plural } from "#web/words";
+import { capitalised, count, duration, plural } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
-/** @import { Life } from "#web/model/events" */
+/** @import { Counts, JitEvent } from "#web/model/events" */
 /** @import { Matches } from "#web/model/search" */
-/** @import { Range, Slice } from "#web/model/slice" */
+/** @import { Slice } from "#web/model/slice" */
 /** @import { Column } from "#web/widgets/grid" */
 
 /** @param {App} app @returns {Part} */
 export function functionsView(app) {
-  const { names, events, tiers, side } = app.report;
-  /** @type {Map<number, Life>} */
+  const { report } = app;
+  const { names, answers } = report;
+  /** @type {Map<number, Counts>} */
   let lives = new Map();
 
   /** @type {Column<number>[]} */
@@ -39,31 +40,36 @@ export function functionsView(app) {
   }
   // Beside weights, the JIT's columns give way when there is little room.
   const optional = app.slice ? "wide-only" : "";
-  const whole = countEvents(events, undefined, side.saved.strings);
+  const whole = countAll(report.events);
   if (whole.compiled) {
-    const tierOf = (/** @type {number} */ row) => tiers[lives.get(row)?.tier ?? -1];
-    const cell = (/** @type {number} */ row) => tierOf(row) && [swatch(tierOf(row).colour), tierOf(row).label];
+    const tierOf = (/** @type {number} */ row) => report.tier(lives.get(row)?.tier);
+    /** @param {number} row */
+    function cell(row) {
+      const tier = tierOf(row);
+      return tier && [swatch(tier.colour), tier.label];
+    }
     columns.push({
       title: "Last tier",
       key: "tier",
       width: "120px",
       style: optional,
-      value: (row) => tierOf(row)?.label ?? "",
+      value: (row) => report.levels.findIndex(({ label }) => label === tierOf(row)?.label),
       cell,
     });
   }
-  /** @type {[string, "compiled" | "took" | "deopts" | "failed"][]} */
+  /** @type {[string, "compiled" | "took" | "deopts" | "thrownAway" | "failed"][]} */
   const counts = [
     ["Compiles", "compiled"],
     ["Compile time", "took"],
     ["Deopts", "deopts"],
+    [capitalised(answers.jit?.words.thrown_away ?? ""), "thrownAway"],
     ["Failed", "failed"],
   ];
   for (const [title, key] of counts.filter(([, its]) => whole[its])) {
     const value = (/** @type {number} */ row) => lives.get(row)?.[key] ?? 0;
     const cell = (/** @type {number} */ row) =>
       value(row) ? (key === "took" ? duration : count)(value(row)) : el("span", "faint", "–");
-    columns.push({ title, key, value, cell, width: key === "took" ? "112px" : "84px", style: `number ${optional}` });
+    columns.push({ title, key, value, cell, width: title.length > 8 ? "112px" : "84px", style: `number ${optional}` });
   }
   const grid = new Grid({
     label: "Functions",
@@ -73,8 +79,8 @@ export function functionsView(app) {
   });
   const size = el("span", "faint");
 
-  const rowsOf = remembered((/** @type {Slice | undefined} */ slice, /** @type {Range | undefined} */ range) => {
-    lives = new Map(countEvents(events, range, side.saved.strings).lives.map((life) => [life.row, life]));
+  const rowsOf = remembered((/** @type {Slice | undefined} */ slice, /** @type {JitEvent[]} */ events) => {
+    lives = countBy(events, "row");
     const unsampled = [...lives.keys()].filter((row) => !slice?.functions.total[row]).sort((a, b) => a - b);
     return (slice?.hottest() ?? []).concat(unsampled);
   });
@@ -87,7 +93,7 @@ export function functionsView(app) {
 
   function update() {
     const isKnown = columns.some(({ key }) => key === app.state.sort.replace(/^-/, ""));
-    list(rowsOf(app.slice, app.eventRange), app.matches, isKnown ? app.state.sort : app.slice ? "self" : "compiled");
+    list(rowsOf(app.slice, app.events), app.matches, isKnown ? app.state.sort : app.slice ? "self" : "compiled");
     grid.cursor = grid.items.indexOf(app.selected);
     reveal(app.selected);
     grid.draw();

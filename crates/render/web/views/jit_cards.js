@@ -1,57 +1,70 @@
-// What the JIT did in the chosen range, in figures and short tables.
+// What the JIT did in the chosen range, in the figures and tables of `compiles`.
 
 import { el } from "#web/dom";
-import { countEvents, isIn } from "#web/model/events";
-import { bar, button, card, figure, firstOf, swatch, table } from "#web/widgets/parts";
-import { count, duration, plural } from "#web/words";
+import { levelOf } from "#web/history";
+import { countAll, listsOf } from "#web/model/events";
+import { Tally } from "#web/model/slice";
+import { bar, button, card, figure, firstOf, prose, swatch, table, term } from "#web/widgets/parts";
+import { capitalised, count, duration } from "#web/words";
 
 /** @import { App } from "#web/app" */
+/** @import { Child } from "#web/dom" */
+/** @import { Jit } from "#web/model/data" */
+/** @import { JitEvent } from "#web/model/events" */
 
 const SHOWN = 6;
 
 /** @param {App} app */
 function settling(app) {
   const { answers, axis } = app.report;
-  const { jit, steady_since: since } = answers.warmup ?? {};
-  if (!jit) return undefined;
-  if (jit.steady_from_ns === null) return el("p", "", "The JIT was still at work near the end of the run.");
-  if (jit.verdict === "flat") return el("p", "", "The JIT's work was steady from the start.");
-  const cut =
-    since && axis
-      ? button("Show only the steady part", () => app.setRange({ since, until: axis.until }), "link")
-      : undefined;
-  return el("p", "", `The JIT's work settled at ${duration(jit.steady_from_ns)}. `, cut);
+  const { jit: sentence, steady_since: since } = answers.warmup ?? {};
+  if (!sentence) return undefined;
+  const element = el("p", "", prose(`${sentence}. `));
+  if (since && axis) {
+    element.append(button("Show only the steady part", () => app.setRange({ since, until: axis.until }), "link"));
+  }
+  return element;
+}
+
+/** A count of events that the input may not all record. @param {Jit} jit @param {number} value */
+const lowerBound = ({ words }, value) => (value ? `${words.at_least} ${count(value)}` : words.unknown);
+
+/** @param {App} app @param {JitEvent[]} events @param {number} compiled */
+function levelsTable({ report }, events, compiled) {
+  /** @type {Tally<string>} */
+  const tally = new Tally();
+  for (const { kind, details } of events) {
+    if (kind === "compiled") tally.add(report.tier(details.tier)?.label ?? "", 1);
+  }
+  const rows = report.levels
+    .filter(({ label }) => tally.get(label))
+    .map(({ label, colour }) => [
+      [swatch(colour), label],
+      bar([{ share: tally.get(label) / compiled, colour }]),
+      count(tally.get(label)),
+    ]);
+  return table([":", ":fill", ":number"], rows);
 }
 
 /** The totals, and the compilations of each tier. @param {App} app */
 export function jitCard(app) {
-  const { report, eventRange: range, thread } = app;
-  const known = report.answers.compiles;
-  if (!known) return undefined;
-  const totals = countEvents(report.events, range, report.side.saved.strings);
-  const counted = (/** @type {string} */ label, /** @type {number} */ value, /** @type {boolean} */ isKnown) =>
-    isKnown
-      ? figure(label, count(value))
-      : value
-        ? figure(label, count(value), "or more")
-        : figure(label, "–", "not recorded");
+  const { jit } = app.report.answers;
+  if (!jit) return undefined;
+  const { compiled, took, deopts, failed, pauses, paused, cacheFull } = countAll(app.events);
   const figures = [
-    figure("Compilations", count(totals.compiled), totals.took ? `in ${duration(totals.took)}` : undefined),
-    counted("Deopts", totals.deopts, known.deopts_known),
-    counted("Failures", totals.failed, known.failed_known),
-    totals.pauses > 0 && figure("GC pauses", count(totals.pauses), `in ${duration(totals.paused)}`),
+    figure("Compilations", count(compiled), took ? `in ${duration(took)}` : undefined),
+    figure("Failures", jit.failed_known ? count(failed) : lowerBound(jit, failed)),
+    figure("Deoptimisations", jit.deopts_known ? count(deopts) : lowerBound(jit, deopts)),
+    pauses > 0 && figure("GC pauses", count(pauses), `in ${duration(paused)}`),
   ];
-  const rows = report.byRank(totals.tiers).map(([index, compiles]) => {
-    const { label, colour } = report.tiers[index];
-    return [[swatch(colour), label], bar([{ share: compiles / totals.compiled, colour }]), count(compiles)];
-  });
   return card(
     "What the JIT did",
-    thread >= 0 && "on all threads",
+    app.thread >= 0 && "on all threads",
     el("div", "figures", figures),
-    table([":", ":fill", ":number"], rows),
-    known.threshold_ns
-      ? el("p", "faint", `Compilations quicker than ${duration(known.threshold_ns)} were not recorded.`)
+    levelsTable(app, app.events, compiled),
+    cacheFull > 0 && el("p", "bad", jit.words.code_cache_was_full),
+    jit.threshold_ns
+      ? el("p", "faint", `Compilations quicker than ${duration(jit.threshold_ns)} were not recorded.`)
       : undefined,
     settling(app),
   );
@@ -59,41 +72,41 @@ export function jitCard(app) {
 
 /** The slowest compilations, and the reasons for trouble. @param {App} app */
 export function troubleCards(app) {
-  const { report, eventRange: range, matches } = app;
-  const events = matches ? report.events.filter(({ row }) => matches.rows[row]) : report.events;
-  const { failures, deoptReasons, lives } = countEvents(events, range, report.side.saved.strings);
-  const aside = matches && "of functions that match";
+  const { report, matches } = app;
+  const { jit } = report.answers;
+  if (!jit) return [];
+  const events = matches ? app.events.filter(({ row }) => matches.rows[row]) : app.events;
+  const lists = listsOf(jit, events, report.side.saved.strings, events.length < report.events.length);
 
-  const timed = events.filter(
-    (event) => event.kind === "compiled" && event.details.took && event.row >= 0 && isIn(event, range),
-  );
-  timed.sort((a, b) => (b.details.took ?? 0) - (a.details.took ?? 0));
-  const slowest = (/** @type {typeof timed} */ some) =>
-    table(
-      [":name", ":faint", ":number"],
-      some.map(({ row, details }) => [
-        app.link(row),
-        report.tiers[(details.tier ?? 0) - 1].label,
-        duration(details.took ?? 0),
-      ]),
-    );
-
-  const deopted = lives.filter(({ deopts }) => deopts).sort((a, b) => b.deopts - a.deopts || a.row - b.row);
-  const mostDeopted = (/** @type {typeof lives} */ some) =>
-    table(
-      [":name", ":faint", ":number"],
-      some.map(({ row, compiled, deopts }) => [app.link(row), plural(compiled, "compile"), plural(deopts, "deopt")]),
-    );
-
-  const reasons = (/** @type {[string, number][]} */ some) =>
-    table(
-      [":text", ":number"],
-      some.map(([reason, times]) => [reason, count(times)]),
-    );
+  /**
+   * @template T
+   * @param {string} title @param {T[]} items @param {string[]} headings @param {(item: T) => (Child | Child[])[]} cells
+   */
+  function listCard(title, items, headings, cells) {
+    if (!items.length) return undefined;
+    const list = firstOf(items, SHOWN, (some) => table(headings, some.map(cells)));
+    return card(title, matches && "of functions that match", list);
+  }
+  const thrownAway = `${capitalised(jit.words.thrown_away)}:number`;
   return [
-    timed.length > 0 && card("Slowest compilations", aside, firstOf(timed, SHOWN, slowest)),
-    deopted.length > 0 && card("Most deoptimised", aside, firstOf(deopted, SHOWN, mostDeopted)),
-    deoptReasons.length > 0 && card("Deopts by reason", aside, firstOf(deoptReasons, SHOWN, reasons)),
-    failures.length > 0 && card("Failures by reason", aside, firstOf(failures, SHOWN, reasons)),
+    listCard("Slowest compilations", lists.slowest, ["Function:name", "Level:faint", "Time:number"], (event) => [
+      event.row >= 0 && app.link(event.row),
+      levelOf(app, jit, event),
+      duration(event.details.took ?? 0),
+    ]),
+    listCard("Most deoptimised", lists.deoptimised, ["Function:name", "Count:number", thrownAway], (its) => [
+      [app.link(report.rowOf(its.function)), its.distinction && el("span", "place", its.distinction)],
+      count(its.count),
+      el("b", "", count(its.thrownAway)),
+    ]),
+    listCard("Deoptimisations by reason", lists.reasons, ["Reason:text", "Count:number"], (its) => [
+      its.reason,
+      count(its.count),
+    ]),
+    listCard("Failures by reason", lists.failures, ["Reason:text", "Kind:", "Count:number"], (its) => [
+      its.reason,
+      term(its.permanence),
+      count(its.count),
+    ]),
   ];
 }

@@ -59,7 +59,7 @@ function inputsCard(sources) {
 /** @param {App} app @returns {Part} */
 export function overviewView(app) {
   const { answers, sources } = app.report;
-  const series = answers.warmup && warmupCards(answers.warmup, answers.palette);
+  const series = answers.warmup && warmupCards(answers.warmup);
   const element = el("div", { class: "view sheet", tabindex: "-1" });
   const draw = remembered((/** @type {Slice | undefined} */ slice, /** @type {unknown[]} */ ..._changes) => {
     const losses =
@@ -69,7 +69,7 @@ export function overviewView(app) {
         "every view lacks it",
         firstOf(answers.losses, 5, (some) => notes(some, false)),
       );
-    if (losses) losses.classList.add("warning");
+    if (losses) losses.classList.add("lost");
     const all = [
       answers.notes,
       answers.measures[app.metric]?.notes ?? [],

@@ -37,21 +37,16 @@ export function splitCard(app, slice) {
     }
   }
 
-  const unseen = split.activities.filter((activity) => !activity.measured).map(({ name }) => name);
   const ofRun = isWhole ? "" : " in the whole run";
   const remarks = [
     !slice.sum && "There are no samples here.",
     !isWhole &&
       (metric.basis === "sampled" || split.tiers.length > 0) &&
       "Intervals and tiers are worked out for the whole run only.",
-    split.kernel && `Over all activities, ${percent(split.kernel.share)} is in the kernel${ofRun}.`,
-    unseen.length > 0 &&
-      (split.vms.length
-        ? `These samples cannot show ${unseen.join(" or ")}.`
-        : split.activities.length - unseen.length < 2 && "No VM was recognised."),
+    ...split.remarks.map((remark) => (isWhole ? remark : `For the whole run: ${remark}`)),
   ];
   const unsampled = split.unsampled.map(({ activity, time_ns: time, share, origin }) => [
-    [swatch(palette.activities.find(({ label }) => label === activity)?.colour ?? ""), activity],
+    [swatch(app.report.activityColour(activity)), activity],
     origin,
     share !== null && el("b", "", percent(share)),
     duration(time),

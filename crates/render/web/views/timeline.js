@@ -29,14 +29,9 @@ export function timelineView(app) {
   function tracks(bins) {
     const all = tracksOf(app, bins, true);
     const shown = all
-      .flatMap(({ series }) => series)
-      .filter(({ colour, values }) => colour !== answers.palette.plain && values.some(Boolean));
-    fill(
-      key,
-      legend([
-        ...new Map(shown.filter(({ label }) => label !== "paused").map((series) => [series.label, series])).values(),
-      ]),
-    );
+      .flatMap(({ series, hasLegend }) => (hasLegend ? series : []))
+      .filter(({ values }) => values.some(Boolean));
+    fill(key, legend([...new Map(shown.map((series) => [series.label, series])).values()]));
     step.textContent = `each bar is ${duration(bins.step)}; drag to zoom in`;
     return all;
   }

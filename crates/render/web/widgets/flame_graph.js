@@ -25,6 +25,7 @@ const MEASURING_STEPS = 300_000;
  * @property {Uint8Array} [matches] By row.
  * @property {(node: CallNode) => string} name
  * @property {(node: CallNode) => [colour: string, weight: number][]} colours Heaviest first.
+ * @property {(node: CallNode) => string} [ink] For the label, where a box may be too dark for the usual one.
  * @property {(node: CallNode) => (Child | Child[])[]} describe
  */
 
@@ -169,7 +170,7 @@ export class FlameGraph {
       }
       context.globalAlpha = 1;
       if (wide > 24) {
-        context.fillStyle = isPlain || isAbove ? text : ink;
+        context.fillStyle = isPlain || isAbove ? text : (scene.ink?.(node) ?? ink);
         context.fillText(fitted(context, scene.name(node), wide - 8), x + 4, y + ROW / 2);
       }
       const hasCursor = node === this.#cursor && this.scroller.matches(":focus-visible");

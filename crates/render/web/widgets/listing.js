@@ -30,7 +30,7 @@ export function listing(code) {
   /** @type {(Instruction | Instruction[])[]} */
   const items = [];
   let next = 0;
-  for (const [length, isCold] of code.stretches) {
+  for (const { length, is_cold: isCold } of code.stretches) {
     const stretch = code.instructions.slice(next, (next += length));
     if (isCold) items.push(stretch);
     else for (const instruction of stretch) items.push(instruction);

@@ -1,9 +1,13 @@
 // Small pieces that the views share.
 
 import { el } from "#web/dom";
-import { count, scopedParts } from "#web/words";
+import { capitalised, count, scopedParts } from "#web/words";
 
 /** @import { Child } from "#web/dom" */
+/** @import { Term } from "#web/model/data" */
+
+/** @param {Term} its */
+export const term = ({ word, tone }) => el("span", tone, word);
 
 /** @param {string} title @param {Child} aside @param {(Child | Child[])[]} content */
 export const card = (title, aside, ...content) =>
@@ -20,9 +24,7 @@ export const card = (title, aside, ...content) =>
  * @param {boolean} mayCapitalise False where the first word could be a name.
  */
 export function prose(text, mayCapitalise = true) {
-  const sentence = mayCapitalise
-    ? text.replace(/^[a-z]+(?=[ ,:])/, (word) => word[0].toUpperCase() + word.slice(1))
-    : text;
+  const sentence = mayCapitalise ? text.replace(/^[a-z]+(?=[ ,:])/, capitalised) : text;
   return sentence
     .split(/(`[^`]*`|(?<= )--?[A-Za-z][\w:+=-]*)/)
     .map((part, index) => (index % 2 ? el("code", "", part.replaceAll("`", "")) : part));

@@ -14,7 +14,14 @@ const BAR_PIXELS = 5;
 
 /** Equal steps of time. @typedef {{start: number, step: number, count: number}} Bins */
 /** @typedef {{label: string, colour: string, values: Float64Array}} Series */
-/** @typedef {{title: string, height: number, series: Series[], spell: (value: number) => string}} Track */
+/**
+ * @typedef {object} Track
+ * @property {string} title
+ * @property {number} height
+ * @property {Series[]} series
+ * @property {(value: number) => string} spell
+ * @property {boolean} [hasLegend] Whether its colours need more than its title to explain them.
+ */
 /**
  * @typedef {object} Scene
  * @property {Range} axis

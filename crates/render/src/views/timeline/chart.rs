@@ -1,27 +1,38 @@
 //! The timeline as stacked charts over one axis of time.
 
+use jitlens_analysis::Study;
 use jitlens_analysis::timeline::{Bucket, Mark, Quantity, Timeline};
 use jitlens_analysis::words::bytes;
 use jitlens_model::Activity;
 
-use super::{interval, subject};
-use crate::chart::{Axis, Chart, Layer, Panel, Scale, Series};
-use crate::picture::palette::{self, Colour};
+use crate::picture::chart::{Axis, Bars, Chart, Layer, Marker, Panel, Point, Scale, Series};
+use crate::picture::colouring::{self, colour_of};
+use crate::picture::palette::{self, Colour, Swatch};
+use crate::wording::timeline::{DEOPTS, FAILURES, interval, subject};
 
-/// Has a panel for each kind of data that the timeline holds.
-pub fn chart(timeline: &Timeline, title: String) -> Chart {
-    let any = |has: fn(&Bucket) -> bool| timeline.buckets.iter().any(has);
-    let panels = [
-        timeline.has_jit.then(|| compilations(timeline)),
-        any(|bucket| bucket.failed + bucket.deopts > 0).then(|| trouble(timeline)),
-        timeline.metric.as_ref().map(|metric| split(timeline, &metric.name)),
-        any(|bucket| bucket.gc_pause_ns.is_some()).then(|| pauses(timeline)),
-        any(|bucket| bucket.code_cache_bytes.is_some()).then(|| code_cache(timeline)),
-    ];
+/// Has a panel for each kind of data that the study's timeline holds.
+pub fn chart(study: &Study, timeline: &Timeline) -> Chart {
+    let buckets = &timeline.buckets;
+    let mut panels = Vec::new();
+    if timeline.has_jit {
+        panels.push(compilations(timeline, &colouring::tiers(study.profile())));
+    }
+    if buckets.iter().any(|bucket| bucket.failed + bucket.deopts > 0) {
+        panels.push(deopts_and_failures(timeline));
+    }
+    if let Some(metric) = &timeline.metric {
+        panels.push(split(timeline, &metric.name, &colouring::activities(study)));
+    }
+    if buckets.iter().any(|bucket| bucket.gc_pause_ns.is_some()) {
+        panels.push(pauses(timeline));
+    }
+    if buckets.iter().any(|bucket| bucket.code_cache_bytes.is_some()) {
+        panels.push(code_cache(timeline));
+    }
     Chart {
-        title,
+        title: study.profile().describe_sources(),
         x: Axis::new(format!("time, in intervals of {}", interval(timeline)), Scale::Nanoseconds),
-        panels: panels.into_iter().flatten().collect(),
+        panels,
         notes: timeline.notes.clone(),
     }
 }
@@ -35,85 +46,75 @@ fn series(
     Series::new(name, colour, timeline.buckets.iter().map(value))
 }
 
-fn bars(timeline: &Timeline, y: Axis, series: impl IntoIterator<Item = Series<f64>>) -> Panel {
-    let step = timeline.interval_ns as f64;
-    Panel {
-        y,
-        layers: vec![Layer::Bars { start: 0.0, step, series: series.into_iter().collect() }],
-    }
+fn bars(timeline: &Timeline, y: Axis, series: Vec<Series<f64>>) -> Panel {
+    let bars = Bars { start: 0.0, step: timeline.interval_ns as f64, series };
+    Panel { y, layers: vec![Layer::Bars(bars)] }
 }
 
-fn compilations(timeline: &Timeline) -> Panel {
-    let of_level = |(index, level): (usize, &String)| {
-        let colour = palette::ramp(index, timeline.levels.len());
-        series(timeline, level, colour, |bucket| {
-            bucket.levels.get(level).map_or(0.0, |&value| value as f64)
-        })
-    };
-    let by_level = timeline.levels.iter().enumerate().map(of_level);
-    let axis = |scale| Axis::new(subject(timeline.measure), scale);
-    let mut panel = match timeline.measure {
-        Quantity::Count => bars(timeline, axis(Scale::Count), by_level),
-        Quantity::Time => bars(timeline, axis(Scale::Nanoseconds), by_level),
-        Quantity::Size => bars(timeline, axis(Scale::Bytes), by_level),
-        Quantity::Queue => {
-            let queue =
-                series(timeline, "", palette::BLUE, |bucket| bucket.queue.unwrap_or(0).into());
-            bars(timeline, axis(Scale::Count), [queue])
+fn compilations(timeline: &Timeline, tiers: &[Swatch]) -> Panel {
+    let mut stacked = Vec::new();
+    if timeline.measure == Quantity::Queue {
+        // The levels wait in one queue, so their lengths do not add up.
+        stacked.push(series(timeline, "", palette::GAUGE, |it| it.queue.unwrap_or(0).into()));
+    } else {
+        for level in &timeline.levels {
+            let value = |it: &Bucket| it.levels.get(level).map_or(0.0, |&value| value as f64);
+            stacked.push(series(timeline, level, colour_of(level, tiers), value));
         }
+    }
+    let scale = match timeline.measure {
+        Quantity::Count | Quantity::Queue => Scale::Count,
+        Quantity::Time => Scale::Nanoseconds,
+        Quantity::Size => Scale::Bytes,
     };
-    let layer = |mark: &Mark| {
-        let colour = if mark.name == Mark::CODE_CACHE_FULL { palette::RED } else { palette::GREY };
-        Layer::Marks(Series::new(
-            mark.name.as_str(),
-            colour,
-            [(mark.at_ns as f64, mark.name.clone())],
-        ))
-    };
-    panel.layers.extend(timeline.marks.iter().map(layer));
+    let mut panel = bars(timeline, Axis::new(subject(timeline.measure), scale), stacked);
+    panel.layers.extend(timeline.marks.iter().map(marker));
     panel
 }
 
-fn trouble(timeline: &Timeline) -> Panel {
-    let all = [
-        series(timeline, "deoptimisations", palette::ORANGE, |bucket| bucket.deopts as f64),
-        series(timeline, "failures", palette::RED, |bucket| bucket.failed as f64),
-    ];
-    let present = all.into_iter().filter(|series| series.values.iter().any(|&value| value > 0.0));
-    bars(timeline, Axis::new("Setbacks", Scale::Count), present)
+fn marker(mark: &Mark) -> Layer {
+    let is_trouble = mark.name == Mark::CODE_CACHE_FULL;
+    let colour = if is_trouble { palette::CODE_CACHE_FULL } else { palette::GREY };
+    let marker = Marker { x: mark.at_ns as f64, text: mark.name.clone() };
+    Layer::Markers(Series::new(&mark.name, colour, [marker]))
 }
 
-fn split(timeline: &Timeline, metric: &str) -> Panel {
-    let of_activity = |(index, name): (usize, &String)| {
-        let built_in = Activity::ALL.into_iter().find(|activity| activity.name() == name);
-        let colour =
-            built_in.map_or(palette::ramp(index, timeline.activities.len()), palette::activity);
-        series(timeline, name, colour, |bucket| bucket.share(name).unwrap_or(0.0))
-    };
-    let axis = Axis::new(format!("Shares of {metric} by activity"), Scale::Share);
-    bars(timeline, axis, timeline.activities.iter().enumerate().map(of_activity))
+fn deopts_and_failures(timeline: &Timeline) -> Panel {
+    let mut stacked = vec![
+        series(timeline, DEOPTS, palette::DEOPTS, |bucket| bucket.deopts as f64),
+        series(timeline, FAILURES, palette::FAILURES, |bucket| bucket.failed as f64),
+    ];
+    stacked.retain(|series| series.values.iter().any(|&value| value > 0.0));
+    bars(timeline, Axis::new("Deoptimisations and failures", Scale::Count), stacked)
+}
+
+fn split(timeline: &Timeline, metric: &str, activities: &[Swatch]) -> Panel {
+    let mut stacked = Vec::new();
+    for name in &timeline.activities {
+        let colour = colour_of(name, activities);
+        stacked.push(series(timeline, name, colour, |bucket| bucket.share(name).unwrap_or(0.0)));
+    }
+    bars(timeline, Axis::new(format!("Shares of {metric} by activity"), Scale::Share), stacked)
 }
 
 fn pauses(timeline: &Timeline) -> Panel {
-    let pauses = series(timeline, "", palette::activity(Activity::Gc), |bucket| {
-        bucket.gc_pause_ns.unwrap_or(0) as f64
-    });
-    bars(timeline, Axis::new("GC pauses", Scale::Nanoseconds), [pauses])
+    let colour = palette::activity(Activity::Gc);
+    let pauses = series(timeline, "", colour, |bucket| bucket.gc_pause_ns.unwrap_or(0) as f64);
+    bars(timeline, Axis::new("GC pauses", Scale::Nanoseconds), vec![pauses])
 }
 
 fn code_cache(timeline: &Timeline) -> Panel {
-    let point = |(index, bucket): (usize, &Bucket)| {
-        Some(((index as f64 + 0.5) * timeline.interval_ns as f64, bucket.code_cache_bytes? as f64))
-    };
-    let used =
-        Series::new("", palette::BLUE, timeline.buckets.iter().enumerate().filter_map(point));
-    let capacity = timeline
-        .code_cache_capacity
-        .map(|size| format!(", of {}", bytes(size)))
-        .unwrap_or_default();
-    let layer = if used.values.len() > 1 { Layer::Line(used) } else { Layer::Points(used) };
-    Panel {
-        y: Axis::new(format!("Code cache in use{capacity}"), Scale::Bytes),
-        layers: vec![layer],
+    let mut used = Series::new("", palette::GAUGE, []);
+    for (index, bucket) in timeline.buckets.iter().enumerate() {
+        if let Some(size) = bucket.code_cache_bytes {
+            let middle = (index as f64 + 0.5) * timeline.interval_ns as f64;
+            used.values.push(Point { x: middle, y: size as f64 });
+        }
     }
+    let heading = match timeline.code_cache_capacity {
+        Some(capacity) => format!("Code cache in use, of {}", bytes(capacity)),
+        None => "Code cache in use".to_owned(),
+    };
+    let layer = if used.values.len() > 1 { Layer::Line(used) } else { Layer::Points(used) };
+    Panel { y: Axis::new(heading, Scale::Bytes), layers: vec![layer] }
 }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use jitlens_model::Loss;
 use serde::Serialize;
 
-use crate::Records;
-use crate::page::Page;
+use super::page::Page;
+use super::records::Records;
 
 /// The version of the JSON. Fields may be added without changing it.
 pub const SCHEMA: u32 = 1;

@@ -1,25 +1,14 @@
-//! A screen of output, described once and written for a terminal or as Markdown.
-//!
-//! Views put users' text in as it is: the writers escape it.
+//! What a page is made of: headings, sentences and tables.
 
-mod markdown;
-mod terminal;
-
-use std::borrow::Cow;
-
-use jitlens_analysis::groups::Name;
 use jitlens_analysis::words;
-use jitlens_model::{Amount, Metric, Unit};
-use jitlens_vm::labels::base_name;
-
-pub use terminal::Terminal;
+use serde::Serialize;
 
 #[derive(Default)]
 pub struct Page {
-    parts: Vec<Part>,
+    pub(super) parts: Vec<Part>,
 }
 
-enum Part {
+pub(super) enum Part {
     Heading(String),
     Line(Cell),
     Table(Table),
@@ -28,7 +17,9 @@ enum Part {
     Gap,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How text is stressed. In the report, its name is a class of the style sheet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Tone {
     #[default]
     Plain,
@@ -41,8 +32,8 @@ pub enum Tone {
 
 #[derive(Clone, Debug, Default)]
 pub struct Cell {
-    text: String,
-    tone: Tone,
+    pub(super) text: String,
+    pub(super) tone: Tone,
 }
 
 impl Tone {
@@ -59,12 +50,12 @@ impl<T: Into<String>> From<T> for Cell {
 
 #[derive(Clone, Debug)]
 pub struct Column {
-    heading: String,
-    kind: ColumnKind,
+    pub(super) heading: String,
+    pub(super) kind: ColumnKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum ColumnKind {
+pub(super) enum ColumnKind {
     Number,
     Text,
     Name,
@@ -93,9 +84,9 @@ impl Column {
 }
 
 /// A column whose cells are all empty is not shown, nor is a row of empty headings.
-pub struct Table {
-    columns: Vec<Column>,
-    rows: Vec<Vec<Cell>>,
+pub(super) struct Table {
+    pub(super) columns: Vec<Column>,
+    pub(super) rows: Vec<Vec<Cell>>,
 }
 
 impl Page {
@@ -131,7 +122,9 @@ impl Page {
         for index in (0..table.columns.len()).rev() {
             if table.rows.iter().all(|row| row[index].text.is_empty()) {
                 table.columns.remove(index);
-                table.rows.iter_mut().for_each(|row| drop(row.remove(index)));
+                for row in &mut table.rows {
+                    row.remove(index);
+                }
             }
         }
         if !table.columns.is_empty() {
@@ -139,15 +132,23 @@ impl Page {
         }
     }
 
+    /// A table of the first `most` items, and a line that says how many more there are.
+    pub fn first_rows<T>(
+        &mut self,
+        columns: impl IntoIterator<Item = Column>,
+        items: &[T],
+        most: usize,
+        row: impl Fn(&T) -> Vec<Cell>,
+    ) {
+        self.table(columns, items.iter().take(most).map(row));
+        self.omitted(items.len().saturating_sub(most));
+    }
+
     /// Says how many rows of the table above were left out, if any.
     pub fn omitted(&mut self, count: usize) {
         if count > 0 {
-            self.line(
-                Tone::Faint.on(format!(
-                    "… and {} more (`--limit 0` shows all)",
-                    words::count(count as u64)
-                )),
-            );
+            let count = words::count(count as u64);
+            self.line(Tone::Faint.on(format!("… and {count} more (`--limit 0` shows all)")));
         }
     }
 
@@ -165,52 +166,25 @@ impl Page {
         self.gap();
         self.parts.append(&mut other.parts);
     }
-}
 
-/// Writes control characters, and those that reorder text, as escapes, so that a name cannot drive
-/// a terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_unsafe) {
-        return text.into();
+    /// The text of the first heading. The report quotes it.
+    pub(crate) fn title(&self) -> &str {
+        for part in &self.parts {
+            if let Part::Heading(text) = part {
+                return text;
+            }
+        }
+        ""
     }
-    text.chars()
-        .map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
-}
 
-/// Empty where the value is unknown.
-pub(crate) fn optional<T>(value: Option<T>, in_words: impl Fn(T) -> String) -> Cell {
-    value.map(in_words).unwrap_or_default().into()
-}
-
-/// A share as a bar of at most `width` characters.
-pub fn bar(share: f64, width: usize) -> Cell {
-    let eighths = (share.clamp(0.0, 1.0) * (width * 8) as f64).round() as usize;
-    let tip = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
-    Tone::Faint.on("█".repeat(eighths / 8) + tip)
-}
-
-/// A share's interval, if it has one: `21.0–30.4%`.
-pub fn interval(interval: Option<[f64; 2]>) -> Cell {
-    Tone::Faint.on(interval
-        .map(|[low, high]| format!("{:.1}–{:.1}%", low * 100.0, high * 100.0))
-        .unwrap_or_default())
-}
-
-/// A total with its metric: `1,200 samples`, `2.50 s of cpu-clock`.
-pub fn total_in_words(total: Amount, metric: &Metric) -> String {
-    let joint = if metric.unit == Unit::Count { " " } else { " of " };
-    format!("{}{joint}{}", words::amount(total, metric.unit), metric.name)
-}
-
-/// Where a function is, briefly: `cart.js:12`, else its module.
-pub fn location(name: &Name) -> String {
-    match (&name.file, name.line) {
-        (Some(file), Some(line)) => format!("{}:{line}", base_name(file)),
-        (Some(file), None) => base_name(file).to_owned(),
-        (None, Some(line)) => format!("line {line}"),
-        (None, None) => name.module.as_deref().map(base_name).unwrap_or_default().to_owned(),
+    /// The text of the lines, labelled or not, in order. The report quotes them.
+    pub(crate) fn sentences(&self) -> Vec<String> {
+        let mut sentences = Vec::new();
+        for part in &self.parts {
+            if let Part::Line(Cell { text, .. }) | Part::Labelled(_, _, text) = part {
+                sentences.push(text.clone());
+            }
+        }
+        sentences
     }
 }

@@ -45,8 +45,8 @@ impl Scale {
         }
     }
 
-    /// The size and suffix of the unit for an axis that reaches `largest`.
-    fn unit(self, largest: f64) -> (f64, &'static str) {
+    /// The unit for an axis that reaches `largest`.
+    fn unit(self, largest: f64) -> Unit {
         const KIB: f64 = 1024.0;
         let units: &[(f64, &str)] = match self {
             Self::Count | Self::Number => &[(1.0, "")],
@@ -58,15 +58,25 @@ impl Scale {
             Self::Nanoseconds if largest >= 600e9 => &[(60e9, " min")],
             Self::Nanoseconds => &[(1.0, " ns"), (1e3, " µs"), (1e6, " ms"), (1e9, " s")],
         };
-        *units.iter().rfind(|(size, _)| largest >= *size).unwrap_or(&units[0])
+        let &(size, suffix) = units.iter().rfind(|(size, _)| largest >= *size).unwrap_or(&units[0]);
+        Unit { size, suffix }
     }
 }
 
+/// What ticks are written in.
+#[derive(Clone, Copy)]
+struct Unit {
+    size: f64,
+    suffix: &'static str,
+}
+
 fn decimal(value: f64, decimals: usize) -> String {
-    match decimals {
-        _ if value.abs() >= 1e9 || decimals > 8 => format!("{value:.2e}"),
-        0 if value >= 0.0 => words::count(value.round() as u64),
-        _ => format!("{value:.decimals$}"),
+    if value.abs() >= 1e9 || decimals > 8 {
+        format!("{value:.2e}")
+    } else if decimals == 0 && value >= 0.0 {
+        words::count(value.round() as u64)
+    } else {
+        format!("{value:.decimals$}")
     }
 }
 
@@ -89,81 +99,88 @@ impl Span {
     }
 }
 
+/// Where the two ends of an axis are drawn. On a y axis, `low` is the larger.
+#[derive(Clone, Copy)]
+pub(super) struct Pixels {
+    pub(super) low: f64,
+    pub(super) high: f64,
+}
+
+pub(super) struct Tick {
+    pub(super) pixel: f64,
+    pub(super) label: String,
+}
+
+/// An axis, fitted to its values and its pixels.
 pub(super) struct Projection {
     pub(super) scale: Scale,
     span: Span,
-    /// Where the low and the high end are drawn.
-    pub(super) pixels: (f64, f64),
-    unit: (f64, &'static str),
+    pub(super) pixels: Pixels,
+    unit: Unit,
     /// Between ticks, in that unit.
     step: f64,
 }
 
 impl Projection {
     /// Ends where the values do.
-    pub(super) fn tight(axis: &Axis, span: Span, pixels: (f64, f64)) -> Self {
+    pub(super) fn tight(axis: &Axis, span: Span, pixels: Pixels) -> Self {
         Self::new(axis, span, pixels, 10.0)
     }
 
     /// Ends at ticks.
-    pub(super) fn rounded(axis: &Axis, span: Span, pixels: (f64, f64)) -> Self {
-        let mut this = Self::new(axis, span, pixels, ((pixels.1 - pixels.0).abs() / 36.0).min(7.0));
-        let (ticks, step) = (this.tick_numbers(), this.step * this.unit.0);
-        this.span = Span {
-            low: (ticks.low + SLACK).floor() * step,
-            high: (ticks.high - SLACK).ceil() * step,
-        };
+    pub(super) fn rounded(axis: &Axis, span: Span, pixels: Pixels) -> Self {
+        let most_steps = ((pixels.high - pixels.low).abs() / 36.0).min(7.0);
+        let mut this = Self::new(axis, span, pixels, most_steps);
+        let (steps, step) = (this.span_in_steps(), this.step * this.unit.size);
+        this.span.low = (steps.low + SLACK).floor() * step;
+        this.span.high = (steps.high - SLACK).ceil() * step;
         this
     }
 
-    fn new(axis: &Axis, mut span: Span, pixels: (f64, f64), most_steps: f64) -> Self {
-        span = span.with(Span::of([0.0]));
-        if span.high - span.low <= span.high.abs() * SLACK {
-            let margin = span.high.abs() / 10.0;
-            span = Span {
-                low: span.low - margin,
-                high: span.high + if margin > 0.0 { margin } else { 1.0 },
-            };
+    fn new(axis: &Axis, span: Span, pixels: Pixels, most_steps: f64) -> Self {
+        let mut span = span.with(Span::of([0.0]));
+        if span.low == span.high {
+            span.high = 1.0;
         }
         let unit = axis.scale.unit(span.high.abs().max(span.low.abs()));
-        let is_whole = matches!(axis.scale, Scale::Count | Scale::Bytes) && unit.0 == 1.0;
-        let least =
-            ((span.high - span.low) / unit.0 / most_steps).max(if is_whole { 1.0 } else { 0.0 });
-        let power = 10f64.powf(least.log10().floor());
-        let step = power
-            * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= least).unwrap_or(10.0);
-        Self { scale: axis.scale, span, pixels, unit, step }
+        let mut least_step = (span.high - span.low) / unit.size / most_steps;
+        if matches!(axis.scale, Scale::Count | Scale::Bytes) && unit.size == 1.0 {
+            least_step = least_step.max(1.0);
+        }
+        Self { scale: axis.scale, span, pixels, unit, step: round_up(least_step) }
     }
 
-    fn tick_numbers(&self) -> Span {
-        Span {
-            low: self.span.low / self.unit.0 / self.step,
-            high: self.span.high / self.unit.0 / self.step,
-        }
+    fn span_in_steps(&self) -> Span {
+        let [low, high] = [self.span.low, self.span.high].map(|it| it / self.unit.size / self.step);
+        Span { low, high }
     }
 
     pub(super) fn pixel(&self, value: f64) -> f64 {
-        let (from, to) = self.pixels;
-        from + (to - from) * (value - self.span.low) / (self.span.high - self.span.low)
+        let Pixels { low, high } = self.pixels;
+        low + (high - low) * (value - self.span.low) / (self.span.high - self.span.low)
     }
 
-    /// Each tick's pixel and label.
-    pub(super) fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
+    pub(super) fn ticks(&self) -> Vec<Tick> {
         const MOST: usize = 20;
-        let ticks = self.tick_numbers();
+        let steps = self.span_in_steps();
+        let (first, last) =
+            ((steps.low - SLACK).ceil() as i64, (steps.high + SLACK).floor() as i64);
         let decimals = (-self.step.log10() - SLACK).ceil().max(0.0) as usize;
-        ((ticks.low - SLACK).ceil() as i64..=(ticks.high + SLACK).floor() as i64).take(MOST).map(
-            move |number| {
-                let value = number as f64 * self.step;
-                let label = if number == 0 {
-                    "0".to_owned()
-                } else {
-                    decimal(value, decimals) + self.unit.1
-                };
-                (self.pixel(value * self.unit.0), label)
-            },
-        )
+        let mut ticks = Vec::new();
+        for number in (first..=last).take(MOST) {
+            let value = number as f64 * self.step;
+            let label =
+                if number == 0 { "0".into() } else { decimal(value, decimals) + self.unit.suffix };
+            ticks.push(Tick { pixel: self.pixel(value * self.unit.size), label });
+        }
+        ticks
     }
+}
+
+/// To 1, 2 or 5 times a power of ten.
+fn round_up(value: f64) -> f64 {
+    let power = 10f64.powf(value.log10().floor());
+    power * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= value).unwrap_or(10.0)
 }
 
 /// Keeps a rounding error, as in shares that sum to just over 1, from costing a whole tick.
@@ -174,10 +191,8 @@ mod tests {
     use super::*;
 
     fn labels(axis: &Axis, values: [f64; 2]) -> Vec<String> {
-        Projection::rounded(axis, Span::of(values), (200.0, 0.0))
-            .ticks()
-            .map(|(_, label)| label)
-            .collect()
+        let y = Projection::rounded(axis, Span::of(values), Pixels { low: 200.0, high: 0.0 });
+        y.ticks().into_iter().map(|tick| tick.label).collect()
     }
 
     #[test]

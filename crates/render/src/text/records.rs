@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use super::page::printable;
+
 pub struct Records {
     rows: Vec<Vec<Field>>,
 }
@@ -13,7 +15,12 @@ impl Field {
     /// Text that a spreadsheet would run as a formula gets an apostrophe before it.
     pub fn text(text: &str) -> Self {
         let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-        Self(format!("{guard}{}", crate::page::printable(text)))
+        Self(format!("{guard}{}", printable(text)))
+    }
+
+    /// Empty where there is none.
+    pub fn optional_text(text: Option<&str>) -> Self {
+        Self::text(text.unwrap_or_default())
     }
 
     pub fn number(value: impl Display) -> Self {

@@ -1,0 +1,5 @@
+//! Output as text: for a terminal, and as Markdown, JSON and CSV.
+
+pub mod page;
+pub(crate) mod records;
+pub(crate) mod view;
