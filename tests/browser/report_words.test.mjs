@@ -161,3 +161,36 @@ test("a changed frame has the colour and the verdict of the picture of `diff`", 
     assertHas(jitlens("diff", before, after), await textOf(page, ".headline"));
   });
 });
+
+test("a recording shows the CPU time of `split`", () => {
+  const input = fixture("manifest/model-written.json");
+  return report(input)("", async (page) => {
+    const rows = textTable("Where", "split", input).map(([name, share, time]) => `${name} ${share} ${time}`);
+    assertHas(rows.join(), "compile 30.0% 600 ms");
+    assert.deepEqual(await tableOf(page, "Where 2.00 s of CPU time went"), rows);
+    assertHas(await textOf(page, "main"), "queued for a core for 200 ms");
+  });
+});
+
+test("a finding has the line of `doctor`, with its place and size", () => {
+  const input = file(
+    "giant.folded",
+    "JS:~main /a.js:1:1;JS:~giant /a.js:7:1 900\nJS:~main /a.js:1:1;JS:*small /a.js:2:1 100\n",
+  );
+  return report(input)("", async (page) => {
+    const [headline] = await texts(page, ".finding b");
+    assertHas(headline, "(a.js:7");
+    assertHas(jitlens("doctor", input), `: ${headline}\n`);
+  });
+});
+
+test("a log with no signatures gives its events to each overload that may be meant", () => {
+  const stack = (frame) => `java 10 5.0: 1 cpu-clock:\n\t7f01 ${frame} (/tmp/perf-10.map)\n\n`;
+  const samples = file("overloads.perf", stack("int Cart.add(int)") + stack("int Cart.add(long)"));
+  const input = file("overloads.log", "    100    1       3       Cart::add (20 bytes)\n");
+  return report(samples, input)("view=functions", async (page) => {
+    await page.locator(".rows .row").first().click();
+    assert.deepEqual(await texts(page, ".history > li p"), ["compiled tier 3 #1"]);
+    assertHas(await textOf(page, "aside"), "does not tell this function from others");
+  });
+});

@@ -9,6 +9,7 @@
 mod answers;
 mod assets;
 mod comparison;
+mod cpu;
 mod findings;
 mod jit;
 mod listings;

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jitlens_analysis::Study;
 use jitlens_analysis::groups::By;
 use jitlens_analysis::measure::Measure;
-use jitlens_model::{Activity, Column, FrameId, FunctionKind, Profile, TierId};
+use jitlens_model::{Activity, Column, FrameId, FunctionKind, Profile, TierClass, TierId};
 use jitlens_vm::labels::base_name;
 
 use super::palette::{self, Colour, Swatch};
@@ -32,18 +32,22 @@ pub(crate) fn activities(study: &Study) -> Vec<Swatch> {
     swatches
 }
 
-/// The tiers that a frame or an event has, lowest and lightest first. Samples and logs share the
-/// ramp, so a tier has one colour in a flame graph and on a timeline.
+/// The tiers that a frame or an event has, darker as they rise. Samples and logs share the ramp, so
+/// a tier has one colour in a flame graph and on a timeline.
 pub(crate) fn tiers(profile: &Profile) -> Vec<Swatch> {
     let of_frames = profile.frames.values().filter_map(|frame| frame.tier);
     let of_events = profile.jit.iter().filter_map(|event| event.kind.tier());
+    let mut swatches = Vec::new();
     let mut labels = Vec::new();
     for tier in in_order(profile, of_frames.chain(of_events)) {
-        if !labels.contains(&profile.tier_label(tier)) {
-            labels.push(profile.tier_label(tier));
+        let label = profile.tier_label(tier);
+        if profile.tiers[tier].class == TierClass::Native {
+            // Native code and its wrappers are no step on the way to optimised code.
+            swatches.push(Swatch::new(label, palette::LIGHT_GREY));
+        } else if !labels.contains(&label) {
+            labels.push(label);
         }
     }
-    let mut swatches = Vec::new();
     for (index, &label) in labels.iter().enumerate() {
         // The ramp's darkest end would swallow a frame's label, and be lost on a dark page.
         swatches.push(Swatch::new(label, palette::ramp(index, labels.len() + 1)));

@@ -5,6 +5,7 @@ use jitlens_analysis::compiles::compiles;
 use jitlens_model::{Column, FrameId, Nanos, Result, Topic};
 use serde::Serialize;
 
+use super::cpu::CpuSplit;
 use super::findings::Diagnosis;
 use super::jit::Jit;
 use super::listings::Listings;
@@ -24,6 +25,7 @@ pub(super) struct Answers<'a> {
     span: Option<[Nanos; 2]>,
     /// The metric that the user picked is first.
     measures: Vec<MetricAnswers>,
+    cpu: Option<CpuSplit>,
     doctor: Option<Diagnosis>,
     jit: Option<Jit>,
     code: Option<Listings>,
@@ -57,6 +59,7 @@ impl<'a> Answers<'a> {
             palette: Palette::of(study),
             span: span(study),
             measures: measures::all(study, &mut notes)?,
+            cpu: CpuSplit::of(study),
             doctor: Diagnosis::of(study, &rows, &mut notes),
             jit: compiles.map(|compiles| Jit::of(profile, &compiles)),
             code: Listings::of(study, &rows),

@@ -1,7 +1,7 @@
 //! The split of each metric that the page offers.
 
 use jitlens_analysis::measure::Measure;
-use jitlens_analysis::split::{Split, split, split_of};
+use jitlens_analysis::split::{Split, split_of, split_samples};
 use jitlens_analysis::{GroupWeights, Study};
 use jitlens_model::{Amount, Result};
 use serde::Serialize;
@@ -29,7 +29,7 @@ pub(super) fn all(study: &Study, notes: &mut Vec<String>) -> Result<Vec<MetricAn
         return Ok(Vec::new());
     }
     let picked = study.measure()?;
-    let mut answers = vec![MetricAnswers::new(study, picked, split(study)?)];
+    let mut answers = vec![MetricAnswers::new(study, picked, split_samples(study)?)];
     let mut others = study.profile().metrics();
     others.retain(|metric| metric.name != picked.metric.name);
     if others.len() >= MOST_METRICS {

@@ -52,18 +52,18 @@
 
 /** @typedef {{name: string, value: number, share: number}} Portion */
 /**
- * @typedef {object} Measure The split of one metric, over the whole run.
+ * @typedef {object} Split Of one metric, over the whole run.
  * @property {Metric} metric
  * @property {string[]} vms
- * @property {(Portion & {interval: [number, number] | null, measured: boolean})[]} activities
+ * @property {(Portion & {interval: [number, number] | null})[]} activities
  * @property {Portion[]} tiers
  * @property {{activity: string, rule: string, share: number}[]} rules
  * @property {{activity: string, time_ns: number, share: number | null, origin: string}[]} unsampled
  * @property {string[]} notes
  * @property {string[]} remarks
- * @property {boolean} is_estimated
- * @property {number[] | null} exact_totals
  */
+/** @typedef {Split & {is_estimated: boolean, exact_totals: number[] | null}} Measure */
+/** @typedef {Split & {headline: string}} CpuSplit */
 
 /** @typedef {{offset: number, count: number, text: string, comments?: string[]}} Instruction */
 /**
@@ -166,6 +166,7 @@
  * @property {Palette} palette
  * @property {[number, number] | null} span
  * @property {Measure[]} measures
+ * @property {CpuSplit | null} cpu
  * @property {{headline: string, findings: Finding[], unchecked: string[], notes: string[]} | null} doctor
  * @property {Jit | null} jit
  * @property {{total: number, listings: Listing[], notes: string[]} | null} code

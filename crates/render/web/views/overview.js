@@ -3,7 +3,7 @@
 import { el, fill, remembered } from "#web/dom";
 import { findingsCard } from "#web/views/findings";
 import { jitCard } from "#web/views/jit_cards";
-import { splitCard } from "#web/views/split_card";
+import { cpuCard, splitCard } from "#web/views/split_card";
 import { warmupCards } from "#web/views/warmup_cards";
 import { bar, button, card, firstOf, notes, table } from "#web/widgets/parts";
 import { percent } from "#web/words";
@@ -72,6 +72,7 @@ export function overviewView(app) {
     if (losses) losses.classList.add("lost");
     const all = [
       answers.notes,
+      answers.cpu?.notes ?? [],
       answers.measures[app.metric]?.notes ?? [],
       answers.timeline_notes,
       answers.doctor?.notes ?? [],
@@ -80,13 +81,17 @@ export function overviewView(app) {
     const limits = notes([...new Set(all.flat())]);
     const [split, hottest] = slice ? [splitCard(app, slice), hottestCard(app, slice)] : [];
     const [findings, jit] = [findingsCard(app), jitCard(app)];
+    const cpu = answers.cpu && cpuCard(app, answers.cpu);
     const columns = jit
       ? [
-          [split, hottest],
+          [cpu, split, hottest],
           [findings, jit],
         ]
-      : [[split], [findings, hottest]];
-    const cards = slice ? columns.map((column) => el("div", "column", column)) : [findings, jit];
+      : [
+          [cpu, split],
+          [findings, hottest],
+        ];
+    const cards = slice ? columns.map((column) => el("div", "column", column)) : [cpu, findings, jit];
     fill(
       element,
       losses,
