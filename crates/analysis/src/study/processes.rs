@@ -173,9 +173,10 @@ fn keep_only(profile: &mut Profile, pids: &BTreeSet<u64>, keeps_unnamed: bool) {
 
 fn notes(whole: &Profile, chosen: &BTreeSet<u64>, sampled: &BTreeSet<u64>) -> Vec<String> {
     let noun = if chosen.len() == 1 { "process" } else { "processes" };
-    let mut notes = vec![format!("this is about {noun} {}", describe(whole, chosen, NAMED))];
-    let others = notable(whole).map(|it| it.pid).filter(|pid| !chosen.contains(pid));
-    let others: BTreeSet<u64> = others.collect();
+    let notable: BTreeSet<u64> = notable(whole).map(|process| process.pid).collect();
+    let named = notable.intersection(chosen).count().clamp(1, NAMED);
+    let mut notes = vec![format!("this is about {noun} {}", describe(whole, chosen, named))];
+    let others = &notable - chosen;
     if !others.is_empty() {
         notes[0] +=
             &format!(", and not {}; `--process` picks others", describe(whole, &others, NAMED));

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 
 use jitlens_model::manifest::Process;
-use jitlens_model::{Activity, Amount, Basis, Metric, Topic, Unit};
+use jitlens_model::{Activity, Amount, Basis, Metric, Profile, Topic, Unit};
 
 use super::answer::{ActivityShare, Part, ProcessTime, RuleShare, Split};
 use crate::Study;
 use crate::study::cpu::{CpuSplit, Use};
-use crate::study::processes::ranked;
+use crate::study::processes::{notable, ranked};
 
 /// `of_samples` gives the tiers, and the limits of the samples.
 pub(super) fn split(study: &Study, cpu: &CpuSplit, of_samples: Option<Split>) -> Split {
@@ -58,7 +58,7 @@ pub(super) fn split(study: &Study, cpu: &CpuSplit, of_samples: Option<Split>) ->
         kernel: None,
         rules,
         unsampled: Vec::new(),
-        processes: ranked(profile).into_iter().filter_map(wall_time).collect(),
+        processes: wall_times(profile),
         notes: notes(study, cpu, of_samples),
     }
 }
@@ -73,6 +73,12 @@ fn tiers(cpu: &CpuSplit, samples: &Split) -> Vec<Part> {
         tiers.push(Part { name: tier.name.clone(), value, share });
     }
     tiers
+}
+
+fn wall_times(profile: &Profile) -> Vec<ProcessTime> {
+    let notable: Vec<u64> = notable(profile).map(|process| process.pid).collect();
+    let processes = ranked(profile).into_iter().filter(|process| notable.contains(&process.pid));
+    processes.filter_map(wall_time).collect()
 }
 
 fn wall_time(process: &Process) -> Option<ProcessTime> {
