@@ -10,6 +10,7 @@ use jitlens_analysis::{Selection, Study};
 use jitlens_import::Options;
 use jitlens_model::{Error, Loss, Result};
 use jitlens_render::page::{Page, Tone};
+use jitlens_render::picture::Format;
 use jitlens_render::{View, write_json};
 use jitlens_vm::Rules;
 
@@ -100,6 +101,11 @@ impl Context {
         self.flags.output.as_deref().filter(|&path| path != Path::new("-"))
     }
 
+    /// The kind of picture that the output's name asks for. Fails if it cannot be drawn.
+    pub(crate) fn picture_format(&self) -> Result<Option<Format>> {
+        self.output().map(Format::of).transpose()
+    }
+
     /// The extension of the output, in lower case.
     pub(crate) fn output_extension(&self) -> Option<String> {
         Some(self.output()?.extension()?.to_string_lossy().to_lowercase())
@@ -133,18 +139,20 @@ impl Context {
     fn show_at(&self, path: Option<&Path>, mut view: impl View) -> Result<ExitCode> {
         let flags = &self.flags;
         let rows = flags.limit.map(|rows| if rows == 0 { usize::MAX } else { rows });
-        if let Some(rows) = rows.filter(|_| flags.wants_data()) {
+        if let Some(rows) = rows
+            && flags.wants_data()
+        {
             view.truncate(rows);
         }
         output::write(path, |out| {
             if flags.json {
                 write_json(&view, &self.losses, out)?;
             } else if flags.csv {
-                let no_table = || {
-                    Error::usage("this answer is not a table")
-                        .with_help("use `--json` for its data")
+                let Some(records) = view.records() else {
+                    return Err(Error::usage("this answer is not a table")
+                        .with_help("use `--json` for its data"));
                 };
-                view.records().ok_or_else(no_table)?.write(out)?;
+                records.write(out)?;
             } else if flags.markdown {
                 view.page(rows).write_markdown(out)?;
             } else {

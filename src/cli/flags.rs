@@ -121,15 +121,15 @@ impl Flags {
 
     /// Lets `-o x.json`, `x.csv` or `x.md` pick the form of the answer, unless a flag has.
     pub(crate) fn follow_extension(&mut self) {
-        if !(self.wants_data() || self.markdown) {
-            let is = |wanted: &str| {
-                self.output
-                    .as_ref()
-                    .and_then(|path| path.extension())
-                    .is_some_and(|it| it.eq_ignore_ascii_case(wanted))
-            };
-            (self.json, self.csv, self.markdown) = (is("json"), is("csv"), is("md"));
+        if self.wants_data() || self.markdown {
+            return;
         }
+        let Some(extension) = self.output.as_ref().and_then(|path| path.extension()) else {
+            return;
+        };
+        self.json = extension.eq_ignore_ascii_case("json");
+        self.csv = extension.eq_ignore_ascii_case("csv");
+        self.markdown = extension.eq_ignore_ascii_case("md");
     }
 
     pub(crate) fn wants_data(&self) -> bool {

@@ -62,10 +62,6 @@ pub(crate) fn refuse_as_output(inputs: &[PathBuf], output: &Path) -> Result<()> 
     if !output.is_file() {
         return Ok(());
     }
-    let handle = |path: &Path| match is_stdin(path) {
-        true => same_file::Handle::stdin().ok(),
-        false => path.is_file().then(|| same_file::Handle::from_path(path).ok())?,
-    };
     let target = handle(output);
     if target.is_some() && expand_folders(inputs)?.iter().any(|(input, _)| handle(input) == target)
     {
@@ -73,6 +69,17 @@ pub(crate) fn refuse_as_output(inputs: &[PathBuf], output: &Path) -> Result<()> 
         return Err(error.with_help("give `-o` another path").in_file(output.display()));
     }
     Ok(())
+}
+
+/// What tells a regular file from all others, under any of its names.
+fn handle(path: &Path) -> Option<same_file::Handle> {
+    if is_stdin(path) {
+        same_file::Handle::stdin().ok()
+    } else if path.is_file() {
+        same_file::Handle::from_path(path).ok()
+    } else {
+        None
+    }
 }
 
 /// Counts bytes as they are on disk, before unpacking.

@@ -66,22 +66,11 @@ fn buffered(out: &mut dyn Write, write: impl FnOnce(&mut dyn Write) -> Result<()
 }
 
 fn to_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let blame = |error: io::Error| {
-        let reason =
-            error.raw_os_error().map_or_else(|| error.kind().to_string(), |_| error.to_string());
-        Error::from(io::Error::other(format!("cannot be written: {reason}")))
-            .with_help("check that its folder exists, can be written to, and has room")
-            .in_file(path.display())
-    };
-    let fill = |file: &File| {
-        let mut file = Watched::new(file);
-        buffered(&mut file, write)
-            .map_err(|error| file.failure.map_or(error, |kind| blame(kind.into())))
-    };
+    let blame = |error| cannot_write(path, &error);
     let old = fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         // A device or a pipe cannot be replaced.
-        return fill(&File::create(path).map_err(blame)?);
+        return fill(&File::create(path).map_err(blame)?, path, write);
     }
     // Replace what a link points to, and not the link.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -90,11 +79,32 @@ fn to_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Res
         tempfile::Builder::new().prefix(".jitlens-").make_in(folder, |path| File::create_new(path));
     let temporary = temporary.map_err(blame)?;
     let _cleanup = interrupt::remove_if_interrupted(temporary.path());
-    fill(temporary.as_file())?;
+    fill(temporary.as_file(), path, write)?;
     if let Some(old) = old {
         temporary.as_file().set_permissions(old.permissions()).map_err(blame)?;
     }
     temporary.persist(&target).map(drop).map_err(|failure| blame(failure.error))
+}
+
+/// `path` is what the user knows the file by.
+fn fill(file: &File, path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut file = Watched::new(file);
+    let outcome = buffered(&mut file, write);
+    match file.failure {
+        Some(kind) if outcome.is_err() => Err(cannot_write(path, &kind.into())),
+        _ => outcome,
+    }
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    // Any other error's own text would name the temporary file.
+    let reason = match error.raw_os_error() {
+        Some(_) => error.to_string(),
+        None => error.kind().to_string(),
+    };
+    Error::from(io::Error::other(format!("cannot be written: {reason}")))
+        .with_help("check that its folder exists, can be written to, and has room")
+        .in_file(path.display())
 }
 
 /// Remembers why a write failed, whatever an encoder makes of the error.

@@ -36,84 +36,129 @@ pub fn expand_folders(paths: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>> {
     while let Some((path, is_found)) = pending.pop() {
         if !path.is_dir() {
             // A socket or a pipe that lies in a folder would never end.
-            files.extend((!is_found || path.is_file()).then_some((path, is_found)));
+            if !is_found || path.is_file() {
+                files.push((path, is_found));
+            }
         } else if !(is_found && path.is_symlink()) {
-            let list =
-                || fs::read_dir(&path)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>();
-            let mut entries = list().map_err(|error| error.in_file(path.display()))?;
-            entries.retain(|entry| {
-                entry.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
-            });
-            entries.sort();
+            let entries = visible_entries(&path).map_err(|error| error.in_file(path.display()))?;
             pending.extend(entries.into_iter().rev().map(|entry| (entry, true)));
         }
     }
     Ok(files)
 }
 
+fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            entries.push(entry.path());
+        }
+    }
+    entries.sort();
+    Ok(entries)
+}
+
 /// Files in a folder that are in no known format are passed over, with a note. So are jitlens's own
 /// pages and pictures if there is anything else, since they repeat the recording beside them.
 pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Result<Profile> {
-    let read_one = |path: &Path, options: &Options| {
-        let name =
-            if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
-        read_and_tell(&name, open(path).map_err(|error| error.in_file(&name))?, options)
-    };
     let mut files = expand_folders(paths)?;
     // A manifest says which process each file of its folder is of, so it is read before them.
     files.sort_by_key(|(path, _)| !path.ends_with(manifest::FILE_NAME));
     if let [(only, _)] = files.as_slice() {
-        return read_one(only, options).map(|(profile, _)| link_one(profile));
+        let (profile, _) = read_one(only, options, open)?;
+        return Ok(link_one(profile));
     }
 
     let threads = options.thread_count();
     let options = Options { threads: threads.div_ceil(files.len().max(1)), ..options.clone() };
-    let (mut joined, mut skipped) = (Linker::default(), Vec::new());
-    let (mut saved, mut saved_paths) = (Linker::default(), Vec::new());
-    let mut queue = files.iter();
+    let mut queue = files.into_iter();
+    let mut collected = Collected::default();
     ordered::run(
         || threads,
-        |(file, _): &mut (Option<&(PathBuf, bool)>, Option<Result<_>>)| {
-            *file = queue.next();
-            Ok(file.is_some())
-        },
-        |(file, profile)| *profile = file.map(|(path, _)| read_one(path, &options)),
-        |(file, profile)| match file
-            .zip(profile.take())
-            .expect("a file is read before it is merged")
-        {
-            ((path, true), Err(error)) if error.kind() == ErrorKind::Unrecognised => {
-                skipped.push(path.display().to_string());
-                Ok(())
-            }
-            ((path, true), Ok((profile, true))) => {
-                saved_paths.push(path.display().to_string());
-                saved.add(profile)
-            }
-            (_, read) => joined.add(read?.0),
-        },
+        |job: &mut Job| Ok(job.take_next(&mut queue)),
+        |job| job.outcome = Some(read_one(&job.path, &options, open)),
+        |job| collected.add(job),
     )?;
-
-    if joined.is_empty() {
-        (joined, saved_paths) = (saved, Vec::new());
-    }
-    let mut profile = joined.finish()?;
+    let profile = collected.finish()?;
     if profile.sources.is_empty() {
         let error =
             Error::new(ErrorKind::Unrecognised, "there is no profile, JIT log or trace here")
                 .with_help("`jitlens record -- COMMAND` records a folder of them");
         return Err(paths.iter().fold(error, |error, path| error.in_file(path.display())));
     }
-    for (why, paths) in
-        [("empty or in no known format", skipped), ("jitlens's own output", saved_paths)]
-    {
-        let (shown, rest) = paths.split_at(paths.len().min(3));
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        if !shown.is_empty() {
-            let text = format!("passed over as {why}: {}{more}", shown.join(", "));
-            profile.notes.push(Note::new(Topic::Inputs, text));
+    Ok(profile)
+}
+
+/// A file's profile, and whether jitlens saved it there.
+fn read_one(path: &Path, options: &Options, open: Opener<'_>) -> Result<(Profile, bool)> {
+    let name =
+        if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
+    read_and_tell(&name, open(path).map_err(|error| error.in_file(&name))?, options)
+}
+
+/// The file that one thread is reading.
+#[derive(Default)]
+struct Job {
+    path: PathBuf,
+    is_in_folder: bool,
+    outcome: Option<Result<(Profile, bool)>>,
+}
+
+impl Job {
+    /// Returns false if no file is left.
+    fn take_next(&mut self, queue: &mut impl Iterator<Item = (PathBuf, bool)>) -> bool {
+        let Some((path, is_in_folder)) = queue.next() else { return false };
+        *self = Self { path, is_in_folder, outcome: None };
+        true
+    }
+}
+
+#[derive(Default)]
+struct Collected {
+    joined: Linker,
+    /// jitlens's own pages and pictures that were found in a folder.
+    saved: Linker,
+    saved_paths: Vec<String>,
+    unrecognised_paths: Vec<String>,
+}
+
+impl Collected {
+    fn add(&mut self, job: &mut Job) -> Result<()> {
+        match job.outcome.take().expect("a file is read before it is merged") {
+            Err(error) if job.is_in_folder && error.kind() == ErrorKind::Unrecognised => {
+                self.unrecognised_paths.push(job.path.display().to_string());
+                Ok(())
+            }
+            Err(error) => Err(error),
+            Ok((profile, is_saved)) if job.is_in_folder && is_saved => {
+                self.saved_paths.push(job.path.display().to_string());
+                self.saved.add(profile)
+            }
+            Ok((profile, _)) => self.joined.add(profile),
         }
     }
-    Ok(profile)
+
+    fn finish(mut self) -> Result<Profile> {
+        if self.joined.is_empty() {
+            self.joined = self.saved;
+            self.saved_paths.clear();
+        }
+        let mut profile = self.joined.finish()?;
+        profile.notes.extend(passed_over("empty or in no known format", &self.unrecognised_paths));
+        profile.notes.extend(passed_over("jitlens's own output", &self.saved_paths));
+        Ok(profile)
+    }
+}
+
+fn passed_over(why: &str, paths: &[String]) -> Option<Note> {
+    const SHOWN: usize = 3;
+    if paths.is_empty() {
+        return None;
+    }
+    let mut text = format!("passed over as {why}: {}", paths[..paths.len().min(SHOWN)].join(", "));
+    if paths.len() > SHOWN {
+        text += &format!(" and {} more", paths.len() - SHOWN);
+    }
+    Some(Note::new(Topic::Inputs, text))
 }

@@ -56,9 +56,8 @@ impl Args {
         let options = self.comparison.options();
         let is_page = asks_for_page(context, self.open)?;
         let extension = context.output_extension();
-        let picture =
-            context.output().filter(|_| matches!(extension.as_deref(), Some("svg" | "png")));
-        let format = picture.map(Format::of).transpose()?;
+        let is_picture = matches!(extension.as_deref(), Some("svg" | "png"));
+        let format = if is_picture { context.picture_format()? } else { None };
         let (before, after) = if self.pair.is_empty() {
             (&*self.before, &*self.after)
         } else {

@@ -20,7 +20,7 @@ const PREAMBLE: &str = "\
 # A [[vm]] holds rules that apply only once one of them, or one of its modules, has been seen.
 ";
 
-/// Print the built-in rules of `split`, to copy and extend
+/// Print what jitlens knows of each VM, as rules to copy and extend
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens rules hotspot

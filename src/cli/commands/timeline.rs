@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use clap::ValueEnum;
 use jitlens_analysis::timeline::{Options, Quantity, timeline};
 use jitlens_model::{Nanos, Result};
-use jitlens_render::picture::Format;
 use jitlens_render::views::timeline::chart;
 
 use crate::cli::context::{Context, Opening};
@@ -63,7 +62,7 @@ impl Args {
         let extension = context.output_extension().unwrap_or_default();
         let is_picture =
             ["svg", "png", "jpg", "jpeg", "gif", "pdf", "html"].contains(&extension.as_str());
-        let format = context.output().filter(|_| is_picture).map(Format::of).transpose()?;
+        let format = if is_picture { context.picture_format()? } else { None };
         context.load_rules(&self.rules)?;
         let study = context.open_as(&self.files.paths, Opening::ForCounts)?;
         let options = Options { interval: self.interval, measure, ..Options::default() };

@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use jitlens_analysis::warmup::{Options, warmup};
 use jitlens_model::Result;
-use jitlens_render::picture::Format;
 use jitlens_render::views::warmup::chart;
 
 use crate::cli::context::Context;
@@ -37,7 +36,7 @@ impl Args {
         let extension = context.output_extension();
         let is_picture = matches!(extension.as_deref(), Some("svg" | "png"))
             || !is_text && extension.as_deref() != Some("txt");
-        let format = context.output().filter(|_| is_picture).map(Format::of).transpose()?;
+        let format = if is_picture { context.picture_format()? } else { None };
 
         let mut options = Options::default();
         options.tolerance = self.tolerance.unwrap_or(options.tolerance);

@@ -95,8 +95,7 @@ impl<'a> Divider<'a> {
         rules: &'a Rules,
     ) -> Self {
         let is_its = |source: &Source| source.pid == Some(process.pid) && source.vm.is_some();
-        let samples =
-            |source: &Source| source.has_stacks() || source.partial_sampler_period.is_some();
+        let samples = |source: &Source| source.has_stacks() || source.setup.sample_period.is_some();
         let mut paused = None;
         for event in &profile.jit {
             if let JitKind::GcPause { took, .. } = event.kind
@@ -173,7 +172,7 @@ impl<'a> Divider<'a> {
     /// The CPU time that one sample stands for, if the sampler can miss any. A sampler wakes a
     /// little later than it is asked to, which the usual gap between two samples shows.
     fn period(&self, samples: &SeenByThread) -> Option<u64> {
-        let asked = nanos(self.samplers.iter().find_map(|source| source.partial_sampler_period)?);
+        let asked = nanos(self.samplers.iter().find_map(|source| source.setup.sample_period)?);
         let mut gaps = Vec::new();
         for seen in samples.values() {
             let mut times = seen.times.clone();

@@ -2,7 +2,7 @@
 
 use crate::jit::JitEvent;
 use crate::{
-    Builder, Error, Nanos, Profile, Renumber, Renumbering, Result, Samples, TableId, limits,
+    Builder, Error, Metric, Nanos, Profile, Renumber, Renumbering, Result, Samples, TableId, limits,
 };
 
 impl Builder {
@@ -116,13 +116,13 @@ impl Builder {
     /// The table with the same metrics, or a new one. A call graph describes only its own table's
     /// rows.
     fn table_like(&mut self, other: &Samples) -> TableId {
-        let metrics = || other.weights.iter().map(|column| &column.metric);
-        let is_alike = |table: &Samples| {
-            table.graph.is_none()
-                && other.graph.is_none()
-                && table.weights.iter().map(|c| &c.metric).eq(metrics())
-        };
-        let found = self.profile.tables.iter().find(|(_, table)| is_alike(table)).map(|(id, _)| id);
-        found.unwrap_or_else(|| self.table(metrics().cloned()))
+        let metrics: Vec<Metric> = other.weights.iter().map(|it| it.metric.clone()).collect();
+        for (id, table) in self.profile.tables.iter() {
+            let has_same_metrics = table.weights.iter().map(|column| &column.metric).eq(&metrics);
+            if has_same_metrics && table.graph.is_none() && other.graph.is_none() {
+                return id;
+            }
+        }
+        self.table(metrics)
     }
 }

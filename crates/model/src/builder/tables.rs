@@ -2,7 +2,9 @@
 
 use crate::graph::CallGraph;
 use crate::store::column::Id;
-use crate::{Builder, Error, Metric, Nanos, Sample, Samples, TableId, Topic, Weights, limits};
+use crate::{
+    Builder, Error, Metric, Nanos, Profile, Sample, Samples, TableId, Topic, Weights, limits,
+};
 
 const SECOND: Nanos = 1_000_000_000;
 
@@ -87,36 +89,64 @@ impl Builder {
     /// Gives each metric one scale in all tables, checks that its sum fits, and lists a new
     /// source's metrics.
     pub(super) fn align_metrics(&mut self) {
-        let mut metrics: Vec<(Metric, u8, u64)> = Vec::new();
-        for column in self.profile.tables.values().flat_map(|table| &table.weights) {
-            match metrics.iter_mut().find(|(metric, ..)| metric.adds_to(&column.metric)) {
-                Some((_, decimals, _)) => *decimals = column.decimals.max(*decimals),
-                None => metrics.push((column.metric.clone(), column.decimals, 0)),
-            }
-            if metrics.len() > limits::METRICS {
-                let message = format!("more than {} metrics, which is the limit", limits::METRICS);
-                self.refusal = Some(Error::limit(message).with_help("record fewer kinds of event"));
-                return;
-            }
-        }
+        let Some(mut scales) = scales(&self.profile) else {
+            let message = format!("more than {} metrics, which is the limit", limits::METRICS);
+            self.refusal = Some(Error::limit(message).with_help("record fewer kinds of event"));
+            return;
+        };
         for column in self.profile.tables.values_mut().flat_map(|table| &mut table.weights) {
-            let known = metrics.iter_mut().find(|(metric, ..)| metric.adds_to(&column.metric));
-            let (metric, decimals, sum) = known.expect("every metric was listed above");
-            let widened = widen(column, *decimals);
-            match widened.and_then(|()| {
-                column.values.iter().try_fold(*sum, |sum, &value| sum.checked_add(value))
-            }) {
-                Some(total) => *sum = total,
-                None => self.refusal = Some(overflow(metric)),
+            let scale = scales.iter_mut().find(|scale| scale.metric.adds_to(&column.metric));
+            let scale = scale.expect("every metric has a scale");
+            if scale.apply(column).is_none() {
+                self.refusal = Some(overflow(&scale.metric));
             }
         }
         if let [source] = self.profile.sources.as_mut_slice()
             && source.metrics.is_empty()
         {
-            source.metrics = metrics.into_iter().map(|(metric, ..)| metric).collect();
+            source.metrics = scales.into_iter().map(|scale| scale.metric).collect();
             source.metrics.sort_by_key(|metric| Some(&metric.name) != self.default_metric.as_ref());
         }
     }
+}
+
+/// What all columns of one metric have in common.
+struct Scale {
+    metric: Metric,
+    /// The most that any of them has.
+    decimals: u8,
+    /// Of those that have been brought to the scale.
+    sum: u64,
+}
+
+impl Scale {
+    /// `None` if a value or the sum overflows.
+    fn apply(&mut self, column: &mut Weights) -> Option<()> {
+        widen(column, self.decimals)?;
+        for &value in &column.values {
+            self.sum = self.sum.checked_add(value)?;
+        }
+        Some(())
+    }
+}
+
+/// One for each metric, or `None` if there are too many.
+fn scales(profile: &Profile) -> Option<Vec<Scale>> {
+    let mut scales: Vec<Scale> = Vec::new();
+    for column in profile.tables.values().flat_map(|table| &table.weights) {
+        match scales.iter_mut().find(|scale| scale.metric.adds_to(&column.metric)) {
+            Some(scale) => scale.decimals = scale.decimals.max(column.decimals),
+            None => scales.push(Scale {
+                metric: column.metric.clone(),
+                decimals: column.decimals,
+                sum: 0,
+            }),
+        }
+        if scales.len() > limits::METRICS {
+            return None;
+        }
+    }
+    Some(scales)
 }
 
 fn ten_to(power: u8) -> u64 {

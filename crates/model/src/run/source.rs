@@ -31,9 +31,6 @@ pub struct Source {
     pub unseen: Vec<Activity>,
     pub unsampled: Vec<Unsampled>,
     pub setup: Setup,
-    /// The period of a sampler that skips what it cannot see into, as JFR's does. Its samples times
-    /// this period are the CPU time that it saw.
-    pub partial_sampler_period: Option<Nanos>,
     /// Importers leave it as it is.
     pub link: Link,
 }

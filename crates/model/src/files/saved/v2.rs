@@ -27,7 +27,6 @@ pub(super) struct Additions {
 struct SourceAdditions {
     isolate: usize,
     is_in_manifest: bool,
-    partial_sampler_period: Option<i64>,
     signals: Vec<String>,
     /// For each of the source's notes.
     gaps: Vec<Option<String>>,
@@ -67,7 +66,6 @@ impl Additions {
                 isolate: source.link.isolate,
                 setup: runtime::SavedSetup::of(&source.setup),
                 is_in_manifest: source.link.is_in_manifest,
-                partial_sampler_period: source.partial_sampler_period,
                 signals: source.signals.iter().copied().map(name_of).collect(),
                 gaps: source.notes.iter().map(|note| note.gap.map(name_of)).collect(),
             });
@@ -94,7 +92,6 @@ impl Additions {
             source.link.isolate = added.isolate;
             source.setup = added.setup.restore();
             source.link.is_in_manifest = added.is_in_manifest;
-            source.partial_sampler_period = added.partial_sampler_period;
             source.signals = added.signals.iter().filter_map(|name| signal_named(name)).collect();
             for (note, gap) in source.notes.iter_mut().zip(added.gaps) {
                 note.gap = gap.as_deref().and_then(signal_named);

@@ -77,7 +77,6 @@ impl Settings {
     pub(super) fn describe_sampling(&self, out: &mut Builder) {
         if let Some(period) = self.longest("ExecutionSample", "period") {
             out.fact("sampled every", period.spelling);
-            out.source().partial_sampler_period = Some(period.nanos);
             out.source().setup.sample_period = Some(period.nanos);
         }
         let native_period = self.longest("NativeMethodSample", "period");
