@@ -1,5 +1,4 @@
-import java.time.LocalDate;
-import java.time.format.DateTimeFormatter;
+import java.text.SimpleDateFormat;
 import java.util.*;
 import java.util.regex.Pattern;
 
@@ -7,7 +6,7 @@ import java.util.regex.Pattern;
 class Text {
     static final Pattern COMMA = Pattern.compile("\\s*[,;]\\s*");
     static final String DAY = "dd.MM.yyyy";
-    static final DateTimeFormatter DAY_FORMAT = DateTimeFormatter.ofPattern(DAY);
+    static final SimpleDateFormat DAY_FORMAT = new SimpleDateFormat(DAY);
     static final String NUMBERS = "12 345 6789 ".repeat(5000);
 
     static void addTo(Map<String, Troubles.Task> tasks) {
@@ -30,8 +29,8 @@ class Text {
     static long printDays(boolean mended) {
         long length = 0;
         for (int day = 0; day < 1000; day++) {
-            DateTimeFormatter format = mended ? DAY_FORMAT : DateTimeFormatter.ofPattern(DAY);
-            length += format.format(LocalDate.ofEpochDay(day)).length();
+            SimpleDateFormat format = mended ? DAY_FORMAT : new SimpleDateFormat(DAY);
+            length += format.format(new Date(day * 86_400_000L)).length();
         }
         return length;
     }

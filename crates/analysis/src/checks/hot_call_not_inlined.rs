@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jitlens_model::jit::{JitEvent, JitKind};
 use jitlens_model::{FunctionId, MethodId, Profile, Signal, StrId, TierClass};
 
+use super::shared::blame::Blame;
 use super::shared::case::{Case, Lack};
 use super::shared::check::{Check, Found};
 use super::shared::finding::Finding;
@@ -18,6 +19,8 @@ pub(super) const CHECK: Check =
 /// Most calls that are not inlined cost nothing worth a finding, so the bar is high.
 const CALL_SHARE: f64 = 0.15;
 const CALL_SAMPLES: f64 = 50.0;
+/// Beside the work of a callee with more bytecode than this, a virtual call costs little.
+const SMALL_BYTES: u32 = 50;
 
 /// A call site. A virtual call reaches methods of many classes, so the callee is known by its name
 /// without the class.
@@ -32,6 +35,14 @@ impl<'a> Call<'a> {
         let callee = case.profile.name(callee).rsplit(['.', ':']).next()?;
         Some(Self { caller: case.methods().id_of(caller)?, callee })
     }
+}
+
+/// The weight that runs in the callees of one call.
+#[derive(Default)]
+struct HotCall {
+    weight: u64,
+    in_small_callees: u64,
+    sites: Blame,
 }
 
 /// A decision not to inline.
@@ -69,7 +80,7 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
         }
     }
     for (call, refusal) in refusals {
-        if let Some(finding) = finding(case, call, &refusal, calls[&call]) {
+        if let Some(finding) = finding(case, call, &refusal, &calls[&call]) {
             found.findings.push(finding);
             found.rests_on_stacks = true;
         }
@@ -78,10 +89,13 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
 }
 
 /// `None` if the user can do nothing about the refusal.
-fn finding(case: &Case<'_>, call: Call<'_>, refusal: &Refusal<'_>, weight: u64) -> Option<Finding> {
+fn finding(case: &Case<'_>, call: Call<'_>, refusal: &Refusal<'_>, hot: &HotCall) -> Option<Finding> {
     let (profile, methods) = (case.profile, case.methods());
     let reason = &profile.strings[refusal.reason];
     let known = case.study.vm_of(refusal.event)?.reason(CHECK.id, reason)?;
+    if known.blames_caller && hot.in_small_callees < hot.weight / 2 {
+        return None;
+    }
     // A size is the callee's to mend, and a call to many classes the caller's.
     let guilty = if known.blames_caller { call.caller } else { methods.id_of(refusal.callee)? };
     let guilty = methods.all[guilty].function;
@@ -91,9 +105,13 @@ fn finding(case: &Case<'_>, call: Call<'_>, refusal: &Refusal<'_>, weight: u64) 
     let caller = profile.name(methods.all[call.caller].function);
     let callee = profile.name(refusal.callee);
     let headline = format!("{caller} calls {callee}, which is hot and was not inlined");
-    let share = case.share(weight)?;
+    let share = case.share(hot.weight)?;
     let mut finding = Finding::new(CHECK.id, headline, &known.remedy);
     finding.blame(profile, guilty);
+    if known.blames_caller {
+        let sites = hot.sites.culprits(profile);
+        finding.blame_line(profile, guilty, sites.first().and_then(|site| site.line));
+    }
     finding.share = Some(share);
     finding.saw(format!("the JIT says: {reason}"));
     finding.saw(format!(
@@ -105,11 +123,12 @@ fn finding(case: &Case<'_>, call: Call<'_>, refusal: &Refusal<'_>, weight: u64) 
 
 /// The weight that runs in each callee's own machine code, for the calls from compiled code that
 /// have much.
-fn hot_calls<'a>(case: &Case<'a>, measure: &Measure) -> BTreeMap<Call<'a>, u64> {
+fn hot_calls<'a>(case: &Case<'a>, measure: &Measure) -> BTreeMap<Call<'a>, HotCall> {
     let (profile, methods): (&Profile, _) = (case.profile, case.methods());
     let loops_for_long = methods.all.map(loops_for_long);
     let mut weights = measure.self_by_stack().clone();
-    let mut calls = BTreeMap::new();
+    let is_small = methods.all.map(may_be_small);
+    let mut calls = BTreeMap::<Call<'a>, HotCall>::new();
     for (id, stack) in profile.stacks.iter().rev() {
         let (Some(parent), weight @ 1..) = (stack.parent, weights[id]) else { continue };
         let (callee, caller) = (profile.leaf(id), profile.leaf(parent));
@@ -119,17 +138,28 @@ fn hot_calls<'a>(case: &Case<'a>, measure: &Measure) -> BTreeMap<Call<'a>, u64> 
         }
         let tiers = [profile.tier_class(callee), profile.tier_class(caller)];
         if !tiers.contains(&Some(TierClass::Interpreted))
-            && methods.id_of(callee.function).is_some_and(|callee| !loops_for_long[callee])
+            && let Some(method) = methods.id_of(callee.function)
+            && !loops_for_long[method]
             && let Some(call) = Call::new(case, caller.function, callee.function)
         {
-            *calls.entry(call).or_default() += weight;
+            let hot = calls.entry(call).or_default();
+            hot.weight += weight;
+            hot.sites.add(caller, weight);
+            if is_small[method] {
+                hot.in_small_callees += weight;
+            }
         }
     }
-    calls.retain(|_, weight| case.is_at_least(*weight, CALL_SHARE, CALL_SAMPLES));
+    calls.retain(|_, hot| case.is_at_least(hot.weight, CALL_SHARE, CALL_SAMPLES));
     calls
 }
 
 /// The call of a method that was replaced on the stack costs nothing beside its loop.
 fn loops_for_long(method: &MethodFacts<'_>) -> bool {
     method.events.iter().any(|event| event.kind.compilation().is_some_and(|it| it.osr))
+}
+
+fn may_be_small(method: &MethodFacts<'_>) -> bool {
+    let mut sizes = method.events.iter().filter_map(|it| it.kind.compilation()?.bytecode_bytes);
+    sizes.next().is_none_or(|bytes| bytes <= SMALL_BYTES)
 }

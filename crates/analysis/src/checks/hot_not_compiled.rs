@@ -1,5 +1,7 @@
 //! A hot function stays in the interpreter, or at a tier that is little better.
 
+use std::collections::BTreeSet;
+
 use jitlens_model::jit::JitKind;
 use jitlens_model::{LossKind, Profile, Signal, TierClass};
 use jitlens_vm::Vm;
@@ -17,6 +19,8 @@ const REMEDY: &str = "Split it into smaller functions, and keep the hot loop in 
 /// Healthy programs have no method with more than 3% of the samples in the interpreter.
 const HOT_SHARE: f64 = 0.05;
 const INTERPRETED_SAMPLES: f64 = 20.0;
+const FEW_LINES: usize = 3;
+const SAMPLES_ON_FEW_LINES: f64 = 200.0;
 /// V8 samples each millisecond, and optimises a hot function within a hundred or so.
 const UNOPTIMISED_SAMPLES: f64 = 250.0;
 
@@ -53,7 +57,10 @@ fn left_slow(case: &Case<'_>, method: &MethodFacts<'_>) -> Option<Finding> {
     } else {
         (method.own, UNOPTIMISED_SAMPLES)
     };
-    if !case.is_at_least(weight, HOT_SHARE, least_samples) {
+    if !case.is_at_least(weight, HOT_SHARE, least_samples)
+        || case.share_of_run(weight)? < HOT_SHARE
+        || is_interpreted && only_waits_for_callees(case, method)
+    {
         return None;
     }
     let (predicate, state) = if is_interpreted {
@@ -65,11 +72,22 @@ fn left_slow(case: &Case<'_>, method: &MethodFacts<'_>) -> Option<Finding> {
     if case.profile.has_jit() {
         evidence[0] += ", and the log has no better code for it";
     }
-    let (cause, remedy) = cause(case.profile, method, vm);
+    let (cause, remedy) = cause(case, method, vm);
     evidence.extend(cause);
     let mut finding = case.finding_in(method, CHECK.id, predicate, evidence, remedy);
     finding.share = case.share(weight);
     Some(finding)
+}
+
+/// A small function that seldom runs is rightly left to the interpreter, and a sampler may still
+/// charge it for the end of each call that it makes. Its samples are then few, on a few lines.
+fn only_waits_for_callees(case: &Case<'_>, method: &MethodFacts<'_>) -> bool {
+    let frames = case.profile.frames.values().filter(|frame| frame.function == method.function);
+    let lines: BTreeSet<_> = frames.filter_map(|frame| frame.line).collect();
+    (1..=FEW_LINES).contains(&lines.len())
+        && !case.is_at_least(method.interpreted, 0.0, SAMPLES_ON_FEW_LINES)
+        && stated_reason(case.profile, method).is_none()
+        && case.profile.compilations().next().is_some()
 }
 
 /// The best code that a method ever had, by the samples and the log.
@@ -87,10 +105,11 @@ fn best_tier(profile: &Profile, method: &MethodFacts<'_>) -> Option<TierClass> {
 
 /// Why a hot function was left slow, if anything shows it, and the remedy for that.
 fn cause<'a>(
-    profile: &Profile,
+    case: &Case<'_>,
     method: &MethodFacts<'_>,
     vm: Option<&'a Vm>,
 ) -> (Option<String>, &'a str) {
+    let profile = case.profile;
     let usual = remedy(vm, CHECK.id, REMEDY);
     if let Some(reason) = stated_reason(profile, method) {
         let remedy = remedy_for_reason(vm, compile_failed::CHECK.id, reason, usual);
@@ -109,6 +128,9 @@ fn cause<'a>(
         let cause = "the likely cause: nothing at all was compiled, so the JIT seems to be off";
         let remedy = remedy(vm, "jit-is-off", "Remove the option that switches the JIT off.");
         return (Some(cause.to_owned()), remedy);
+    }
+    if let Some(known) = vm.and_then(|vm| vm.reason(CHECK.id, &case.flags())) {
+        return (None, &known.remedy);
     }
     let size_limit = vm.and_then(|vm| vm.jit.size_limit.as_ref());
     (size_limit.map(|limit| format!("the likely cause: {limit}")), usual)

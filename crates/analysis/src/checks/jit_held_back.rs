@@ -11,10 +11,10 @@ pub(super) const CHECK: Check =
     Check { id: "jit-held-back", needs: &[Signal::Flags, Signal::Samples], run };
 
 /// Such flags help short jobs whose time is spread over much code. So the few hottest functions
-/// must have much of the run, and a second or more.
+/// must have much of the run.
 const HOTTEST: usize = 5;
 const HOT_SHARE: f64 = 0.5;
-const HOT_SAMPLES: f64 = 200.0;
+const HOT_SAMPLES: f64 = 100.0;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     let Some(known) = case.study.vm().and_then(|vm| vm.reason(CHECK.id, &case.flags())) else {

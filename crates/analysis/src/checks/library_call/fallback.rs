@@ -17,7 +17,7 @@ const REMEDY: &str = "Make the call less often, or keep its result.";
 /// Healthy programs spend much of their time in the library too, so below this there is only a
 /// note.
 const FINDING_SHARE: f64 = 0.7;
-const NOTE_SHARE: f64 = 0.4;
+const NOTE_SHARE: f64 = 0.5;
 const LEAST_SAMPLES: f64 = 100.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,6 +51,9 @@ pub(super) fn look(
     let weight = leaves.values().sum();
     let share = case.share_of_run(weight)?;
     if share < NOTE_SHARE || !case.is_at_least(weight, 0.0, LEAST_SAMPLES) {
+        return None;
+    }
+    if found.findings.iter().any(|finding| finding.function_id == Some(site.caller)) {
         return None;
     }
     let predicate =
