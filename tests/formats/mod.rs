@@ -7,6 +7,7 @@ mod dtrace;
 mod firefox;
 mod flame_import;
 mod folded;
+mod gc_log;
 mod hprof;
 mod jfr;
 mod jit_logs;

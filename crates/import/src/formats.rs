@@ -28,6 +28,7 @@ pub static IMPORTERS: &[&dyn Importer] = &[
     &exchange::octave::Octave,
     &jvm::openj9::OpenJ9,
     &jvm::hotspot_log::HotSpotLog,
+    &jvm::hotspot_gc_log::HotSpotGcLog,
     &jvm::hotspot_xml::HotSpotXml,
     &v8::trace::V8Trace,
     &v8::sim::V8Sim,

@@ -116,9 +116,10 @@ impl Profile {
         self.jit.iter().filter_map(|event| event.time)
     }
 
-    /// From the first sample or JIT event to the last, if any has a time.
+    /// From the first sample or JIT event to the last. Without those, over the runtime's events.
     pub fn span(&self) -> Option<Span> {
         Span::of(self.sample_times().chain(self.event_times()))
+            .or_else(|| Span::of(self.runtime.iter().map(|event| event.time)))
     }
 
     /// Whether the times of all sources can be compared.

@@ -20,8 +20,7 @@ const LEAST_SHARE: f64 = 0.15;
 const LEAST_OBJECTS: u64 = 10;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
-    let limits = case.profile.sources.iter().filter_map(|source| source.setup.heap_limit);
-    let limit = limits.max().ok_or(Lack("the input does not give the heap's limit"))?;
+    let limit = case.heap_limit().ok_or(Lack("the input does not give the heap's limit"))?;
     let futile = case.collections().filter(|collection| frees_little(collection, limit));
     let paused = total(futile.clone().map(|collection| collection.paused));
     let (count, share) = (futile.clone().count(), case.share_of_length(paused));

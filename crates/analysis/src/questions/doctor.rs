@@ -51,7 +51,7 @@ pub(crate) fn is_found_by(kind: &str, check: &str) -> bool {
 
 pub fn doctor(study: &Study) -> Result<Doctor> {
     let profile = study.profile();
-    if !profile.has_stacks() && !profile.has_jit() {
+    if !profile.has_stacks() && !profile.has_jit() && profile.runtime.is_empty() {
         let sources = profile.describe_sources();
         return Err(Error::missing(format!("{sources} has no samples and no JIT events"))
             .with_help("`jitlens record -- COMMAND` records both"));
@@ -71,7 +71,7 @@ pub fn doctor(study: &Study) -> Result<Doctor> {
     findings.sort_by(|a, b| b.rank().total_cmp(&a.rank()));
     replace_effects(&mut findings);
 
-    if case.time().is_err() && !findings.is_empty() {
+    if case.time().is_err() && findings.iter().any(|finding| finding.cost.is_none()) {
         let note = "with no samples of time, the cost of each finding is unknown; add a profile of \
                     the same process";
         notes.push(note.to_owned());

@@ -110,7 +110,7 @@ pub fn summary(study: &Study, paths: &[String], rows: Option<usize>) -> Result<S
     if profile.has_stacks() || study.cpu().is_some() {
         summary.split = Some(split(study)?);
     }
-    if profile.has_stacks() || profile.has_jit() {
+    if profile.has_stacks() || profile.has_jit() || !profile.runtime.is_empty() {
         summary.findings = doctor(study)?.findings;
     }
     if profile.has_jit() {

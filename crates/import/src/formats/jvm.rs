@@ -1,5 +1,6 @@
 //! Recordings and JIT logs of Java VMs.
 
+pub(crate) mod hotspot_gc_log;
 pub(crate) mod hotspot_log;
 pub(crate) mod hotspot_xml;
 pub(crate) mod hprof;

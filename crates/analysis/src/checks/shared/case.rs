@@ -32,6 +32,8 @@ pub(crate) struct Case<'a> {
     program_time: OnceCell<Option<ProgramTime>>,
     /// See [`cpu::speed`].
     speed: f64,
+    /// The index of the source whose collections took longest.
+    most_paused: usize,
 }
 
 impl<'a> Case<'a> {
@@ -42,7 +44,12 @@ impl<'a> Case<'a> {
             measure = Some(study.measure()?);
             measure.take_if(|measure| measure.total == 0 || measure.metric.unit == Unit::Bytes);
         }
+        let paused = |&source: &usize| total(collections_in(profile, source).map(|it| it.paused));
+        let has_collections = |&it: &usize| profile.sources[it].records(Signal::Collections);
+        let sources = (0..profile.sources.len()).filter(has_collections);
+        let most_paused = sources.max_by_key(paused).unwrap_or(0);
         Ok(Self {
+            most_paused,
             study,
             profile,
             measure,
@@ -89,11 +96,15 @@ impl<'a> Case<'a> {
         if share >= 0.5 { Some((culprit, share)) } else { None }
     }
 
+    /// The collections that one file records: the one with the longest pauses. Two files may tell
+    /// of the same collections, and the pauses of two processes do not add up.
     pub(crate) fn collections(&self) -> impl Iterator<Item = Collection> + Clone {
-        self.profile.runtime.iter().filter_map(|event| match event.kind {
-            RuntimeKind::Collection(collection) => Some(collection),
-            _ => None,
-        })
+        collections_in(self.profile, self.most_paused)
+    }
+
+    /// The limit of the heap that [`Case::collections`] are of.
+    pub(crate) fn heap_limit(&self) -> Option<u64> {
+        self.profile.sources.get(self.most_paused)?.setup.heap_limit
     }
 
     pub(crate) fn program_time(&self) -> Option<ProgramTime> {
@@ -219,6 +230,12 @@ impl<'a> Case<'a> {
     /// From the first sample, or else the first JIT event, to the last of either.
     pub(crate) fn length(&self) -> Option<Nanos> {
         let span = self.study.span()?;
+        if !self.profile.has_stacks() && !self.profile.has_jit() {
+            // A GC log says nothing until its first collection, and the run had begun before that.
+            let start = self.study.selection().since.unwrap_or(0);
+            let last = self.collections().last().map_or(0, |collection| collection.paused);
+            return Some(Span { start, end: span.end.saturating_add(last) }.length());
+        }
         let start = self.profile.sample_times().min().unwrap_or(span.start);
         Some(Span { start, ..span }.length())
     }
@@ -245,6 +262,13 @@ impl<'a> Case<'a> {
         }
         finding
     }
+}
+
+fn collections_in(profile: &Profile, source: usize) -> impl Iterator<Item = Collection> + Clone {
+    profile.runtime.iter().filter_map(move |event| match event.kind {
+        RuntimeKind::Collection(collection) if event.source as usize == source => Some(collection),
+        _ => None,
+    })
 }
 
 pub(crate) fn total(times: impl Iterator<Item = Nanos>) -> Nanos {

@@ -2,7 +2,7 @@
 
 use jitlens_model::{Activity, Basis, Nanos};
 
-use super::case::{Case, Lack, SECOND};
+use super::case::{Case, Lack, SECOND, total};
 use super::finding::Finding;
 use crate::words::{duration, percent};
 
@@ -23,6 +23,11 @@ impl Cost {
     pub(crate) fn of(case: &Case<'_>, activity: Activity) -> Result<Self, Lack> {
         let cost = sampled(case, activity).or_else(|| used(case, activity));
         if let Some(cost) = cost.or_else(|| recorded(case, activity)) {
+            return Ok(cost);
+        }
+        if activity == Activity::Gc
+            && let Some(cost) = paused(case)
+        {
             return Ok(cost);
         }
         case.time()?;
@@ -92,6 +97,18 @@ fn recorded(case: &Case<'_>, activity: Activity) -> Option<Cost> {
         evidence: format!("{} of {}: {}", duration(time), duration(whole), origin?),
         share: (time as f64 / whole as f64).clamp(0.0, 1.0),
         is_solid: time >= LEAST_TIME,
+        is_sampled: false,
+    })
+}
+
+/// From the collections themselves, as a GC log or a part of a recording has them.
+fn paused(case: &Case<'_>) -> Option<Cost> {
+    case.collections().next()?;
+    let time = total(case.collections().map(|collection| collection.paused));
+    Some(Cost {
+        evidence: format!("pauses take {} of {}", duration(time), duration(case.length()?)),
+        share: case.share_of_length(time),
+        is_solid: case.if_idle(time) >= LEAST_TIME,
         is_sampled: false,
     })
 }

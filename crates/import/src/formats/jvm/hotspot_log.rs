@@ -10,7 +10,7 @@
 //! `COMPILE SKIPPED`. `-Xlog` never prints those. A line is written in pieces, so other output can
 //! tear it.
 
-mod decorators;
+pub(super) mod decorators;
 mod line;
 mod log;
 mod messages;

@@ -9,7 +9,7 @@ use crate::scan::numbers::{integer, integer_as, nanos};
 const SECOND: Nanos = 1_000_000_000;
 
 #[derive(Default)]
-pub(super) struct Decorators {
+pub(crate) struct Decorators {
     uptime: Option<Nanos>,
     /// Since 1970.
     epoch: Option<Nanos>,
@@ -22,7 +22,7 @@ pub(super) struct Decorators {
 
 impl Decorators {
     /// The decorators, if the line has any of `-Xlog`'s, and the rest of the line.
-    pub(super) fn split(line: &[u8]) -> (Option<Self>, &[u8]) {
+    pub(crate) fn split(line: &[u8]) -> (Option<Self>, &[u8]) {
         let mut rest = line.trim_ascii_start();
         if !rest.starts_with(b"[") {
             return (None, line);
@@ -65,13 +65,13 @@ fn is_level_or_tags(group: &[u8]) -> bool {
 
 /// Turns the decorators' readings into time since the log's zero.
 #[derive(Default)]
-pub(super) struct Clock {
+pub(crate) struct Clock {
     /// The first reading of a clock that did not start with the VM.
     zero: Option<Nanos>,
 }
 
 impl Clock {
-    pub(super) fn read(&mut self, decorators: &Decorators, out: &mut Builder) -> Option<Nanos> {
+    pub(crate) fn read(&mut self, decorators: &Decorators, out: &mut Builder) -> Option<Nanos> {
         const MOST_FIRST_UPTIME: Nanos = 60 * SECOND;
         if let Some(pid) = decorators.first_id
             && decorators.has_second_id
@@ -101,7 +101,7 @@ impl Clock {
     }
 
     /// Records that times count from the VM's start.
-    pub(super) fn is_uptime(&self, out: &mut Builder) {
+    pub(crate) fn is_uptime(&self, out: &mut Builder) {
         out.source().uptime_at_zero = Some(0);
     }
 }
