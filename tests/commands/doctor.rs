@@ -229,3 +229,16 @@ fn the_examples_show_their_faults() {
     );
     assert_eq!(of("examples/node/recording"), ["gc-heavy", "deopt-loop discount"]);
 }
+
+#[test]
+fn the_manual_has_the_jvms_catalogue() {
+    let mut rows = String::new();
+    for trouble in jitlens_vm::troubles::of(&jitlens_vm::hotspot::ID) {
+        let (kind, cause, remedy) = (&trouble.kind, &trouble.cause, &trouble.remedy);
+        rows +=
+            &format!("| `{kind}` | {cause} | {:.0}% | {remedy} |\n", trouble.least_share * 100.0);
+    }
+    let manual = std::fs::read_to_string(project_path("docs/doctor.md")).unwrap();
+    let is_whole = manual.replace('\r', "").contains(&format!("--- |\n{rows}\n"));
+    assert!(is_whole, "the table in docs/doctor.md should have these rows:\n{rows}");
+}

@@ -29,13 +29,14 @@ struct File {
     fallback: Option<Fallback>,
 }
 
-/// A VM that has this table gets a finding for any other library call that takes most of the run.
+/// A VM that has this table gets a word on any other library call that takes most of the run.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fallback {
-    /// Calls that are apt to be a program's very purpose, such as sorting. They get only a note.
+    /// Calls that make or look up something that could be kept. Any other call may be the program's
+    /// very purpose, and gets only a note.
     #[serde(deserialize_with = "patterns")]
-    pub real_work: Patterns,
+    pub sets_up: Patterns,
 }
 
 /// How to tell a trouble's time from the bytes that it allocates, where the samples do not show it.
@@ -53,8 +54,8 @@ pub struct Allocation {
 pub enum Hidden {
     /// The VM does the work, and the sampler misses it.
     InVm,
-    /// It copies long arrays in a stub that the sampler misses. With short ones the same frames
-    /// are sampled, and are no trouble.
+    /// It copies long strings in a stub that the sampler misses. Short ones have the same frames
+    /// and are no trouble, so nearly all of the bytes must be the strings' arrays.
     InCopies,
     /// Compiled code does the work in line, so the samples go to the frames around it.
     Inlined,
@@ -80,6 +81,13 @@ pub struct Trouble {
     /// The library calls back into the user's code, such as `equals`, and that time counts too.
     #[serde(default)]
     pub callbacks: bool,
+    /// The time is in system calls. A sampler that leaves those to its samples of native code can
+    /// have these frames only by mistake.
+    #[serde(default)]
+    pub native: bool,
+    /// Frames of the user's that are not to blame themselves: their caller is.
+    #[serde(default, deserialize_with = "patterns")]
+    pub blames_caller_of: Patterns,
     pub allocation: Option<Allocation>,
     /// The VM's count of exceptions is a part of the evidence.
     #[serde(default)]
@@ -154,7 +162,9 @@ mod tests {
     #[test]
     fn every_pattern_is_a_regular_expression() {
         for trouble in all() {
-            for patterns in [&trouble.frames, &trouble.with, &trouble.unless] {
+            for patterns in
+                [&trouble.frames, &trouble.with, &trouble.unless, &trouble.blames_caller_of]
+            {
                 for text in patterns.texts() {
                     regex::bytes::RegexBuilder::new(text).unicode(false).build().unwrap();
                 }

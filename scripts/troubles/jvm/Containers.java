@@ -23,7 +23,8 @@ class Containers {
         tasks.put("size-counted", Containers::drain);
         tasks.put("hash-collisions", Containers::fillGrid);
         tasks.put("copy-on-write", Containers::register);
-        tasks.put("array-copied", Containers::append);
+        tasks.put("list-removal", Containers::tickOff);
+        tasks.put("map-regrown", Containers::index);
         tasks.put("boxing", Containers::sumSquares);
     }
 
@@ -82,13 +83,16 @@ class Containers {
         return listeners.size();
     }
 
-    static long append(boolean mended) {
-        long[] values = new long[1];
-        for (int size = 0; size < 6000; size++) {
-            if (size == values.length) values = Arrays.copyOf(values, mended ? 2 * size : size + 1);
-            values[size] = size;
-        }
-        return values[5999];
+    static long tickOff(boolean mended) {
+        Collection<Integer> open = mended ? new LinkedHashSet<>(NUMBERS) : new ArrayList<>(NUMBERS);
+        for (int i = NUMBERS.size() - 1; i >= 100; i--) open.remove(NUMBERS.get(i));
+        return open.size();
+    }
+
+    static long index(boolean mended) {
+        Map<Integer, Integer> index = mended ? new HashMap<>(8192) : new HashMap<>();
+        for (Integer number : NUMBERS) index.put(number, number);
+        return index.size();
     }
 
     static long sumSquares(boolean mended) {

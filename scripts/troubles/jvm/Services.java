@@ -2,9 +2,8 @@ import java.io.*;
 import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.util.*;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.logging.*;
-import javax.crypto.Cipher;
-import javax.crypto.spec.SecretKeySpec;
 import javax.xml.parsers.DocumentBuilderFactory;
 
 /** Troubles with I/O, exceptions, reflection, logging and look-ups. */
@@ -13,11 +12,20 @@ class Services {
         public long balance = 7;
     }
 
+    static class Finalized {
+        static int closed;
+
+        @Override
+        @SuppressWarnings({"deprecation", "removal"})
+        protected void finalize() {
+            closed++;
+        }
+    }
+
     static final Logger LOG = Logger.getLogger("shop");
-    static final SecretKeySpec KEY = new SecretKeySpec(new byte[16], "AES");
     static File file;
     static Field balance;
-    static Cipher cipher;
+    static volatile Object handle;
     static DocumentBuilderFactory factory;
 
     static void addTo(Map<String, Troubles.Task> tasks) throws Exception {
@@ -25,7 +33,6 @@ class Services {
         file.deleteOnExit();
         Files.write(file.toPath(), new byte[100_000]);
         balance = Account.class.getField("balance");
-        cipher = Cipher.getInstance("AES");
         factory = DocumentBuilderFactory.newInstance();
         LOG.setUseParentHandlers(false);
         LOG.addHandler(new StreamHandler(OutputStream.nullOutputStream(), new Brief()));
@@ -37,7 +44,10 @@ class Services {
         tasks.put("stack-trace-taken", Services::nameCaller);
         tasks.put("reflective-lookup", Services::readField);
         tasks.put("logger-finds-caller", Services::log);
-        tasks.put("cipher-lookup", Services::encrypt);
+        tasks.put("small-transfers", Services::readNumbers);
+        tasks.put("flushed-often", Services::writeRecords);
+        tasks.put("secure-random-ids", Services::makeIds);
+        tasks.put("finalizers", Services::openHandles);
         tasks.put("factory-lookup", Services::askFactory);
     }
 
@@ -116,14 +126,38 @@ class Services {
         return 0;
     }
 
-    static long encrypt(boolean mended) throws Exception {
-        long sum = 0;
-        for (int i = 0; i < 200; i++) {
-            Cipher one = mended ? cipher : Cipher.getInstance("AES");
-            one.init(Cipher.ENCRYPT_MODE, KEY);
-            sum += one.doFinal(new byte[32])[0];
+    static long readNumbers(boolean mended) throws IOException {
+        InputStream raw = new FileInputStream(file);
+        try (DataInputStream in = new DataInputStream(mended ? new BufferedInputStream(raw) : raw)) {
+            long sum = 0;
+            for (int i = 0; i < 12_000; i++) sum += in.readLong();
+            return sum;
         }
-        return sum;
+    }
+
+    static long writeRecords(boolean mended) throws IOException {
+        try (Writer out = new BufferedWriter(new FileWriter(file))) {
+            for (int i = 0; i < 20_000; i++) {
+                out.write("a record\n");
+                if (!mended) out.flush();
+            }
+        }
+        return 0;
+    }
+
+    static long makeIds(boolean mended) {
+        ThreadLocalRandom random = ThreadLocalRandom.current();
+        long hash = 0;
+        for (int i = 0; i < 1000; i++) {
+            UUID id = mended ? new UUID(random.nextLong(), random.nextLong()) : UUID.randomUUID();
+            hash += id.hashCode();
+        }
+        return hash;
+    }
+
+    static long openHandles(boolean mended) {
+        for (int i = 0; i < 10_000; i++) handle = mended ? new Account() : new Finalized();
+        return 0;
     }
 
     static long askFactory(boolean mended) throws Exception {

@@ -1,4 +1,4 @@
-import java.text.SimpleDateFormat;
+import java.text.*;
 import java.util.*;
 import java.util.regex.Pattern;
 
@@ -16,6 +16,7 @@ class Text {
         tasks.put("scanner-parsing", Text::sumNumbers);
         tasks.put("string-concatenation", Text::makePage);
         tasks.put("string-copied", Text::countWords);
+        tasks.put("collator-compare", Text::sortNames);
     }
 
     static long splitFields(boolean mended) {
@@ -53,6 +54,15 @@ class Text {
             while (scanner.hasNextInt()) sum += scanner.nextInt();
         }
         return sum;
+    }
+
+    static long sortNames(boolean mended) {
+        List<String> names = new ArrayList<>();
+        for (int i = 0; i < 2000; i++) names.add("Customer " + i * 7919 % 2000);
+        Collator collator = Collator.getInstance(Locale.GERMAN);
+        if (mended) return names.stream().map(collator::getCollationKey).sorted().toList().size();
+        names.sort(collator);
+        return names.size();
     }
 
     static long makePage(boolean mended) {

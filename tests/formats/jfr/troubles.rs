@@ -121,7 +121,8 @@ fn a_report_keeps_the_collections_and_the_flags() {
     let files = file(&chunk);
     files.text("report in -o report.html");
     assert_eq!(column(&files.json("doctor report.html")["findings"], "kind"), ["heap-full"]);
-    assert_eq!(files.json("doctor in --until 0.3s")["findings"], json!([]));
+    // Two full collections are too few to say that the heap stays full.
+    assert_eq!(column(&files.json("doctor in --until 0.3s")["findings"], "kind"), ["gc-heavy"]);
 }
 
 #[test]
@@ -209,9 +210,20 @@ fn the_time_in_a_callback_goes_to_the_line_that_searches() {
 }
 
 #[test]
-fn an_unknown_library_call_is_a_finding_only_if_it_takes_most_of_the_run() {
+fn an_unknown_library_call_is_a_finding_only_if_it_sets_something_up_for_most_of_the_run() {
     let methods = ["a/B.f", "java/util/Locale.forLanguageTag"];
     assert_eq!(findings(&with_samples_in(&methods, 800)), ["library-call a.B.f"]);
-    assert!(findings(&with_samples_in(&methods, 200)).is_empty());
+    assert!(findings(&with_samples_in(&methods, 150)).is_empty());
     assert!(findings(&with_samples_in(&["a/B.f", "java/util/Arrays.sort"], 800)).is_empty());
+}
+
+#[test]
+fn an_exception_is_put_down_to_the_line_that_throws_and_not_to_its_constructor() {
+    let methods = [
+        "a/B.check",
+        "a/Refusal.<init>",
+        "java/lang/Exception.<init>",
+        "java/lang/Throwable.<init>",
+    ];
+    assert_eq!(findings(&with_samples_in(&methods, 200)), ["exceptions-thrown a.B.check"]);
 }

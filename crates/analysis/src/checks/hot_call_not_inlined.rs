@@ -89,7 +89,12 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
 }
 
 /// `None` if the user can do nothing about the refusal.
-fn finding(case: &Case<'_>, call: Call<'_>, refusal: &Refusal<'_>, hot: &HotCall) -> Option<Finding> {
+fn finding(
+    case: &Case<'_>,
+    call: Call<'_>,
+    refusal: &Refusal<'_>,
+    hot: &HotCall,
+) -> Option<Finding> {
     let (profile, methods) = (case.profile, case.methods());
     let reason = &profile.strings[refusal.reason];
     let known = case.study.vm_of(refusal.event)?.reason(CHECK.id, reason)?;

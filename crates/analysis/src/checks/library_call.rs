@@ -25,8 +25,8 @@ pub(crate) const CHECK: Check = Check { id: "library-call", needs: &[Signal::Sam
 
 /// Fewer than this are start-up or chance, whatever their share.
 const LEAST_SAMPLES: f64 = 30.0;
-/// Copying is the trouble only if it takes this many times as long as the code around it.
-const COPYING_RATIO: f64 = 3.0;
+/// Of what long strings allocate, their arrays are at least this share: 450 bytes for each object.
+const ARRAY_SHARE: f64 = 0.95;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Suspect {
@@ -41,6 +41,7 @@ struct Signs {
     samples: Sign,
     native_samples: Sign,
     bytes: Sign,
+    bytes_in_arrays: Sign,
 }
 
 #[derive(Default)]
@@ -74,6 +75,12 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
         }
         for (sample, weight) in case.rows(metrics::ALLOC) {
             add(case, &mut matcher, &mut suspects, sample.stack, weight, |it| &mut it.bytes);
+        }
+        for (sample, weight) in case.rows(metrics::ALLOC_CLASS) {
+            if case.profile.name(case.profile.leaf(sample.stack).function).ends_with("[]") {
+                let stack = sample.stack;
+                add(case, &mut matcher, &mut suspects, stack, weight, |it| &mut it.bytes_in_arrays);
+            }
         }
     }
     for (suspect, signs) in &suspects {
@@ -115,11 +122,14 @@ struct Unseen<'a> {
 
 fn finding(case: &Case<'_>, trouble: &'static Trouble, signs: &Signs) -> Option<Finding> {
     let period = case.program_time().map_or(1.0, |time| time.period);
-    let sampled = signs.samples.weight as f64 * period;
+    let samples =
+        if trouble.native && case.program_time().is_some() { 0 } else { signs.samples.weight };
+    let sampled = samples as f64 * period;
     let unseen = by_allocation(case, trouble, signs).or_else(|| by_native_samples(case, signs));
     let unseen_time = unseen.as_ref().map_or(0.0, |unseen| unseen.time);
     let is_copying = trouble.allocation.is_some_and(|it| it.is == Hidden::InCopies);
-    if is_copying && unseen_time < COPYING_RATIO * sampled {
+    let array_share = signs.bytes_in_arrays.weight as f64 / signs.bytes.weight.max(1) as f64;
+    if is_copying && array_share < ARRAY_SHARE {
         return None;
     }
     let weight = ((sampled + unseen_time) / period) as u64;
@@ -134,10 +144,10 @@ fn finding(case: &Case<'_>, trouble: &'static Trouble, signs: &Signs) -> Option<
     let culprit = *strongest.lines.culprits(case.profile).first()?;
     let mut finding =
         Finding::at(case.profile, culprit, &trouble.kind, &trouble.cause, &trouble.remedy);
-    finding.share = case.share(signs.samples.weight);
+    finding.share = case.share(samples);
     finding.cost = Some(cost);
     finding.leads_to = trouble.leads_to.iter().map(String::as_str).collect();
-    if signs.samples.weight > 0 {
+    if samples > 0 {
         let share = percent(finding.share.unwrap_or_default());
         finding.saw(format!("{share} of the samples are in such calls from this function"));
     }

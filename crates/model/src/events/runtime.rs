@@ -80,4 +80,18 @@ pub mod metrics {
     pub const THREAD_STARTS: &str = "thread-starts";
     /// Time spent in calls that ask for a collection.
     pub const EXPLICIT_GC: &str = "explicit-gc";
+
+    /// Those that weigh one kind of event, and so do not say which code was running.
+    pub const OF_EVENTS: [&str; 10] = [
+        OLD_OBJECTS,
+        LOCK_WAIT,
+        WAIT,
+        SLEEP,
+        FILE_IO,
+        SOCKET_IO,
+        EXCEPTIONS,
+        CLASS_DEFINITIONS,
+        THREAD_STARTS,
+        EXPLICIT_GC,
+    ];
 }

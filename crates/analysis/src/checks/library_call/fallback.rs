@@ -13,11 +13,8 @@ use crate::checks::shared::check::Found;
 use crate::checks::shared::finding::Finding;
 use crate::words::percent;
 
-const REMEDY: &str = "Make the call less often, or keep its result.";
-/// Healthy programs spend much of their time in the library too, so below this there is only a
-/// note.
-const FINDING_SHARE: f64 = 0.7;
-const NOTE_SHARE: f64 = 0.5;
+const REMEDY: &str = "Make the call once, and keep its result.";
+const LEAST_SHARE: f64 = 0.5;
 const LEAST_SAMPLES: f64 = 100.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +47,7 @@ pub(super) fn look(
     let (site, leaves) = sites.iter().max_by_key(|(_, leaves)| leaves.values().sum::<u64>())?;
     let weight = leaves.values().sum();
     let share = case.share_of_run(weight)?;
-    if share < NOTE_SHARE || !case.is_at_least(weight, 0.0, LEAST_SAMPLES) {
+    if share < LEAST_SHARE || !case.is_at_least(weight, 0.0, LEAST_SAMPLES) {
         return None;
     }
     if found.findings.iter().any(|finding| finding.function_id == Some(site.caller)) {
@@ -60,14 +57,16 @@ pub(super) fn look(
         format!("spends {} of the time in {}", percent(share), profile.name(site.callee));
     let culprit = Culprit { function: site.caller, line: site.line, weight };
     let mut finding = Finding::at(profile, culprit, kind, &predicate, REMEDY);
-    let is_real_work = fallback.real_work.matches(&FunctionKey::of(profile, site.callee).path);
-    if share < FINDING_SHARE || is_real_work {
-        found.notes.push(format!("{}, which may be the work that it has to do", finding.headline));
-        return None;
-    }
     let (&leaf, &in_leaf) = leaves.iter().max_by_key(|&(_, weight)| weight)?;
     let part = percent(in_leaf as f64 / weight as f64);
-    finding.saw(format!("{part} of that is in {} itself", profile.name(leaf)));
+    let doing = format!("{part} of that is in {} itself", profile.name(leaf));
+    if !fallback.sets_up.matches(&FunctionKey::of(profile, site.callee).path) {
+        let line = site.line.map(|line| format!(", at line {line}")).unwrap_or_default();
+        let call = finding.headline;
+        found.notes.push(format!("{call}{line}, which may be the work that it has to do; {doing}"));
+        return None;
+    }
+    finding.saw(doing);
     finding.share = Some(share);
     found.findings.push(finding);
     found.rests_on_stacks = true;

@@ -52,7 +52,17 @@ impl<'a> Matcher<'a> {
         {
             return Some((entry, outer.caller));
         }
-        Some((self.entry_for(&call)?, call.caller))
+        let entry = self.entry_for(&call)?;
+        let (profile, mut caller) = (self.study.profile(), call.caller);
+        while self.troubles[entry]
+            .blames_caller_of
+            .matches(profile.name(profile.leaf(caller).function))
+            && let Some(parent) = profile.stacks[caller].parent
+            && let Some(outer) = self.study.ownership().nearest_own(parent)
+        {
+            caller = outer;
+        }
+        Some((entry, caller))
     }
 
     fn entry_for(&mut self, call: &Call) -> Option<usize> {

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use jitlens_model::jit::JitKind;
-use jitlens_model::runtime::{Collection, RuntimeKind};
-use jitlens_model::{Nanos, Profile, Result, Sample, Signal, Span, TierClass, Unit};
+use jitlens_model::runtime::{Collection, RuntimeKind, metrics};
+use jitlens_model::{Metric, Nanos, Profile, Result, Sample, Signal, Span, TierClass, Unit};
 use jitlens_vm::Vm;
 
 use super::blame::{Blame, Culprit};
@@ -42,7 +42,7 @@ impl<'a> Case<'a> {
         let mut measure = None;
         if profile.has_stacks() {
             measure = Some(study.measure()?);
-            measure.take_if(|measure| measure.total == 0 || measure.metric.unit == Unit::Bytes);
+            measure.take_if(|measure| !tells_time(measure));
         }
         let paused = |&source: &usize| total(collections_in(profile, source).map(|it| it.paused));
         let has_collections = |&it: &usize| profile.sources[it].records(Signal::Collections);
@@ -142,7 +142,7 @@ impl<'a> Case<'a> {
 
     /// The VM's flags, with a space after each.
     pub(crate) fn flags(&self) -> String {
-        let processes = self.profile.manifests.iter().flat_map(|manifest| &manifest.processes);
+        let processes = self.profile.recorded_processes();
         let given = processes.filter(|it| !it.is_launcher).flat_map(|process| &process.flags);
         let in_effect = self.profile.sources.iter().flat_map(|source| &source.setup.flags);
         given.chain(in_effect).map(|flag| format!("{flag} ")).collect()
@@ -262,6 +262,11 @@ impl<'a> Case<'a> {
         }
         finding
     }
+}
+
+fn tells_time(measure: &Measure) -> bool {
+    let Metric { name, unit, .. } = &measure.metric;
+    measure.total > 0 && *unit != Unit::Bytes && !metrics::OF_EVENTS.contains(&name.as_str())
 }
 
 fn collections_in(profile: &Profile, source: usize) -> impl Iterator<Item = Collection> + Clone {

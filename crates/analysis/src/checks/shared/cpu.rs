@@ -49,7 +49,7 @@ fn used_by_sampled_threads(study: &Study) -> Option<Nanos> {
     }
     let samples = profile.tables.values().flat_map(|table| &table.rows);
     let ids: BTreeSet<_> = samples.filter_map(|it| profile.threads[it.thread?].id).collect();
-    let processes = profile.manifests.iter().flat_map(|manifest| &manifest.processes);
+    let processes = profile.recorded_processes();
     let threads = processes.flat_map(|it| &it.threads).filter(|thread| ids.contains(&thread.id));
     let used = threads.map(|thread| thread.cpu_ns.saturating_sub(thread.recorder_cpu_ns));
     Some(used.fold(0, Nanos::saturating_add))
@@ -68,7 +68,7 @@ fn used_beside_compilers(profile: &Profile) -> Option<Nanos> {
 /// where it is not known. Waits grow by about its inverse.
 pub(super) fn speed(profile: &Profile) -> f64 {
     let (mut ran, mut queued) = (0.0, 0.0);
-    for process in profile.manifests.iter().flat_map(|manifest| &manifest.processes) {
+    for process in profile.recorded_processes() {
         for thread in &process.threads {
             ran += thread.cpu_ns as f64;
             queued += thread.queued_ns as f64;

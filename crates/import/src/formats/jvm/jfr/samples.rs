@@ -2,7 +2,7 @@
 
 use jitlens_model::runtime::metrics;
 use jitlens_model::{
-    Basis, Builder, FunctionKind, Metric, NO_STACK, Sample, StackId, TableId, Topic, Unit,
+    Basis, Builder, FunctionKind, Metric, NO_STACK, Nanos, Sample, StackId, TableId, Topic, Unit,
 };
 use jitlens_vm::{hotspot, jvm};
 
@@ -99,7 +99,7 @@ pub(super) struct Tables {
 
 impl Tables {
     pub(super) fn add(&mut self, kind: &Kind, event: Event<'_, '_>) -> Option<()> {
-        let Event { fields, time, symbols, out } = event;
+        let Event { fields, mut time, symbols, out } = event;
         let weight = kind.weight.read(fields)?;
         let trace = match fields.key("stackTrace") {
             Some(key) => symbols.trace(key),
@@ -119,6 +119,8 @@ impl Tables {
                 self.truncated += u64::from(trace.is_some_and(|trace| trace.is_truncated));
             }
             metrics::THREAD_STARTS => thread_field = "parentThread",
+            // The event is written when the recording ends, and its stack is the allocation's.
+            metrics::OLD_OBJECTS => time = time.saturating_sub(age(fields).unwrap_or(0)).max(0),
             metrics::WAIT if parks_on_lock(fields) => metric = metrics::LOCK_WAIT,
             _ => {}
         }
@@ -172,6 +174,10 @@ impl Tables {
             out.note(Topic::Stacks, note);
         }
     }
+}
+
+fn age(fields: Value<'_>) -> Option<Nanos> {
+    fields.moment("startTime")?.checked_sub(fields.moment("allocationTime")?)
 }
 
 fn parks_on_lock(fields: Value<'_>) -> bool {
