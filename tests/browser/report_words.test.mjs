@@ -40,8 +40,8 @@ function log() {
     thrownAway(4, "null_check", "0.150"),
     thrownAway(2, "unstable_if", "0.200"),
     compiled(3, "0.300"),
+    thrownAway(3, "unstable_if", "0.350"),
     ...[1, 2, 3, 4, 5].map((turn) => trap(1, "class_check", `0.40${turn}`)),
-    thrownAway(3, "unstable_if", "0.600"),
     "</tty>\n<compilation_log thread='2'>",
     failed(5, "out of nodes"),
     failed(6, "concurrent class loading"),
@@ -63,9 +63,11 @@ test("deoptimised functions rank as in `compiles`: by what was thrown away", () 
     assert.deepEqual(await tableOf(page, "Deoptimisations by reason"), reasons);
   }));
 
-test("a range lists only its own deoptimisations", () =>
-  shop("view=timeline&since=0&until=170000000", async (page) => {
-    assert.deepEqual(await tableOf(page, "Most deoptimised"), ["Shop.early 1 1"]);
+test("a range is ranked by its own numbers", () =>
+  shop("view=timeline&since=170000000&until=401500000", async (page) => {
+    assert.deepEqual(await tableOf(page, "Most deoptimised"), ["Shop.ruined 2 2", "Shop.often 1 0"]);
+    // Over the whole run, `class_check` is first.
+    assert.deepEqual(await tableOf(page, "Deoptimisations by reason"), ["unstable_if 2", "class_check 1"]);
   }));
 
 test("failures are permanent or transient, as in `compiles`", () =>

@@ -246,3 +246,15 @@ proptest! {
         prop_assert_eq!(run.stacks("out.svg"), run.stacks("in"));
     }
 }
+
+#[test]
+fn a_timeline_gives_a_users_activity_the_colour_of_the_flame_graph() {
+    let samples =
+        [1, 2].map(|at| format!("app 1 {at}.0: 1 cpu-clock:\n\t10 b (/app)\n\n")).concat();
+    let scratch = Scratch::with(samples);
+    // `db` claims nothing, and `net` still has the second colour. A flame graph has its tint.
+    scratch.text("timeline in --rule db=^a --rule net=^b -o out.svg");
+    let timeline = std::fs::read_to_string(scratch.path("out.svg")).unwrap();
+    assert_has(&timeline, r##"rx="2" fill="#0072b2""##);
+    assert_has(&scratch.text("flame in --rule db=^a --rule net=^b"), r##"rx="2" fill="#4095c5""##);
+}

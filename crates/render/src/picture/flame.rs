@@ -1,6 +1,6 @@
 //! Flame graphs, as SVG that can be zoomed and searched, and that jitlens reads back.
 //!
-//! `graph` and `differential` each make a list of frames, `layout` bounds it, and `canvas` draws it.
+//! `graph` and `differential` each list frames, `layout` bounds the list, and `canvas` draws it.
 
 mod answer;
 mod canvas;
