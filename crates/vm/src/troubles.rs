@@ -27,6 +27,10 @@ struct File {
     #[serde(default)]
     trouble: Vec<Trouble>,
     fallback: Option<Fallback>,
+    /// Parts of the library that do a whole job, such as an XML parser. The user cannot change how
+    /// they do it, so a trouble inside one is not theirs.
+    #[serde(default, deserialize_with = "patterns")]
+    closed: Patterns,
 }
 
 /// A VM that has this table gets a word on any other library call that takes most of the run.
@@ -81,11 +85,15 @@ pub struct Trouble {
     /// The library calls back into the user's code, such as `equals`, and that time counts too.
     #[serde(default)]
     pub callbacks: bool,
+    /// Its frames count inside a closed part of the library too, as the user's call is the fault.
+    #[serde(default)]
+    inside_closed: bool,
     /// The time is in system calls. A sampler that leaves those to its samples of native code can
     /// have these frames only by mistake.
     #[serde(default)]
     pub native: bool,
-    /// Frames of the user's that are not to blame themselves: their caller is.
+    /// A frame of the user's that matches, and whose callee does too, passes the blame to its
+    /// caller. So a chain of constructors counts for the line with the `new`.
     #[serde(default, deserialize_with = "patterns")]
     pub blames_caller_of: Patterns,
     pub allocation: Option<Allocation>,
@@ -121,6 +129,15 @@ impl Catalogue {
         self.parsed.get_or_init(|| toml::from_str(self.text).expect("a test parses the catalogue"))
     }
 
+    fn first_match<S: AsRef<str>>(&self, names: &[S]) -> Option<usize> {
+        let closed = names.iter().position(|name| self.file().closed.matches(name.as_ref()));
+        let open = closed.map_or(names, |index| &names[..=index]);
+        let is_in_reach = |it: &Trouble| {
+            it.inside_closed || open.iter().any(|name| it.frames.matches(name.as_ref()))
+        };
+        self.troubles().iter().position(|trouble| is_in_reach(trouble) && trouble.matches(names))
+    }
+
     fn troubles(&self) -> &[Trouble] {
         &self.file().trouble
     }
@@ -133,6 +150,12 @@ pub fn fallback(vm: &VmId) -> Option<&'static Fallback> {
 /// A VM's entries. Where several match one stack, the first has it.
 pub fn of(vm: &VmId) -> &'static [Trouble] {
     CATALOGUES.iter().find(|catalogue| catalogue.vm == *vm).map_or(&[], Catalogue::troubles)
+}
+
+/// The index among a VM's entries of the one that these frames show. They are those below a line of
+/// the user's, outermost first.
+pub fn first_match<S: AsRef<str>>(vm: &VmId, names: &[S]) -> Option<usize> {
+    CATALOGUES.iter().find(|catalogue| catalogue.vm == *vm)?.first_match(names)
 }
 
 /// The entries of every VM.
@@ -152,11 +175,22 @@ mod tests {
     #[test]
     fn each_example_goes_to_its_own_entry() {
         for catalogue in &CATALOGUES {
-            for trouble in catalogue.troubles() {
-                let first = catalogue.troubles().iter().find(|it| it.matches(&trouble.example));
-                assert!(first.is_some_and(|it| std::ptr::eq(it, trouble)), "{}", trouble.kind);
+            for (index, trouble) in catalogue.troubles().iter().enumerate() {
+                assert_eq!(
+                    catalogue.first_match(&trouble.example),
+                    Some(index),
+                    "{}",
+                    trouble.kind
+                );
             }
         }
+    }
+
+    #[test]
+    fn a_search_inside_a_parser_is_not_the_users() {
+        let search = "java.util.ArrayList.contains";
+        assert!(first_match(&hotspot::ID, &[search]).is_some());
+        assert_eq!(first_match(&hotspot::ID, &["javax.xml.parsers.SAXParser.parse", search]), None);
     }
 
     #[test]

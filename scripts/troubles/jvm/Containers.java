@@ -24,7 +24,6 @@ class Containers {
         tasks.put("hash-collisions", Containers::fillGrid);
         tasks.put("copy-on-write", Containers::register);
         tasks.put("list-removal", Containers::tickOff);
-        tasks.put("map-regrown", Containers::index);
         tasks.put("boxing", Containers::sumSquares);
     }
 
@@ -87,12 +86,6 @@ class Containers {
         Collection<Integer> open = mended ? new LinkedHashSet<>(NUMBERS) : new ArrayList<>(NUMBERS);
         for (int i = NUMBERS.size() - 1; i >= 100; i--) open.remove(NUMBERS.get(i));
         return open.size();
-    }
-
-    static long index(boolean mended) {
-        Map<Integer, Integer> index = mended ? new HashMap<>(8192) : new HashMap<>();
-        for (Integer number : NUMBERS) index.put(number, number);
-        return index.size();
     }
 
     static long sumSquares(boolean mended) {

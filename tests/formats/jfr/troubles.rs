@@ -227,3 +227,28 @@ fn an_exception_is_put_down_to_the_line_that_throws_and_not_to_its_constructor()
     ];
     assert_eq!(findings(&with_samples_in(&methods, 200)), ["exceptions-thrown a.B.check"]);
 }
+
+#[test]
+fn a_few_interpreted_samples_on_one_line_do_not_make_a_method_huge() {
+    let with = |samples| {
+        let mut chunk = run_with(&[]);
+        let work = chunk.method("a/B.work");
+        chunk.event("jdk.Compilation", &[1, 5, 1, work, 4, 1]);
+        let stack = chunk.trace(false, &[("a/B.lambda$main$0", "Interpreted", 20)]);
+        (0..samples).for_each(|time| chunk.sample(time, stack));
+        findings(&chunk)
+    };
+    assert!(with(40).is_empty());
+    assert_eq!(with(400), ["hot-not-compiled a.B.lambda$main$0"]);
+}
+
+#[test]
+fn the_remedy_for_heavy_collecting_names_the_flag_that_holds_the_heap_down() {
+    let mut chunk = run_with(&["jdk.GarbageCollection"]);
+    collect(&mut chunk, "DefNew", "Allocation Failure", 1);
+    let remedy =
+        |chunk: &Chunk| column(&file(chunk).json("doctor in")["findings"], "remedy").remove(0);
+    assert_has(&remedy(&chunk), "-Xms");
+    flag(&mut chunk, "jdk.IntFlag", "MaxHeapSize", 8 * MEGABYTE);
+    assert_has(&remedy(&chunk), "Raise -Xmx");
+}

@@ -57,7 +57,7 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     if troubles.is_empty() {
         return Err(unknown);
     }
-    let mut matcher = Matcher::new(case.study, troubles);
+    let mut matcher = Matcher::new(case.study, &vm.id);
     let mut suspects = BTreeMap::<Suspect, Signs>::new();
     let mut unmatched = Vec::new();
     for (stack, &weight) in case.time()?.self_by_stack().iter() {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use jitlens_model::{FunctionId, StackId};
+use jitlens_model::{FunctionId, StackId, VmId};
 use jitlens_vm::key::FunctionKey;
-use jitlens_vm::troubles::Trouble;
+use jitlens_vm::troubles::{self, Trouble};
 
 use crate::Study;
 
@@ -31,14 +31,21 @@ impl Call {
 
 pub(super) struct Matcher<'a> {
     study: &'a Study,
+    vm: &'a VmId,
     troubles: &'static [Trouble],
     names: BTreeMap<FunctionId, String>,
     verdicts: BTreeMap<Vec<FunctionId>, Option<usize>>,
 }
 
 impl<'a> Matcher<'a> {
-    pub(super) fn new(study: &'a Study, troubles: &'static [Trouble]) -> Self {
-        Self { study, troubles, names: BTreeMap::new(), verdicts: BTreeMap::new() }
+    pub(super) fn new(study: &'a Study, vm: &'a VmId) -> Self {
+        Self {
+            study,
+            vm,
+            troubles: troubles::of(vm),
+            names: BTreeMap::new(),
+            verdicts: BTreeMap::new(),
+        }
     }
 
     /// The index of the entry that a stack shows, and the stack of the user's frame to blame.
@@ -54,9 +61,9 @@ impl<'a> Matcher<'a> {
         }
         let entry = self.entry_for(&call)?;
         let (profile, mut caller) = (self.study.profile(), call.caller);
-        while self.troubles[entry]
-            .blames_caller_of
-            .matches(profile.name(profile.leaf(caller).function))
+        let passes_on = |it| self.troubles[entry].blames_caller_of.matches(profile.name(it));
+        while call.below.last().is_some_and(|&callee| passes_on(callee))
+            && passes_on(profile.leaf(caller).function)
             && let Some(parent) = profile.stacks[caller].parent
             && let Some(outer) = self.study.ownership().nearest_own(parent)
         {
@@ -73,8 +80,8 @@ impl<'a> Matcher<'a> {
             let name = || FunctionKey::of(self.study.profile(), function).path;
             self.names.entry(function).or_insert_with(name);
         }
-        let names: Vec<_> = call.below.iter().map(|function| &self.names[function]).collect();
-        let verdict = self.troubles.iter().position(|trouble| trouble.matches(&names));
+        let names: Vec<_> = call.below.iter().rev().map(|function| &self.names[function]).collect();
+        let verdict = troubles::first_match(self.vm, &names);
         self.verdicts.insert(call.below.clone(), verdict);
         verdict
     }

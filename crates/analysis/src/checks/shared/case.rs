@@ -34,6 +34,7 @@ pub(crate) struct Case<'a> {
     speed: f64,
     /// The index of the source whose collections took longest.
     most_paused: usize,
+    first_sample: Option<Nanos>,
 }
 
 impl<'a> Case<'a> {
@@ -44,12 +45,14 @@ impl<'a> Case<'a> {
             measure = Some(study.measure()?);
             measure.take_if(|measure| !tells_time(measure));
         }
-        let paused = |&source: &usize| total(collections_in(profile, source).map(|it| it.paused));
+        let paused =
+            |&source: &usize| total(collections_in(profile, source, None).map(|it| it.paused));
         let has_collections = |&it: &usize| profile.sources[it].records(Signal::Collections);
         let sources = (0..profile.sources.len()).filter(has_collections);
         let most_paused = sources.max_by_key(paused).unwrap_or(0);
         Ok(Self {
             most_paused,
+            first_sample: profile.sample_times().min(),
             study,
             profile,
             measure,
@@ -97,9 +100,10 @@ impl<'a> Case<'a> {
     }
 
     /// The collections that one file records: the one with the longest pauses. Two files may tell
-    /// of the same collections, and the pauses of two processes do not add up.
+    /// of the same collections, and the pauses of two processes do not add up. Like
+    /// [`Case::length`], they start at the first sample.
     pub(crate) fn collections(&self) -> impl Iterator<Item = Collection> + Clone {
-        collections_in(self.profile, self.most_paused)
+        collections_in(self.profile, self.most_paused, self.first_sample)
     }
 
     /// The limit of the heap that [`Case::collections`] are of.
@@ -236,7 +240,7 @@ impl<'a> Case<'a> {
             let last = self.collections().last().map_or(0, |collection| collection.paused);
             return Some(Span { start, end: span.end.saturating_add(last) }.length());
         }
-        let start = self.profile.sample_times().min().unwrap_or(span.start);
+        let start = self.first_sample.unwrap_or(span.start);
         Some(Span { start, ..span }.length())
     }
 
@@ -269,9 +273,14 @@ fn tells_time(measure: &Measure) -> bool {
     measure.total > 0 && *unit != Unit::Bytes && !metrics::OF_EVENTS.contains(&name.as_str())
 }
 
-fn collections_in(profile: &Profile, source: usize) -> impl Iterator<Item = Collection> + Clone {
-    profile.runtime.iter().filter_map(move |event| match event.kind {
-        RuntimeKind::Collection(collection) if event.source as usize == source => Some(collection),
+fn collections_in(
+    profile: &Profile,
+    source: usize,
+    since: Option<Nanos>,
+) -> impl Iterator<Item = Collection> + Clone {
+    let of_source = profile.runtime.iter().filter(move |event| event.source as usize == source);
+    of_source.filter_map(move |event| match event.kind {
+        RuntimeKind::Collection(collection) if Some(event.time) >= since => Some(collection),
         _ => None,
     })
 }
