@@ -108,6 +108,20 @@ fn a_node_is_counted_once_and_its_helper_threads_are_what_the_samples_missed() {
     assert_eq!(scratch.stacks("in --metric samples --process sh"), ["execute 1"]);
 }
 
+/// The helper queued for a core half of the time, so 200 ms on the clock are 100 ms of CPU time.
+#[test]
+fn the_compiling_on_a_nodes_helper_threads_is_estimated_from_its_wall_time() {
+    let helper = json!({"id": 8, "name": "node", "cpu_ns": 150 * MS, "queued_ns": 150 * MS});
+    let node = json!({"pid": 7, "title": "tiny.js", "vm": "V8", "cpu_ns": 960 * MS,
+                      "background_compile_ns": 200 * MS, "files": ["v8.log"],
+                      "threads": [thread(7, "node", 810), helper]});
+    let scratch = folder(json!([node])).and("in/v8.log", fixture("v8-tick-log/node20.log"));
+    assert_eq!(
+        split_ms(&scratch, ""),
+        json!({"application": 280, "compile": 110, "load": 150, "runtime": 370, "missed": 50})
+    );
+}
+
 /// The fixture has 40 samples of its main thread, at 5 ms.
 #[test]
 fn jfrs_samples_stand_only_for_the_time_that_they_saw() {

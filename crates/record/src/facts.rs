@@ -1,7 +1,9 @@
-//! What VMs say about themselves: HotSpot in its counters, and Node through the preload.
+//! What VMs say about themselves: HotSpot in its counters, and Node through the preload and its
+//! traces.
 
 use std::collections::HashMap;
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use jitlens_model::Nanos;
@@ -108,6 +110,7 @@ pub(crate) struct NodeFacts {
 pub(crate) struct Facts {
     pub(crate) jvms: HashMap<u32, Counters>,
     pub(crate) nodes: HashMap<u32, NodeFacts>,
+    pub(crate) background_compiling: HashMap<u32, Nanos>,
 }
 
 impl Facts {
@@ -126,7 +129,23 @@ impl Facts {
             self.jvms.insert(pid, Counters::read(path)?);
         } else if kind == "node" {
             self.nodes.insert(pid, serde_json::from_slice(&fs::read(path).ok()?).ok()?);
+        } else if kind == "traces" {
+            let lines = BufReader::new(File::open(path).ok()?).split(b'\n').map_while(Result::ok);
+            let times = lines.filter_map(|line| background_time(&String::from_utf8_lossy(&line)));
+            self.background_compiling.insert(pid, times.reduce(Nanos::saturating_add)?);
         }
         Some(())
     }
+}
+
+/// `[completed compiling … - took 0.012, 1.234, 0.020 ms]`: V8 prepares and installs the code on
+/// the program's thread, and does the step between on a helper. Older versions do all of an OSR
+/// compilation on the program's thread, where it is sampled.
+fn background_time(line: &str) -> Option<Nanos> {
+    let (subject, times) = line.strip_suffix(" ms]")?.rsplit_once(" - took ")?;
+    if subject.ends_with(" OSR") {
+        return None;
+    }
+    let milliseconds: f64 = times.split(", ").nth(1)?.parse().ok()?;
+    Some((milliseconds * 1e6) as Nanos)
 }

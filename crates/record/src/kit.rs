@@ -119,7 +119,9 @@ impl Kit {
     }
 
     pub(crate) fn fill(&self, template: &str) -> String {
-        template.replace("{kit}", &self.root).replace("{out}", &self.out)
+        // A shim becomes the VM, so the id is the VM's.
+        let pid = std::process::id().to_string();
+        template.replace("{pid}", &pid).replace("{kit}", &self.root).replace("{out}", &self.out)
     }
 
     pub(crate) fn is_named_in(&self, words: &[String]) -> bool {
@@ -129,6 +131,8 @@ impl Kit {
     /// Takes out one of each of our flags, so that the user's own copy of one stays.
     pub(crate) fn without_own_flags(&self, words: &[String]) -> Vec<String> {
         let mut words = words.to_vec();
+        // These can hold another process's id.
+        words.retain(|word| !word.contains(&format!("={}/facts/", self.root)));
         for flag in &self.own_flags {
             if let Some(at) = words.iter().position(|word| word.trim_start_matches("-J") == flag) {
                 words.remove(at);

@@ -31,6 +31,7 @@ pub use launch::{Request, record};
 pub fn attach(
     _pid: u32,
     _duration: std::time::Duration,
+    _helper: &std::path::Path,
     _folder: &Folder,
     _interrupts: &std::sync::mpsc::Receiver<()>,
 ) -> jitlens_model::Result<jitlens_model::manifest::Manifest> {

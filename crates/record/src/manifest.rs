@@ -53,11 +53,18 @@ pub(crate) fn of(seen: Seen, kit: &Kit, folder: &Folder) -> Manifest {
         if node.as_ref().is_some_and(|node| node.uses_inspector) && !written.names.is_empty() {
             late_nodes.push(u64::from(process.pid));
         }
+        // The command itself got its flags from jitlens, under jitlens's id.
+        let is_command = process.parent == Some(std::process::id());
+        let mut background_compiling = facts.background_compiling.remove(&process.pid);
+        if is_command && node.is_some() && background_compiling.is_none() {
+            background_compiling = facts.background_compiling.remove(&std::process::id());
+        }
         let sources = Sources {
             kit,
             start: seen.start,
             saved_counters: facts.jvms.remove(&process.pid),
             node,
+            background_compiling,
             recipe: written.recipe,
             files: written.names,
         };

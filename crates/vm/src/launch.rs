@@ -1,7 +1,8 @@
 //! How to start each VM so that it records itself. The knowledge is in `launch/*.toml`.
 //!
 //! In a flag or a variable, `{out}` stands for the recording's folder, and `{kit}` for a temporary
-//! folder that holds [`SUPPORT_FILES`]. Neither path needs quoting.
+//! folder that holds [`SUPPORT_FILES`]. Neither path needs quoting. `{pid}` is a number that no
+//! other VM of the recording gets.
 
 mod perf;
 

@@ -118,12 +118,13 @@ impl Args {
         let _guard = on_interrupt(move || {
             let _ = sender.send(());
         });
+        let helper = &std::env::current_exe()?;
         if let Some(pid) = self.pid {
             let duration = Duration::from_nanos(self.duration.unwrap_or(DEFAULT_DURATION) as u64);
-            return jitlens_record::attach(pid, duration, folder, &interrupts);
+            return jitlens_record::attach(pid, duration, helper, folder, &interrupts);
         }
         let mode = if self.light { Mode::Light } else { Mode::Full };
-        let request = Request { command: &self.command, mode, helper: &std::env::current_exe()? };
+        let request = Request { command: &self.command, mode, helper };
         jitlens_record::record(&request, folder, &interrupts)
     }
 }
@@ -148,6 +149,9 @@ struct Outcome {
     recording_notes: Vec<String>,
     #[serde(skip)]
     sentence: String,
+    /// The one note that the summary does not repeat.
+    #[serde(skip)]
+    advice: Option<String>,
 }
 
 impl Outcome {
@@ -159,8 +163,9 @@ impl Outcome {
             _ => format!("The program {exit}. Its recording is in {folder}."),
         };
         let mut recording_notes = manifest.notes.clone();
-        recording_notes.extend(advice_for_short_run(manifest));
-        Self { folder, exit, recording_notes, sentence }
+        let advice = advice_for_short_run(manifest);
+        recording_notes.extend(advice.clone());
+        Self { folder, exit, recording_notes, sentence, advice }
     }
 }
 
@@ -192,7 +197,7 @@ impl<S: View> View for Recorded<S> {
         let mut page = Page::default();
         let tone = if self.outcome.exit.is_failure() { Tone::Warning } else { Tone::Plain };
         page.line(tone.on(&self.outcome.sentence));
-        for note in &self.outcome.recording_notes {
+        if let Some(note) = &self.outcome.advice {
             page.labelled("note", Tone::Warning, note);
         }
         page.append(self.summary.page(rows));

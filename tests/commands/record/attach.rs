@@ -120,6 +120,28 @@ fn node_is_sampled_and_left_with_no_port_also_after_an_interrupt() {
 }
 
 #[test]
+fn the_inspector_that_a_blocked_node_opens_later_is_closed() {
+    if !has_program("node") {
+        return;
+    }
+    let program = "const fs = require('fs'); fs.writeSync(1, 'ready\\n'); fs.readFileSync('gate');
+        let wasOpen = false;
+        setInterval(() => {
+            const isOpen = Boolean(require('inspector').url());
+            if (wasOpen && !isOpen) process.exit(5);
+            wasOpen = isOpen;
+        }, 1);
+        wasOpen = Boolean(require('inspector').url());
+        setTimeout(process.exit, 60000, 1);";
+    let folder = Scratch::new().and("app.js", program);
+    prepare(&folder, "mkfifo gate");
+    let mut node = Running::start(&folder, "node --inspect-port=0 app.js");
+    assert_has(&folder.error(&node.record("1s")), "blocked in a synchronous call");
+    std::fs::write(folder.path("gate"), "").unwrap();
+    assert_eq!(node.child.wait().unwrap().code(), Some(5));
+}
+
+#[test]
 fn a_node_that_ends_meanwhile_is_not_held_up_and_keeps_its_status() {
     if !has_program("node") {
         return;

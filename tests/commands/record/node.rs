@@ -31,6 +31,23 @@ fn node_keeps_its_streams_and_options_and_its_deoptimisations_stay_out_of_them()
 }
 
 #[test]
+fn the_manifest_has_the_time_of_background_compiling_and_none_of_the_added_flags() {
+    if !has_program("node") {
+        return;
+    }
+    let program = "function work(n) { let x = 0; for (let i = 0; i < n; i++) x ^= i; return x; }
+        while (process.cpuUsage().user < 800000) work(100);
+        if (!process.send) require('child_process').fork('child.js');";
+    let folder = Scratch::new().and("app.js", program).and("child.js", program);
+    folder.text("record -o run -- node app.js");
+    for title in ["app.js", "child.js"] {
+        let node = process(&folder, title);
+        assert!(node["background_compile_ns"].as_u64() > Some(0), "{node}");
+        assert_eq!(node["command"].as_array().unwrap().len(), 2, "{node}");
+    }
+}
+
+#[test]
 fn workers_and_forked_children_each_have_a_log_and_runs_never_share_a_folder() {
     if !has_program("node") {
         return;

@@ -144,7 +144,9 @@ impl<'a> Divider<'a> {
             rest.sort_unstable();
             let isolates = rest.iter().rev().take(self.samplers.len());
             let sampled = isolates.fold(0, |sum: u64, &cpu| sum.saturating_add(cpu));
-            self.missed = self.missed.saturating_add(rest_cpu - sampled);
+            let helpers = rest_cpu - sampled;
+            let compiling = self.add_background_compiling(helpers);
+            self.missed = self.missed.saturating_add(helpers - compiling);
             rest_cpu = sampled;
         }
         self.add_sampled(rest_cpu, &merged(samples), period);
@@ -226,16 +228,35 @@ impl<'a> Divider<'a> {
         false
     }
 
-    /// Books the loading of classes, up to `most`, and returns it. The VM counts that in wall time,
-    /// so the part in which threads only waited for a core is taken off.
+    /// Books the loading of classes, up to `most`, and returns it.
     fn add_loading(&mut self, most: u64) -> u64 {
-        let wall = self.process.class_loading_ns.unwrap_or(0) as f64;
-        let running: f64 = self.process.threads.iter().map(|thread| thread.cpu_ns as f64).sum();
-        let queued: f64 = self.process.threads.iter().map(|thread| thread.queued_ns as f64).sum();
-        let loading = ((wall * running / (running + queued).max(1.0)) as u64).min(most);
+        let threads: Vec<&Thread> = self.process.threads.iter().collect();
+        let loading = cpu_within(self.process.class_loading_ns, &threads).min(most);
         self.split.add(Activity::Load, "an estimate from the VM's counters", loading);
         loading
     }
+
+    /// Books the compiling on helper threads, up to `most`, and returns it.
+    fn add_background_compiling(&mut self, most: u64) -> u64 {
+        let mut helpers = Vec::new();
+        for thread in &self.process.threads {
+            if thread.id.unsigned_abs() != self.process.pid && thread.recorder_cpu_ns == 0 {
+                helpers.push(thread);
+            }
+        }
+        let compiling = cpu_within(self.process.background_compile_ns, &helpers).min(most);
+        let reason = "helper threads: an estimate from the VM's own times";
+        self.split.add(Activity::Compile, reason, compiling);
+        compiling
+    }
+}
+
+/// A VM times its work by the wall clock. This takes off the part in which its `threads` only
+/// waited for a core.
+fn cpu_within(wall: Option<Nanos>, threads: &[&Thread]) -> u64 {
+    let running: f64 = threads.iter().map(|thread| thread.cpu_ns as f64).sum();
+    let queued: f64 = threads.iter().map(|thread| thread.queued_ns as f64).sum();
+    (wall.unwrap_or(0) as f64 * running / (running + queued).max(1.0)) as u64
 }
 
 fn merged(samples: SeenByThread) -> Seen {

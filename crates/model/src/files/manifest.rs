@@ -87,6 +87,9 @@ pub struct Process {
     /// Wall time, from the JVM's counters, without the recorder's classes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub class_loading_ns: Option<Nanos>,
+    /// The wall time of the optimising that V8 did on its helper threads. A lower bound.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub background_compile_ns: Option<Nanos>,
     /// When the recorder's start-up was over and the program's began, since the process's start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorder_ready_ns: Option<Nanos>,

@@ -16,7 +16,7 @@ use nix::sys::socket::{getsockopt, sockopt};
 use tempfile::{TempDir, TempPath};
 
 use super::target::Target;
-use super::{SLACK, Window};
+use super::window::{SLACK, Window};
 use crate::facts::Counters;
 use crate::watch::procfs;
 

@@ -1,9 +1,9 @@
 //! Samples a running Node through its inspector, which SIGUSR1 opens.
 //!
-//! An open inspector runs anyone's code. So it is opened only on loopback, and closed on every path.
+//! An open inspector runs anyone's code. So it is opened only on loopback, and always closed.
 
-use std::collections::HashSet;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
+use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 use std::{fs, io};
@@ -17,22 +17,28 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::inspector::Inspector;
+use super::ports::{is_in_use, ports_of};
 use super::target::Target;
-use super::{SLACK, Window};
+use super::window::{SLACK, Window};
 use crate::describe::options_of;
+use crate::os;
 use crate::watch::procfs;
 
+/// The argument that makes jitlens wait for a Node's inspector to open, and close it.
+pub(crate) const CLOSER: &str = "--close-inspector";
+const CLOSER_LIFE: Duration = Duration::from_secs(3600);
 const DEFAULT_PORT: u16 = 9229;
-const OPEN_TIMEOUT: Duration = Duration::from_secs(15);
+const OPEN_TIMEOUT: Duration = Duration::from_secs(10);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_millis(20);
+const SLOW_RETRY: Duration = Duration::from_millis(250);
 const OTHERWISE: &str = "start the program with `jitlens record -- COMMAND`";
 const WATCHDOG: &str = "process[Symbol.for('jitlens')]";
 
 pub(super) fn record(window: &Window<'_>) -> Result<Manifest> {
     let target = window.target;
     let failure = |error: io::Error| target.refusal(&format!("its inspector: {error}"), OTHERWISE);
-    let mut session = Session::open(target)?;
+    let mut session = Session::open(window)?;
     let versions = session.start(window.duration).map_err(failure)?;
     let observed = window.observe(|| session.inspector.is_leaving());
     let profile = session.stop();
@@ -67,7 +73,8 @@ struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    fn open(target: &'a Target) -> Result<Self> {
+    fn open(window: &Window<'a>) -> Result<Self> {
+        let target = window.target;
         let network = fs::read_link(format!("/proc/{}/ns/net", target.pid)).ok();
         if network != fs::read_link("/proc/self/ns/net").ok() {
             let help = format!("run jitlens under `nsenter --net --target {}`", target.pid);
@@ -78,7 +85,7 @@ impl<'a> Session<'a> {
         let mut to_close = None;
         let address = match before.iter().find(|address| address.port() == port) {
             Some(&address) => address,
-            None => *to_close.insert(open_by_signal(target, port, &before)?),
+            None => *to_close.insert(open_by_signal(window, port, &before)?),
         };
         let inspector = Inspector::connect(address).map_err(|error| {
             target.refusal(&format!("no inspector answers on {address}: {error}"), OTHERWISE)
@@ -165,79 +172,71 @@ fn configured_port(target: &Target) -> Result<u16> {
     Ok(port)
 }
 
-fn open_by_signal(target: &Target, port: u16, before: &[SocketAddr]) -> Result<SocketAddr> {
-    if listeners(target).iter().any(|listener| listener.address.port() == port) {
+fn open_by_signal(window: &Window<'_>, port: u16, before: &[SocketAddr]) -> Result<SocketAddr> {
+    let target = window.target;
+    if is_in_use(target, port) {
         return Err(target.refusal(
             &format!("its inspector needs port {port}, which is in use"),
             "free that port, or start the program with `--inspect-port=0`",
         ));
     }
     target.signal(Signal::SIGUSR1)?;
-    let start = Instant::now();
-    while start.elapsed() < OPEN_TIMEOUT && target.is_alive() {
-        let mut new = ports_of(target);
-        new.retain(|address| !before.contains(address));
-        // A program can change the port, as a cluster's workers do. It can also be opening one of
-        // its own just now, so the expected port is given time to appear.
-        let is_certain = port == 0 || start.elapsed() > Duration::from_secs(1);
-        let expected = new.iter().find(|address| address.port() == port);
-        if let Some(&address) = if is_certain { expected.or(new.first()) } else { expected } {
-            return Ok(address);
-        }
-        sleep(RETRY);
+    if let Some(address) = wait_for_port(target, port, before, OPEN_TIMEOUT) {
+        return Ok(address);
     }
+    // A signal cannot be taken back. A blocked Node opens its inspector when it runs again.
+    let mut closer = Command::new(&window.kit.plan.helper);
+    closer.arg(CLOSER).arg(target.pid.to_string()).args(before.iter().map(ToString::to_string));
+    closer.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    os::shield(&mut closer).spawn()?;
     Err(target.refusal(
         "it opened no inspector on SIGUSR1",
-        "the program may handle that signal itself. If it is blocked in a synchronous call, the \
-         inspector opens when that returns: attach again then, and restart the program to close it",
+        "the program may handle that signal itself, or be blocked in a synchronous call. If the \
+         inspector opens within an hour, a jitlens in the background closes it at once",
     ))
 }
 
-struct Listener {
-    address: SocketAddr,
-    inode: String,
-}
-
-/// The loopback addresses on which this very process listens.
-fn ports_of(target: &Target) -> Vec<SocketAddr> {
-    let files = fs::read_dir(format!("/proc/{}/fd", target.pid)).into_iter().flatten().flatten();
-    let open: HashSet<_> = files.filter_map(|file| fs::read_link(file.path()).ok()).collect();
-    let mut addresses = Vec::new();
-    for Listener { address, inode } in listeners(target) {
-        if address.ip().is_loopback()
-            && open.contains(std::path::Path::new(&format!("socket:[{inode}]")))
-        {
-            addresses.push(address);
+/// The first port that the process opens besides those of `before`.
+fn wait_for_port(
+    target: &Target,
+    port: u16,
+    before: &[SocketAddr],
+    timeout: Duration,
+) -> Option<SocketAddr> {
+    let start = Instant::now();
+    while start.elapsed() < timeout && target.is_alive() {
+        let mut new = ports_of(target);
+        new.retain(|address| !before.contains(address));
+        if let Some(&expected) = new.iter().find(|address| address.port() == port) {
+            return Some(expected);
         }
+        // A program can change the port, as a cluster's workers do. It can also be opening one of
+        // its own just now, so the expected port is given time to appear.
+        if !new.is_empty() && (port == 0 || start.elapsed() > Duration::from_secs(1)) {
+            return Some(new[0]);
+        }
+        sleep(if start.elapsed() < OPEN_TIMEOUT { RETRY } else { SLOW_RETRY });
     }
-    addresses
+    None
 }
 
-fn listeners(target: &Target) -> Vec<Listener> {
-    let mut listeners = Vec::new();
-    for table in ["tcp", "tcp6"] {
-        let text = fs::read_to_string(format!("/proc/{}/net/{table}", target.pid));
-        listeners.extend(text.unwrap_or_default().lines().filter_map(listener));
+/// The work of [`CLOSER`]. `arguments` are the process's id and the addresses that it had before.
+pub(crate) fn close_when_open(arguments: &[String]) -> Option<()> {
+    let (pid, addresses) = arguments.split_first()?;
+    let target = Target::find(pid.parse().ok()?).ok()?;
+    let port = configured_port(&target).ok()?;
+    let mut known: Vec<SocketAddr> = addresses.iter().filter_map(|it| it.parse().ok()).collect();
+    let start = Instant::now();
+    loop {
+        let time_left = CLOSER_LIFE.checked_sub(start.elapsed())?;
+        let address = wait_for_port(&target, port, &known, time_left)?;
+        // The program's own ports get no request, unless the inspector could be on any.
+        if (port == 0 || address.port() == port)
+            && let Ok(inspector) = Inspector::connect(address)
+        {
+            Session { target: &target, inspector, to_close: Some(address) }.close();
+            return Some(());
+        }
+        known.push(address);
     }
-    listeners
-}
-
-/// `0: 0100007F:240D 00000000:0000 0A …`, in which an address is words in the machine's order.
-fn listener(line: &str) -> Option<Listener> {
-    const LISTENING: &str = "0A";
-    let fields: Vec<&str> = line.split_whitespace().collect();
-    if *fields.get(3)? != LISTENING {
-        return None;
-    }
-    let (host, port) = fields[1].split_once(':')?;
-    let mut bytes = Vec::new();
-    for at in (0..host.len()).step_by(8) {
-        bytes.extend(u32::from_str_radix(host.get(at..at + 8)?, 16).ok()?.to_ne_bytes());
-    }
-    let ip = match <[u8; 16]>::try_from(bytes.as_slice()) {
-        Ok(long) => IpAddr::from(long),
-        Err(_) => Ipv4Addr::from(*bytes.first_chunk::<4>()?).into(),
-    };
-    let address = SocketAddr::new(ip, u16::from_str_radix(port, 16).ok()?);
-    Some(Listener { address, inode: (*fields.get(9)?).to_owned() })
 }

@@ -12,6 +12,8 @@ use crate::watch::{Tree, Watched};
 const MARK: &str = "-XX:+StartAttachListener";
 /// A JVM that ends sooner would be over before JFR had started.
 const YOUNGEST: Nanos = 150_000_000;
+/// For a JVM with no counters, which would say when it is ready.
+const LONGEST_START: Nanos = 5_000_000_000;
 
 pub(super) struct LateSampling<'a> {
     kit: &'a Kit,
@@ -33,7 +35,10 @@ impl<'a> LateSampling<'a> {
         let now = tree.now();
         for process in tree.living_mut() {
             let Some(jvm) = &mut process.jvm else { continue };
-            if jvm.is_considered_for_attach || now < process.start + YOUNGEST {
+            // The socket opens before the VM knows JFR's commands.
+            let is_ready = jvm.counters.ready_epoch.is_some();
+            let due = process.start + if is_ready { YOUNGEST } else { LONGEST_START };
+            if jvm.is_considered_for_attach || now < due {
                 continue;
             }
             jvm.is_considered_for_attach = true;

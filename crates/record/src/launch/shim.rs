@@ -55,6 +55,11 @@ pub fn run_as_shim(arguments: &[OsString]) -> Option<Error> {
             os::stop_self();
             Some(cannot_start(name, &os::exec(command.args(arguments))))
         }
+        #[cfg(target_os = "linux")]
+        [_, mode, arguments @ ..] if mode == crate::attach::CLOSER => {
+            crate::attach::close_when_open(&crate::describe::words(arguments));
+            std::process::exit(0)
+        }
         _ => None,
     }
 }

@@ -19,13 +19,14 @@ pub(super) struct Sources<'a> {
     pub(super) start: Clock,
     pub(super) saved_counters: Option<Counters>,
     pub(super) node: Option<NodeFacts>,
+    pub(super) background_compiling: Option<Nanos>,
     /// By its files.
     pub(super) recipe: Option<&'static Recipe>,
     pub(super) files: Vec<String>,
 }
 
 pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
-    let Sources { kit, start, saved_counters, node, recipe, files } = sources;
+    let Sources { kit, start, saved_counters, node, background_compiling, recipe, files } = sources;
     watched.fold_threads(&[]);
     let was_seen = !watched.command.is_empty();
     let mut process = Process {
@@ -37,6 +38,7 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
         cpu_ns: watched.cpu.map(|cpu| cpu - watched.cpu_before),
         peak_memory_bytes: watched.peak_memory,
         files,
+        background_compile_ns: background_compiling,
         ..Process::default()
     };
     if was_seen {
@@ -154,13 +156,13 @@ fn threads(watched: &Watched) -> Vec<Thread> {
 
 fn add_recorders_part(process: &mut Process, watched: &Watched, jvm: &Jvm, start: Clock) {
     let process_start = process.start_ns.unwrap_or(0);
-    let ready_epoch = jvm.attached_epoch.or(jvm.counters.ready_epoch);
+    // Where JFR was started by attaching, the program ran meanwhile, and that time is its own.
+    let ready_epoch = if jvm.attached_epoch.is_some() { None } else { jvm.counters.ready_epoch };
     let ready = ready_epoch.map(|epoch| (epoch - start.epoch).max(0));
     process.recorder_ready_ns = ready.map(|ready| (ready - process_start).max(0));
     process.recorder_ending_ns = jvm.ending.map(|ending| (ending - process_start).max(0));
 
-    // Where JFR was started by attaching, the program ran meanwhile.
-    let start_up_end = if jvm.attached_epoch.is_some() { 0 } else { ready.unwrap_or(0) };
+    let start_up_end = ready.unwrap_or(0);
     let main = watched.threads.values().max_by_key(|thread| thread.history.at(start_up_end));
     for (listed, thread) in process.threads.iter_mut().zip(watched.threads.values()) {
         let mut start_up = thread.history.at(start_up_end);
