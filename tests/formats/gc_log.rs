@@ -29,6 +29,22 @@ fn the_cost_is_the_share_of_the_run_since_the_vm_started() {
 }
 
 #[test]
+fn young_collections_show_a_full_heap_only_if_it_stays_full_to_the_end() {
+    let with_last = |left: u32| {
+        let line = |id: u32, left| {
+            format!(
+                "[{id}.000s][info][gc] GC({id}) Pause Young (Normal) 99M->{left}M(100M) 500.000ms\n"
+            )
+        };
+        let full: String = (1..30).map(|id| line(id, 90)).collect();
+        let limit = "[0.010s][info][gc,init] Heap Max Capacity: 100M\n";
+        kinds(&Scratch::with(format!("{limit}{full}{}", line(30, left))))
+    };
+    assert_eq!(with_last(90), ["heap-full"]);
+    assert_eq!(with_last(20), ["gc-heavy"]);
+}
+
+#[test]
 fn the_summary_has_the_findings() {
     assert_has(&log("Full (System.gc()) 9M->5M(100M)").text("in"), "forces full garbage");
 }

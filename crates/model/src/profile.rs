@@ -27,7 +27,7 @@ pub struct Profile {
     pub tables: Column<TableId, Samples>,
     /// In each file's order, which need not be the order of time.
     pub jit: Vec<JitEvent>,
-    /// In no order.
+    /// Each file's collections are in the order of time.
     pub runtime: Vec<RuntimeEvent>,
     pub code: Vec<Code>,
     pub series: Vec<Series>,

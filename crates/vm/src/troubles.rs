@@ -47,7 +47,7 @@ pub struct Fallback {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Allocation {
-    /// What the trouble allocates in each second of its own time, at most.
+    /// About what the trouble allocates in each second of its own time.
     pub bytes_per_second: f64,
     pub is: Hidden,
 }

@@ -19,6 +19,8 @@ pub(super) const CHECK: Check =
 /// Most calls that are not inlined cost nothing worth a finding, so the bar is high.
 const CALL_SHARE: f64 = 0.15;
 const CALL_SAMPLES: f64 = 50.0;
+/// A virtual call spends most of its time in a stub. Where the sampler misses that, fewer will do.
+const SAMPLES_BESIDE_STUBS: f64 = 20.0;
 /// Beside the work of a callee with more bytecode than this, a virtual call costs little.
 const SMALL_BYTES: u32 = 50;
 
@@ -98,6 +100,11 @@ fn finding(
     let (profile, methods) = (case.profile, case.methods());
     let reason = &profile.strings[refusal.reason];
     let known = case.study.vm_of(refusal.event)?.reason(CHECK.id, reason)?;
+    let misses_stubs = case.program_time().is_some_and(|time| time.missed > time.sampled);
+    let is_solid = case.is_at_least(hot.weight, CALL_SHARE, CALL_SAMPLES);
+    if !(is_solid || known.blames_caller && misses_stubs) {
+        return None;
+    }
     if known.blames_caller && hot.in_small_callees < hot.weight / 2 {
         return None;
     }
@@ -155,7 +162,7 @@ fn hot_calls<'a>(case: &Case<'a>, measure: &Measure) -> BTreeMap<Call<'a>, HotCa
             }
         }
     }
-    calls.retain(|_, hot| case.is_at_least(hot.weight, CALL_SHARE, CALL_SAMPLES));
+    calls.retain(|_, hot| case.is_at_least(hot.weight, CALL_SHARE, SAMPLES_BESIDE_STUBS));
     calls
 }
 

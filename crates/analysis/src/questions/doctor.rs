@@ -105,6 +105,6 @@ fn replace_effects(findings: &mut Vec<Finding>) {
 fn explains(cause: &Finding, effect: &Finding) -> bool {
     let blames_another = effect.function.is_some() && effect.function != cause.function;
     // The collector's time is put down to whoever allocates most, who need not be its cause.
-    let is_most_of_it = cause.rank() >= effect.rank() / 2.0;
-    cause.leads_to.contains(&effect.kind) && (is_most_of_it || !blames_another)
+    let is_much_of_it = cause.rank() >= effect.rank() / 3.0;
+    cause.leads_to.contains(&effect.kind) && (is_much_of_it || !blames_another)
 }

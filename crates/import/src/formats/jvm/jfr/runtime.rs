@@ -103,7 +103,8 @@ impl Runtime {
 
     /// Joins the events by their ids, once all of one VM's are in, and starts afresh.
     pub(super) fn settle(&mut self, out: &mut Builder) {
-        let Self { collections, heaps_after } = std::mem::take(self);
+        let Self { mut collections, heaps_after } = std::mem::take(self);
+        collections.sort_by_key(|unsettled| unsettled.time);
         for Unsettled { id, time, mut collection } in collections {
             collection.heap_after = id.and_then(|id| heaps_after.get(&id).copied());
             out.runtime_event(time, RuntimeKind::Collection(collection));
