@@ -239,7 +239,7 @@ fn a_few_interpreted_samples_on_one_line_do_not_make_a_method_huge() {
         findings(&chunk)
     };
     assert!(with(40).is_empty());
-    assert_eq!(with(400), ["hot-not-compiled a.B.lambda$main$0"]);
+    assert_eq!(with(90), ["hot-not-compiled a.B.lambda$main$0"]);
 }
 
 #[test]

@@ -20,7 +20,8 @@ const REMEDY: &str = "Split it into smaller functions, and keep the hot loop in 
 const HOT_SHARE: f64 = 0.05;
 const INTERPRETED_SAMPLES: f64 = 20.0;
 const FEW_LINES: usize = 3;
-const SAMPLES_ON_FEW_LINES: f64 = 200.0;
+const SAMPLES_ON_FEW_LINES: f64 = 50.0;
+const SAMPLES_ON_FEW_CALLS: f64 = 200.0;
 /// V8 samples each millisecond, and optimises a hot function within a hundred or so.
 const UNOPTIMISED_SAMPLES: f64 = 250.0;
 
@@ -84,8 +85,11 @@ fn left_slow(case: &Case<'_>, method: &MethodFacts<'_>) -> Option<Finding> {
 fn only_waits_for_callees(case: &Case<'_>, method: &MethodFacts<'_>) -> bool {
     let frames = case.profile.frames.values().filter(|frame| frame.function == method.function);
     let lines: BTreeSet<_> = frames.filter_map(|frame| frame.line).collect();
+    let mut callers = case.profile.stacks.values().filter_map(|stack| stack.parent);
+    let makes_calls = callers.any(|caller| case.profile.leaf(caller).function == method.function);
+    let enough = if makes_calls { SAMPLES_ON_FEW_CALLS } else { SAMPLES_ON_FEW_LINES };
     (1..=FEW_LINES).contains(&lines.len())
-        && !case.is_at_least(method.interpreted, 0.0, SAMPLES_ON_FEW_LINES)
+        && !case.is_at_least(method.interpreted, 0.0, enough)
         && stated_reason(case.profile, method).is_none()
         && case.profile.compilations().next().is_some()
 }
