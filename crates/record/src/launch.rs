@@ -110,7 +110,8 @@ fn prepare(kit: &mut Kit, program: &Program, arguments: &[OsString]) -> Result<P
         match perf::check() {
             Ok(()) => {
                 command = shim::stopped(&kit.plan.helper, program);
-                perf = Some(perf::name_frames(&mut command, &program.interpreter()));
+                perf =
+                    Some(perf::name_frames(&mut command, program.name(), &program.interpreter()));
             }
             Err(note) => notes.push(note),
         }

@@ -47,8 +47,13 @@ pub(crate) enum Unwinding {
 }
 
 /// Makes VMs tell perf the names of the code that they generate.
-pub(crate) fn name_frames(command: &mut Command, interpreter: &OsStr) -> Unwinding {
-    let needs = under_perf(&program_name(&interpreter.to_string_lossy()));
+pub(crate) fn name_frames(
+    command: &mut Command,
+    program: &OsStr,
+    interpreter: &OsStr,
+) -> Unwinding {
+    let names = [program, interpreter].map(|path| program_name(&path.to_string_lossy()));
+    let needs = under_perf(&names);
     for (name, value) in needs.variables {
         let users = env::var_os(&name).unwrap_or_default();
         // A list of options can be added to. A single setting of the user's stays.

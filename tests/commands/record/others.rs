@@ -27,6 +27,21 @@ fn under_perf_the_program_keeps_its_signal_and_the_folder_needs_nothing_in_tmp()
     assert!(folder.json("top run --metric samples")["total"].as_u64() > Some(10));
 }
 
+/// `erl` is a shell script.
+#[test]
+fn erlangs_functions_have_their_names() {
+    if !can_record_with_perf() || !has_program("erlc") {
+        return;
+    }
+    let program = "-module(slow). -export([main/0]).
+        fib(N) when N < 2 -> N; fib(N) -> fib(N - 1) + fib(N - 2).
+        main() -> halt(fib(35) - 9227465).";
+    let folder = Scratch::new().and("slow.erl", format!("{program}\n"));
+    prepare(&folder, "erlc slow.erl");
+    assert_has(&folder.text("record -o run -- erl -noshell -s slow main"), "went on BEAM");
+    assert_sampled(&folder, "$slow:fib/1");
+}
+
 #[test]
 fn without_perf_or_its_permission_the_program_runs_and_the_manifest_has_the_remedy() {
     let refusing = "#!/bin/sh\n[ $1 = --version ] && echo 'perf version 6.1' && exit

@@ -17,27 +17,32 @@ pub struct UnderPerf {
     pub asks_for_dwarf: Vec<String>,
 }
 
-/// All that holds for a command that starts this program.
-pub fn under_perf(program: &str) -> UnderPerf {
+/// All that holds for a command with these names: its program's, and a script's interpreter's.
+pub fn under_perf(names: &[String]) -> UnderPerf {
     let entries: Vec<UnderPerf> =
         toml::from_str::<BTreeMap<String, UnderPerf>>(include_str!("../../launch/perf.toml"))
             .expect("the built-in file is valid")
             .into_values()
             .collect();
-    let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let mut all = UnderPerf::default();
     for entry in entries {
-        if is_for(&entry.programs, unversioned) {
+        if is_for(&entry.programs, names) {
             all.variables.extend(entry.variables);
             all.asks_for_dwarf.extend(entry.asks_for_dwarf);
         }
     }
-    for vm in BuiltIn::vms().filter(|vm| is_for(&vm.perf_programs, unversioned)) {
+    for vm in BuiltIn::vms().filter(|vm| is_for(&vm.perf_programs, names)) {
         all.variables.extend(vm.perf_variables.clone());
     }
     all
 }
 
-fn is_for(programs: &[String], program: &str) -> bool {
-    programs.is_empty() || programs.iter().any(|name| name == program)
+fn is_for(programs: &[String], names: &[String]) -> bool {
+    for name in names {
+        let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        if programs.iter().any(|program| program == unversioned) {
+            return true;
+        }
+    }
+    programs.is_empty()
 }
