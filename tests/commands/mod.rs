@@ -7,6 +7,7 @@ mod compiles;
 mod convert;
 mod diff;
 mod doctor;
+mod doctor_node;
 mod flame;
 mod own_code;
 mod processes;

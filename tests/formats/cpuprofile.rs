@@ -128,10 +128,15 @@ fn json_nested_a_million_deep_is_refused() {
 }
 
 #[test]
-fn a_heap_profile_is_named_and_refused() {
-    let text =
-        r#"{"head": {"callFrame": {"functionName": "(root)"}, "selfSize": 0, "children": []}}"#;
-    assert_has(&Scratch::with(text).error("top in"), "heap profile");
+fn a_heap_profile_weighs_stacks_by_their_bytes() {
+    let file = Scratch::with(
+        r#"{"head": {"callFrame": {"functionName": "(root)"}, "selfSize": 0, "children": [
+        {"callFrame": {"functionName": "load", "url": "a.js"}, "selfSize": 300, "id": 2, "children": [
+          {"callFrame": {"functionName": "push", "scriptId": "0"}, "selfSize": 50, "children": []}]}]},
+        "samples": [{"size": 112, "nodeId": 2}, {"size": 144, "nodeId": 2}], "samplingInterval": 96}"#,
+    );
+    assert_eq!(file.stacks("in"), ["load 188", "load;[boxed numbers] 112", "load;push 50"]);
+    assert_has(&file.text("top in"), "alive at its end");
 }
 
 #[test]

@@ -5,22 +5,30 @@
 //! needs no check of its own: it is an entry in `crates/vm/troubles/`.
 
 mod class_churn;
+mod class_per_call;
 mod code_cache_full;
+mod code_invalidated;
 mod compile_failed;
 mod compile_heavy;
 mod deopt_loop;
+mod dictionary_objects;
 mod explicit_gc;
 mod gc_heavy;
+mod heap_churn;
 mod heap_full;
 mod hot_call_not_inlined;
 mod hot_not_compiled;
 mod humongous_allocation;
+mod invalid_index;
 mod jit_held_back;
 pub(crate) mod library_call;
 mod lock_contention;
 mod long_compile_queue;
+mod many_shapes;
+mod regexp_backtracking;
 mod safepoint_stall;
 mod shared;
+mod slow_paths;
 mod thread_churn;
 
 pub(crate) use shared::case::Case;
@@ -44,6 +52,14 @@ pub(crate) const CHECKS: &[Check] = &[
     lock_contention::CHECK,
     thread_churn::CHECK,
     class_churn::CHECK,
+    class_per_call::CHECK,
+    code_invalidated::CHECK,
+    dictionary_objects::CHECK,
+    invalid_index::CHECK,
+    many_shapes::CHECK,
+    regexp_backtracking::CHECK,
+    heap_churn::NUMBERS,
+    heap_churn::OBJECTS,
     gc_heavy::CHECK,
     compile_heavy::CHECK,
 ];

@@ -18,6 +18,7 @@ pub static IMPORTERS: &[&dyn Importer] = &[
     &jvm::jfr::Jfr,
     &jvm::hprof::Hprof,
     &v8::cpuprofile::CpuProfile,
+    &v8::heapprofile::HeapProfile,
     &v8::chrome_trace::ChromeTrace,
     &v8::tick_log::V8TickLog,
     &exchange::speedscope::Speedscope,

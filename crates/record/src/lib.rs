@@ -17,6 +17,7 @@ mod launch;
 mod manifest;
 mod os;
 mod perf;
+mod script_lines;
 mod symbols;
 mod watch;
 

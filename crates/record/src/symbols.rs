@@ -3,6 +3,7 @@
 //! ```text
 //! jitlens,log-deopt                          deoptimisations were logged, even if there are none
 //! jitlens,symbol,0xb7c2a0,0xb7c3f1,_ZN2v8…   a C++ function that a tick hit, at its run-time place
+//! jitlens,lines,81,35,43,1                   the lengths of the lines of script 81
 //! ```
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +16,7 @@ use jitlens_model::manifest::Manifest;
 use object::{Object, ObjectKind, ObjectSegment, ObjectSymbol, ReadCache, SymbolKind};
 
 use crate::Folder;
+use crate::script_lines::Scripts;
 
 struct Log {
     path: PathBuf,
@@ -66,15 +68,18 @@ impl Log {
             additions: "jitlens,log-deopt\n".to_owned(),
         };
         let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+        let mut scripts = Scripts::default();
         let mut line = Vec::new();
         while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             log.whole += line.len() as u64;
             if line.starts_with(b"tick,") || line.starts_with(b"shared-library,") {
                 log.add_line(&String::from_utf8_lossy(&line));
             }
+            scripts.add_line(&line);
             line.clear();
         }
         log.cut = line;
+        log.additions += &scripts.additions();
         let addresses = &log.addresses;
         log.libraries
             .retain(|library| addresses.range(library.start..library.end).next().is_some());
@@ -84,11 +89,13 @@ impl Log {
     fn add_line(&mut self, line: &str) -> Option<()> {
         let fields: Vec<&str> = line.splitn(6, ',').collect();
         match fields[..] {
-            ["tick", pc, _, is_external, callback, _] => {
+            ["tick", pc, _, is_external, callback, rest] => {
                 self.addresses.insert(address(pc)?);
                 if is_external == "1" {
                     self.addresses.insert(address(callback)?);
                 }
+                // After the state comes the first frame, which can be the C++ that JavaScript called.
+                self.addresses.insert(address(rest.split(',').nth(1)?.trim_end())?);
             }
             ["shared-library", path, start, end, _] => {
                 let (start, end) = (address(start)?, address(end)?);

@@ -78,6 +78,32 @@ function sampleByInspector(thread) {
 }
 
 /**
+ * Samples what is allocated, garbage included. It opens no port.
+ * @returns {void}
+ */
+function sampleHeap() {
+  const { writeFileSync } = require("fs");
+  const session = new (require("inspector").Session)();
+  const file = `${__dirname}/out/node-${process.pid}-0.heapprofile`;
+  // Every small object's size divides it, which lets jitlens tell the size from a sample.
+  const samplingInterval = 2217600;
+  session.connect();
+  session.post("HeapProfiler.startSampling", {
+    samplingInterval,
+    ...{ includeObjectsCollectedByMinorGC: true, includeObjectsCollectedByMajorGC: true },
+  });
+  atExit(() => {
+    /** @type {any} */
+    let profile;
+    session.post("HeapProfiler.stopSampling", (_error, result) => (profile = result.profile));
+    session.disconnect();
+    // Fewer samples than this say nothing.
+    if (profile.samples.length < 20) return;
+    writeFileSync(file, JSON.stringify({ ...profile, samplingInterval, includesCollected: 1 }));
+  });
+}
+
+/**
  * The arguments with which jitlens starts `file`, or null if `file` is to run as it is.
  * @param {unknown} file
  * @param {{shell?: unknown, uid?: unknown, argv0?: unknown}} options
@@ -222,6 +248,10 @@ function main() {
     redirectSync(helper, "execFileSync");
   }
   if (usesInspector) sampleByInspector(threadId);
+  // An isolate has one heap sampler, and before V8 11 it forgets the garbage.
+  const options = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
+  const canSampleHeap = parseInt(process.versions.v8) >= 11 && !/--heap.prof/.test(options);
+  if (isMainThread && hasFlags && plan.mode === "full" && canSampleHeap) sampleHeap();
 }
 
 // Deno and Bun read NODE_OPTIONS too, and are recorded by variables of their own.

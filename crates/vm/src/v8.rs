@@ -1,8 +1,13 @@
 //! What V8's words mean, in its trace and in its tick log.
 
+mod regexp;
+mod work;
+
 use jitlens_model::VmId;
 
 use crate::BuiltIn;
+pub use regexp::has_nested_repetition;
+pub use work::{Work, pattern_of};
 
 pub const ID: VmId = VmId::built_in("V8");
 
@@ -11,6 +16,9 @@ pub const LAZY: &str = "lazy: something that the code relied on changed";
 
 /// Stands in a stack for a JavaScript function that V8's sampler left out, and that is not known.
 pub const SKIPPED_FRAME: &str = "[skipped function]";
+
+/// The last frame of a heap sample that is of numbers, each in an object of its own.
+pub const BOXED_NUMBERS: &str = "[boxed numbers]";
 
 /// Whether a deoptimisation of this kind (`deopt-eager`, `soft`, `deopt-lazy`, `dependency-change`)
 /// counts against the function. Lazy ones are caused elsewhere, and those about OSR are steps from

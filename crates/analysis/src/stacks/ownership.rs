@@ -5,7 +5,7 @@
 //! `--own` draws the line elsewhere.
 
 use jitlens_model::{Column, Function, FunctionId, FunctionKind, Profile, StackId, TierClass};
-use jitlens_vm::{Names, Rules, Vm};
+use jitlens_vm::{Names, Rules, Vm, v8};
 use regex::Regex;
 
 use super::classifier::Classifier;
@@ -95,6 +95,8 @@ impl Judge<'_> {
             FunctionKind::Stub | FunctionKind::Kernel | FunctionKind::Label => false,
             FunctionKind::Managed => {
                 let is_builtin = self.has_files && function.file.is_none();
+                // It stands for a function that is not known, so no other may be charged for it.
+                let is_builtin = is_builtin && self.profile.name(id) != v8::SKIPPED_FRAME;
                 !(is_builtin && self.vms.iter().any(|vm| vm.builtins_have_no_file))
             }
             // An address in a binary of the program's is its code, whatever it is called.

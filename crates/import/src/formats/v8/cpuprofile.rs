@@ -34,6 +34,9 @@ impl Importer for CpuProfile {
     }
 
     fn sniff(&self, head: &[u8]) -> Confidence {
+        if has_path(head, &["head", "selfSize"]) {
+            return Confidence::No;
+        }
         let path = ["result", "profile", "nodes", "callFrame"];
         let has_nodes = (0..3).any(|wrappers| has_path(head, &path[wrappers..]));
         if has_nodes
@@ -52,10 +55,8 @@ impl Importer for CpuProfile {
         let mut part = Part::default();
         let outcome = part.read(&mut json, out);
         if part.is_of_heap {
-            return Err(Error::invalid(
-                "this is a V8 heap profile, not a profile that can be read",
-            )
-            .with_help("record CPU time with `node --cpu-prof`"));
+            return Err(Error::invalid("this is a V8 heap profile, and no CPU profile")
+                .with_help("read it with `--format heapprofile`"));
         }
         json.finish(outcome, !part.nodes.is_empty(), out)?;
         if part.nodes.is_empty() {

@@ -25,7 +25,7 @@ pub(super) enum Kind {
     /// Named `TAG:NAME`, as V8 spells it for perf.
     Stub,
     /// Named by its path.
-    Library,
+    Library { start: u64 },
 }
 
 /// What a `code-source-info` line says of a function's code.
@@ -55,6 +55,10 @@ impl Code {
 
     pub(super) fn is_machine_code(&self) -> bool {
         !matches!(self.kind, Kind::Function(None | Some(KnownTier::INTERPRETED)))
+    }
+
+    pub(super) fn is_library(&self) -> bool {
+        matches!(self.kind, Kind::Library { .. })
     }
 
     pub(super) fn is_builtin(&self) -> bool {
@@ -89,7 +93,7 @@ impl Code {
             Kind::Stub => {
                 Frame::of(out.function(Symbol::new(&text_of(&self.name), FunctionKind::Stub)))
             }
-            Kind::Library => {
+            Kind::Library { .. } => {
                 let path = text_of(&self.name);
                 let name = format!("[{}]", base_name(&path).trim_matches(['[', ']']));
                 let symbol = Symbol::new(&name, FunctionKind::Native);

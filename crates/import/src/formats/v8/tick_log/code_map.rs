@@ -80,7 +80,7 @@ impl CodeMap {
             }
             self.forget(old);
         }
-        let code = self.codes.add(Kind::Library, path.into());
+        let code = self.codes.add(Kind::Library { start: range.start }, path.into());
         self.libraries.0.insert(range.start, Extent { end: range.end, code });
         self.forget(range);
     }
@@ -135,8 +135,10 @@ impl CodeMap {
         }
         let mut call = self.find(address);
         // Machine code returns to the instruction after the call. The interpreter stays at it.
+        // An address in a library is the start of the C++ function that JavaScript called.
         if let Some(call) = &mut call
             && self.codes[call.code].is_machine_code()
+            && !self.codes[call.code].is_library()
         {
             call.offset = call.offset.saturating_sub(1);
         }

@@ -26,7 +26,6 @@ pub(super) struct PlacedTick {
     /// The innermost caller.
     pub(super) call: Option<CallId>,
     pub(super) leaf: Option<Spot>,
-    pub(super) address: u64,
     pub(super) state: u8,
     /// The innermost caller is from the top of the machine's stack, so no frame was skipped.
     pub(super) has_top: bool,
@@ -66,7 +65,6 @@ impl Paths {
             time: tick.time,
             call,
             leaf: code.find(tick.leaf),
-            address: tick.leaf,
             state: tick.state.try_into().unwrap_or(u8::MAX),
             has_top: top.is_some(),
         });

@@ -80,6 +80,9 @@ impl Namer<'_> {
 
     #[inline]
     fn push_spot(&mut self, parent: Option<StackId>, spot: Spot, out: &mut Builder) -> StackId {
+        if let Some(frame) = self.native_frame(spot, out) {
+            return out.stack(parent, frame);
+        }
         if self.detail == Detail::Plain || self.codes[spot.code].source.is_none() {
             let frame = self.codes[spot.code].frame(out);
             return out.stack(parent, frame);
@@ -155,28 +158,29 @@ impl Namer<'_> {
         };
         let code = &self.codes[leaf.code];
         self.counts.unrestored += u64::from(self.detail == Detail::Plain && code.is_builtin());
-        if code.kind == Kind::Library {
-            if let Some(frame) = self.native_frame(tick.address, leaf.code, out) {
-                return out.stack(stack, frame);
+        if code.is_library() {
+            match (self.native_frame(leaf, out), stack) {
+                (None, _) => self.counts.unnamed_native += 1,
+                // The function that JavaScript called is the one that is running.
+                (Some(frame), Some(stack)) if out.profile().stacks[stack].frame == frame => {
+                    return stack;
+                }
+                _ => {}
             }
-            self.counts.unnamed_native += 1;
         }
         self.push_spot(stack, leaf, out)
     }
 
-    fn native_frame(
-        &mut self,
-        address: u64,
-        library: CodeId,
-        out: &mut Builder,
-    ) -> Option<FrameId> {
+    fn native_frame(&mut self, spot: Spot, out: &mut Builder) -> Option<FrameId> {
+        let Kind::Library { start } = self.codes[spot.code].kind else { return None };
+        let address = start.saturating_add(spot.offset.into());
         let (_, symbol) = self.symbols.range_mut(..=address).next_back()?;
         if address >= symbol.end {
             return None;
         }
         if symbol.frame.is_none() {
             let mangled = symbol.mangled.to_str_lossy();
-            let (name, path) = (demangle_name(&mangled), text_of(&self.codes[library].name));
+            let (name, path) = (demangle_name(&mangled), text_of(&self.codes[spot.code].name));
             let named = Symbol { module: Some(&path), ..Symbol::new(&name, FunctionKind::Native) };
             let function = out.function(named);
             symbol.frame = Some(out.frame(Frame::of(function)));
@@ -189,7 +193,7 @@ impl Namer<'_> {
         if self.has_old_states && state >= 2 {
             state = state.saturating_add(2);
         }
-        let is_native = tick.leaf.is_some_and(|leaf| self.codes[leaf.code].kind == Kind::Library);
+        let is_native = tick.leaf.is_some_and(|leaf| self.codes[leaf.code].is_library());
         match state {
             // JavaScript has called into V8's C++, for a slow path.
             0 if is_native => Activity::Runtime,
