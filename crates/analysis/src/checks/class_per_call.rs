@@ -25,7 +25,7 @@ const ONE_CALLER: f64 = 0.9;
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     let paths = SlowPaths::of(case)?;
     for mut culprit in paths.costly(is_sign) {
-        let writes = paths.weight_in(culprit.function, |stack| stack.is_in(Work::CachedWrite));
+        let writes = paths.weight_in(culprit.function, is_write);
         let lesser = writes.min(culprit.weight - writes);
         if !case.is_at_least(lesser, LEAST_SHARE, LEAST_SAMPLES) {
             continue;
@@ -40,7 +40,10 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
         ));
         let share = percent(case.share(writes).unwrap_or_default());
         finding.saw(format!("its writes meet many shapes, and take {share} of the samples"));
-        finding.leads_to = vec![many_shapes::CHECK.id];
+        // The caller's reads of the new objects are an effect.
+        found
+            .findings
+            .retain(|it| it.kind != many_shapes::CHECK.id || it.function_id != Some(caller));
         found.findings.push(finding);
         found.rests_on_stacks = true;
     }
@@ -48,7 +51,11 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
 }
 
 fn is_sign(stack: &SlowStack) -> bool {
-    stack.is_optimised && (stack.is_in(Work::CachedWrite) || stack.is_in(Work::GenericNew))
+    is_write(stack) || stack.is_optimised && stack.is_in(Work::GenericNew)
+}
+
+fn is_write(stack: &SlowStack) -> bool {
+    stack.is_optimised && stack.is_in(Work::CachedWrite)
 }
 
 fn only_caller(

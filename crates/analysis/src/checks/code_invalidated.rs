@@ -4,11 +4,12 @@ use jitlens_model::jit::JitKind;
 use jitlens_model::{Nanos, Signal, TierClass};
 use jitlens_vm::v8::Work;
 
+use super::dictionary_objects;
 use super::shared::blame::Culprit;
 use super::shared::case::{Case, Lack, SECOND};
 use super::shared::check::{Check, Found};
 use super::shared::methods::MethodFacts;
-use super::slow_paths::{SlowPaths, finding, is_costly};
+use super::slow_paths::{SlowPaths, SlowStack, finding, is_costly};
 use crate::words::{count, percent};
 
 pub(super) const CHECK: Check =
@@ -29,7 +30,12 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
         if changes < LEAST_CHANGES {
             continue;
         }
-        let weight = unoptimised_weight(case, method)?;
+        // Code that is compiled while its prototypes are in flux reads through inline caches.
+        let paths = SlowPaths::of(case)?;
+        let is_cached_read =
+            |stack: &SlowStack| stack.is_optimised && stack.is_in(Work::CachedRead);
+        let weight =
+            unoptimised_weight(case, method)? + paths.weight_in(method.function, is_cached_read);
         if !is_costly(case, weight) {
             continue;
         }
@@ -40,8 +46,10 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
             count(changes as u64)
         );
         let mut finding = finding(case, culprit, CHECK.id, &predicate);
-        finding.saw(format!("it runs unoptimised in {} of the samples", percent(finding.rank())));
-        finding.evidence.extend(changer(case));
+        let share = percent(finding.rank());
+        finding.saw(format!("it runs unoptimised or in inline caches in {share} of the samples"));
+        finding.leads_to = vec![dictionary_objects::CHECK.id];
+        finding.evidence.extend(changer(case, &paths));
         found.findings.push(finding);
     }
     Ok(())
@@ -69,8 +77,7 @@ fn unoptimised_weight(case: &Case<'_>, method: &MethodFacts<'_>) -> Result<u64, 
 }
 
 /// Who was seen to reshape an object.
-fn changer(case: &Case<'_>) -> Option<String> {
-    let paths = SlowPaths::of(case).ok()?;
+fn changer(case: &Case<'_>, paths: &SlowPaths<'_, '_>) -> Option<String> {
     let culprit = *paths.culprits(|stack| stack.work.contains(&Work::Reshaping)).first()?;
     let name = case.profile.name(culprit.function);
     Some(format!("{name} was seen to define or delete properties, and may make the change"))

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use jitlens_model::graph::CallGraph;
 use jitlens_model::{
     Amount, Column, Error, Metric, Profile, Result, Sample, Samples, Source, StackId, TableId,
-    Topic, Weights,
+    Topic, Unit, Weights,
 };
 
 /// One metric of a profile, over all the tables that have it.
@@ -145,15 +145,25 @@ fn names<'a>(metrics: impl IntoIterator<Item = &'a Metric>) -> String {
 /// The metrics that every file with stacks has.
 pub(crate) fn common_metrics(profile: &Profile) -> Vec<&Metric> {
     let mut metrics = profile.metrics();
-    for source in profile.sources.iter().filter(|source| source.has_stacks()) {
+    for source in profile.sources.iter().filter(|it| it.has_stacks() && !is_supplement(it)) {
         metrics.retain(|metric| source.metrics.iter().any(|own| own.adds_to(metric)));
     }
     metrics
 }
 
+/// Whether a file of a recording only adds what was allocated to its process's samples of time.
+fn is_supplement(source: &Source) -> bool {
+    source.link.is_in_manifest && source.metrics.iter().all(|metric| metric.unit == Unit::Bytes)
+}
+
 /// Files add up only if each of them measures the same thing.
 fn shared_metric<'a>(profile: &'a Profile, name: Option<&str>) -> Result<&'a Metric> {
-    let mut sources = profile.sources.iter().filter(|source| source.has_stacks());
+    let supplements = profile.sources.iter().filter(|source| is_supplement(source));
+    let mut added = supplements.flat_map(|source| &source.metrics);
+    if let Some(metric) = added.find(|metric| Some(metric.name.as_str()) == name) {
+        return Ok(metric);
+    }
+    let mut sources = profile.sources.iter().filter(|it| it.has_stacks() && !is_supplement(it));
     let first = sources.next().ok_or_else(|| no_stacks(profile))?;
     let metric = metric_of(first, name)?;
     for source in sources {
