@@ -2,5 +2,5 @@
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jitlens_fuzz::read(
     bytes,
-    &["cpuprofile", "chrome-trace", "speedscope", "firefox", "jmh", "manifest"]
+    &["cpuprofile", "heapprofile", "chrome-trace", "speedscope", "firefox", "jmh", "manifest"]
 ));

@@ -133,7 +133,7 @@ fn a_heap_profile_weighs_stacks_by_their_bytes() {
         r#"{"head": {"callFrame": {"functionName": "(root)"}, "selfSize": 0, "children": [
         {"callFrame": {"functionName": "load", "url": "a.js"}, "selfSize": 300, "id": 2, "children": [
           {"callFrame": {"functionName": "push", "scriptId": "0"}, "selfSize": 50, "children": []}]}]},
-        "samples": [{"size": 112, "nodeId": 2}, {"size": 144, "nodeId": 2}], "samplingInterval": 96}"#,
+        "samples": [{"size": 112, "nodeId": 2}, {"size": 144, "nodeId": 2}], "samplingInterval": 104}"#,
     );
     assert_eq!(file.stacks("in"), ["load 188", "load;[boxed numbers] 112", "load;push 50"]);
     assert_has(&file.text("top in"), "alive at its end");

@@ -85,8 +85,8 @@ function sampleHeap() {
   const { writeFileSync } = require("fs");
   const session = new (require("inspector").Session)();
   const file = `${__dirname}/out/node-${process.pid}-0.heapprofile`;
-  // Every small object's size divides it, which lets jitlens tell the size from a sample.
-  const samplingInterval = 2217600;
+  // 8 past a multiple of every small size, which lets jitlens tell the size from a sample.
+  const samplingInterval = 2217608;
   session.connect();
   session.post("HeapProfiler.startSampling", {
     samplingInterval,

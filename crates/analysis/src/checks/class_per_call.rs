@@ -23,7 +23,7 @@ const LEAST_SAMPLES: f64 = 20.0;
 const ONE_CALLER: f64 = 0.9;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
-    let paths = SlowPaths::of(case)?;
+    let paths = SlowPaths::with_true_callers(case)?;
     for mut culprit in paths.costly(is_sign) {
         let writes = paths.weight_in(culprit.function, is_write);
         let lesser = writes.min(culprit.weight - writes);

@@ -9,7 +9,7 @@ use super::shared::blame::Culprit;
 use super::shared::case::{Case, Lack, SECOND};
 use super::shared::check::{Check, Found};
 use super::shared::methods::MethodFacts;
-use super::slow_paths::{SlowPaths, SlowStack, finding, is_costly};
+use super::slow_paths::{SlowPaths, SlowStack, finding, is_costly, is_javascript};
 use crate::words::{count, percent};
 
 pub(super) const CHECK: Check =
@@ -22,7 +22,7 @@ const ONE_CHANGE: Nanos = SECOND / 1000;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     // Other VMs discard code for ordinary reasons too.
-    if case.study.vm().and_then(|vm| vm.remedy(CHECK.id)).is_none() {
+    if !is_javascript(case)? {
         return Ok(());
     }
     for method in case.methods().all.values().filter(|it| it.events.len() >= LEAST_CHANGES) {

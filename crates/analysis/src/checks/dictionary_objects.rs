@@ -14,7 +14,7 @@ use crate::words::percent;
 pub(super) const CHECK: Check = Check { id: "dictionary-objects", needs: &[Signal::Samples], run };
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
-    let paths = SlowPaths::of(case)?;
+    let paths = SlowPaths::with_true_callers(case)?;
     // Writes alone show nothing, since megamorphic ones use the same stub.
     for mut culprit in paths.costly(|stack| is_optimised_in(stack, Work::CachedRead)) {
         culprit.weight +=

@@ -11,7 +11,7 @@ use super::gc_heavy;
 use super::shared::blame::{Blame, Culprit};
 use super::shared::case::{Case, Lack};
 use super::shared::check::{Check, Found};
-use super::slow_paths::{SlowPaths, finding};
+use super::slow_paths::{SlowPaths, finding, is_javascript};
 use crate::words::{bytes, percent};
 
 pub(super) const OBJECTS: Check =
@@ -33,7 +33,7 @@ struct Churn {
 }
 
 fn objects(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
-    if let Some(churn) = churn(case, OBJECTS.id).filter(|churn| !churn.is_of_numbers) {
+    if let Some(churn) = churn(case)?.filter(|churn| !churn.is_of_numbers) {
         let predicate = "allocates objects so fast that making and collecting them is costly";
         report(case, churn, OBJECTS.id, predicate, found);
     }
@@ -41,7 +41,7 @@ fn objects(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
 }
 
 fn numbers(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
-    if let Some(churn) = churn(case, NUMBERS.id).filter(|churn| churn.is_of_numbers) {
+    if let Some(churn) = churn(case)?.filter(|churn| churn.is_of_numbers) {
         let predicate = "boxes each number that it stores, in an object of its own";
         report(case, churn, NUMBERS.id, predicate, found);
     }
@@ -56,9 +56,17 @@ fn report(case: &Case<'_>, churn: Churn, kind: &'static str, predicate: &str, fo
     found.rests_on_stacks = true;
 }
 
-/// `None` too if the VM has no remedy for this `kind`.
-fn churn(case: &Case<'_>, kind: &str) -> Option<Churn> {
-    case.study.vm()?.remedy(kind)?;
+fn churn(case: &Case<'_>) -> Result<Option<Churn>, Lack> {
+    if !is_javascript(case)? {
+        return Ok(None);
+    }
+    if case.rows(metrics::ALLOC).next().is_none() {
+        return Err(Lack("there are no samples of allocation"));
+    }
+    Ok(heavy_allocator(case))
+}
+
+fn heavy_allocator(case: &Case<'_>) -> Option<Churn> {
     let (allocator, part) = case.main_culprit(metrics::ALLOC)?;
     let function = namesake_in_time(case, allocator.function)?;
     let collecting = case.study.activities().ok()?.get(Activity::Gc);

@@ -18,7 +18,7 @@ pub(super) const CHECK: Check = Check { id: "invalid-index", needs: &[Signal::Sa
 const LEAST_SAMPLES: f64 = 3.0;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
-    let paths = SlowPaths::of(case)?;
+    let paths = SlowPaths::with_true_callers(case)?;
     for culprit in paths.costly(is_generic_read) {
         if !case.is_at_least(paths.weight_in(culprit.function, spells_its_key), 0.0, LEAST_SAMPLES)
         {

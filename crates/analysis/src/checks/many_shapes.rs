@@ -14,7 +14,7 @@ pub(super) const CHECK: Check = Check { id: "many-shapes", needs: &[Signal::Samp
 const NOTED_SHARE: f64 = 0.03;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
-    let paths = SlowPaths::of(case)?;
+    let paths = SlowPaths::with_true_callers(case)?;
     let costly = paths.costly(|stack| stack.is_in(Work::MegamorphicRead));
     for &culprit in &costly {
         let predicate = "reads properties from objects of many shapes, so each read is a lookup";

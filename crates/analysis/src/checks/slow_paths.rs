@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use jitlens_model::{FunctionId, StackId, TierClass};
+use jitlens_model::{FunctionId, Signal, StackId, TierClass};
 use jitlens_vm::v8::Work;
 
 use super::shared::blame::{Blame, Culprit};
 use super::shared::case::{Case, Lack};
 use super::shared::finding::Finding;
 
-/// No function of eslint or tsc has a tenth of this in any one slow path.
+/// No function of eslint or tsc comes near this in any one slow path.
 const COSTLY_SHARE: f64 = 0.15;
 /// Fewer are start-up, whatever their share.
 const COSTLY_SAMPLES: f64 = 100.0;
@@ -43,11 +43,11 @@ impl<'a, 'p> SlowPaths<'a, 'p> {
     pub(super) fn of(case: &'a Case<'p>) -> Result<Self, Lack> {
         let profile = case.profile;
         let time = case.time()?;
-        let work_of = profile.functions.map(|function| Work::of(&profile.strings[function.name]));
         let mut stacks = Vec::new();
-        if work_of.values().all(Option::is_none) {
+        if !is_javascript(case)? {
             return Ok(Self { case, stacks });
         }
+        let work_of = profile.functions.map(|function| Work::of(&profile.strings[function.name]));
         for (stack, &weight) in time.self_by_stack().iter().filter(|(_, weight)| **weight > 0) {
             let Some(caller) = case.study.ownership().nearest_own(stack) else { continue };
             let outwards = std::iter::successors(Some(stack), |&it| profile.stacks[it].parent);
@@ -68,6 +68,15 @@ impl<'a, 'p> SlowPaths<'a, 'p> {
             }
         }
         Ok(Self { case, stacks })
+    }
+
+    /// Like [`Self::of`], for a check that would blame the wrong function if a builtin hid its
+    /// caller.
+    pub(super) fn with_true_callers(case: &'a Case<'p>) -> Result<Self, Lack> {
+        if is_javascript(case)? && !case.profile.records(Signal::BuiltinCallers) {
+            return Err(Lack("the samples do not show which function called a builtin"));
+        }
+        Self::of(case)
     }
 
     /// The functions that have wanted samples, the heaviest first.
@@ -99,6 +108,12 @@ impl<'a, 'p> SlowPaths<'a, 'p> {
         let profile = self.case.profile;
         self.stacks.iter().filter(move |stack| profile.leaf(stack.caller).function == function)
     }
+}
+
+/// Whether the VM has these slow paths, which is so if it has remedies for them.
+pub(super) fn is_javascript(case: &Case<'_>) -> Result<bool, Lack> {
+    let vm = case.study.vm().ok_or(Lack("the VM is not known"))?;
+    Ok(vm.remedy("many-shapes").is_some())
 }
 
 pub(super) fn is_costly(case: &Case<'_>, weight: u64) -> bool {

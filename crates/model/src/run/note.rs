@@ -56,6 +56,8 @@ pub enum Signal {
     QueueLengths,
     /// Which frames of a sample were interpreted.
     InterpretedFrames,
+    /// Which function called a builtin that has no frame of its own.
+    BuiltinCallers,
     /// Listings of machine code.
     Listings,
     /// Each garbage collection, with its cause.

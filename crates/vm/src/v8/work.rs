@@ -78,5 +78,5 @@ fn find(table: &[(&str, Work)], name: &str) -> Option<Work> {
 /// The regular expression that a frame is the compiled code of.
 pub fn pattern_of(name: &str) -> Option<&str> {
     let pattern = name.strip_prefix("RegExp:")?;
-    if pattern.starts_with(':') { None } else { Some(pattern) }
+    if pattern.starts_with(':') { None } else { Some(pattern.trim_start()) }
 }

@@ -141,10 +141,11 @@ impl Heap {
         keep(&mut self.samples, sample)
     }
 
-    /// By node. A sample stands for the fewest whole objects that exceed the interval, so with an
-    /// interval that all small sizes divide, the excess is the size of one object.
+    /// By node. A sample stands for the fewest whole objects that exceed the interval. With an
+    /// interval just past a multiple of all small sizes, no two of them give the same total.
     fn bytes_of_numbers(&self) -> HashMap<u64, u64> {
-        let size = self.interval.and_then(|interval| interval.checked_add(NUMBER_BYTES));
+        let size =
+            self.interval.and_then(|interval| interval.checked_next_multiple_of(NUMBER_BYTES));
         let mut bytes = HashMap::<u64, u64>::default();
         for sample in self.samples.iter().filter(|sample| Some(sample.bytes) == size) {
             let sum = bytes.entry(sample.node).or_default();

@@ -39,6 +39,7 @@ const SIGNALS: &[(Signal, &str)] = &[
     (Signal::Inlining, "inlining"),
     (Signal::CodeCache, "code_cache"),
     (Signal::InterpretedFrames, "interpreted_frames"),
+    (Signal::BuiltinCallers, "builtin_callers"),
     (Signal::Listings, "listings"),
     (Signal::Collections, "collections"),
     (Signal::Safepoints, "safepoints"),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 use foldhash::HashMap;
 use jitlens_model::jit::JitCoverage;
-use jitlens_model::{Builder, Error, LossKind, Metric, Nanos, Result, TableId, Topic};
+use jitlens_model::{Builder, Error, LossKind, Metric, Nanos, Result, Signal, TableId, Topic};
 use jitlens_vm::labels::KnownTier;
 use jitlens_vm::v8;
 
@@ -30,6 +30,7 @@ pub(super) struct Log {
     table: Option<TableId>,
     counts: Counts,
     has_code: bool,
+    has_plain_ticks: bool,
     records_deopts: bool,
     last_time: Option<Nanos>,
 }
@@ -212,6 +213,7 @@ impl Log {
         if !(is_full && isolate.has_positions) {
             self.counts.without_inlining += isolate.paths.ticks.len() as u64;
         }
+        self.has_plain_ticks |= !is_full;
         self.counts.changed_scripts += isolate.positions.drop_changed_scripts(&isolate.code.codes);
         let table = *self.table.get_or_insert_with(|| out.table([Metric::samples()]));
         let mut namer = Namer {
@@ -235,6 +237,9 @@ impl Log {
         let source = out.source();
         source.vm = Some(v8::ID);
         source.uptime_at_zero = Some(0);
+        if self.table.is_some() && !self.has_plain_ticks {
+            source.signals.push(Signal::BuiltinCallers);
+        }
         if self.has_code {
             source.jit = Some(JitCoverage {
                 every_compilation: true,
