@@ -261,7 +261,8 @@ impl<'a> Case<'a> {
         finding.evidence = evidence;
         if method.is_ambiguous && method.own > 0 {
             finding.saw(
-                "the share is that of all functions of this name, which the files do not tell apart",
+                "the share is that of all functions of this name, which the files do not tell \
+                 apart",
             );
         }
         finding
