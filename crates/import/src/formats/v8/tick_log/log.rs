@@ -196,7 +196,7 @@ impl Log {
 
     pub(super) fn tick(&mut self, tick: &Tick, fresh: &[u64], out: &mut Builder) {
         let Isolate { paths, code, .. } = &mut self.isolate;
-        paths.add(tick, fresh, code);
+        paths.add(tick, fresh, code, out);
         let message = "V8's buffer overflowed, and it dropped ticks";
         out.lose_many(LossKind::Dropped, message, tick.follows_overflow.into());
         self.counts.all += 1;

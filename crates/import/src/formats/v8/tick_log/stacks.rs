@@ -63,7 +63,7 @@ impl Namer<'_> {
             usual_frames = self.usual_frames(paths, out);
         }
         for tick in &paths.ticks {
-            let mut stack = tick.call.map(|call| stacks[call as usize]);
+            let mut stack = tick.call.map(|call| stacks[call as usize]).or(tick.stack);
             if let Some(clues) = &clues {
                 let skipped = clues.skipped_in(tick, self.codes);
                 stack = self.push_skipped(stack, skipped, &usual_frames, out);
