@@ -60,7 +60,7 @@ class Services {
 
     static long readFile(boolean mended) throws IOException {
         InputStream raw = new FileInputStream(file);
-        try (DataInputStream in = new DataInputStream(mended ? new BufferedInputStream(raw) : raw)) {
+        try (var in = new DataInputStream(mended ? new BufferedInputStream(raw) : raw)) {
             long sum = 0;
             for (int i = 0; i < 100_000; i++) sum += in.readByte();
             return sum;
@@ -103,7 +103,7 @@ class Services {
     static long nameCaller(boolean mended) {
         long hash = 0;
         for (int i = 0; i < 1000; i++) {
-            String name = mended ? "nameCaller" : new Throwable().getStackTrace()[0].getMethodName();
+            var name = mended ? "nameCaller" : new Throwable().getStackTrace()[0].getMethodName();
             hash = 31 * hash + name.length();
         }
         return hash;
@@ -128,7 +128,7 @@ class Services {
 
     static long readNumbers(boolean mended) throws IOException {
         InputStream raw = new FileInputStream(file);
-        try (DataInputStream in = new DataInputStream(mended ? new BufferedInputStream(raw) : raw)) {
+        try (var in = new DataInputStream(mended ? new BufferedInputStream(raw) : raw)) {
             long sum = 0;
             for (int i = 0; i < 12_000; i++) sum += in.readLong();
             return sum;

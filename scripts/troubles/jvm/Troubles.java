@@ -5,7 +5,7 @@ import java.util.TreeMap;
 
 /**
  * Runs a troubled task and then its mended twin, each on a thread of its own, and prints how many
- * times as much CPU time the first takes. The arguments are kinds of finding; with none it runs all.
+ * times as much CPU time the first takes. The arguments are kinds of finding, by default all.
  */
 public class Troubles {
     /** Does one small round of work. */
