@@ -160,3 +160,99 @@ fn perf_data_is_read_through_the_real_perf() {
         "`perf script` cannot read",
     );
 }
+
+#[test]
+fn frames_that_lost_their_indent_are_still_frames() {
+    let sample = format!("app 7 cycles:\n{}\n", FRAMES.replace("\t            ", ""));
+    let scratch = Scratch::with(sample.repeat(3));
+    assert_eq!(scratch.stacks("in"), ["main;hash 3"]);
+    assert!(scratch.losses().is_empty());
+}
+
+#[test]
+fn the_kinds_of_core_of_a_hybrid_cpu_share_a_metric() {
+    let sample = |period, event| format!("app 7 1.000001: {period} {event}:\n{FRAMES}\n");
+    for (small, large, metric) in [
+        ("cpu_atom/cycles/P", "cpu_core/cycles/P", "cycles:P"),
+        ("armv8_cortex_a53/cycles:u/", "armv8_cortex_a72/cycles:u/", "cycles:u"),
+    ] {
+        let other = sample(900, "cpu_core/instructions/");
+        let scratch = Scratch::with(sample(5, small) + &other + &sample(20, large));
+        let top = scratch.json("top in");
+        assert_eq!((&top["metric"]["name"], &top["total"]), (&metric.into(), &25.into()));
+        assert_eq!(scratch.json("top in --metric samples")["total"], 2);
+    }
+}
+
+/// One sample on a thread. The frames are leaf first, each with its module.
+fn sample_on(thread: &str, frames: &[&str]) -> String {
+    let lines: String = frames.iter().map(|frame| format!("\t     2f0 {frame}\n")).collect();
+    format!("{thread} 7 1.000001: 1 cycles:\n{lines}\n")
+}
+
+#[test]
+fn a_method_of_dotnet_or_openj9_is_one_row_with_its_tiers() {
+    let dotnet = ("bool [shop] Cart::Has(int32[])", ["[QuickJitted]", "[OptimizedTier1]"]);
+    let openj9 = ("shop/Cart.find_all(I)[Lshop/Item;", ["_warm", "_very-hot"]);
+    for (name, marks) in [dotnet, openj9] {
+        let sample = |mark| sample_on("app", &[&format!("{name}{mark}+0x9 (/tmp/perf-7.map)")]);
+        let rows = Scratch::with(marks.map(sample).concat()).json("top in")["functions"].clone();
+        assert_eq!(column(&rows, "name"), [name]);
+        assert_eq!(
+            column(&rows[0]["tiers"], "tier"),
+            marks.map(|it| it.trim_matches(['[', ']', '_']))
+        );
+    }
+    let native = Scratch::with(sample_on("app", &["keep_warm (/srv/app)"]));
+    assert_eq!(native.stacks("in"), ["keep_warm 1"]);
+}
+
+#[test]
+fn dotnets_unnamed_runtime_is_not_the_application() {
+    let (runtime, code) =
+        ("[unknown] (/dn/libcoreclr.so)", "[unknown] (/memfd:doublemapper (deleted))");
+    let scratch = Scratch::with(
+        sample_on("dotnet", &[code, runtime])
+            + &sample_on("dotnet", &["[unknown] (/dn/System.Linq.dll)", runtime])
+            + &sample_on("dotnet", &["memset (/lib/libc.so.6)", runtime, code, runtime])
+            + &sample_on("dotnet", &[runtime, "[unknown] (/dn/libclrjit.so)", runtime, code]),
+    );
+    assert_eq!(scratch.split("in"), ["application 2", "compile 1", "runtime 1"]);
+}
+
+#[test]
+fn a_stripped_deno_or_bun_is_not_the_application_and_gets_its_own_advice() {
+    for program in ["deno", "bun"] {
+        let binary = format!("[unknown] (/opt/{program})");
+        let scratch = Scratch::with(
+            sample_on(program, &["JS:*score /a.js:1:1 (/tmp/perf-7.map)", &binary])
+                + &sample_on("worker", &[&binary, "start_thread (/lib/libc.so.6)"]),
+        );
+        assert_eq!(scratch.split("in"), ["application 1", "unattributed 1"]);
+        assert_has(&scratch.text("split in"), &format!("{program} "));
+    }
+    let deno = Scratch::with(sample_on(
+        "deno",
+        &["[unknown] (/opt/deno)", "JS:*f a.js:1:1 (/tmp/perf-7.map)"],
+    ));
+    assert!(!deno.text("split in").contains("node"));
+}
+
+#[test]
+fn openj9_is_not_taken_for_hotspot() {
+    let frames = ["JVM_NanoTime (/j9/libjvm.so)", "bytecodeLoop (/j9/libj9vm29.so)"];
+    let split = Scratch::with(sample_on("main", &frames)).json("split in");
+    assert_eq!(split["vms"], serde_json::json!(["OpenJ9"]));
+}
+
+#[test]
+fn truffles_compiler_is_not_the_application() {
+    let java = "void java.util.ArrayList.grow() (/tmp/perf-7.map)";
+    let vm = "JavaCalls::call_helper (/jdk/libjvm.so)";
+    let scratch = Scratch::with(
+        sample_on("TruffleCompiler", &[java, vm])
+            + &sample_on("pool-1", &["[unknown] (/jdk/libjvmcicompiler.so)", vm])
+            + &sample_on("java", &[java, vm]),
+    );
+    assert_eq!(scratch.split("in"), ["application 1", "compile 2"]);
+}

@@ -108,6 +108,17 @@ impl Scratch {
             .collect()
     }
 
+    /// `ACTIVITY WEIGHT` for each activity of `split WORDS` that has any weight.
+    pub(crate) fn split(&self, words: &str) -> Vec<String> {
+        let mut rows = Vec::new();
+        for row in self.json(&format!("split {words}"))["activities"].as_array().unwrap() {
+            if row["value"] != 0 {
+                rows.push(format!("{} {}", row["name"].as_str().unwrap(), row["value"]));
+            }
+        }
+        rows
+    }
+
     /// The kind of each loss of `in`.
     pub(crate) fn losses(&self) -> Vec<String> {
         column(&self.json("in")["losses"], "kind")

@@ -195,7 +195,10 @@ impl Study {
     /// The VMs whose rules divide the samples. There are none under `--rule`.
     pub fn vms(&self) -> Vec<&Vm> {
         let all: Vec<&Vm> = self.rules.vms().collect();
-        self.classifier().vms.iter().map(|&index| all[index]).collect()
+        let mut vms: Vec<&Vm> = self.classifier().vms.iter().map(|&index| all[index]).collect();
+        let replaced: Vec<_> = vms.iter().filter_map(|vm| vm.instead_of.as_ref()).collect();
+        vms.retain(|vm| !replaced.contains(&&vm.id));
+        vms
     }
 
     /// The VM to give advice for: one that a file names, else the one that the frames show. `None`

@@ -17,6 +17,8 @@ pub struct Vm {
     pub is_untried: bool,
     /// It runs inside another program, as LLVM does, and that host's advice is the more useful.
     pub is_embedded: bool,
+    /// Where both are recognised, this VM is named and gives the advice. The other's rules stay.
+    pub instead_of: Option<VmId>,
     /// Its own binaries.
     pub modules: Patterns,
     /// Labels of tiers that only this VM has.

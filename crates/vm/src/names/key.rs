@@ -154,6 +154,12 @@ fn split_parameters(name: &str) -> (&str, Option<&str>) {
     if function.is_empty() || function.ends_with(' ') || function.ends_with("operator") {
         return (name, None);
     }
+    // A .NET method, after the type of its result and its assembly.
+    if let Some((_, method)) = function.rsplit_once("] ")
+        && method.contains("::")
+    {
+        return (method, Some(parameters));
+    }
     match function.split_once(' ') {
         // A Java method, after the type of its result.
         Some((_, method)) if method.contains('.') && !method.contains([' ', ':']) => {

@@ -1,6 +1,7 @@
 //! What a frame's text says beside the function's name: V8's marks, FlameGraph's suffixes, modules
 //! in brackets.
 
+mod compiled;
 mod javascript;
 mod label;
 mod labelling;

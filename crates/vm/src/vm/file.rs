@@ -51,6 +51,7 @@ struct VmEntry {
     untried: bool,
     #[serde(default)]
     embedded: bool,
+    instead_of: Option<String>,
     modules: Option<OneOrMany>,
     #[serde(default)]
     tiers: Vec<String>,
@@ -186,6 +187,7 @@ impl Parser<'_> {
             id: VmId::new(entry.name),
             is_untried: entry.untried,
             is_embedded: entry.embedded,
+            instead_of: entry.instead_of.map(VmId::new),
             modules: self.patterns(entry.modules)?,
             tiers: entry.tiers,
             scripts: self.patterns(entry.scripts)?,

@@ -9,6 +9,7 @@
 //! `-F` can remove any field, a thread's name can hold anything, and a header may be indented like
 //! a frame. Frames come leaf first. With no call chain, the one frame ends the header's line.
 
+pub(super) mod event;
 mod frame;
 mod header;
 mod merger;
@@ -42,9 +43,11 @@ impl Importer for PerfScript {
         }
         let (mut headers, mut frames, mut others) = (0, 0, 0);
         for line in first_lines(head).take(60) {
-            // Copies have spaces where perf has a tab.
-            let is_copied_frame = line[0] == b' '
-                && FrameLine::parse(line).is_some_and(|frame| headers > 0 || frame.is_placed());
+            // Copies have spaces where perf has a tab, or nothing.
+            let is_copied_frame = FrameLine::parse(line).is_some_and(|frame| match line[0] {
+                b' ' => headers > 0 || frame.is_placed(),
+                _ => headers > 0 && frame.is_placed() && !is_surely_header(line),
+            });
             if is_copied_frame || FrameLine::is_indented_by_perf(line) {
                 frames += 1;
             } else if is_surely_header(line) {

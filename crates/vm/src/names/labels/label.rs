@@ -2,6 +2,7 @@
 
 use jitlens_model::{FunctionKind, NO_STACK, Symbol};
 
+use super::compiled::split_tier;
 use super::javascript::v8_function;
 use super::modules::{is_jit_module, is_kernel_module};
 use super::tier::KnownTier;
@@ -20,8 +21,13 @@ pub struct Label<'a> {
 impl<'a> Label<'a> {
     /// Reads a symbol as a native profiler prints it, in `module` if that is known.
     pub fn of_symbol(text: &'a str, module: Option<&'a str>) -> Self {
-        let (symbol, tier) =
-            v8_function(text).unwrap_or_else(|| (Symbol::new(text, kind_of(text, module)), None));
+        let (symbol, tier) = if let Some(function) = v8_function(text) {
+            function
+        } else if let Some((name, tier)) = split_tier(text) {
+            (Symbol::new(name, FunctionKind::Managed), Some(tier))
+        } else {
+            (Symbol::new(text, kind_of(text, module)), None)
+        };
         Self { symbol: Symbol { module, ..symbol }, tier, inlined: false }
     }
 
@@ -71,7 +77,12 @@ fn kind_of(name: &str, module: Option<&str>) -> FunctionKind {
     } else if is_v8_stub(name) {
         FunctionKind::Stub
     } else if module.is_some_and(is_jit_module) {
-        FunctionKind::Managed
+        // .NET names its helpers so.
+        if name.starts_with("stub ") || name.starts_with("stub<") {
+            FunctionKind::Stub
+        } else {
+            FunctionKind::Managed
+        }
     } else {
         FunctionKind::Native
     }

@@ -11,6 +11,8 @@ pub fn is_jit_module(module: &str) -> bool {
     name.starts_with("perf-") && name.ends_with(".map")
         || name.starts_with("jitted-")
         || name.starts_with("[JIT")
+        // .NET maps its code twice, to write it and to run it.
+        || name.starts_with("memfd:doublemapper")
 }
 
 pub(super) fn is_kernel_module(module: &str) -> bool {

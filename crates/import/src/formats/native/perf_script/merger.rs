@@ -7,13 +7,15 @@ use jitlens_model::{
     Topic, Unit, limits,
 };
 
-use super::frame;
 use super::parser::{DEPTH_LIMIT, Parser, Remark};
+use super::{event, frame};
 use crate::scan::blocks::{Block, Position};
 
 #[derive(Default)]
 pub(super) struct Merger {
+    /// By the event as it is printed. The parts of one metric share a table.
     events: HashMap<Vec<u8>, EventTable>,
+    metrics: HashMap<String, EventTable>,
     /// Samples mostly come in runs from one thread.
     last_thread: Option<KnownThread>,
     first_pid: Option<i64>,
@@ -95,18 +97,23 @@ impl Merger {
             return Err(Error::limit(message).with_help("record fewer kinds of event"));
         }
         let name = match event {
-            [] if period.is_some() => "period".into(),
-            [] => "samples".into(),
-            _ => event.to_str_lossy(),
+            [] if period.is_some() => "period".to_owned(),
+            [] => "samples".to_owned(),
+            _ => event::metric_name(&event.to_str_lossy()).into_owned(),
         };
+        if let Some(&known) = self.metrics.get(&name) {
+            self.events.insert(event.to_vec(), known);
+            return Ok(known);
+        }
         let is_clock = name.starts_with("cpu-clock") || name.starts_with("task-clock");
         let unit = if is_clock && period.is_some() { Unit::Nanoseconds } else { Unit::Count };
-        let mut metrics = vec![Metric::new(name, unit, Basis::Sampled)];
+        let mut metrics = vec![Metric::new(&name, unit, Basis::Sampled)];
         if self.events.is_empty() && metrics[0] != Metric::samples() {
             metrics.push(Metric::samples());
         }
         let table = EventTable { metrics: metrics.len(), id: out.table(metrics) };
         self.events.insert(event.to_vec(), table);
+        self.metrics.insert(name, table);
         Ok(table)
     }
 
@@ -145,7 +152,7 @@ impl Merger {
             );
             out.note(Topic::Stacks, text);
         }
-        if self.events.len() > 1 {
+        if self.metrics.len() > 1 {
             let name = |table: &Samples| format!("`{}`", table.weights[0].metric.name);
             let names = out.profile().tables.values().map(name).collect::<Vec<_>>().join(", ");
             let text = format!(

@@ -96,7 +96,9 @@ impl Parser {
         } else {
             Remark::Cut
         };
-        if !text[0].is_ascii_whitespace() {
+        // Pasting can take a frame's indent away. Its module then tells it from other text.
+        let is_pasted_frame = || FrameLine::parse(text).is_some_and(|frame| frame.is_placed());
+        if !text[0].is_ascii_whitespace() && !is_pasted_frame() {
             return Some(noise);
         }
         if self.is_in_side_event {
