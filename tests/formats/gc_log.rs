@@ -1,4 +1,4 @@
-//! HotSpot's GC logs.
+//! HotSpot's and V8's GC logs.
 
 use crate::support::{Scratch, assert_has, column};
 
@@ -47,4 +47,49 @@ fn young_collections_show_a_full_heap_only_if_it_stays_full_to_the_end() {
 #[test]
 fn the_summary_has_the_findings() {
     assert_has(&log("Full (System.gc()) 9M->5M(100M)").text("in"), "forces full garbage");
+}
+
+/// Ten seconds, of which ten collections take half. `line` has what follows the time.
+fn v8_log(isolate: &str, line: &str) -> String {
+    (1..=10).map(|second| format!("working…[{isolate}]  {second}000 ms: {line}\n")).collect()
+}
+
+const SCAVENGE: &str =
+    "Scavenge 8.5 (8.6) -> 8.3 (9.6) MB, 500.00 / 0.00 ms  (average mu = 1.000) task;";
+
+#[test]
+fn every_form_of_v8s_line_gives_its_pause() {
+    for line in [
+        SCAVENGE,
+        "Scavenge (interleaved) 8.5 (8.6) -> 8.3 (9.6) MB, pooled: 1 MB, 500.00 / 0.00 ms  task;",
+        "Mark-sweep 8.5 (8.6) -> 8.3 (9.6) MB, 500.0 / 0.0 ms  (+ 40.3 ms in 4 steps) finalize",
+        "Scavenge 8,5 (8,6) -> 8,3 (9,6) MB, 500,00 / 0,00 ms  task;",
+        "pause=500.0 mutator=500.0 gc=s reduce_memory=0 total_size_after=8601",
+    ] {
+        let finding = &Scratch::with(v8_log("7:0x28", line)).json("doctor in")["findings"][0];
+        assert_eq!((&finding["kind"], &finding["cost"]), (&"gc-heavy".into(), &0.5.into()));
+    }
+}
+
+#[test]
+fn a_call_of_gc_is_told_from_the_reason() {
+    let line = "Mark-Compact 8.5 (8.6) -> 8.3 (9.6) MB, 500.00 / 0.00 ms  (mu = 1) testing; GC";
+    assert_eq!(kinds(&Scratch::with(v8_log("7:0x28", line))), ["explicit-gc"]);
+}
+
+#[test]
+fn the_pauses_of_two_workers_do_not_add_up() {
+    let both = v8_log("7:0x28", SCAVENGE) + &v8_log("7:0x29", &SCAVENGE.replace("500", "300"));
+    let answer = Scratch::with(both).json("doctor in");
+    assert_eq!(answer["findings"][0]["cost"], 0.5);
+    assert_has(&answer["notes"].to_string(), "only those of [7:0x28]");
+}
+
+#[test]
+fn collections_are_read_among_v8s_compilations_too() {
+    let compiled = "[completed compiling 0x1a61 <JSFunction f (sfi = 0x2b11)> (target MAGLEV) - \
+                    took 0.1, 1.3, 0.0 ms]\n";
+    let log = Scratch::with(compiled.to_owned() + &v8_log("7:0x28", SCAVENGE));
+    assert_eq!(log.json("doctor in")["findings"][0]["cost"], 0.5);
+    assert_eq!(log.json("compiles in")["levels"]["maglev"], 1);
 }

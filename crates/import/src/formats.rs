@@ -32,6 +32,7 @@ pub static IMPORTERS: &[&dyn Importer] = &[
     &jvm::hotspot_gc_log::HotSpotGcLog,
     &jvm::hotspot_xml::HotSpotXml,
     &v8::trace::V8Trace,
+    &v8::gc_log::V8GcLog,
     &v8::sim::V8Sim,
     &timings::series::Series,
     &timings::jmh::Jmh,

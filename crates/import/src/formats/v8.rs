@@ -2,6 +2,7 @@
 
 pub(crate) mod chrome_trace;
 pub(crate) mod cpuprofile;
+pub(crate) mod gc_log;
 pub(crate) mod heapprofile;
 pub(crate) mod sim;
 pub(crate) mod tick_log;

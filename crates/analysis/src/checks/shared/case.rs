@@ -234,7 +234,7 @@ impl<'a> Case<'a> {
     /// From the first sample, or else the first JIT event, to the last of either.
     pub(crate) fn length(&self) -> Option<Nanos> {
         let span = self.study.span()?;
-        if !self.profile.has_stacks() && !self.profile.has_jit() {
+        if !self.profile.has_stacks() && self.profile.event_times().next().is_none() {
             // A GC log says nothing until its first collection, and the run had begun before that.
             let start = self.study.selection().since.unwrap_or(0);
             let last = self.collections().last().map_or(0, |collection| collection.paused);

@@ -84,6 +84,7 @@ fn is_surely_header(line: &[u8]) -> bool {
     let Some(header) = Layout::Timed.header(line).or_else(|| Layout::WithEvent.header(line)) else {
         return false;
     };
-    header.tid.is_some() && header.event.is_some()
+    // `684 ms:` is the time in a log, and no thread with an event.
+    header.tid.is_some() && header.event.is_some_and(|event| event != b"ms")
         || FrameLine::parse(header.rest).is_some_and(|frame| frame.is_placed())
 }

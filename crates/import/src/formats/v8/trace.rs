@@ -15,6 +15,7 @@ mod log;
 use bstr::ByteSlice;
 use jitlens_model::{Builder, Result};
 
+use super::gc_log::Pauses;
 use crate::input::is_text;
 use crate::scan::blocks::read_lines;
 use crate::{Confidence, Importer, Input};
@@ -39,10 +40,16 @@ impl Importer for V8Trace {
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
         let mut trace = Trace::default();
+        let mut pauses = Pauses::default();
         read_lines(input, out, |line, place, out| {
+            // A line that is cut is reported once, by the trace.
+            if line.is_ended {
+                pauses.read(line, place, out);
+            }
             trace.read(line, place, out);
             Ok(())
         })?;
+        pauses.finish(out);
         trace.finish(out)
     }
 }
