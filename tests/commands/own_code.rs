@@ -49,3 +49,15 @@ fn a_native_programs_standard_library_is_charged_to_its_caller() {
     let scratch = Scratch::with("main;parse;std::vector<int>::push_back 3\nmain;print 1\n");
     assert_eq!(self_weights(&scratch, ""), expected(&[("parse", 3), ("print", 1)]));
 }
+
+#[test]
+fn classes_and_packages_sum_their_methods_and_count_once_a_stack() {
+    let scratch = Scratch::with("a/b/C.f;a/b/C.g;a/b/D.h 3\na/b/C.f;a/E.k 2\na/b/C.f;write 1\n");
+    let classes = scratch.weights("in --by class");
+    assert_eq!(
+        [classes["a.b.C"], classes["a.b.D"], classes["[no class]"]],
+        [(0, 6), (3, 3), (1, 1)]
+    );
+    let packages = scratch.weights("in --by package");
+    assert_eq!([packages["a.b"], packages["a"]], [(3, 6), (2, 2)]);
+}

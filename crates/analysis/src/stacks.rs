@@ -7,4 +7,5 @@ pub mod groups;
 pub(crate) mod matching;
 pub mod measure;
 pub(crate) mod ownership;
+mod scopes;
 pub(crate) mod walk;

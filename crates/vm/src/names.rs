@@ -4,3 +4,4 @@ pub mod demangle;
 pub mod jvm;
 pub mod key;
 pub mod labels;
+pub mod scope;

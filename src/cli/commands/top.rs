@@ -35,6 +35,12 @@ enum Rows {
     /// Your own functions, each with the builtins, standard library and VM work that it calls
     Own,
     Line,
+    /// The method's class, or a script's file. For allocations, the class of the objects
+    Class,
+    /// The method's class, also for allocations
+    MethodClass,
+    /// A JVM's package, a C++ namespace, an npm package, or the folder of your own scripts
+    Package,
     File,
     Module,
     Thread,
@@ -46,6 +52,9 @@ impl Args {
             Rows::Function => By::Function,
             Rows::Own => By::Own,
             Rows::Line => By::Line,
+            Rows::Class => By::Class,
+            Rows::MethodClass => By::MethodClass,
+            Rows::Package => By::Package,
             Rows::File => By::File,
             Rows::Module => By::Module,
             Rows::Thread => By::Thread,

@@ -77,6 +77,9 @@ fn allocation_by_class_has_the_class_as_its_leaf() {
     chunk.event("jdk.ObjectAllocationSample", &[1, stack, 64, class]);
     assert_eq!(file(&chunk).stacks("in --metric alloc-class"), ["a.B.f;byte[][] 64"]);
     assert_eq!(file(&chunk).stacks("in --metric alloc"), ["a.B.f 64"]);
+    let rows = |by| Vec::from_iter(file(&chunk).weights(&format!("in --metric alloc --by {by}")));
+    assert_eq!(rows("class"), [("byte[][]".to_owned(), (64, 64))]);
+    assert_eq!(rows("method-class"), [("a.B".to_owned(), (64, 64))]);
 }
 
 #[test]

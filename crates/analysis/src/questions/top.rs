@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use jitlens_model::{Amount, Error, Metric, Profile, Result, StackId};
+use jitlens_model::runtime::metrics;
+use jitlens_model::{Amount, Error, Metric, Profile, Result, StackId, Unit};
 use serde::Serialize;
 
 use crate::Study;
@@ -30,7 +31,7 @@ pub struct Top {
     pub notes: Vec<String>,
 }
 
-/// One function, or one line, file, module or thread.
+/// One function, or one line, class, package, file, module or thread.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct TopRow {
@@ -66,7 +67,11 @@ struct Rows {
 
 /// The first `most` rows, or all.
 pub fn top(study: &Study, by: By, most: Option<usize>) -> Result<Top> {
-    let measure = study.measure()?;
+    let allocated_classes = if by == By::Class { allocated_classes(study)? } else { None };
+    let measure = match &allocated_classes {
+        Some(measure) => measure,
+        None => study.measure()?,
+    };
     let most = most.unwrap_or(usize::MAX);
     let rows = match by {
         By::Thread => threads(measure, most)?,
@@ -76,6 +81,15 @@ pub fn top(study: &Study, by: By, most: Option<usize>) -> Result<Top> {
             frames(measure, groups, &weights, &weights_by_tier(measure, groups, Some), most)
         }
         By::Own => own_functions(study, measure, most),
+        By::Class | By::MethodClass | By::Package => {
+            let groups = study.groups(by);
+            let mut weights = GroupWeights::new(measure, &groups);
+            if allocated_classes.is_some() {
+                // The classes of the methods that allocated are no rows of this table.
+                weights.total.clone_from(&weights.own);
+            }
+            frames(measure, &groups, &weights, &Tiers::new(), most)
+        }
         By::Line | By::File | By::Module => {
             let groups = study.groups(by);
             let mut tiers = Tiers::new();
@@ -90,6 +104,15 @@ pub fn top(study: &Study, by: By, most: Option<usize>) -> Result<Top> {
     if let Some(what) = unrecorded(study.profile(), by) {
         notes.push(format!("the input does not record {what}"));
     }
+    if allocated_classes.is_some() {
+        let note = "the rows are the classes of the objects; `--metric alloc --by method-class` \
+                    gives those of the methods that allocated them";
+        notes.push(note.to_owned());
+    } else if by == By::Class && measure.metric.unit == Unit::Bytes {
+        let note = "the input does not record the classes of the objects, so the rows are those \
+                    of the code that allocated them";
+        notes.push(note.to_owned());
+    }
     Ok(Top {
         metric: measure.metric.clone(),
         total: measure.amount(measure.total),
@@ -98,6 +121,15 @@ pub fn top(study: &Study, by: By, most: Option<usize>) -> Result<Top> {
         functions: rows.first,
         notes,
     })
+}
+
+/// The allocated bytes by the objects' classes, if the study is of allocation and has those.
+fn allocated_classes(study: &Study) -> Result<Option<Measure>> {
+    let measure = study.measure()?;
+    if ![metrics::ALLOC, metrics::ALLOC_CLASS].contains(&measure.metric.name.as_str()) {
+        return Ok(None);
+    }
+    Ok(measure.sibling(metrics::ALLOC_CLASS).ok())
 }
 
 /// What the rows go by, if no frame has it.

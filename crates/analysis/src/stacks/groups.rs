@@ -1,6 +1,7 @@
 //! Which frames count as one row of a table, or one node of a tree.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -8,6 +9,8 @@ use jitlens_model::{Column, Frame, FrameId, FunctionId, FunctionKind, Profile, S
 use jitlens_vm::demangle::demangle;
 use jitlens_vm::labels::ANONYMOUS;
 use serde::Serialize;
+
+use super::scopes::{Level, scope_names};
 
 /// What the rows of `top` are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -28,6 +31,14 @@ pub enum By {
     /// A function of the user's own, with the time of the builtins, the standard library and the VM
     /// that it calls.
     Own,
+    /// The class that declares a method. For a script's functions, the file. For allocations, the
+    /// class of the objects, where the input has that.
+    Class,
+    /// As [`By::Class`], but always the class of the method, also for allocations.
+    MethodClass,
+    /// A JVM's package or a C++ namespace. For a script's functions, the installed package that
+    /// the file is in, or else its folder.
+    Package,
 }
 
 /// What a row stands for.
@@ -82,11 +93,17 @@ pub struct Groups {
     pub of_frame: Column<FrameId, u32>,
     /// For each group, what all its frames agree on.
     shared: Vec<Key>,
+    /// The groups' names, where those are not among the profile's strings.
+    labels: Vec<String>,
 }
 
 impl Groups {
     /// Threads are not a property of frames, so `By::Thread` gives one group.
     pub(crate) fn new(profile: &Arc<Profile>, by: By) -> Self {
+        if matches!(by, By::Class | By::MethodClass | By::Package) {
+            let level = if by == By::Package { Level::Package } else { Level::Class };
+            return Self::of_labels(profile, by, &scope_names(profile, level));
+        }
         // Groups are first numbered as they are met.
         let mut numbers = HashMap::default();
         let mut shared: Vec<Key> = Vec::new();
@@ -112,7 +129,16 @@ impl Groups {
         for number in of_frame.values_mut() {
             *number = ranks[*number as usize];
         }
-        Self { profile: Arc::clone(profile), by, of_frame, shared: sorted }
+        Self { profile: Arc::clone(profile), by, of_frame, shared: sorted, labels: Vec::new() }
+    }
+
+    /// One group for each distinct label.
+    fn of_labels(profile: &Arc<Profile>, by: By, of_function: &Column<FunctionId, String>) -> Self {
+        let labels = Vec::from_iter(BTreeSet::from_iter(of_function.values().cloned()));
+        let numbers = of_function.map(|own| labels.partition_point(|label| label < own) as u32);
+        let of_frame = profile.frames.map(|frame| numbers[frame.function]);
+        let shared = vec![Key::default(); labels.len()];
+        Self { profile: Arc::clone(profile), by, of_frame, shared, labels }
     }
 
     /// The group of a stack's last frame.
@@ -136,6 +162,9 @@ impl Groups {
 
     /// A group's name as the file spells it.
     pub fn spelling(&self, group: u32) -> &str {
+        if let Some(label) = self.labels.get(group as usize) {
+            return label;
+        }
         let absent = if self.by == By::Module { "[no module]" } else { "[no file]" };
         self.profile.text(self.shared[group as usize].name).unwrap_or(absent)
     }
@@ -199,6 +228,6 @@ fn keys(profile: &Profile, frame: &Frame, by: By) -> (Key, Key) {
         }
         By::File => (named(known.file), named(known.file)),
         By::Module => (named(known.module), named(known.module)),
-        By::Thread => (Key::default(), Key::default()),
+        By::Thread | By::Class | By::MethodClass | By::Package => (Key::default(), Key::default()),
     }
 }

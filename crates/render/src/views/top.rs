@@ -53,6 +53,7 @@ pub(crate) fn heading(top: &Top) -> String {
         By::Own => format!(
             "Your hottest functions, with the library and VM code that they call, of {total}"
         ),
+        By::Class | By::MethodClass => format!("Hottest classes, of {total}"),
         by => format!("Hottest {}s, of {total}", subject(by)),
     }
 }
@@ -60,6 +61,8 @@ pub(crate) fn heading(top: &Top) -> String {
 fn subject(by: By) -> &'static str {
     match by {
         By::Line => "line",
+        By::Class | By::MethodClass => "class",
+        By::Package => "package",
         By::File => "file",
         By::Module => "module",
         By::Thread => "thread",
