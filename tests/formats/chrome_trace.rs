@@ -133,3 +133,129 @@ fn chromiums_own_trace_has_the_pages_functions() {
         Scratch::of("chrome-trace/chromium-samples.json.gz").json("top in --thread CrRendererMain");
     assert_eq!(column(&top["functions"], "name")[..2], ["price", "fill"]);
 }
+
+/// Each event is its phase, name and time.
+fn halves(events: &[(&str, &str, f64)]) -> Scratch {
+    trace(&events.iter().map(|&(phase, name, at)| event(phase, name, at, 0.0)).collect::<Vec<_>>())
+}
+
+#[test]
+fn one_event_may_end_as_the_next_begins_whichever_is_written_first() {
+    let apart = [("B", "b", 5.0), ("E", "", 8.0), ("B", "a", 0.0), ("E", "", 5.0)];
+    let together = [("B", "a", 0.0), ("B", "b", 5.0), ("E", "a", 5.0), ("E", "b", 8.0)];
+    for scratch in [halves(&apart), halves(&together)] {
+        assert_eq!(scratch.stacks("in"), ["a 5000", "b 3000"]);
+        assert!(scratch.losses().is_empty());
+    }
+}
+
+#[test]
+fn a_pair_of_no_length_closes_nothing_else() {
+    for [one, other] in [[("B", "blink"), ("E", "")], [("E", "blink"), ("B", "blink")]] {
+        let scratch = halves(&[
+            ("B", "main", 0.0),
+            (one.0, one.1, 2.0),
+            (other.0, other.1, 2.0),
+            ("E", "main", 9.0),
+        ]);
+        assert_eq!(scratch.stacks("in"), ["main 9000"]);
+        assert!(scratch.losses().is_empty());
+    }
+}
+
+#[test]
+fn a_named_end_also_ends_what_was_left_open_inside() {
+    let scratch = halves(&[
+        ("B", "outer", 0.0),
+        ("B", "lost", 1.0),
+        ("E", "outer", 3.0),
+        ("B", "later", 8.0),
+        ("E", "later", 9.0),
+    ]);
+    assert_eq!(scratch.stacks("in"), ["later 1000", "outer 1000", "outer;lost 2000"]);
+    assert_eq!(scratch.losses(), ["cut"]);
+}
+
+#[test]
+fn clangs_file_or_template_is_a_frame_under_its_phase() {
+    let detailed = |phase, name, start, length, detail: &str| {
+        let mut event = event(phase, name, start, length);
+        event["args"] = json!({"detail": detail});
+        event
+    };
+    let scratch = trace(&[
+        detailed("b", "Source", 1.0, 0.0, "list.h"),
+        event("e", "Source", 2.0, 0.0),
+        detailed("b", "Source", 0.0, 0.0, "cart.h"),
+        event("e", "Source", 3.0, 0.0),
+        detailed("X", "InstantiateClass", 2.0, 4.0, "List<int>"),
+        event("X", "Frontend", 0.0, 9.0),
+    ]);
+    assert_eq!(scratch.stacks("in"), ["Frontend 5000", "Frontend;InstantiateClass;List<int> 4000"]);
+    assert_eq!(
+        scratch.stacks("in --metric includes"),
+        ["Source;cart.h 2000", "Source;cart.h;Source;list.h 1000"]
+    );
+}
+
+#[test]
+fn layout_is_kept_beside_the_samples_and_is_not_the_application() {
+    let scratch = trace(&[
+        event("X", "FunctionCall", 0.0, 5000.0),
+        event("X", "Layout", 1000.0, 3000.0),
+        profile_event("Profile", 1, 1, 2000, json!({"startTime": 0})),
+        chunk(1, 2005, Some("resize"), 3),
+        json!({"ph": "M", "name": "thread_name", "pid": 1, "tid": 1, "args": {"name": "CrRendererMain"}}),
+    ]);
+    assert_eq!(scratch.stacks("in"), ["resize 3"]);
+    assert_eq!(scratch.split("in --metric durations"), ["application 2000000", "runtime 3000000"]);
+    assert_eq!(scratch.stacks("in --metric durations --since 2ms"), ["FunctionCall 1000000"]);
+    let split = scratch.text("split in");
+    assert_has(&split, "--metric durations");
+    assert!(!split.contains("node"), "{split}");
+}
+
+#[test]
+fn a_thread_that_is_sampled_twice_at_once_counts_once() {
+    let second = |start: u32| {
+        let mut events = [
+            profile_event("Profile", 1, 1, start, json!({"source": "Inspector"})),
+            chunk(1, start + 5, Some("by_script"), 9),
+        ];
+        events.iter_mut().for_each(|event| event["id"] = "0x2".into());
+        let own = profile_event("Profile", 1, 1, 0, json!({"source": "Internal"}));
+        trace(&[&events[..], &[own, chunk(1, 5, Some("by_trace"), 4)]].concat()).stacks("in")
+    };
+    assert_eq!(second(500), ["by_trace 4"]);
+    assert_eq!(second(50_000), ["by_script 9", "by_trace 4"]);
+}
+
+#[test]
+fn deltas_that_are_written_twice_count_once() {
+    let mut twice = chunk(1, 5, Some("draw"), 3);
+    twice["args"]["data"]["cpuProfile"]["timeDeltas"] = json!([1000, 1000, 1000]);
+    let scratch = trace(&[profile_event("Profile", 1, 1, 0, json!({})), twice]);
+    assert_eq!(scratch.stacks("in --metric time"), ["draw 3000000"]);
+}
+
+#[test]
+fn hermes_has_its_samples_beside_the_events() {
+    let sample =
+        |time: u32, frame| json!({"ts": time.to_string(), "tid": "7", "weight": "1", "sf": frame});
+    let document = json!({
+        "traceEvents": [event("X", "js", 0.0, 0.0)],
+        "samples": [sample(0, 2), sample(1000, 3), sample(2000, 4), sample(4000, 3)],
+        "stackFrames": {
+            "1": {"name": "[root]", "category": "root"},
+            "2": {"name": "draw(a.js:12:3)", "category": "JavaScript", "parent": 1, "funcLine": "9"},
+            "3": {"name": "draw(a.js:14:1)", "category": "JavaScript", "parent": 1, "funcLine": "9"},
+            "4": {"name": "[GC Young Gen]", "category": "Metadata", "parent": 2},
+        },
+    });
+    let scratch = Scratch::with(document.to_string());
+    assert_eq!(scratch.stacks("in"), ["draw 3", "draw;[GC Young Gen] 1"]);
+    assert_eq!(scratch.split("in"), ["application 3", "gc 1"]);
+    assert_eq!(scratch.weights("in --metric time")["[GC Young Gen]"].0, 2_000_000);
+    assert_eq!(scratch.json("top in --by line")["functions"][0]["line"], 14);
+    assert!(scratch.losses().is_empty());
+}

@@ -157,3 +157,34 @@ fn nodes_own_recording_is_read_as_its_main_thread() {
     );
     assert!(scratch.weights("out --thread main")["spin"].1 > 0);
 }
+
+#[test]
+fn the_old_layouts_extra_timestamp_ends_the_last_sample() {
+    let head = serde_json::json!({"functionName": "(root)", "id": 1, "children": [{"functionName": "f", "id": 2}]});
+    let profile = serde_json::json!({
+        "head": head, "startTime": 5, "endTime": 6, "samples": [2, 2],
+        "timestamps": [5_000_000, 5_001_000, 5_003_000],
+    });
+    let scratch = Scratch::with(profile.to_string());
+    assert_eq!(scratch.stacks("in --metric time"), ["f 3000000"]);
+    assert!(scratch.losses().is_empty());
+}
+
+#[test]
+fn advice_fits_the_program_that_wrote_the_profile() {
+    let split = |name: &str, url: &str| {
+        let node = serde_json::json!({"id": 1, "callFrame": {"functionName": name, "url": url}});
+        let profile = serde_json::json!({"nodes": [node], "samples": [1]});
+        Scratch::with(profile.to_string()).text("split in")
+    };
+    assert_has(&split("run", "node:main"), "`node --perf-basic-prof`");
+    for (name, url, advice) in [
+        ("(module)", "file:///a.js", "Bun's"),
+        ("run", "ext:core/01_core.js", "`deno run"),
+        ("run", "https://shop.test/a.js", "Performance panel"),
+    ] {
+        let text = split(name, url);
+        assert_has(&text, advice);
+        assert!(!text.contains("node"), "{text}");
+    }
+}

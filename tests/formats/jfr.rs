@@ -1,5 +1,6 @@
 //! Flight Recorder files.
 
+mod async_profiler;
 mod troubles;
 mod writer;
 

@@ -14,6 +14,7 @@ mod jit_logs;
 mod octave;
 mod perf_script;
 mod pprof;
+mod self_profiling;
 mod simulator;
 mod speedscope;
 mod v8_tick_log;

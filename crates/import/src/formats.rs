@@ -20,6 +20,7 @@ pub static IMPORTERS: &[&dyn Importer] = &[
     &v8::cpuprofile::CpuProfile,
     &v8::heapprofile::HeapProfile,
     &v8::chrome_trace::ChromeTrace,
+    &v8::self_profiling::SelfProfiling,
     &v8::tick_log::V8TickLog,
     &exchange::speedscope::Speedscope,
     &exchange::firefox::Firefox,

@@ -6,6 +6,7 @@
 //! VM whose logs jitlens reads.
 
 mod built_in;
+pub mod bun;
 pub mod dotnet;
 pub mod hotspot;
 pub mod launch;

@@ -47,8 +47,13 @@ pub fn activity_of_event(name: &str) -> Option<Activity> {
     ACTIVITIES.into_iter().find(|(_, starts)| fits(starts)).map(|(activity, _)| activity)
 }
 
-/// Whether this is one of Chrome's names for running JavaScript. Other tools use them too, so they
-/// do not show that V8 wrote the trace.
-pub fn is_script_event(name: &str) -> bool {
-    ["FunctionCall", "EvaluateScript", "RunMicrotasks"].contains(&name)
+/// The activity of one of Chrome's names for running JavaScript or for rendering. Other tools use
+/// them too, so they do not show that V8 wrote the trace.
+pub fn activity_of_shared_name(name: &str) -> Option<Activity> {
+    match name {
+        "FunctionCall" | "EvaluateScript" | "RunMicrotasks" => Some(Activity::Application),
+        "Layout" | "UpdateLayoutTree" | "RecalculateStyles" | "PrePaint" | "Paint" | "Layerize"
+        | "HitTest" => Some(Activity::Runtime),
+        _ => None,
+    }
 }

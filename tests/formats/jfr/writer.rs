@@ -14,7 +14,11 @@ const CLASSES: &[(&str, &str)] = &[
     ("Method", "type:@Class name:@Symbol descriptor:@Symbol"),
     ("StackFrame", "method:@Method lineNumber:int bytecodeIndex:int type:@FrameType"),
     ("StackTrace", "truncated:boolean frames:*StackFrame"),
-    ("jdk.ExecutionSample", "startTime:long sampledThread:@Thread stackTrace:@StackTrace"),
+    (
+        "jdk.ExecutionSample",
+        "startTime:long sampledThread:@Thread stackTrace:@StackTrace state:@Symbol",
+    ),
+    ("profiler.Malloc", "startTime:long stackTrace:@StackTrace size:long"),
     ("jdk.NativeMethodSample", "startTime:long sampledThread:@Thread stackTrace:@StackTrace"),
     (
         "jdk.ObjectAllocationSample",
@@ -74,7 +78,9 @@ fn record(kind: u64, body: &[u8]) -> Vec<u8> {
     [&size, &varints(&[kind])[..], body].concat()
 }
 
-fn metadata() -> Vec<u8> {
+fn metadata(is_of_async_profiler: bool) -> Vec<u8> {
+    let mut classes = CLASSES.to_vec();
+    classes.retain(|(name, _)| !is_of_async_profiler || *name != "jdk.Compilation");
     let mut strings = Vec::new();
     let mut tree = Vec::new();
     let mut element = |name: &str, attributes: &[(&str, &str)], children: usize| {
@@ -87,8 +93,8 @@ fn metadata() -> Vec<u8> {
         tree.push(children as u64);
     };
     element("root", &[], 1);
-    element("metadata", &[], CLASSES.len());
-    for (name, fields) in CLASSES {
+    element("metadata", &[], classes.len());
+    for (name, fields) in classes {
         element(
             "class",
             &[("id", &id(name).to_string()), ("name", name)],
@@ -121,9 +127,14 @@ pub(crate) struct Chunk {
     /// Each entry's class and value. Its key is its place.
     pools: Vec<(u64, Vec<u8>)>,
     events: Vec<u8>,
+    is_of_async_profiler: bool,
 }
 
 impl Chunk {
+    pub(crate) fn of_async_profiler() -> Self {
+        Self { is_of_async_profiler: true, ..Self::default() }
+    }
+
     fn pooled(&mut self, class: &str, value: Vec<u8>) -> u64 {
         let entry = (id(class), value);
         let known = self.pools.iter().position(|known| *known == entry);
@@ -182,7 +193,8 @@ impl Chunk {
         };
         let mut pools = varints(&[0, 0, 0, 0, self.pools.len() as u64]);
         pools.extend(self.pools.iter().enumerate().flat_map(pool));
-        let body = [metadata(), self.events.clone(), record(1, &pools)].concat();
+        let body =
+            [metadata(self.is_of_async_profiler), self.events.clone(), record(1, &pools)].concat();
         let numbers = [
             68 + body.len() as u64,
             0,

@@ -4,6 +4,8 @@ pub(crate) mod chrome_trace;
 pub(crate) mod cpuprofile;
 pub(crate) mod gc_log;
 pub(crate) mod heapprofile;
+mod sample_list;
+pub(crate) mod self_profiling;
 pub(crate) mod sim;
 pub(crate) mod tick_log;
 pub(crate) mod trace;

@@ -32,6 +32,11 @@ impl Builder {
         self.default_metric = Some(name.to_owned());
     }
 
+    /// For a table of one metric, whose meaning only the end of its file tells.
+    pub fn rename_metric(&mut self, table: TableId, name: &str) {
+        name.clone_into(&mut self.profile.tables[table].weights[0].metric.name);
+    }
+
     /// Marks a table's stacks as estimated from this graph.
     pub fn set_graph(&mut self, table: TableId, graph: CallGraph) {
         self.profile.tables[table].graph = Some(graph);

@@ -116,6 +116,14 @@ impl Chunks<'_, '_> {
                 return Ok(true);
             }
         };
+        if header.is_placeholder {
+            self.is_over = true;
+            let message = "the profiler was killed or is still running, so the events of its last \
+                           chunk have no stacks, and are left out";
+            faults.push(Fault::cut(message, 0));
+            chunk.header = Some(header);
+            return Ok(true);
+        }
         if header.size > limits::WHOLE_BYTES as u64 {
             let limit = limits::WHOLE_BYTES >> 20;
             return Err(Error::limit(format!(

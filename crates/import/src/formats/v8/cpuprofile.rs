@@ -10,6 +10,7 @@
 //! A delta can be negative. Until 2016 the nodes were nested under `head`, and the start and end
 //! were in seconds.
 
+mod host;
 mod part;
 mod recording;
 mod tree;
@@ -21,6 +22,7 @@ use crate::scan::json::{Json, has_path, may_go_on};
 use crate::{Confidence, Importer, Input};
 pub(crate) use part::{Part, activity_of_label};
 pub(super) use recording::{Recording, add_recordings};
+pub(super) use tree::Tree;
 
 pub(crate) struct CpuProfile;
 
@@ -56,7 +58,7 @@ impl Importer for CpuProfile {
         let outcome = part.read(&mut json, out);
         if part.is_of_heap {
             return Err(Error::invalid("this is a V8 heap profile, and no CPU profile")
-                .with_help("read it with `--format heapprofile`"));
+                .with_help("read it with `--from heapprofile`"));
         }
         json.finish(outcome, !part.nodes.is_empty(), out)?;
         if part.nodes.is_empty() {

@@ -1,8 +1,10 @@
 //! One chunk: its header, and an index of its records and constant pools.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use jitlens_model::{Error, LossKind, Nanos, Result};
 
 use super::bytes::Bytes;
@@ -10,6 +12,7 @@ use super::metadata::Types;
 
 pub(super) const MAGIC: &[u8] = b"FLR\0";
 pub(super) const HEADER_BYTES: usize = 68;
+const PLACEHOLDER_BYTES: i64 = 1 << 30;
 const METADATA: u64 = 0;
 const CHECKPOINT: u64 = 1;
 
@@ -40,6 +43,8 @@ pub(super) struct Header {
     start_ticks: i64,
     ticks_a_second: i64,
     pub(super) is_finished: bool,
+    /// async-profiler has not closed it: its size is a guess, and it has no pools.
+    pub(super) is_placeholder: bool,
 }
 
 impl Header {
@@ -61,6 +66,7 @@ impl Header {
             .with_help("Oracle JDK 7 and 8 write 0.9: record with OpenJDK 8u262 or later"));
         }
         let number = |at: usize| i64::from_be_bytes(std::array::from_fn(|index| bytes[at + index]));
+        let is_placeholder = number(8) == PLACEHOLDER_BYTES && number(16) == 0;
         let header = Self {
             size: number(8) as u64,
             metadata: number(24) as u64,
@@ -68,7 +74,8 @@ impl Header {
             duration: number(40).max(0),
             start_ticks: number(48),
             ticks_a_second: number(56),
-            is_finished: bytes[64] == 0,
+            is_finished: bytes[64] == 0 && !is_placeholder,
+            is_placeholder,
         };
         if header.ticks_a_second <= 0 {
             return Err(
@@ -112,6 +119,11 @@ impl Chunk {
     pub(super) fn reset(&mut self, offset: u64) {
         self.bytes.clear();
         *self = Self { bytes: std::mem::take(&mut self.bytes), offset, ..Self::default() };
+    }
+
+    /// With its times, this tells a chunk from any other.
+    pub(super) fn fingerprint(&self) -> u64 {
+        FixedState::default().hash_one(&self.bytes)
     }
 
     fn record_at(&self, start: usize) -> Option<Record> {

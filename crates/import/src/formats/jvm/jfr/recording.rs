@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use jitlens_model::{Builder, Error, FunctionId, LossKind, Nanos, Place, Result, Topic};
@@ -69,11 +70,27 @@ struct Process {
     started: Option<Nanos>,
 }
 
+impl Process {
+    /// async-profiler and the JDK read the VM's start from different clocks.
+    fn is_same_as(self, other: Self) -> bool {
+        const SLACK: u64 = 1_000_000_000;
+        match (self.pid, self.started, other.started) {
+            (Some(_), Some(one), Some(another)) => {
+                self.pid == other.pid && one.abs_diff(another) < SLACK
+            }
+            _ => self == other,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Recording {
     starts: Option<Starts>,
-    /// The sum of the chunks' lengths.
+    /// The sum of the lengths of the JDK's chunks. async-profiler's can cover the same time again.
     length: Nanos,
+    /// The start, length and fingerprint of each chunk so far.
+    chunks: HashSet<(Nanos, Nanos, u64)>,
+    has_unfinished_chunk: bool,
     /// That of the last chunk.
     process: Option<Process>,
     has_several_vms: bool,
@@ -91,15 +108,25 @@ pub(super) struct Recording {
 impl Recording {
     pub(super) fn read(&mut self, chunk: &Chunk, threads: usize, out: &mut Builder) -> Result<()> {
         let Some(header) = chunk.header else { return Ok(()) };
+        self.has_unfinished_chunk |= !header.is_finished;
         if chunk.types.classes.is_empty() {
+            return Ok(());
+        }
+        // Two dumps of one recording share their earlier chunks.
+        if !self.chunks.insert((header.start, header.duration, chunk.fingerprint())) {
+            out.note(Topic::Stacks, "the file repeats some of its chunks, and each counts once");
             return Ok(());
         }
         let first = Starts { of_first_chunk: header.start, earliest: header.start };
         let starts = self.starts.get_or_insert(first);
         starts.earliest = starts.earliest.min(header.start);
         let starts = *starts;
-        self.length = self.length.saturating_add(header.duration);
-        self.is_of_jdk |= chunk.types.has("jdk.Compilation");
+        let is_of_jdk = chunk.types.has("jdk.Compilation");
+        if is_of_jdk {
+            self.length = self.length.saturating_add(header.duration);
+        }
+        self.is_of_jdk |= is_of_jdk;
+        self.tables.is_of_async_profiler = !is_of_jdk;
         self.identify_vm(chunk, out);
 
         let readers: Vec<_> = chunk.types.classes.iter().map(|it| Reader::of(&it.name)).collect();
@@ -151,7 +178,10 @@ impl Recording {
         }
         let process =
             Process { pid: fields.unsigned("pid"), started: fields.moment("jvmStartTime") };
-        if self.process.replace(process).is_some_and(|last| last != process) {
+        if self.process.is_some_and(|last| last.is_same_as(process)) {
+            return;
+        }
+        if self.process.replace(process).is_some() {
             self.has_several_vms = true;
             self.compiler.settle(out);
             self.runtime.settle(out);
@@ -160,6 +190,13 @@ impl Recording {
 
     pub(super) fn finish(mut self, out: &mut Builder) -> Result<()> {
         let Some(starts) = self.starts else {
+            if self.has_unfinished_chunk {
+                let message = "the recording is unfinished: the VM was killed, or is still \
+                               running, and has not written the names and stacks of its events";
+                let help = "stop the recorder or let the VM end by itself; with async-profiler, \
+                            `chunktime=10s` saves as it goes";
+                return Err(Error::invalid(message).with_help(help));
+            }
             let message = "it is cut or damaged before the metadata that describes its events";
             let help = "copy the file again, or let the VM run for a few seconds and end by itself";
             return Err(Error::invalid(message).with_help(help));
@@ -168,7 +205,8 @@ impl Recording {
         self.runtime.settle(out);
         compiler::exclude_huge(std::mem::take(&mut self.huge_methods), out);
         out.shift_times(starts.of_first_chunk.saturating_sub(starts.earliest));
-        self.tables.finish(out);
+        let is_sampling_off = self.settings.is_enabled("ExecutionSample") == Some(false);
+        self.tables.finish(self.is_of_jdk && !is_sampling_off, out);
         self.describe_vm(starts.earliest, out);
         self.settings.describe_sampling(out);
         if self.has_several_vms {
@@ -177,6 +215,9 @@ impl Recording {
         if self.is_of_jdk {
             self.settings.describe_coverage(self.work.compilations(), out);
             self.work.describe(&self.settings, self.length, out);
+            if !self.tables.sees_vm_threads {
+                unsampled::note_unseen_threads(out);
+            }
         }
         Ok(())
     }

@@ -2,7 +2,8 @@
 
 use jitlens_model::runtime::metrics;
 use jitlens_model::{
-    Basis, Builder, FunctionKind, Metric, NO_STACK, Nanos, Sample, StackId, TableId, Topic, Unit,
+    Activity, Basis, Builder, FunctionKind, Metric, NO_STACK, Nanos, Sample, StackId, TableId,
+    Topic, Unit,
 };
 use jitlens_vm::{hotspot, jvm};
 
@@ -10,10 +11,18 @@ use super::event::Event;
 use super::value::Value;
 
 const SAMPLES: &str = "samples";
+const WALL_SAMPLES: &str = "wall-samples";
+/// Stands for async-profiler's `ExecutionSample`s that have a thread's state, until it is known
+/// whether there are others.
+const WITH_STATE: &str = "samples with a state";
 /// The metrics of time, of which the first that a file has is its default.
-const OF_TIME: [&str; 3] = [SAMPLES, "cpu-time", "wall-samples"];
+const OF_TIME: [&str; 3] = [SAMPLES, "cpu-time", WALL_SAMPLES];
 /// The other metrics that can be a file's default.
-const SAMPLED: [&str; 3] = [metrics::NATIVE_SAMPLES, metrics::ALLOC, "alloc-tlab"];
+const SAMPLED: [&str; 5] =
+    [metrics::NATIVE_SAMPLES, metrics::ALLOC, "alloc-tlab", "malloc", "live"];
+/// These are the default only of a recording that was not meant to have samples.
+const WAITS: [&str; 5] =
+    [metrics::LOCK_WAIT, metrics::FILE_IO, metrics::SOCKET_IO, metrics::WAIT, metrics::SLEEP];
 
 pub(super) struct Kind {
     event: &'static str,
@@ -39,11 +48,14 @@ const fn kind(event: &'static str, metric: &'static str, weight: Weight) -> Kind
     Kind { event, metric, weight }
 }
 
-static KINDS: [Kind; 21] = [
+static KINDS: [Kind; 24] = [
     kind("jdk.ExecutionSample", SAMPLES, Weight::Sample),
     kind("jdk.NativeMethodSample", metrics::NATIVE_SAMPLES, Weight::Sample),
     kind("jdk.CPUTimeSample", "cpu-time", Weight::Time("samplingPeriod")),
-    kind("profiler.WallClockSample", "wall-samples", Weight::Samples("samples")),
+    kind("profiler.WallClockSample", WALL_SAMPLES, Weight::Samples("samples")),
+    kind("profiler.Malloc", "malloc", Weight::Bytes("size")),
+    kind("profiler.LiveObject", "live", Weight::Bytes("allocationSize")),
+    kind("profiler.NativeLock", metrics::LOCK_WAIT, Weight::Duration),
     kind("jdk.ObjectAllocationSample", metrics::ALLOC, Weight::Bytes("weight")),
     kind("jdk.ObjectAllocationInNewTLAB", "alloc-tlab", Weight::Bytes("tlabSize")),
     kind("jdk.ObjectAllocationOutsideTLAB", "alloc-tlab", Weight::Bytes("allocationSize")),
@@ -95,6 +107,11 @@ pub(super) struct Tables {
     by_metric: Vec<(&'static str, TableId)>,
     execution_samples: u64,
     truncated: u64,
+    /// The present chunk is async-profiler's.
+    pub(super) is_of_async_profiler: bool,
+    /// Whether any samples are of all threads, the VM's too.
+    pub(super) sees_vm_threads: bool,
+    has_sleepers: bool,
 }
 
 impl Tables {
@@ -121,13 +138,28 @@ impl Tables {
             metrics::THREAD_STARTS => thread_field = "parentThread",
             // The event is written when the recording ends, and its stack is the allocation's.
             metrics::OLD_OBJECTS => time = time.saturating_sub(age(fields).unwrap_or(0)).max(0),
-            metrics::WAIT if parks_on_lock(fields) => metric = metrics::LOCK_WAIT,
+            // async-profiler records no other parking.
+            metrics::WAIT if self.is_of_async_profiler || parks_on_lock(fields) => {
+                metric = metrics::LOCK_WAIT;
+            }
             _ => {}
+        }
+        let mut activity = None;
+        if metric == WALL_SAMPLES || metric == SAMPLES && self.is_of_async_profiler {
+            self.sees_vm_threads = true;
+            let state = fields.text("state");
+            if state.as_deref() == Some("STATE_SLEEPING") {
+                activity = Some(Activity::Idle);
+                self.has_sleepers = true;
+            }
+            if metric == SAMPLES && state.is_some_and(|state| state != "STATE_DEFAULT") {
+                metric = WITH_STATE;
+            }
         }
         let thread = fields.key(thread_field).or_else(|| fields.key("eventThread"));
         let thread = thread.and_then(|key| symbols.thread(key, out));
         let stack = trace.map_or_else(|| out.label_stack(NO_STACK), |trace| trace.stack);
-        let mut sample = Sample { thread, time: Some(time), ..Sample::of(stack) };
+        let mut sample = Sample { thread, time: Some(time), activity, ..Sample::of(stack) };
         if metric == metrics::CLASS_DEFINITIONS
             && let Some(class) = class_in(fields, "definedClass")
         {
@@ -155,15 +187,44 @@ impl Tables {
         table
     }
 
-    pub(super) fn finish(&mut self, out: &mut Builder) {
+    /// async-profiler gives a state to samples by the wall clock, and none to those by CPU time
+    /// beside them. Before version 3 it gave one to either kind, and took only one kind.
+    fn name_samples_with_state(&mut self, out: &mut Builder) {
+        let has_others = self.by_metric.iter().any(|&(name, _)| name == SAMPLES);
+        for (name, table) in self.by_metric.iter_mut().filter(|(name, _)| *name == WITH_STATE) {
+            *name = if has_others { WALL_SAMPLES } else { SAMPLES };
+            out.rename_metric(*table, name);
+        }
+    }
+
+    /// `None` if the file has no table at all.
+    fn default_metric(&self, wanted_samples: bool) -> Option<&'static str> {
         let present: Vec<_> = self.by_metric.iter().map(|&(name, _)| name).collect();
         let of_time = OF_TIME.iter().find(|name| present.contains(name));
-        if let Some(default) = of_time.or(present.iter().find(|name| SAMPLED.contains(name))) {
+        if let Some(sampled) = of_time.or(present.iter().find(|name| SAMPLED.contains(name))) {
+            return Some(sampled);
+        }
+        let first = *present.first()?;
+        if wanted_samples {
+            // A short run has none, and a count of threads must not pass for where the time went.
+            return Some(SAMPLES);
+        }
+        Some(WAITS.into_iter().find(|name| present.contains(name)).unwrap_or(first))
+    }
+
+    /// `wanted_samples` says that the recorder may have been taking them.
+    pub(super) fn finish(&mut self, wanted_samples: bool, out: &mut Builder) {
+        self.name_samples_with_state(out);
+        if let Some(default) = self.default_metric(wanted_samples) {
+            if default == SAMPLES {
+                self.table(SAMPLES, Weight::Sample, out);
+            }
             out.set_default_metric(default);
-        } else if !present.is_empty() {
-            // A count of threads or classes must not pass for where the time went.
-            self.table(SAMPLES, Weight::Sample, out);
-            out.set_default_metric(SAMPLES);
+        }
+        if self.has_sleepers {
+            let note = "samples by the wall clock include sleeping threads, so they are not CPU \
+                        time; `jitlens split` counts those as idle";
+            out.note(Topic::Stacks, note);
         }
         if self.truncated > 0 {
             let note = format!(

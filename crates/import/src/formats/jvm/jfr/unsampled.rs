@@ -85,13 +85,6 @@ impl VmWork {
 
     /// `length` is the recording's.
     pub(super) fn describe(&mut self, settings: &Settings, length: Nanos, out: &mut Builder) {
-        out.source().unseen = vec![Activity::Compile, Activity::Gc];
-        out.note(
-            Topic::Split,
-            "JFR samples only threads that run Java code, never the compiler, the collector or \
-             the rest of the VM, so its samples overstate the application's share; `perf record` \
-             sees them all",
-        );
         let pauses = pauses(out.profile(), settings, length);
         let origin = "CPU time of the collector (jdk.GCCPUTime)";
         let gc_cpu = self.gc_cpu.map(|cpu| unsampled(Activity::Gc, cpu, None, origin));
@@ -135,6 +128,16 @@ impl VmWork {
             "elapsed time of compilations, which a busy machine inflates (jdk.CompilerStatistics)";
         Some(unsampled(Activity::Compile, elapsed, None, origin))
     }
+}
+
+pub(super) fn note_unseen_threads(out: &mut Builder) {
+    out.source().unseen = vec![Activity::Compile, Activity::Gc];
+    out.note(
+        Topic::Split,
+        "JFR samples only threads that run Java code, never the compiler, the collector or \
+             the rest of the VM, so its samples overstate the application's share; `perf record` \
+             sees them all",
+    );
 }
 
 fn pauses(profile: &Profile, settings: &Settings, length: Nanos) -> Option<Unsampled> {

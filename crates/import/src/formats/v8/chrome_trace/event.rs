@@ -23,6 +23,8 @@ pub(super) struct Event {
     pub(super) duration: Option<Nanos>,
     /// `args.name`
     pub(super) label: String,
+    /// `args.detail`, in which LLVM names the file, template or function that it worked on.
+    pub(super) detail: String,
     /// `args.data`
     pub(super) data: Option<Part>,
     /// Whether it has the arguments of LLVM's summaries.
@@ -42,6 +44,7 @@ impl Event {
             &mut self.owner.tid,
             &mut self.id,
             &mut self.label,
+            &mut self.detail,
         ] {
             text.clear();
         }
@@ -72,6 +75,7 @@ impl Event {
             while let Some(key) = json.key()? {
                 match key {
                     b"name" => append(json, &mut self.label)?,
+                    b"detail" => json.string_into(&mut self.detail)?,
                     b"avg ms" => self.is_total = true,
                     b"data" => self.data.insert(Part::default()).read(json, out)?,
                     _ => {}
@@ -82,7 +86,7 @@ impl Event {
     }
 }
 
-fn append(json: &mut Json<'_>, text: &mut String) -> Result<()> {
+pub(super) fn append(json: &mut Json<'_>, text: &mut String) -> Result<()> {
     match json.peek()? {
         Kind::String => text.push_str(json.string()?.unwrap_or_default()),
         _ => text.extend(json.scalar()?.unwrap_or_default().iter().copied().map(char::from)),

@@ -30,6 +30,8 @@ pub(crate) struct Part {
     pub(crate) start: Option<Nanos>,
     pub(super) end: Option<Nanos>,
     pub(super) is_of_heap: bool,
+    /// A trace started it for itself, and not a script or a debugger.
+    pub(crate) is_internal: bool,
 }
 
 /// A node whose closing brace has not come yet.
@@ -61,6 +63,20 @@ impl Part {
         self.samples.len() > 0
     }
 
+    /// Adds a node of another format that has a tree of this kind. `frame` is `None` for a root
+    /// that is no function.
+    pub(crate) fn add_node(
+        &mut self,
+        id: i64,
+        parent: Option<i64>,
+        frame: Option<FrameId>,
+    ) -> Result<()> {
+        if let Some(parent) = parent {
+            keep(&mut self.edges, (parent, id))?;
+        }
+        keep(&mut self.nodes, Node { id, frame, hits: 0 })
+    }
+
     /// Reads an object that is a profile or wraps one, keeping what came before an error.
     pub(crate) fn read(&mut self, json: &mut Json<'_>, out: &mut Builder) -> Result<()> {
         let (mut is_nested, mut start, mut end) = (false, None, None);
@@ -79,15 +95,17 @@ impl Part {
                     b"samples" => {
                         json.each_item(|json| self.samples.push(json.scaled(0)?.unwrap_or(NO_ID)))?
                     }
-                    b"timeDeltas" => {
+                    // Some producers write these both inside `cpuProfile` and beside it.
+                    b"timeDeltas" if self.deltas.len() == 0 => {
                         json.each_item(|json| self.deltas.push(json.scaled(3)?.unwrap_or(0)))?
                     }
                     b"timestamps" => {
                         json.each_item(|json| timestamps.push(json.scaled(3)?.unwrap_or(0)))?
                     }
-                    b"lines" => {
+                    b"lines" if self.lines.len() == 0 => {
                         json.each_item(|json| self.lines.push(json.scaled(0)?.unwrap_or(0)))?
                     }
+                    b"source" => self.is_internal = json.string()? == Some("Internal"),
                     b"startTime" => start = json.float()?,
                     b"endTime" => end = json.float()?,
                     _ => {}
@@ -103,7 +121,13 @@ impl Part {
         (self.start, self.end) = (start.map(nanos), end.map(nanos));
         if self.deltas.len() == 0 {
             let mut last = self.start.or(timestamps.iter().next()).unwrap_or(0);
-            for time in timestamps.iter() {
+            let mut count = timestamps.len();
+            // The old layout may have one more, which is the last sample's end.
+            if count == self.samples.len() + 1 {
+                count -= 1;
+                self.end = timestamps.iter().last();
+            }
+            for time in timestamps.iter().take(count) {
                 self.deltas.push(time.saturating_sub(std::mem::replace(&mut last, time)))?;
             }
         }

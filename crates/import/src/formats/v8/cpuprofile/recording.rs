@@ -1,14 +1,15 @@
 //! Gives V8's samples their times and weights.
 
 use std::iter::repeat;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use jitlens_model::{
-    Activity, Basis, Builder, LossKind, Metric, Nanos, Result, Sample, TableId, ThreadId, Topic,
-    Unit, limits,
+    Basis, Builder, LossKind, Metric, Nanos, Result, Sample, TableId, ThreadId, Topic, Unit, limits,
 };
 
+use super::host;
 use super::part::Part;
 use super::tree::Tree;
 
@@ -63,14 +64,7 @@ pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Res
         }
         out.check()?;
     }
-    out.source().vm = Some(jitlens_vm::v8::ID);
-    out.source().unseen = vec![Activity::Compile, Activity::Load];
-    out.note(
-        Topic::Split,
-        "a V8 CPU profile has no tiers, charges parsing and compiling to the JavaScript that \
-         caused them, and misses the compiler's and collector's own threads: record `node \
-         --perf-basic-prof` under `perf record -g` to see them",
-    );
+    host::describe(out);
     Ok(())
 }
 
@@ -120,6 +114,12 @@ impl Recording {
             rows.add(sample, next.abs_diff(time), out);
             time = next;
         }
+    }
+
+    /// From its start to its last sample.
+    pub(crate) fn extent(&self) -> Option<Range<Nanos>> {
+        let deltas = self.parts.iter().flat_map(|part| part.deltas.iter());
+        Some(self.start?..deltas.fold(self.start?, Nanos::saturating_add))
     }
 
     fn coarse_step(&self) -> Nanos {

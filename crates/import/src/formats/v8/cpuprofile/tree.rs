@@ -23,14 +23,14 @@ struct Leaf {
     dealt: u64,
 }
 
-pub(super) struct Tree {
+pub(crate) struct Tree {
     leaves: HashMap<i64, Leaf>,
     /// For a node's id: each line, with the ticks of that line and those before it.
     ticks: HashMap<i64, Vec<(u32, u64)>>,
 }
 
 impl Tree {
-    pub(super) fn new(parts: &[Part], out: &mut Builder) -> Self {
+    pub(crate) fn new(parts: &[Part], out: &mut Builder) -> Self {
         let nodes: Vec<&Node> = parts.iter().flat_map(|part| &part.nodes).collect();
         let mut leaves = HashMap::with_capacity_and_hasher(nodes.len(), Default::default());
         for (node, stack) in nodes.iter().zip(stacks(&nodes, parts, out)) {
@@ -54,7 +54,7 @@ impl Tree {
 
     /// The stack and activity of a node's next sample. Its `line` is 0 if the sample does not give
     /// one.
-    pub(super) fn next_sample(
+    pub(crate) fn next_sample(
         &mut self,
         id: i64,
         line: u32,
