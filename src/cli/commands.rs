@@ -19,6 +19,7 @@ pub(crate) mod summary;
 pub(crate) mod timeline;
 pub(crate) mod top;
 pub(crate) mod tree;
+pub(crate) mod tune;
 pub(crate) mod warmup;
 
 use std::process::ExitCode;
@@ -45,6 +46,7 @@ pub(crate) enum Command {
     Convert(convert::Args),
     Report(report::Args),
     Record(record::Args),
+    Tune(tune::Args),
     Rules(rules::Args),
     Formats(formats::Args),
     Completions(completions::Args),
@@ -79,6 +81,7 @@ impl Command {
             Self::Convert(args) => args.run(context),
             Self::Report(args) => args.run(context),
             Self::Record(args) => args.run(context),
+            Self::Tune(args) => args.run(context),
             Self::Rules(args) => args.run(context),
             Self::Formats(args) => args.run(context),
             Self::Completions(args) => args.run(context, definition()),

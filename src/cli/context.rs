@@ -51,6 +51,10 @@ impl Context {
         Ok(())
     }
 
+    pub(crate) fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
     /// Reads and links the inputs, warns of their losses, and applies the user's selection.
     pub(crate) fn open(&mut self, paths: &[PathBuf]) -> Result<&'static Study> {
         self.open_as(paths, Opening::Usual)

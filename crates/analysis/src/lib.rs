@@ -20,7 +20,7 @@ pub mod words;
 
 pub use questions::{
     annotate, callers, check, compiles, diff, doctor, history, split, summary, timeline, top, tree,
-    warmup,
+    tune, warmup,
 };
 pub use stacks::classifier::Classifier;
 pub use stacks::group_weights::GroupWeights;

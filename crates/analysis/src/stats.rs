@@ -1,6 +1,7 @@
 //! Statistics, each checked against published values.
 
 pub(crate) mod changepoints;
+pub(crate) mod paired;
 mod sampling;
 mod significance;
 

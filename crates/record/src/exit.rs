@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 use serde::Serialize;
 
 /// At most one of the two is known.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Exit {
     pub exit_status: Option<i32>,
     pub signal: Option<i32>,

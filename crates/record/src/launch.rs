@@ -11,7 +11,7 @@ mod late;
 mod node;
 #[cfg(unix)]
 mod noise;
-mod program;
+pub(crate) mod program;
 #[cfg(unix)]
 mod relay;
 pub(crate) mod shim;

@@ -19,6 +19,7 @@ mod os;
 mod perf;
 mod script_lines;
 mod symbols;
+pub mod trial;
 mod watch;
 
 #[cfg(target_os = "linux")]

@@ -43,6 +43,11 @@ mod unix {
         let _ = kill(Pid::from_raw(pid as i32), signal);
     }
 
+    /// Kills the group that `shield` made for this child.
+    pub(crate) fn kill_group(pid: u32) {
+        let _ = signal::killpg(Pid::from_raw(pid as i32), signal::SIGKILL);
+    }
+
     pub(crate) fn stop_self() {
         let _ = signal::raise(signal::SIGSTOP);
     }
@@ -100,6 +105,8 @@ mod not_unix {
 
     /// Windows gives a console's events to every process that shares it.
     pub(crate) fn signal(_pid: u32, _signal: Signal) {}
+
+    pub(crate) fn kill_group(_pid: u32) {}
 
     pub(crate) fn stop_self() {}
 

@@ -12,4 +12,5 @@ pub mod summary;
 pub mod timeline;
 pub mod top;
 pub mod tree;
+pub mod tune;
 pub mod warmup;

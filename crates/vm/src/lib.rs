@@ -15,6 +15,7 @@ pub mod openj9;
 mod recognise;
 mod rules;
 pub mod troubles;
+pub mod tuning;
 pub mod v8;
 pub mod v8_code;
 pub mod v8_events;

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use jitlens_model::{Signal, TierClass, VmId};
 use serde::Deserialize;
 
+use crate::tuning::Runtime;
 use pattern::Patterns;
 
 #[derive(Clone, Debug)]
@@ -47,6 +48,8 @@ pub struct Vm {
     /// The flags that record each kind of evidence, as the end of a sentence.
     pub how_to_record: BTreeMap<Signal, String>,
     pub rules: Vec<Rule>,
+    /// The programs that run it, each with the settings that `tune` tries.
+    pub runtimes: Vec<Runtime>,
     /// By the id of a check.
     remedies: BTreeMap<String, String>,
     reasons: Vec<Reason>,

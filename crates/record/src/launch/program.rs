@@ -15,7 +15,7 @@ use crate::os;
 
 const LONGEST_SCRIPT: u64 = 256 * 1024;
 
-pub(super) struct Program {
+pub(crate) struct Program {
     name: OsString,
     path: PathBuf,
     /// Its text, if it begins with `#!`.
@@ -23,7 +23,7 @@ pub(super) struct Program {
 }
 
 impl Program {
-    pub(super) fn find(name: &OsStr) -> Result<Self> {
+    pub(crate) fn find(name: &OsStr) -> Result<Self> {
         let path = if Path::new(name).components().count() > 1 {
             PathBuf::from(name)
         } else {
@@ -41,11 +41,11 @@ impl Program {
         &self.name
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
-    pub(super) fn script(&self) -> &str {
+    pub(crate) fn script(&self) -> &str {
         &self.script
     }
 
@@ -71,7 +71,7 @@ impl Program {
     }
 }
 
-pub(super) fn on_path(name: &OsStr, path: &OsStr) -> Option<PathBuf> {
+pub(crate) fn on_path(name: &OsStr, path: &OsStr) -> Option<PathBuf> {
     let extensions: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat", ""] } else { &[""] };
     for folder in env::split_paths(path) {
         for extension in extensions {

@@ -9,6 +9,7 @@ use toml::Spanned;
 
 use super::pattern::{Origin, Patterns};
 use super::{Jit, Reason, Recorder, Rule, Threads, Vm};
+use crate::tuning::Runtime;
 
 const HELP: &str = "`jitlens rules` prints the built-in rules, which are in the same format";
 
@@ -80,6 +81,8 @@ struct VmEntry {
     remedies: BTreeMap<String, String>,
     #[serde(default)]
     reason: Vec<Reason>,
+    #[serde(default)]
+    runtime: Vec<Runtime>,
     #[serde(default)]
     rule: Vec<Spanned<RuleEntry>>,
 }
@@ -183,7 +186,12 @@ impl Parser<'_> {
 
     /// All of a VM but its rules.
     fn vm(&self, entry: VmEntry) -> Result<Vm> {
+        if let Some(name) = entry.runtime.iter().find_map(Runtime::first_bad_name) {
+            return Err(Error::usage(format!("`{name}` cannot name a variable or a setting"))
+                .with_help("use letters, digits and `_`; a setting's id may also have `-`"));
+        }
         Ok(Vm {
+            runtimes: entry.runtime,
             id: VmId::new(entry.name),
             is_untried: entry.untried,
             is_embedded: entry.embedded,

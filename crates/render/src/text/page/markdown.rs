@@ -18,9 +18,17 @@ fn block(part: &Part) -> Option<String> {
         Part::Heading(text) => Some(format!("### {}\n", prose(text))),
         Part::Line(cell) => Some(emphasised(prose(&cell.text), cell.tone) + "\n"),
         Part::Labelled(label, _, text) => Some(format!("**{}:** {}\n", label.trim(), prose(text))),
+        Part::Code(text) => Some(fenced(text)),
         Part::Table(rows) => Some(table(rows)),
         Part::Gap => None,
     }
+}
+
+fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    let lines: Vec<_> = text.split('\n').map(printable).collect();
+    format!("{fence}sh\n{}\n{fence}\n", lines.join("\n"))
 }
 
 fn table(table: &Table) -> String {

@@ -11,6 +11,8 @@ pub struct Page {
 pub(super) enum Part {
     Heading(String),
     Line(Cell),
+    /// Text to be copied, which is never wrapped or shortened.
+    Code(String),
     Table(Table),
     /// A label such as `note`, and its text, which wraps under itself.
     Labelled(&'static str, Tone, String),
@@ -99,6 +101,11 @@ impl Page {
     /// A sentence, which wraps.
     pub fn line(&mut self, text: impl Into<Cell>) {
         self.parts.push(Part::Line(text.into()));
+    }
+
+    /// A command to paste.
+    pub fn code(&mut self, text: impl Into<String>) {
+        self.parts.push(Part::Code(text.into()));
     }
 
     pub fn labelled(&mut self, label: &'static str, tone: Tone, text: impl Into<String>) {

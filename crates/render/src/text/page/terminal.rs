@@ -32,6 +32,11 @@ impl Terminal {
                 Part::Labelled(label, tone, text) => {
                     self.paragraph(&tone.on(format!("{label}: ")), &text.into(), out)?;
                 }
+                Part::Code(text) => {
+                    for line in text.split('\n') {
+                        writeln!(out, "{}", self.paint(&printable(line), Tone::Strong))?;
+                    }
+                }
                 Part::Table(table) => self.table(table, out)?,
                 Part::Gap => writeln!(out)?,
             }
