@@ -16,4 +16,6 @@ mod report;
 mod split;
 mod stacks;
 mod timeline;
+#[cfg(target_os = "linux")]
+mod tune;
 mod warmup;

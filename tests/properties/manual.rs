@@ -12,7 +12,7 @@ fn transcripts_are_what_the_commands_print() {
 }
 
 /// The schema of one command, made to refuse any field that it does not describe.
-fn strict_schema(command: &str) -> jsonschema::Validator {
+pub(crate) fn strict_schema(command: &str) -> jsonschema::Validator {
     let mut schema: Value =
         serde_json::from_slice(&std::fs::read(project_path("docs/schema.json")).unwrap()).unwrap();
     let mut definitions = schema["$defs"].take();

@@ -3,6 +3,6 @@
 mod bad_files;
 mod invariants;
 mod limits;
-mod manual;
+pub(crate) mod manual;
 mod ordinary_files;
 mod stored;

@@ -47,6 +47,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TIME", default_value = "2m", value_parser = values::duration)]
     budget: Nanos,
 
+    /// Confirm on at most this many pairs of runs; more of them narrow the interval
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    #[arg(value_parser = clap::value_parser!(u16).range(tune::FEWEST_PAIRS as i64..))]
+    pairs: u16,
+
     /// What is to get smaller
     #[arg(long = "for", value_name = "AIM", default_value = "wall", ignore_case = true)]
     aim: AimFlag,
@@ -151,6 +156,7 @@ impl Args {
         let options = Options {
             aim,
             budget: self.budget,
+            most_pairs: self.pairs.into(),
             ignores_failure: self.ignore_failure,
             ignores_output: self.ignore_output,
         };

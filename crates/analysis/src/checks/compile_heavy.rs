@@ -23,8 +23,11 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     let length = case.length().or(case.samples().map(|samples| (samples * 1e6) as Nanos));
     if vm.is_some_and(|vm| vm.jit.warms_up) && length.is_none_or(|it| case.if_idle(it) < WARM_UP) {
         let share = percent(cost.share);
-        let note =
+        let mut note =
             format!("compiling takes {share} of the time, which is usual in a run of under 10 s");
+        if vm.is_some_and(|vm| !vm.runtimes.is_empty()) {
+            note += "; `jitlens tune` times the settings that can shorten such a run";
+        }
         found.notes.push(note);
         return Ok(());
     }

@@ -24,7 +24,7 @@ pub use answer::{Best, Confirmation, Proposal, SettingRow, Stopped, TrialRow, Tu
 pub use bench::{Bench, Cost, Ended, Job, Outcome, Stage};
 pub use output::Output;
 pub use plan::{Evidence, Plan, plan};
-pub use search::{Start, warm_up};
+pub use search::{FEWEST_PAIRS, Start, warm_up};
 pub use trials::Options;
 pub use verdict::{LEAST_GAIN, tune};
 

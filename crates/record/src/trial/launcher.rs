@@ -254,3 +254,44 @@ fn as_one_option(flag: &str) -> String {
 fn has_sign(words: &[String], sign: &str) -> bool {
     words.iter().any(|word| word.contains(sign))
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use jitlens_vm::BuiltIn;
+
+    use super::*;
+
+    /// The line for a command in a folder, `DIR`, that has `node`, a script for it, and a launcher.
+    fn line(command: &str, id: &str, is_only_process: bool) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().to_str().unwrap();
+        for (name, text) in [("node", ""), ("lint", "#!/usr/bin/env node"), ("npm", "#!/bin/sh")] {
+            fs::write(folder.path().join(name), text).unwrap();
+            os::share(&folder.path().join(name)).unwrap();
+        }
+        let words = format!("env NODE_OPTIONS=--own PATH={path} {command}");
+        let words: Vec<OsString> = words.split(' ').map(OsString::from).collect();
+        let target = Target::new(&words, None).unwrap();
+        let mut runtimes = BuiltIn::vms().flat_map(|vm| &vm.runtimes);
+        let runtime = runtimes.find(|runtime| runtime.name == "Node").unwrap();
+        let setting = runtime.settings.iter().find(|setting| setting.id == id).unwrap();
+        let candidate = Candidate { vm: "V8", runtime, setting, is_only_process };
+        let mut launcher = Launcher::new(&target, Some(folder.path().into()));
+        launcher.line(&[candidate], Purpose::Timing).unwrap().text.replace(path, "DIR")
+    }
+
+    #[test]
+    fn flags_take_the_plainest_route_that_reaches_every_process() {
+        let users = "NODE_OPTIONS=--own PATH=DIR";
+        assert_eq!(line("node a.js", "no-turbofan", true), format!("{users} node --no-opt a.js"));
+        assert_eq!(
+            line("lint a", "no-turbofan", true),
+            format!("{users} node --no-opt DIR/lint a")
+        );
+        assert_eq!(
+            line("node a.js", "small-semi-space", false),
+            "PATH=DIR NODE_OPTIONS='--max-semi-space-size=2 --own' node a.js"
+        );
+        assert!(line("npm test", "no-turbofan", false).ends_with("/bin+no-turbofan:DIR npm test"));
+    }
+}

@@ -13,7 +13,7 @@ use jitlens_model::{Error, Nanos, Result};
 use crate::Exit;
 use crate::describe::title;
 use crate::os::{self, Signal};
-use crate::watch::Tree;
+use crate::watch::{Tree, procfs};
 
 const TICK: Duration = Duration::from_millis(10);
 /// Time for what the command started to end by itself.
@@ -22,6 +22,8 @@ const STRAGGLER: Duration = Duration::from_millis(300);
 const GRACE: Duration = Duration::from_secs(1);
 /// Output goes to temporary files, and a run that prints without end must not fill the disk.
 const MOST_OUTPUT: u64 = 1 << 30;
+/// Memory is read at each tick, which would miss much of a shorter run.
+const SHORTEST_FOR_MEMORY: Nanos = 50_000_000;
 const LONGEST_LAST_WORDS: u64 = 300;
 
 pub struct Runner<'a> {
@@ -77,8 +79,6 @@ struct Running {
     end: Receiver<(io::Result<ExitStatus>, Instant)>,
     has_ended: bool,
     peak_memory: u64,
-    /// When the memory was last read, since the start.
-    memory_read: Nanos,
 }
 
 impl Runner<'_> {
@@ -101,8 +101,7 @@ impl Runner<'_> {
         if !running.has_ended || leftovers == Leftovers::End {
             running.end_all();
         }
-        // A figure from the first half of a run says little.
-        let is_known = running.peak_memory > 0 && 2 * running.memory_read > wall;
+        let is_known = running.peak_memory > 0 && wall >= SHORTEST_FOR_MEMORY;
         let peak_memory = is_known.then_some(running.peak_memory);
         stdout.rewind()?;
         stderr.rewind()?;
@@ -151,16 +150,13 @@ impl Running {
         tree.start(pid, Vec::new());
         let (sender, end) = mpsc::channel();
         thread::spawn(move || sender.send((child.wait(), Instant::now())));
-        Ok(Self { pid, tree, started, end, has_ended: false, peak_memory: 0, memory_read: 0 })
+        Ok(Self { pid, tree, started, end, has_ended: false, peak_memory: 0 })
     }
 
+    /// The tree is polled less often the more threads it has, and memory can peak just at the end.
     fn poll(&mut self) {
         self.tree.poll_if_due();
-        let mut sum = 0;
-        for process in self.tree.living_mut() {
-            sum += process.peak_memory.unwrap_or(0);
-            self.memory_read = self.memory_read.max(process.last_seen);
-        }
+        let sum = self.tree.living().into_iter().filter_map(procfs::peak_memory).sum();
         self.peak_memory = self.peak_memory.max(sum);
     }
 

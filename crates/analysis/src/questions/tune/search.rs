@@ -12,8 +12,7 @@ use super::trials::{Baseline, Halt, Options, PLAIN, Trials};
 use crate::words::duration;
 
 /// With fewer pairs of runs, the interval is too wide to prove anything.
-pub(super) const FEWEST_PAIRS: usize = 3;
-const MOST_PAIRS: usize = 20;
+pub const FEWEST_PAIRS: usize = 3;
 /// The part of the budget that sets the number of pairs.
 const CONFIRMING_SHARE: f64 = 0.4;
 /// After the first: the recording, a plain run, two candidates, and the pairs.
@@ -24,7 +23,8 @@ const AMPLE_RUNS: Nanos = 40;
 /// rounds, must end. The rest is for combinations.
 const FIRST_ROUND_SHARE: f64 = 0.75;
 const LATER_ROUNDS_SHARE: f64 = 0.5;
-const MOST_ROUNDS: usize = 5;
+/// A trial of the search gets one run for every so many pairs that the confirmation may have.
+const PAIRS_FOR_A_ROUND: usize = 4;
 /// The plain command runs again after this many others, as the machine's speed drifts.
 const PLAIN_EVERY: usize = 4;
 /// A setting must seem to gain this much to be added, or confirmed.
@@ -110,7 +110,7 @@ fn first_run(bench: &mut dyn Bench, options: Options) -> Result<Option<Start>> {
     }
     if ended.cost.of(options.aim).is_none() && options.aim != Aim::Wall {
         return Err(Error::missing("what `--for` names could not be measured for this command")
-            .with_help("memory is known only on Linux, for a job of a tenth of a second or more"));
+            .with_help("memory is known only on Linux, for a job of 50 ms or more"));
     }
     let wall = ended.cost.wall_ns.unwrap_or(0);
     let overhead = (bench.now() - before - wall).max(0);
@@ -184,7 +184,12 @@ impl<'a> Search<'a> {
         let (budget, plain) = (self.trials.options.budget, self.trials.length(PLAIN).max(1));
         let pairs = (CONFIRMING_SHARE * budget as f64 / (2 * plain) as f64) as usize;
         let tuned = self.trials.length(self.leader().unwrap_or(PLAIN));
-        budget - pairs.clamp(FEWEST_PAIRS, MOST_PAIRS) as Nanos * (plain + tuned)
+        budget
+            - pairs.min(self.trials.options.most_pairs).max(FEWEST_PAIRS) as Nanos * (plain + tuned)
+    }
+
+    fn most_rounds(&self) -> usize {
+        self.trials.options.most_pairs.div_ceil(PAIRS_FOR_A_ROUND)
     }
 
     fn fits(&self, trial: usize, end: Nanos) -> bool {
@@ -206,10 +211,12 @@ impl<'a> Search<'a> {
     /// Times each candidate alone, in rounds, and leaves out those that are clearly no help.
     fn screen(&mut self) -> Result<(), Halt> {
         let start = self.trials.bench.now();
-        for round in 0..MOST_ROUNDS {
+        for round in 0..self.most_rounds() {
             for (position, trial) in (PLAIN + 1..self.trials.all.len()).enumerate() {
                 let share = match (round, position) {
                     (0, 0 | 1) => 1.0,
+                    // So far there is nothing to combine.
+                    _ if self.leader().is_none() => 1.0,
                     (0, _) => FIRST_ROUND_SHARE,
                     _ => LATER_ROUNDS_SHARE,
                 };
@@ -223,6 +230,10 @@ impl<'a> Search<'a> {
                 }
                 self.time(trial, Stage::Screening)?;
             }
+        }
+        // Every gain so far rests on this one run.
+        if self.trials.all[PLAIN].costs.len() == 1 && self.fits(PLAIN, self.end_of_search()) {
+            self.time(PLAIN, Stage::Screening)?;
         }
         Ok(())
     }
@@ -258,7 +269,7 @@ impl<'a> Search<'a> {
             let mut settings = self.trials.all[best].settings.clone();
             settings.extend_from_slice(&self.trials.all[waiting.remove(0)].settings);
             let challenger = self.trials.add(settings);
-            self.race(challenger, best, runs.clamp(1, 2 * MOST_ROUNDS as Nanos - 1))?;
+            self.race(challenger, best, runs.clamp(1, 2 * self.most_rounds() as Nanos - 1))?;
             if self.trials.gain(challenger) > WORTH_A_TRY * self.trials.gain(best) {
                 best = challenger;
             }
@@ -291,7 +302,8 @@ impl<'a> Search<'a> {
     /// How many pairs there are depends on the time left, and never on what they show so far.
     fn confirm(&mut self, leader: usize) -> Result<(), Halt> {
         let budget = self.trials.options.budget;
-        while self.pairs.len() < MOST_PAIRS && self.fits(leader, budget - self.trials.length(PLAIN))
+        while self.pairs.len() < self.trials.options.most_pairs
+            && self.fits(leader, budget - self.trials.length(PLAIN))
         {
             // Each side goes first in turn, so that a drift favours neither.
             let is_plain_first = self.pairs.len().is_multiple_of(2);

@@ -109,7 +109,8 @@ impl Simulated {
 
     fn tune(&mut self, seconds: Nanos, aim: Aim) -> Result<Tune> {
         let budget = seconds * SECOND;
-        let options = Options { aim, budget, ignores_failure: false, ignores_output: false };
+        let options =
+            Options { aim, budget, most_pairs: 20, ignores_failure: false, ignores_output: false };
         let start = warm_up(self, options)?.unwrap();
         let (rules, manifest) = (Rules::default(), of(vec![jvm("17", &[])]));
         tune(self, &plan(&rules, &evidence(&manifest, &BUSY_VM), aim)?, &start, options)

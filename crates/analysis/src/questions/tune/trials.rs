@@ -15,6 +15,8 @@ pub(super) const PLAIN: usize = 0;
 pub struct Options {
     pub aim: Aim,
     pub budget: Nanos,
+    /// Of the confirmation. With time for them, the search is as thorough in proportion.
+    pub most_pairs: usize,
     /// The plain command may fail, and every other run must then fail in the same way.
     pub ignores_failure: bool,
     pub ignores_output: bool,
