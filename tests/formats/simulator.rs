@@ -327,7 +327,10 @@ fn a_cut_line_and_a_gap_in_the_numbering_are_losses() {
     let cut = Scratch::with(&text[..text.len() - "0013       lay\n".len()]);
     assert_eq!((code(&cut), cut.losses()), (vec!["f 2".to_owned()], vec!["cut".to_owned()]));
     let unended = Scratch::with(&text[..text.len() - "y\n".len()]);
-    assert_eq!((code(&unended), unended.losses()), (vec!["f 3".to_owned()], vec![]));
+    assert_eq!(
+        (code(&unended), unended.losses()),
+        (vec!["f 3".to_owned()], vec!["cut".to_owned()])
+    );
     assert_eq!(Scratch::with(text.replace("00002  ", "junk  ")).losses(), ["malformed"]);
 }
 
@@ -400,4 +403,40 @@ fn ignore_drops_a_listing_and_its_part_of_the_total() {
     let json = scratch.json("annotate in --ignore ^total$");
     assert_eq!(json["total"], 872 - 348);
     assert_has(json["notes"][0].as_str().unwrap(), "by their own name");
+}
+
+const SIEVE: &str = "kind = TURBOFAN_JS\nname = sieve\nInstructions (size = 16)\n";
+
+#[test]
+fn a_prefixed_instruction_of_power10_is_one_of_eight_bytes() {
+    let rows = [
+        (0, "38600005       li r3, 5"),
+        (4, "06000001|38800000 pli r4, 65536"),
+        (12, "4e800020       blr"),
+    ];
+    let (mut listing, mut trace) = (SIEVE.to_owned(), String::new());
+    for (number, (offset, text)) in (1..).zip(rows) {
+        let address = 0x7f3a_1000_4040_u64 + offset;
+        listing += &format!("{address:#x}  {offset:4x}  {text}\n");
+        trace += &format!("{number:05}  {address:x}  {text}\n");
+    }
+    let scratch = Scratch::with(format!("{listing}\n{trace}"));
+    assert_eq!(scratch.stacks("in"), ["sieve 3"]);
+    let prefixed = &scratch.json("annotate in")["code"][0]["instructions"][1];
+    assert_eq!((&prefixed["offset"], &prefixed["text"]), (&4.into(), &"pli r4, 65536".into()));
+    assert!(scratch.losses().is_empty());
+}
+
+#[test]
+fn riscv_calls_the_host_with_ecall_and_a_cut_in_a_lines_text_is_a_loss() {
+    let text = format!(
+        "{SIEVE}0x7f3a10004040  0  000f80e7  jalr t6\n0x7f3a10004044  4  00008067  ret\n\n  \
+         0x7f3a10004040      000f80e7       jalr      t6\n  \
+         0x55d0c2b00018      00000073       ecall\n  \
+         0x7f3a10004044      00008067       ret"
+    );
+    let whole = Scratch::with(&text);
+    assert_eq!(whole.stacks("in"), ["sieve 2", "sieve;(host call) 1"]);
+    assert!(whole.losses().is_empty());
+    assert_eq!(Scratch::with(&text[..text.len() - 1]).losses(), ["cut"]);
 }

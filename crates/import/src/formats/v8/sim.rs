@@ -121,7 +121,7 @@ impl Trace {
                     out.lose(LossKind::Malformed, message, block.at(at));
                 }
                 Piece::Cut(at) => {
-                    let message = "the last line is cut short, and was skipped";
+                    let message = "the last line is cut short, so the trace lacks its end";
                     out.lose(LossKind::Cut, message, block.at(at));
                 }
             }

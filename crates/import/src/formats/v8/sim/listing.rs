@@ -11,7 +11,7 @@ use jitlens_model::FunctionKind;
 use jitlens_vm::labels::{ANONYMOUS, KnownTier};
 use jitlens_vm::v8_code::tier_of_listing;
 
-use super::step::{Mnemonic, hex_word};
+use super::step::{Mnemonic, hex_word, with_suffix};
 use crate::scan::lines::first_word;
 
 /// A row that is further than this from the one before is not part of the same listing.
@@ -104,7 +104,10 @@ impl Listing {
             None | Some(b' ' | b'\t') if has_encoding => {
                 (encoding, digits / 2, columns[digits..].trim_ascii_start())
             }
-            _ => (0, 4, columns),
+            _ => match with_suffix(encoding, &columns[digits..]) {
+                Some((encoding, text)) if digits == 8 => (encoding, 8, text),
+                _ => (0, 4, columns),
+            },
         };
         self.size = u64::from(offset) + size as u64;
         self.rows.push(Row { offset, mnemonic: Mnemonic::of(text), encoding, count: 0 });

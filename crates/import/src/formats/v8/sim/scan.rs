@@ -6,7 +6,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use memchr::memchr_iter;
 
-use super::flow::Exit;
+use super::flow::{Exit, Flow};
 use super::step::{Mnemonic, Shape, Step, TraceLine};
 use crate::scan::blocks::Block;
 use crate::scan::lines::{Line, first_word};
@@ -46,6 +46,7 @@ impl Scan {
         self.steps_in_runs = 0;
 
         let mut last = None;
+        let mut is_cut = false;
         // The first and the last numbered line, and how many there are.
         let (mut first_numbered, mut last_numbered, mut numbered) = (None, None, 0);
         for line in block.lines() {
@@ -57,6 +58,8 @@ impl Scan {
             if !line.is_ended {
                 // The file may end inside the mnemonic.
                 traced.step.mnemonic = Mnemonic::default();
+                // A whole trace ends with the return from generated code.
+                is_cut = Exit::after(&traced).flow != Flow::Return;
             }
             if let Some(last) = last.as_ref().filter(|last| last.end() != traced.step.pc) {
                 self.end_run(last);
@@ -71,6 +74,9 @@ impl Scan {
         }
         if let Some(last) = &last {
             self.end_run(last);
+        }
+        if is_cut {
+            self.pieces.push(Piece::Cut(block.text().len() - 1));
         }
         let number = |line: Option<&[u8]>| integer(first_word(line?).0);
         self.numbering = Numbering {
@@ -144,7 +150,7 @@ fn may_begin_trace_line(line: &[u8]) -> bool {
     let line = line.trim_ascii();
     !line.is_empty()
         && line[0].is_ascii_digit()
-        && line.find_not_byteset(b"0123456789abcdefx \t").is_none()
+        && line.find_not_byteset(b"0123456789abcdefx| \t").is_none()
 }
 
 /// s390 and ppc number their trace lines, which shows whether any are missing.

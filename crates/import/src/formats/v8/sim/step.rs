@@ -24,7 +24,7 @@ impl Step {
         const ARM64_TRAP: u64 = 0xd459_4220;
         let name = self.mnemonic.0.to_le_bytes();
         let name = name.split(|&byte| byte == 0).next().unwrap_or_default();
-        matches!(name, b"trap4" | b"call" | b"svc" | b"break" | b"break," | b"ebreak")
+        matches!(name, b"trap4" | b"call" | b"svc" | b"break" | b"break," | b"ebreak" | b"ecall")
             || name == b"hlt" && self.encoding == ARM64_TRAP
     }
 }
@@ -102,10 +102,21 @@ impl<'a> TraceLine<'a> {
         // A compressed riscv instruction can be padded to eight digits.
         let size = if shape == Shape::Riscv && encoding & 3 != 3 { 2 } else { digits as u8 / 2 };
         if !is_whole || rest.first().is_some_and(|&byte| byte > b' ') {
-            return None;
+            return if is_numbered && digits == 8 {
+                Self::prefixed(pc, encoding, rest)
+            } else {
+                None
+            };
         }
         let text = after_blanks(&rest[leading(within(eight_bytes(rest), b' ', b' '))..]);
         Some(Self { step: Step { pc, encoding, mnemonic: Mnemonic::of(text) }, shape, size, text })
+    }
+
+    #[cold]
+    fn prefixed(pc: u64, prefix: u64, rest: &'a [u8]) -> Option<Self> {
+        let (encoding, text) = with_suffix(prefix, rest)?;
+        let step = Step { pc, encoding, mnemonic: Mnemonic::of(text) };
+        Some(Self { step, shape: Shape::Numbered, size: 8, text })
     }
 
     /// Whether the file could have ended inside its encoding, so that it is not the instruction it
@@ -122,6 +133,14 @@ impl<'a> TraceLine<'a> {
     pub(super) fn end(&self) -> u64 {
         self.step.pc.wrapping_add(self.size.into())
     }
+}
+
+/// Power10 writes an instruction of eight bytes as `PREFIX|SUFFIX`. Given the prefix and what
+/// follows it, returns the whole encoding and the text.
+pub(super) fn with_suffix(prefix: u64, rest: &[u8]) -> Option<(u64, &[u8])> {
+    let rest = rest.strip_prefix(b"|")?;
+    let (suffix, digits) = hex_word(rest);
+    (digits == 8).then(|| (prefix << 32 | suffix, after_blanks(&rest[digits..])))
 }
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
