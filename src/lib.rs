@@ -57,7 +57,8 @@ pub mod split {
 /// The answer of [`Profile::compiles`].
 pub mod compiles {
     pub use jitlens_analysis::compiles::{
-        Compiles, Deoptimised, Failures, JitFunction, LevelTotals, ReasonCount, SlowCompilation,
+        Compiles, Deoptimised, Exclusion, Failures, JitFunction, LevelTotals, ReasonCount,
+        SlowCompilation,
     };
 }
 

@@ -12,6 +12,7 @@ mod hprof;
 mod jfr;
 mod jit_logs;
 mod octave;
+mod openj9;
 mod perf_script;
 mod pprof;
 mod self_profiling;

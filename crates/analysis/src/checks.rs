@@ -10,6 +10,7 @@ mod code_cache_full;
 mod code_invalidated;
 mod compile_failed;
 mod compile_heavy;
+mod compiling_stopped;
 mod deopt_loop;
 mod dictionary_objects;
 mod explicit_gc;
@@ -38,6 +39,7 @@ pub use shared::finding::{Finding, Site};
 /// Findings whose shares are equal or unknown come in this order.
 pub(crate) const CHECKS: &[Check] = &[
     code_cache_full::CHECK,
+    compiling_stopped::CHECK,
     hot_not_compiled::CHECK,
     deopt_loop::CHECK,
     compile_failed::CHECK,

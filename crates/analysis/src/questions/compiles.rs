@@ -12,7 +12,9 @@ use jitlens_model::{Column, FunctionId, Nanos, Profile, Result, Signal, StrId, T
 
 use crate::study::coverage::Coverage;
 use crate::{Study, words};
-pub use answer::{Compiles, Deoptimised, Failures, LevelTotals, ReasonCount, SlowCompilation};
+pub use answer::{
+    Compiles, Deoptimised, Exclusion, Failures, LevelTotals, ReasonCount, SlowCompilation,
+};
 pub use function::JitFunction;
 
 /// How many of the slowest compilations are kept.
@@ -38,6 +40,7 @@ pub fn compiles(study: &Study) -> Result<Compiles> {
         by_level,
         slowest: slowest(profile),
         failures: failures(profile),
+        excluded: excluded(profile),
         deoptimised: deoptimised(profile),
         notes: study.notes_on_jit(&coverage),
         ..Compiles::default()
@@ -138,6 +141,21 @@ fn slowest(profile: &Profile) -> Vec<SlowCompilation> {
             time_ns,
             code_bytes: compilation.code_bytes,
         });
+    }
+    rows
+}
+
+fn excluded(profile: &Profile) -> Vec<Exclusion> {
+    let mut reasons = IndexMap::new();
+    for event in &profile.jit {
+        if let (JitKind::Excluded { reason, .. }, Some(function)) = (event.kind, event.function) {
+            reasons.entry(function).or_insert(reason);
+        }
+    }
+    let mut rows = Vec::new();
+    for (function, reason) in reasons {
+        let reason = profile.text(reason).map(str::to_owned);
+        rows.push(Exclusion { function: JitFunction::of(profile, function), reason });
     }
     rows
 }

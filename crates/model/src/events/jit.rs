@@ -49,6 +49,7 @@ pub enum JitKind {
         reason: Option<StrId>,
     },
     /// The VM will not compile this function, at `tier` if given. It does not count in `failed`.
+    /// With no function, the VM has stopped compiling altogether.
     Excluded {
         tier: Option<TierId>,
         reason: Option<StrId>,

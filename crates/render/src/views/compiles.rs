@@ -1,7 +1,7 @@
 //! The JIT's totals: by level, the slowest compilations, failures and deoptimisations.
 
 use jitlens_analysis::compiles::{
-    Compiles, Deoptimised, Failures, LevelTotals, ReasonCount, SlowCompilation,
+    Compiles, Deoptimised, Exclusion, Failures, LevelTotals, ReasonCount, SlowCompilation,
 };
 use jitlens_analysis::words::{bytes, count, duration, percent, plural};
 
@@ -22,6 +22,7 @@ impl View for Compiles {
         totals(self, &mut page);
         slowest(&self.slowest, rows, &mut page);
         failures(&self.failures, rows, &mut page);
+        excluded(&self.excluded, rows, &mut page);
         deoptimised(self, rows, &mut page);
         page.notes(&self.notes);
         page
@@ -35,9 +36,23 @@ impl View for Compiles {
     fn truncate(&mut self, rows: usize) {
         self.slowest.truncate(rows);
         self.failures.truncate(rows);
+        self.excluded.truncate(rows);
         self.deoptimised.truncate(rows);
         self.deopt_reasons.truncate(rows);
     }
+}
+
+fn excluded(exclusions: &[Exclusion], rows: usize, page: &mut Page) {
+    if exclusions.is_empty() {
+        return;
+    }
+    page.heading("Excluded from compilation");
+    page.first_rows(["function", "reason"].map(Column::name), exclusions, rows, |exclusion| {
+        vec![
+            label(&exclusion.function).into(),
+            exclusion.reason.as_deref().unwrap_or_default().into(),
+        ]
+    });
 }
 
 fn level_record(level: &LevelTotals) -> Vec<Field> {

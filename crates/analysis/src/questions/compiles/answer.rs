@@ -46,6 +46,8 @@ pub struct Compiles {
     pub slowest: Vec<SlowCompilation>,
     /// Failures by reason, commonest first.
     pub failures: Vec<Failures>,
+    /// The functions that the VM said it will not compile, in the order in which it did.
+    pub excluded: Vec<Exclusion>,
     /// Deoptimisations by function, the function whose code was thrown away most often first.
     pub deoptimised: Vec<Deoptimised>,
     /// Deoptimisations by reason, commonest first.
@@ -98,6 +100,16 @@ pub struct Failures {
     pub lasting: bool,
     /// Each function that failed so, once, the most frequent first.
     pub functions: Vec<JitFunction>,
+}
+
+/// A function that the VM will not compile, at one level or at all. It is no failure.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Exclusion {
+    /// What is left out.
+    pub function: JitFunction,
+    /// The first reason that the VM gave, if any.
+    pub reason: Option<String>,
 }
 
 /// The deoptimisations of one function's code.

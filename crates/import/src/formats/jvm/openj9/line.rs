@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use jitlens_model::Nanos;
+use jitlens_vm::openj9;
 use memchr::memchr;
 use memchr::memmem::Finder;
 
@@ -25,6 +26,8 @@ pub(super) enum Entry<'a> {
         reason: &'static str,
     },
     CachesFull,
+    /// The JIT says that it compiles no more, and perhaps why.
+    Stopped(&'a [u8]),
     EndOfStartUp,
     Fact(&'static str, &'a [u8]),
     /// It starts like a record, and is not one.
@@ -85,6 +88,7 @@ impl Parser {
                     (self.time(rest), started(rest))
                 }
                 Some(_) => (None, Entry::Damaged),
+                None if !line.is_ended && may_begin_start_line(line.text) => (None, Entry::Damaged),
                 None => (None, self.after_other_output(text).unwrap_or(Entry::Other)),
             },
         }
@@ -102,17 +106,25 @@ impl Parser {
 
     fn success<'a>(&self, text: &'a [u8]) -> Option<Entry<'a>> {
         let (level, rest) = level(text)?;
-        let at = self.addresses.find(rest)?;
-        let (method, rest) = (&rest[..at], &rest[at + 3..]);
-        let (addresses, fields) = rest.split_at(memchr(b' ', rest).unwrap_or(rest.len()));
-        let code_bytes = match addresses.find_byte(b'/') {
-            Some(at) => length(&addresses[..at])?.saturating_add(length(&addresses[at + 1..])?),
-            None => length(addresses)?,
+        let (method, code_bytes, fields) = match self.addresses.find(rest) {
+            Some(at) => {
+                let after = &rest[at + 3..];
+                let (addresses, fields) =
+                    after.split_at(memchr(b' ', after).unwrap_or(after.len()));
+                (&rest[..at], code_size(addresses)?.try_into().ok(), fields)
+            }
+            // A JITServer that answers from its cache has no addresses to give.
+            None if level.starts_with(b"AOT cache") && self.queue.find(rest).is_some() => {
+                let close = rest[..self.queue.find(rest)?].rfind_byte(b')')?;
+                let (method, fields) = rest.split_at(close + memchr(b' ', &rest[close..])?);
+                (method, None, fields)
+            }
+            None => return None,
         };
         let small = |key| number(key, fields).and_then(|value| u32::try_from(value).ok());
         let (kind, from_queue) = fields.split_at(self.queue.find(fields).unwrap_or(fields.len()));
         let success = Success {
-            code_bytes: code_bytes.try_into().ok(),
+            code_bytes,
             bytecode_bytes: small(&self.bytecode),
             queue: from_queue
                 .get(self.queue.needle().len()..)
@@ -185,6 +197,28 @@ fn started(rest: &[u8]) -> Entry<'_> {
     if memchr(b'(', rest).is_some() { Entry::Started } else { Entry::Other }
 }
 
+/// Whether a line is ` (warm) Compiling ` as far as it goes.
+fn may_begin_start_line(line: &[u8]) -> bool {
+    let Some(rest) = without_clock(line).strip_prefix(b"(") else { return false };
+    match rest.split_once_str(")") {
+        Some((level, after)) => is_level(level) && b" Compiling ".starts_with(after),
+        None => line.contains_str(" ("),
+    }
+}
+
+fn is_level(text: &[u8]) -> bool {
+    openj9::rank_of_level(&text.to_str_lossy()).0 != u8::MAX
+}
+
+/// The bytes in `START-END`, and in the cold range after a `/`.
+#[inline]
+fn code_size(addresses: &[u8]) -> Option<u64> {
+    match addresses.find_byte(b'/') {
+        Some(at) => Some(length(&addresses[..at])?.saturating_add(length(&addresses[at + 1..])?)),
+        None => length(addresses),
+    }
+}
+
 /// The bytes in `START-END`. The two have as many digits, unless the line was cut.
 fn length(range: &[u8]) -> Option<u64> {
     let (start, [b'-', end @ ..]) = range.split_at(range.len() / 2) else {
@@ -213,13 +247,19 @@ fn digits(text: &[u8]) -> Option<u64> {
 fn message(text: &[u8]) -> Entry<'_> {
     let (tag, body) = first_word(text);
     let body = body.trim_ascii_end();
-    if tag == b"#FAILURE:"
-        && let Some(rest) = body.strip_prefix(b"Method ")
+    if let Some(rest) = body.strip_prefix(b"Method ")
         && let Some(method) = rest.strip_suffix(b" will continue as interpreted")
     {
-        Entry::Excluded { method, reason: "it failed, and stays interpreted" }
+        let has_failed = tag == b"#FAILURE:";
+        let reason =
+            if has_failed { "it failed, and stays interpreted" } else { "excluded by a filter" };
+        Entry::Excluded { method, reason }
     } else if body.contains_str("JIT CACHES FULL") {
         Entry::CachesFull
+    } else if let Some(at) = body.find("Disable further compilation") {
+        Entry::Stopped(&body[at..])
+    } else if body.ends_with(b"JIT Compilations are suspended>") {
+        Entry::Stopped(b"JIT Compilations are suspended")
     } else if body.ends_with(b"VM changed state to NOT_STARTUP") {
         Entry::EndOfStartUp
     } else if tag == b"#INFO:" {

@@ -23,6 +23,7 @@ pub(super) struct Log {
     tiers: Tiers,
     has_timed_starts: bool,
     has_log_lines: bool,
+    has_stopped: bool,
     is_cut: bool,
 }
 
@@ -58,7 +59,17 @@ impl Log {
                     let function = names.function(*method, out);
                     (function, JitKind::Excluded { tier: None, reason: Some(out.text(reason)) })
                 }
-                Record::CachesFull => (None, JitKind::CodeCacheFull),
+                Record::CachesFull => {
+                    self.has_stopped = true;
+                    (None, JitKind::CodeCacheFull)
+                }
+                // The VM says it again for each request, up to a million times.
+                Record::Stopped(_) if self.has_stopped => continue,
+                Record::Stopped(words) => {
+                    self.has_stopped = true;
+                    let reason = Some(out.text(&names.text(words)));
+                    (None, JitKind::Excluded { tier: None, reason })
+                }
                 Record::EndOfStartUp => {
                     (None, JitKind::Phase { name: out.text("end of start-up") })
                 }

@@ -31,6 +31,7 @@ pub(super) enum Record {
     Failed { level: Option<Text>, method: Option<usize>, reason: Text },
     Excluded { method: Option<usize>, reason: &'static str },
     CachesFull,
+    Stopped(Text),
     EndOfStartUp,
     Fact(&'static str, Text),
     Damaged { offset: usize, is_ended: bool },
@@ -68,6 +69,7 @@ impl Parsed {
                     Record::Excluded { method: self.keep_method(method), reason }
                 }
                 Entry::CachesFull => Record::CachesFull,
+                Entry::Stopped(words) => Record::Stopped(self.keep(words)),
                 Entry::EndOfStartUp => Record::EndOfStartUp,
                 Entry::Fact(label, value) => Record::Fact(label, self.keep(value)),
                 Entry::Damaged => Record::Damaged { offset: line.start, is_ended: line.is_ended },
