@@ -93,3 +93,19 @@ fn collections_are_read_among_v8s_compilations_too() {
     assert_eq!(log.json("doctor in")["findings"][0]["cost"], 0.5);
     assert_eq!(log.json("compiles in")["levels"]["maglev"], 1);
 }
+
+#[test]
+fn pauses_among_compilations_are_judged_too() {
+    let mut log =
+        "[0.010s][debug][jit,compilation]    1       3       a.B::f (5 bytes)\n".to_owned();
+    for second in 1..=10 {
+        log += &format!(
+            "[{second}.000s][info][gc] GC({second}) Pause Young (Allocation Failure) 80M->9M(96M) 500.000ms\n"
+        );
+    }
+    let scratch = Scratch::with(log);
+    assert_eq!(scratch.json("compiles in")["compiled"], 1);
+    let finding = &scratch.json("doctor in")["findings"][0];
+    assert_eq!(finding["kind"], "gc-heavy");
+    assert!((0.49..0.53).contains(&finding["share"].as_f64().unwrap()), "{finding}");
+}

@@ -9,15 +9,14 @@
 //! `gc*` prints what it may grow to. A log that has compilations too is `hotspot-log`'s.
 
 use bstr::ByteSlice;
-use jitlens_model::runtime::{Collection, RuntimeKind};
-use jitlens_model::{Builder, Error, LossKind, Nanos, Result, Signal};
+use jitlens_model::{Builder, Error, LossKind, Result, Signal};
 use jitlens_vm::hotspot;
 
+use super::gc_messages::{pause, read_message};
 use super::hotspot_log::decorators::{Clock, Decorators};
 use crate::input::is_text;
 use crate::scan::blocks::read_lines;
-use crate::scan::lines::{first_word, last_word, lines};
-use crate::scan::numbers::{integer, nanos};
+use crate::scan::lines::lines;
 use crate::{Confidence, Importer, Input};
 
 pub(crate) struct HotSpotGcLog;
@@ -64,46 +63,4 @@ impl Importer for HotSpotGcLog {
 fn is_timed_pause(line: &[u8]) -> bool {
     let (decorators, text) = Decorators::split(line);
     decorators.is_some() && pause(text).is_some()
-}
-
-fn read_message(text: &[u8], end: Nanos, out: &mut Builder) {
-    if let Some(collection) = pause(text) {
-        let start = end.saturating_sub(collection.paused).max(0);
-        out.runtime_event(start, RuntimeKind::Collection(collection));
-    } else if let Some(limit) = text.strip_prefix(b"Heap Max Capacity: ") {
-        out.source().setup.heap_limit = size(limit);
-    } else if let Some(collector) = text.strip_prefix(b"Using ")
-        && matches!(collector, b"G1" | b"Serial" | b"Parallel")
-    {
-        out.fact("collector", collector.to_str_lossy());
-    }
-}
-
-/// `GC(0) Pause Young (Normal) (G1 Evacuation Pause) 17M->1M(384M) 11.245ms`. ZGC puts `Y:` before
-/// `Pause`, and gives no sizes.
-fn pause(text: &[u8]) -> Option<Collection> {
-    let (_, mut rest) = first_word(text.trim_ascii().strip_prefix(b"GC(")?);
-    if let ([_, b':'], after) = first_word(rest) {
-        rest = after;
-    }
-    let (what, took) = last_word(rest.strip_prefix(b"Pause ")?);
-    let paused = nanos(took.strip_suffix(b"ms")?, 6)?;
-    let (words, sizes) = last_word(what);
-    // The cause is in the last pair of brackets, and may have brackets of its own.
-    let cause = words.trim_ascii().rsplit_once_str(" (").map(|(_, cause)| cause);
-    let cause = cause.and_then(|cause| cause.strip_suffix(b")")).unwrap_or_default();
-    let after = sizes.split_once_str("->").and_then(|(_, after)| after.split_once_str("("));
-    Some(Collection {
-        cause: hotspot::gc_cause(&cause.to_str_lossy()),
-        is_full: what.starts_with(b"Full"),
-        paused,
-        heap_after: after.and_then(|(used, _)| size(used)),
-    })
-}
-
-/// `128M`, in bytes.
-fn size(text: &[u8]) -> Option<u64> {
-    let (unit, digits) = text.split_last()?;
-    let power = b"BKMG".iter().position(|known| known == unit)?;
-    integer(digits)?.checked_mul(1 << (10 * power))
 }

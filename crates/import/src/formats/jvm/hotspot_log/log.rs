@@ -254,6 +254,9 @@ impl Log {
                         it is not used; `-XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation` does";
             out.note_gap(Signal::Inlining, text);
         }
+        if !out.profile().runtime.is_empty() {
+            out.source().signals.push(Signal::Collections);
+        }
         let source = out.source();
         source.vm = Some(hotspot::ID);
         // A log that lacks the failures lacks the VM's warnings too.

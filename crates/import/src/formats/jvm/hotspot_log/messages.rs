@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use jitlens_model::jit::{JitEvent, JitKind};
 use jitlens_model::{Builder, Nanos};
 
+use crate::formats::jvm::gc_messages;
 use crate::scan::lines::{first_word, last_word};
 use crate::scan::numbers::{integer, nanos};
 
@@ -24,6 +25,9 @@ impl Messages {
     /// Returns whether the line was one of them.
     pub(super) fn read(&mut self, text: &[u8], now: Option<Nanos>, out: &mut Builder) -> bool {
         let text = text.trim_ascii();
+        if let Some(now) = now {
+            gc_messages::read_message(text, now, out);
+        }
         if let Some((name, took)) = pause(text).or_else(|| old_pause(text)) {
             // `-Xlog` writes the line as the pause ends. JDK 8 may put its start before it.
             let start =
