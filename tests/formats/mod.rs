@@ -2,6 +2,7 @@
 
 mod callgrind;
 mod chrome_trace;
+mod cprofile;
 mod cpuprofile;
 mod dtrace;
 mod firefox;
@@ -11,6 +12,7 @@ mod gc_log;
 mod hprof;
 mod jfr;
 mod jit_logs;
+mod nettrace;
 mod octave;
 mod openj9;
 mod perf_script;

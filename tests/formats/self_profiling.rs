@@ -33,3 +33,9 @@ fn a_stack_that_is_its_own_caller_is_a_loss() {
     });
     assert_eq!(Scratch::with(trace.to_string()).losses(), ["malformed"]);
 }
+
+#[test]
+fn chromiums_own_trace_has_the_pages_functions() {
+    let top = Scratch::of("self-profiling/chromium.json").json("top in");
+    assert_eq!(column(&top["functions"], "name")[0], "price");
+}

@@ -101,3 +101,17 @@ fn py_spys_own_file_weighs_each_sample_at_ten_milliseconds() {
     assert_eq!(scratch.json("top in --metric samples")["total"], 80);
     assert_eq!(scratch.json("top in")["total"], 800_000_000);
 }
+
+#[test]
+fn dotnets_last_frame_is_its_callers_own_time() {
+    let event = |kind, frame, at| serde_json::json!({"type": kind, "frame": frame, "at": at});
+    let document = serde_json::json!({
+        "shared": {"frames": [{"name": "Main"}, {"name": "CPU_TIME"}, {"name": "UNMANAGED_CODE_TIME"}]},
+        "profiles": [
+            {"type": "evented", "unit": "nanoseconds",
+             "events": [event("O", 0, 0), event("O", 1, 0), event("C", 1, 7), event("C", 0, 7)]},
+            {"type": "sampled", "unit": "nanoseconds", "samples": [[0, 2]], "weights": [3]},
+        ],
+    });
+    assert_eq!(Scratch::with(document.to_string()).stacks("in"), ["Main 10"]);
+}

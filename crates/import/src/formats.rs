@@ -1,5 +1,6 @@
 //! One importer a format. Help and messages take their list of formats from here.
 
+mod dotnet;
 mod exchange;
 mod graphs;
 mod jvm;
@@ -22,6 +23,8 @@ pub static IMPORTERS: &[&dyn Importer] = &[
     &v8::chrome_trace::ChromeTrace,
     &v8::self_profiling::SelfProfiling,
     &v8::tick_log::V8TickLog,
+    &dotnet::nettrace::NetTrace,
+    &exchange::cprofile::CProfile,
     &exchange::speedscope::Speedscope,
     &exchange::firefox::Firefox,
     &native::callgrind::Callgrind,

@@ -1,5 +1,6 @@
 //! Ways to take text apart that several formats share.
 
+pub(crate) mod binary;
 pub(crate) mod blocks;
 pub(crate) mod byte_map;
 pub(crate) mod columns;

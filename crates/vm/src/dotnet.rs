@@ -47,3 +47,26 @@ pub fn tier_in_flags(flags: u32) -> KnownTier {
 pub fn is_osr(tier: KnownTier) -> bool {
     tier.label.ends_with("OSR")
 }
+
+/// Whether a thread that has left managed code from this method is blocked.
+pub fn is_wait(method: &str) -> bool {
+    const WAITS: [&str; 10] = [
+        "System.Threading.Thread.Sleep",
+        "System.Threading.Thread.Join",
+        "System.Threading.Monitor.Wait",
+        "System.Threading.Monitor.ObjWait",
+        "System.Threading.WaitHandle.Wait",
+        "System.Threading.WaitSubsystem",
+        "System.Threading.LowLevelLifoSemaphore.Wait",
+        "System.Threading.LowLevelMonitor.Wait",
+        "System.Net.Sockets.SocketAsyncEngine.EventLoop",
+        "Interop+Sys.WaitForSocketEvents",
+    ];
+    WAITS.iter().any(|start| method.starts_with(start))
+}
+
+/// Whether this is where running code goes when the runtime asks it to stop.
+pub fn is_poll(method: &str) -> bool {
+    let name = method.strip_prefix("System.Threading.Thread.").unwrap_or_default();
+    name.starts_with("PollGC") || name.starts_with("<PollGC>")
+}

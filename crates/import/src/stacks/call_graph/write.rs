@@ -28,7 +28,8 @@ impl Functions {
             let function = &profile.functions[profile.frames[frame].function];
             let module =
                 if function.kind == FunctionKind::Unknown { function.module } else { None };
-            first_namesakes.push(*firsts.entry((function.name, module)).or_insert(node));
+            let place = function.line.map(|line| (function.file, line));
+            first_namesakes.push(*firsts.entry((function.name, module, place)).or_insert(node));
         }
         Self { frames, first_namesakes }
     }

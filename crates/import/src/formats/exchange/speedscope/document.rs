@@ -1,7 +1,9 @@
 //! speedscope's JSON, with frames still as indices.
 
 use foldhash::HashMap;
-use jitlens_model::{Builder, Error, FrameId, FunctionKind, LossKind, Result, Symbol, limits};
+use jitlens_model::{
+    Builder, Error, FrameId, FunctionKind, LossKind, Result, StackId, Symbol, limits,
+};
 use jitlens_vm::labels::UNKNOWN;
 
 use crate::formats::exchange::pprof::placed_frame;
@@ -59,7 +61,17 @@ impl Profile {
 }
 
 impl Document {
-    pub(super) fn frame(&self, index: u32, out: &mut Builder) -> FrameId {
+    /// The stack of the frame at `index` under `caller`. .NET ends each stack with a frame that
+    /// only says which kind of code ran, and that is no function.
+    pub(super) fn stack(&self, caller: Option<StackId>, index: u32, out: &mut Builder) -> StackId {
+        let frame = self.frame(index, out);
+        match (caller, out.profile().spelling(frame)) {
+            (Some(caller), "CPU_TIME" | "UNMANAGED_CODE_TIME") => caller,
+            _ => out.stack(caller, frame),
+        }
+    }
+
+    fn frame(&self, index: u32, out: &mut Builder) -> FrameId {
         if let Some(&frame) = self.frames.get(index as usize) {
             return frame;
         }

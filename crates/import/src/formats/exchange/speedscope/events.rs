@@ -81,8 +81,7 @@ impl<'a> Replay<'a> {
         if self.open.len() == limits::STACK_DEPTH {
             return Err(Error::too_deep());
         }
-        let id = self.document.frame(frame, out);
-        let stack = out.stack(self.open.last().map(|top| top.stack), id);
+        let stack = self.document.stack(self.open.last().map(|top| top.stack), frame, out);
         self.open.push(Open { frame, stack });
         Ok(())
     }

@@ -51,8 +51,8 @@ pub(super) fn add_profiles(document: &Document, out: &mut Builder) -> Result<()>
 fn stacks_of_paths(document: &Document, out: &mut Builder) -> Vec<StackId> {
     let mut stacks = Vec::with_capacity(document.paths.len());
     for path in &document.paths {
-        let frame = document.frame(path.frame, out);
-        stacks.push(out.stack(path.caller.map(|caller| stacks[caller as usize]), frame));
+        let caller = path.caller.map(|caller| stacks[caller as usize]);
+        stacks.push(document.stack(caller, path.frame, out));
     }
     stacks
 }

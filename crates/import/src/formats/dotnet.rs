@@ -1,0 +1,3 @@
+//! Traces of .NET.
+
+pub(crate) mod nettrace;
