@@ -75,14 +75,17 @@ impl Context {
         paths: &[PathBuf],
         opening: Opening,
     ) -> Result<&'static Study> {
-        if let Some(output) = self.output() {
-            inputs::refuse_as_output(paths, output)?;
-        }
+        let passed_over = match self.output() {
+            Some(output) => inputs::old_output_among(paths, output)?,
+            None => None,
+        };
         let mut selection = self.flags.selection();
         let names_events =
             opening != Opening::ForCounts || selection.has_patterns() || self.flags.after_warmup;
-        let profile =
-            Arc::new(inputs::read(paths, &Options { names_events, ..self.flags.reading() })?);
+        let profile = Arc::new(inputs::read(
+            paths,
+            &Options { names_events, passed_over, ..self.flags.reading() },
+        )?);
         if self.flags.after_warmup {
             let processes =
                 Selection { processes: selection.processes.clone(), ..Selection::default() };
@@ -100,9 +103,10 @@ impl Context {
         Ok(study)
     }
 
-    /// The path given with `-o`. `-` stands for standard output.
+    /// The path given with `-o`. `None` for standard output, by any of its names.
     pub(crate) fn output(&self) -> Option<&Path> {
-        self.flags.output.as_deref().filter(|&path| path != Path::new("-"))
+        const STDOUT: [&str; 4] = ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"];
+        self.flags.output.as_deref().filter(|&path| !STDOUT.map(Path::new).contains(&path))
     }
 
     /// The kind of picture that the output's name asks for. Fails if it cannot be drawn.
@@ -152,11 +156,11 @@ impl Context {
             if flags.json {
                 write_json(&view, &self.losses, out)?;
             } else if flags.csv {
-                let Some(records) = view.records() else {
+                let Some(written) = view.write_csv(out) else {
                     return Err(Error::usage("this answer is not a table")
                         .with_help("use `--json` for its data"));
                 };
-                records.write(out)?;
+                written?;
             } else if flags.markdown {
                 view.page(rows).write_markdown(out)?;
             } else {

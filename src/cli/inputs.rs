@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use jitlens_import::{Options, Reader, expand_folders, read_files};
+use jitlens_import::{Options, Reader, expand_folders, is_data, read_files};
 use jitlens_model::{Error, Profile, Result};
 
 /// A read that is over sooner shows no bar.
@@ -58,17 +58,29 @@ fn open(path: &Path) -> Result<Reader> {
 }
 
 pub(crate) fn refuse_as_output(inputs: &[PathBuf], output: &Path) -> Result<()> {
+    old_output_among(inputs, output).map(drop)
+}
+
+/// The output's path in one of the folders, if it is there from an earlier command. Fails if it
+/// holds data that is to be read.
+pub(crate) fn old_output_among(inputs: &[PathBuf], output: &Path) -> Result<Option<PathBuf>> {
     // Comparing opens both, which would block on a pipe.
-    if !output.is_file() {
-        return Ok(());
+    let target = if output.is_file() { handle(output) } else { None };
+    if target.is_none() {
+        return Ok(None);
     }
-    let target = handle(output);
-    if target.is_some() && expand_folders(inputs)?.iter().any(|(input, _)| handle(input) == target)
-    {
-        let error = Error::usage("the output is also an input, and would be overwritten");
-        return Err(error.with_help("give `-o` another path").in_file(output.display()));
+    let mut old_output = None;
+    for (input, is_in_folder) in expand_folders(inputs)? {
+        if handle(&input) != target {
+            continue;
+        }
+        if !is_in_folder || is_data(&input) {
+            let error = Error::usage("the output is also an input, and would be overwritten");
+            return Err(error.with_help("give `-o` another path").in_file(output.display()));
+        }
+        old_output = Some(input);
     }
-    Ok(())
+    Ok(old_output)
 }
 
 /// What tells a regular file from all others, under any of its names.

@@ -1,8 +1,8 @@
 //! Where output goes: a terminal, a pipe that may close, or a file that is replaced in one step.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::Path;
+use std::io::{self, BufWriter, IsTerminal, Seek, Write};
+use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
 use jitlens_model::{Error, Result};
@@ -68,22 +68,75 @@ fn buffered(out: &mut dyn Write, write: impl FnOnce(&mut dyn Write) -> Result<()
 fn to_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let blame = |error| cannot_write(path, &error);
     let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        // A device or a pipe cannot be replaced.
-        return fill(&File::create(path).map_err(blame)?, path, write);
+    let is_device = old.as_ref().is_some_and(|old| !old.is_file());
+    let target = if is_device { None } else { replaced_file(path).map_err(blame)? };
+    let Some(target) = target else {
+        // A device, a pipe, or a file that the shell has opened cannot be replaced.
+        return fill(&File::options().append(true).open(path).map_err(blame)?, path, write);
+    };
+    if let Some(old) = &old {
+        // Renaming asks only the folder's permission, and root needs none.
+        if old.permissions().readonly() || File::options().append(true).open(path).is_err() {
+            return Err(Error::from(io::Error::other("cannot be written: it is read-only"))
+                .with_help("give `-o` another path, or make the file writable")
+                .in_file(path.display()));
+        }
     }
-    // Replace what a link points to, and not the link.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let mut options = File::options();
+    options.read(true).write(true).create_new(true);
+    #[cfg(unix)]
+    if old.is_some() {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
     let folder = target.parent().unwrap_or(Path::new(""));
     let temporary =
-        tempfile::Builder::new().prefix(".jitlens-").make_in(folder, |path| File::create_new(path));
+        tempfile::Builder::new().prefix(".jitlens-").make_in(folder, |path| options.open(path));
     let temporary = temporary.map_err(blame)?;
     let _cleanup = interrupt::remove_if_interrupted(temporary.path());
     fill(temporary.as_file(), path, write)?;
     if let Some(old) = old {
+        if !take_identity(temporary.as_file(), &old) {
+            return copy_into(temporary.as_file(), &target).map_err(blame);
+        }
         temporary.as_file().set_permissions(old.permissions()).map_err(blame)?;
     }
     temporary.persist(&target).map(drop).map_err(|failure| blame(failure.error))
+}
+
+/// What `path` points to, which need not exist yet. `None` if that is an open file descriptor.
+fn replaced_file(path: &Path) -> io::Result<Option<PathBuf>> {
+    const MOST_LINKS: usize = 40;
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let folder = fs::canonicalize(path.parent().unwrap_or(&path))?;
+        if folder == Path::new("/dev/fd") || folder.starts_with("/proc") && folder.ends_with("fd") {
+            return Ok(None);
+        }
+        match fs::read_link(&path) {
+            Ok(target) => path = folder.join(target),
+            Err(_) => return Ok(Some(path)),
+        }
+    }
+    Err(io::ErrorKind::InvalidInput.into())
+}
+
+/// Gives a new file the old one's owner. Returns false if it cannot take the old one's place: that
+/// is another user's, or has other names.
+#[cfg(unix)]
+fn take_identity(new: &File, old: &fs::Metadata) -> bool {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    old.nlink() == 1 && fchown(new, Some(old.uid()), Some(old.gid())).is_ok()
+}
+
+#[cfg(not(unix))]
+fn take_identity(_new: &File, _old: &fs::Metadata) -> bool {
+    true
+}
+
+fn copy_into(mut whole: &File, target: &Path) -> io::Result<()> {
+    whole.rewind()?;
+    io::copy(&mut whole, &mut File::create(target)?).map(drop)
 }
 
 /// `path` is what the user knows the file by.
@@ -91,6 +144,7 @@ fn fill(file: &File, path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(
     let mut file = Watched::new(file);
     let outcome = buffered(&mut file, write);
     match file.failure {
+        Some(io::ErrorKind::BrokenPipe) => Ok(()),
         Some(kind) if outcome.is_err() => Err(cannot_write(path, &kind.into())),
         _ => outcome,
     }

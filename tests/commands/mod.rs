@@ -9,6 +9,8 @@ mod diff;
 mod doctor;
 mod doctor_node;
 mod flame;
+mod folders;
+mod output;
 mod own_code;
 mod processes;
 mod record;

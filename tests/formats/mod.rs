@@ -15,6 +15,7 @@ mod jit_logs;
 mod nettrace;
 mod octave;
 mod openj9;
+mod others;
 mod perf_script;
 mod pprof;
 mod self_profiling;

@@ -18,7 +18,7 @@ mod read;
 mod scan;
 mod stacks;
 
-pub use files::{Opener, Reader, expand_folders, open_file, read_files, read_text};
+pub use files::{Opener, Reader, expand_folders, is_data, open_file, read_files, read_text};
 pub use formats::IMPORTERS;
 pub use importer::{Confidence, Importer};
 pub use input::Input;

@@ -11,12 +11,20 @@ pub struct Options {
     /// If false, an importer may leave JIT events without their function. Finding it is much of
     /// the cost of a long log.
     pub names_events: bool,
+    /// A file in one of the folders that is not to be read, such as the output of the last time.
+    pub passed_over: Option<std::path::PathBuf>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         // A block stays in the cache of the core that read it.
-        Self { format: None, threads: 0, block_bytes: 256 << 10, names_events: true }
+        Self {
+            format: None,
+            threads: 0,
+            block_bytes: 256 << 10,
+            names_events: true,
+            passed_over: None,
+        }
     }
 }
 

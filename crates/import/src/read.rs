@@ -32,14 +32,25 @@ pub(crate) fn read_and_tell(
 fn import(path: &str, reader: impl Read + Send, options: &Options) -> Result<(Profile, bool)> {
     let mut input = Input::new(reader, options)?;
     refuse_if_empty(&mut input)?;
-    let importer = match &options.format {
-        Some(name) => named(name)?,
+    let Claim { importer, confidence } = match &options.format {
+        Some(name) => Claim { importer: named(name)?, confidence: Confidence::Certain },
         None => recognise(&mut input)?,
     };
+    // If a mere guess fails, the file was something else, and that importer's advice would mislead.
+    let mut if_wrong = None;
+    if confidence == Confidence::Maybe {
+        if_wrong = Some(unrecognised(&input.head(SHORT_HEAD)?));
+    }
     let mut out = Builder::new(path);
     out.source().format = importer.name().to_owned();
     out.source().title = importer.title().to_owned();
-    importer.read(&mut input, &mut out).map_err(|error| input.explain(error))?;
+    if let Err(error) = importer.read(&mut input, &mut out) {
+        let is_other_format = error.kind() == ErrorKind::Invalid && !error.has_place();
+        return Err(input.explain(match if_wrong {
+            Some(unknown) if is_other_format => unknown,
+            _ => error,
+        }));
+    }
     input.report_damage(&mut out);
     let is_saved = out.has_absorbed();
     Ok((out.finish()?, is_saved))
@@ -64,22 +75,28 @@ fn named(name: &str) -> Result<&'static dyn Importer> {
 }
 
 /// An importer's belief that an input is in its format.
+#[derive(Clone, Copy)]
 struct Claim {
     importer: &'static dyn Importer,
     confidence: Confidence,
 }
 
-fn recognise(input: &mut Input<'_>) -> Result<&'static dyn Importer> {
+fn recognise(input: &mut Input<'_>) -> Result<Claim> {
     let mut found = claims(&input.head(SHORT_HEAD)?)?;
     let is_sure = found.first().is_some_and(|best| best.confidence > Confidence::Maybe);
     if !is_sure && !input.fits_in_head() {
         found = claims(&input.head(LONG_HEAD)?)?;
     }
+    if found.first().is_none_or(|best| best.confidence < Confidence::Likely)
+        && let Some(refusal) = foreign::refusal_of_text(&input.head(SHORT_HEAD)?)
+    {
+        return Err(refusal);
+    }
     match &found[..] {
         [best, next, ..] if best.confidence == next.confidence => {
-            Err(ambiguous(best.importer, next.importer))
+            Err(ambiguous(best, next.importer))
         }
-        [best, ..] => Ok(best.importer),
+        [best, ..] => Ok(*best),
         [] => {
             let error = unrecognised(&input.head(SHORT_HEAD)?);
             Err(input.explain(error))
@@ -103,8 +120,11 @@ fn claims(head: &[u8]) -> Result<Vec<Claim>> {
     Ok(claims)
 }
 
-fn ambiguous(one: &dyn Importer, other: &dyn Importer) -> Error {
-    Error::invalid(format!("this could be {} or {}", one.title(), other.title()))
+fn ambiguous(best: &Claim, other: &dyn Importer) -> Error {
+    let one = best.importer;
+    let is_guess = best.confidence == Confidence::Maybe;
+    let kind = if is_guess { ErrorKind::Unrecognised } else { ErrorKind::Invalid };
+    Error::new(kind, format!("this could be {} or {}", one.title(), other.title()))
         .with_help(format!("choose with `--from {}` or `--from {}`", one.name(), other.name()))
 }
 

@@ -107,6 +107,15 @@ impl Error {
         self
     }
 
+    pub fn has_place(&self) -> bool {
+        self.0.place.is_some()
+    }
+
+    /// Without the file and the place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
     pub fn in_file(mut self, file: impl fmt::Display) -> Self {
         self.0.file.get_or_insert_with(|| file.to_string());
         self

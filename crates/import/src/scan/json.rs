@@ -22,6 +22,7 @@ mod start;
 
 pub(crate) use reader::{Json, Kind};
 pub(crate) use sniff::{has_path, may_go_on};
+pub(crate) use start::starts_with_document;
 
 #[cfg(test)]
 mod tests {

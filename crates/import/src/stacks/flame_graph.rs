@@ -58,3 +58,6 @@ pub(crate) fn note_narrow_frames(least_count: u64, out: &mut Builder) {
         out.note(Topic::Stacks, text);
     }
 }
+
+pub(crate) const ANOTHER_GRAPH: &str =
+    "another graph or page follows the first, and was skipped: give each a file of its own";

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::page::printable;
 
 pub struct Records {
-    rows: Vec<Vec<Field>>,
+    csv: Vec<u8>,
 }
 
 pub struct Field(String);
@@ -38,16 +38,26 @@ impl Records {
         headings: impl IntoIterator<Item = &'a str>,
         rows: impl IntoIterator<Item = Vec<Field>>,
     ) -> Self {
+        let mut csv = Vec::new();
+        Self::stream(headings, rows, &mut csv).expect("each row has a field for each heading");
+        Self { csv }
+    }
+
+    /// Writes each row as it is made, for a table that may be too large to hold.
+    pub fn stream<'a>(
+        headings: impl IntoIterator<Item = &'a str>,
+        rows: impl IntoIterator<Item = Vec<Field>>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let mut csv = csv::Writer::from_writer(out);
         let headings = headings.into_iter().map(Field::text).collect();
-        Self { rows: std::iter::once(headings).chain(rows).collect() }
+        for row in std::iter::once(headings).chain(rows) {
+            csv.write_record(row.iter().map(|field| &field.0))?;
+        }
+        csv.flush()
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut csv = csv::Writer::from_writer(Vec::new());
-        for row in &self.rows {
-            csv.write_record(row.iter().map(|field| &field.0))?;
-        }
-        // Through memory, so that a closed pipe keeps its kind of error.
-        out.write_all(&csv.into_inner().map_err(csv::IntoInnerError::into_error)?)
+        out.write_all(&self.csv)
     }
 }

@@ -22,6 +22,11 @@ pub trait View: Serialize {
         None
     }
 
+    /// `None`, with nothing written, if the answer is not a table.
+    fn write_csv(&self, out: &mut dyn Write) -> Option<std::io::Result<()>> {
+        Some(self.records()?.write(out))
+    }
+
     /// Cuts the main list to `rows`, when the user asks for that in JSON or CSV too.
     fn truncate(&mut self, _rows: usize) {}
 }

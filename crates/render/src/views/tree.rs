@@ -27,9 +27,10 @@ impl View for Tree {
         page
     }
 
-    fn records(&self) -> Option<Records> {
+    /// A bottom-up tree can have millions of rows.
+    fn write_csv(&self, out: &mut dyn std::io::Write) -> Option<std::io::Result<()>> {
         let headings = ["depth", "name", "self", "total", "total_share"];
-        Some(Records::new(headings, self.nodes.iter().map(|node| record(self, node))))
+        Some(Records::stream(headings, self.nodes.iter().map(|node| record(self, node)), out))
     }
 
     fn truncate(&mut self, rows: usize) {

@@ -19,7 +19,7 @@ use jitlens_model::{Builder, Error, LossKind, Result, Topic};
 use crate::scan::blocks::{Position, read_lines};
 use crate::scan::lines::Line;
 use crate::scan::markup::opens_html;
-use crate::stacks::flame_graph::{DIFFERENTIAL, from_first_tag, note_narrow_frames};
+use crate::stacks::flame_graph::{ANOTHER_GRAPH, DIFFERENTIAL, from_first_tag, note_narrow_frames};
 use crate::{Confidence, Importer, Input};
 use calls::Calls;
 use tree::Tree;
@@ -112,6 +112,9 @@ impl Page {
     fn read_line(&mut self, line: Line<'_>, place: Position<'_>, out: &mut Builder) -> Result<()> {
         let text = line.text.trim_ascii();
         match (self.part, text) {
+            (Part::End, _) if text.starts_with(b"const levels = Array(") => {
+                out.lose(LossKind::Malformed, ANOTHER_GRAPH, place);
+            }
             (Part::Unreadable | Part::End, _) | (_, []) => {}
             (Part::Pool, b"];") => self.part = Part::Frames,
             (Part::Pool, _) => {

@@ -13,7 +13,7 @@ mod frames;
 mod label;
 mod nest;
 
-use jitlens_model::{Builder, Error, LossKind, Profile, Result, saved};
+use jitlens_model::{Builder, Error, ErrorKind, LossKind, Profile, Result, saved};
 
 use crate::scan::blocks::read_blocks_in_order;
 use crate::scan::markup::{before_last_tag, visible_tags};
@@ -92,13 +92,13 @@ fn no_frames(drawing: &Drawing) -> Error {
         Error::invalid("this flame graph has no frames: it was drawn from empty input")
             .with_help("check the stacks that it was drawn from")
     } else if drawing.is_comparison {
-        Error::invalid("the frames of this picture compare two profiles")
+        Error::new(ErrorKind::Unrecognised, "the frames of this picture compare two profiles")
             .with_help("read the two profiles themselves")
     } else {
         let message = "this SVG has no flame graph frames, which are labelled like \
                        `main (12 samples, 3.40%)`";
         let help = "use a flame graph from flamegraph.pl, inferno or jitlens, or the recording \
                     behind the picture";
-        Error::invalid(message).with_help(help)
+        Error::new(ErrorKind::Unrecognised, message).with_help(help)
     }
 }

@@ -19,6 +19,7 @@ use memchr::memchr_iter;
 
 use crate::input::is_text;
 use crate::scan::blocks::{Block, after_last_line, read_blocks};
+use crate::scan::json::starts_with_document;
 use crate::scan::lines::{last_word, lines};
 use crate::{Confidence, Importer, Input};
 use line::{describe, is_data};
@@ -37,15 +38,16 @@ impl Importer for Folded {
     }
 
     fn sniff(&self, head: &[u8]) -> Confidence {
-        if !is_text(head) {
+        if !is_text(head) || starts_with_document(head) {
             return Confidence::No;
         }
         // Lines that are not a bare number, those that are stacks, and those of several frames.
         let (mut total, mut stacks, mut nested) = (0, 0, 0);
         for line in whole_lines(head).take(1000) {
             let (stack, weight) = last_word(line);
-            let is_stack = is_number(weight) && !stack.is_empty();
             let has_callers = stack.find_byte(b';').is_some();
+            let is_row_of_table = !has_callers && stack.trim_ascii().contains_str("   ");
+            let is_stack = is_number(weight) && !stack.is_empty() && !is_row_of_table;
             total += usize::from(!(is_number(weight) && stack.is_empty()));
             stacks += usize::from(is_stack);
             nested += usize::from(is_stack && has_callers);

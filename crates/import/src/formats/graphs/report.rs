@@ -10,9 +10,10 @@
 //! later block.
 
 use bstr::ByteSlice;
-use jitlens_model::{Builder, Error, Result, Topic, saved};
+use jitlens_model::{Builder, Error, LossKind, Place, Result, Topic, saved};
 
 use crate::scan::markup::opens_html;
+use crate::stacks::flame_graph::ANOTHER_GRAPH;
 use crate::{Confidence, Importer, Input};
 
 const GENERATOR: &str = r#"content="jitlens report""#;
@@ -45,11 +46,16 @@ impl Importer for Report {
             let help = "use the file as `jitlens report` wrote it";
             return Err(Error::invalid(message).with_help(help));
         };
-        let profile = saved::decode(&page[start..])?;
+        let mut profile = saved::decode(&page[start..])?;
+        let next_page = page[start..].find(GENERATOR).map(|at| start + at);
+        if let Some(at) = next_page {
+            out.lose(LossKind::Malformed, ANOTHER_GRAPH, Place::Byte(at as u64));
+            profile.losses.extend_from_slice(&out.profile().losses);
+        }
         // The profile brings the sources that it was read from.
         *out = Builder::default();
         out.absorb(profile, 0)?;
-        if page[start..].contains_str(BASELINE) {
+        if page[start..next_page.unwrap_or(page.len())].contains_str(BASELINE) {
             let text = "the report compares two runs, and only the later one was read from it";
             out.note(Topic::Stacks, text);
         }

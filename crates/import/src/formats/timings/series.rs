@@ -19,6 +19,7 @@ use jitlens_model::{Builder, Error, LossKind, Result};
 
 use crate::input::is_text;
 use crate::scan::blocks::read_lines;
+use crate::scan::json::starts_with_document;
 use crate::{Confidence, Importer, Input};
 use columns::{Columns, SHAPE};
 use layout::{Layout, is_data};
@@ -38,7 +39,7 @@ impl Importer for Series {
     fn sniff(&self, head: &[u8]) -> Confidence {
         /// Enough to tell, and quick.
         const LINES: usize = 60;
-        if !is_text(head) {
+        if !is_text(head) || starts_with_document(head) {
             return Confidence::No;
         }
         let Some(layout) = Layout::of(head, LINES).filter(|layout| layout.rows.len() >= 3) else {

@@ -5,7 +5,7 @@
 //! which form one stack. A frame is closed when the sweep has left it, and its own weight is what
 //! the frames on it have not taken.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 use jitlens_model::{
     Builder, FrameId, FunctionKind, LossKind, Place, Result, Sample, StackId, TableId, Topic,
@@ -44,8 +44,9 @@ struct Open {
     /// `None` for a root, which is no frame of the program.
     stack: Option<StackId>,
     weight: u64,
-    children: u64,
     weight_of_children: u64,
+    /// For each frame on it, the heaviest self weight at or above that frame, as an index.
+    heaviest: Vec<usize>,
 }
 
 impl Open {
@@ -73,7 +74,7 @@ pub(super) fn nest(
 ) -> Result<()> {
     frames.sort_unstable_by(Frame::sweep_order);
     let ids = vec![None; drawing.texts.len()];
-    let mut sweep = Sweep { drawing, table, rounding, open: Vec::new(), ids, out };
+    let mut sweep = Sweep { drawing, rounding, open: Vec::new(), own: Vec::new(), ids, out };
     for frame in frames {
         while sweep.open.last().is_some_and(|open| open.ends_before(&frame)) {
             sweep.close();
@@ -83,15 +84,23 @@ pub(super) fn nest(
     while !sweep.open.is_empty() {
         sweep.close();
     }
+    for (stack, weight) in sweep.own {
+        match stack {
+            Some(stack) if weight > 0 => out.sample(table, Sample::of(stack), &[weight]),
+            Some(_) => {}
+            None => add_omitted(table, weight, out),
+        }
+    }
     Ok(())
 }
 
 struct Sweep<'a> {
     drawing: &'a Drawing,
-    table: TableId,
     rounding: u64,
     /// Root first.
     open: Vec<Open>,
+    /// The stack and the self weight of each frame that has been closed.
+    own: Vec<(Option<StackId>, u64)>,
     /// The frame for each of the drawing's texts, once it is needed.
     ids: Vec<Option<FrameId>>,
     out: &'a mut Builder,
@@ -113,7 +122,6 @@ impl Sweep<'_> {
         }
         let mut stack = None;
         if let Some(parent) = self.open.last_mut() {
-            parent.children += 1;
             parent.weight_of_children =
                 parent.weight_of_children.checked_add(weight).ok_or_else(overflow)?;
             stack = parent.stack;
@@ -136,8 +144,8 @@ impl Sweep<'_> {
             depth,
             stack,
             weight,
-            children: 0,
             weight_of_children: 0,
+            heaviest: Vec::new(),
         });
         if width <= 0.0 {
             self.close();
@@ -146,27 +154,34 @@ impl Sweep<'_> {
     }
 
     fn close(&mut self) {
-        let Some(frame) = self.open.pop() else { return };
-        let Some(own) = frame.weight.checked_sub(frame.weight_of_children) else {
-            return self.report_excess(&frame);
-        };
-        match frame.stack {
-            Some(stack) if own > 0 => self.out.sample(self.table, Sample::of(stack), &[own]),
-            Some(_) => {}
-            None => add_omitted(self.table, own, self.out),
+        let Some(mut frame) = self.open.pop() else { return };
+        if frame.weight < frame.weight_of_children {
+            self.remove_excess(&frame);
+        }
+        frame.heaviest.push(self.own.len());
+        self.own.push((frame.stack, frame.weight.saturating_sub(frame.weight_of_children)));
+        if let Some(parent) = self.open.last_mut() {
+            parent.heaviest.extend(frame.heaviest.into_iter().max_by_key(|&at| self.own[at].1));
         }
     }
 
-    /// The frames on `frame` weigh more than it does. Rounding explains half a unit for each.
-    fn report_excess(&mut self, frame: &Open) {
-        let excess = frame.weight_of_children - frame.weight;
-        if excess <= self.rounding.saturating_mul(frame.children.div_ceil(2)) {
-            let text = "the picture rounds each frame's weight, so the total is a little above its \
-                        own";
-            self.out.note(Topic::Stacks, text);
-        } else {
+    /// The frames on `frame` weigh more than it does. Rounding explains half a unit for each, and
+    /// then the heaviest of them each give one unit back, so that the total is the root's.
+    fn remove_excess(&mut self, frame: &Open) {
+        let mut excess = frame.weight_of_children - frame.weight;
+        if excess > self.rounding.saturating_mul(frame.heaviest.len().div_ceil(2) as u64) {
             let message = "a frame weighs less than the frames on it";
-            self.out.lose(LossKind::Malformed, message, frame.place);
+            return self.out.lose(LossKind::Malformed, message, frame.place);
+        }
+        let text = "the picture rounds each frame's weight, so some are 1 below their labels here, \
+                    to fit in their callers";
+        self.out.note(Topic::Stacks, text);
+        let mut givers = frame.heaviest.clone();
+        givers.sort_by_key(|&at| Reverse(self.own[at].1));
+        for at in givers {
+            let given = excess.min(self.rounding).min(self.own[at].1);
+            self.own[at].1 -= given;
+            excess -= given;
         }
     }
 }
