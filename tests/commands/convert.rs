@@ -118,3 +118,10 @@ fn weights_past_pprofs_range_are_refused() {
         "overflow",
     );
 }
+
+#[test]
+fn it_says_that_folded_stacks_may_split_differently() {
+    let profile = Scratch::of("chrome-trace/chromium-samples.json.gz");
+    assert_has(&profile.run("convert in -o x.folded").stderr, "`split` can differ");
+    assert_eq!(Scratch::with("m;f 1\n").run("convert in -o x.folded").stderr, "");
+}

@@ -96,6 +96,9 @@ impl Args {
         if format == Format::Pprof {
             notes.extend(export::pprof::notes(measure));
         }
+        if format == Format::Folded {
+            notes.extend(export::folded::note_on_split(measure));
+        }
         let path = context.output().map(|path| path.display().to_string()).unwrap_or_default();
         let written = Written {
             path,

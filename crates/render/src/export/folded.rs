@@ -9,6 +9,18 @@ use jitlens_model::Result;
 
 use crate::page::printable;
 
+/// A name alone does not say whose code a frame is, where the original tells by other means.
+pub fn note_on_split(measure: &Measure) -> Option<String> {
+    let profile = measure.profile();
+    let has_modules = profile.functions.values().any(|function| function.module.is_some());
+    if !has_modules && profile.sources.iter().all(|source| source.vm.is_none()) {
+        return None;
+    }
+    let note = "folded stacks keep only names, so their `split` can differ from the original's; \
+                pprof keeps more";
+    Some(note.to_owned())
+}
+
 /// Equal stacks merge, and lines come sorted by their frames.
 pub fn write(measure: &Measure, out: &mut dyn Write) -> Result<()> {
     let profile = measure.profile();

@@ -39,6 +39,8 @@ pub(super) struct Comparison<'a> {
     graph: Option<Graph>,
     words: Words,
     paths_before: Vec<&'a str>,
+    /// Of both sides.
+    losses: Vec<String>,
     notes: Vec<String>,
 }
 
@@ -132,6 +134,7 @@ impl<'a> Comparison<'a> {
         for it in &diff.activities {
             activities.push(Activity { name: it.name.clone(), change: Judged::of(it.change) });
         }
+        let losses = runs.before.iter().chain(runs.after).flat_map(|run| &run.profile().losses);
         let sources_before = runs.before.iter().flat_map(|run| &run.profile().sources);
         Ok(Self {
             headline: headline(&diff),
@@ -146,6 +149,7 @@ impl<'a> Comparison<'a> {
             graph,
             words: Words { new: NEW, gone: GONE, within_noise: WITHIN_NOISE },
             paths_before: sources_before.map(|source| source.path.as_str()).collect(),
+            losses: losses.map(ToString::to_string).collect(),
             notes: diff.notes,
         })
     }

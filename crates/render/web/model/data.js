@@ -138,6 +138,7 @@
  * @property {ChangeGraph | null} graph
  * @property {Record<"new" | "gone" | "within_noise", string>} words
  * @property {string[]} paths_before
+ * @property {string[]} losses
  * @property {string[]} notes
  */
 

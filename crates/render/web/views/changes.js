@@ -4,7 +4,7 @@ import { el, fill, remembered } from "#web/dom";
 import { changeGraph } from "#web/views/change_graph";
 import { nameCell } from "#web/views/columns";
 import { Grid } from "#web/widgets/grid";
-import { card, figure, notes, notice, swatch, table } from "#web/widgets/parts";
+import { card, figure, firstOf, notes, notice, swatch, table } from "#web/widgets/parts";
 import { amount, percent, signed } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
@@ -105,10 +105,19 @@ export function changesView(app) {
   const grid = metric && functionsGrid(app, diff, metric);
   const graph = metric && diff.graph && changeGraph(app, diff, diff.graph, metric);
   const caveat = el("div");
+  const losses =
+    diff.losses.length > 0 &&
+    card(
+      "Some data was lost",
+      "a change may be due to that",
+      firstOf(diff.losses, 5, (some) => notes(some, false)),
+    );
+  if (losses) losses.classList.add("lost");
   const element = el(
     "div",
     { class: "view sheet", tabindex: "-1" },
     caveat,
+    losses,
     el("div", "cards", verdictCard(diff), splitCard(app, diff), jitCard(diff)),
     grid && card("Each function's self weight", "significant changes first", el("div", "short-grid", grid.element)),
     graph?.element,
