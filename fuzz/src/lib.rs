@@ -16,6 +16,6 @@ pub fn read(bytes: &[u8], formats: &[&str]) {
     let profile = jitlens_import::read("fuzz", bytes, &options)
         .or_else(|_| jitlens_import::read("fuzz", bytes, &forced));
     if let Ok(profile) = profile {
-        questions::ask_everything(&profile);
+        questions::ask_everything(&profile, questions::variant_of(bytes));
     }
 }

@@ -3,7 +3,7 @@
 
 use std::panic::catch_unwind;
 
-use crate::support::questions::ask_everything;
+use crate::support::questions::{ask_everything, variant_of};
 use crate::support::samples::{SampleFile, assert_for_all, read};
 use jitlens_import::Options;
 use jitlens_model::{Profile, Result};
@@ -46,8 +46,10 @@ fn read_as(file: &SampleFile, bytes: &[u8]) -> Result<Profile> {
 
 fn survives(file: &SampleFile, bytes: &[u8]) -> Result<(), TestCaseError> {
     prop_assert!(
-        catch_unwind(|| read_as(file, bytes).map(|profile| ask_everything(&profile)).is_ok())
-            .is_ok()
+        catch_unwind(|| read_as(file, bytes)
+            .map(|profile| ask_everything(&profile, variant_of(bytes)))
+            .is_ok())
+        .is_ok()
     );
     Ok(())
 }

@@ -1,18 +1,58 @@
-//! Asks a profile every question. The property tests and the fuzz targets share it.
+//! Asks a profile every question, whole and through the filters. The property tests and the fuzz
+//! targets share it.
 
-use jitlens_analysis::Study;
+use std::io::sink;
+use std::sync::Arc;
+
 use jitlens_analysis::groups::By;
 use jitlens_analysis::{
-    annotate, compiles, diff, doctor, history, split, summary, timeline, top, tree, warmup,
+    Selection, Study, annotate, callers, check, compiles, diff, doctor, history, split, summary,
+    timeline, top, tree, warmup,
 };
 use jitlens_model::{Profile, Result};
+use jitlens_render::flame::{self, ColourBy, Layout};
 use jitlens_render::page::Terminal;
+use jitlens_render::report::{Report, Runs};
 use jitlens_render::views::annotate::Listings;
 use jitlens_render::{View, export, write_json};
 
-/// A refusal is a fine answer. Only a panic is not.
-pub(crate) fn ask_everything(profile: &Profile) {
-    let study = &Study::of(profile.clone());
+/// A refusal is a fine answer. Only a panic is not. `variant` picks the filters and the options,
+/// since asking with all of them would be slow.
+pub(crate) fn ask_everything(profile: &Profile, variant: usize) {
+    let profile = Arc::new(profile.clone());
+    let whole = &Study::of(Arc::clone(&profile));
+    ask(whole);
+    let filtered = whole.with_selection(selection(&profile, variant));
+    if let Ok(filtered) = &filtered {
+        ask(filtered);
+    }
+    let study = filtered.as_ref().unwrap_or(whole);
+    compare(whole, study);
+    draw(whole, study, variant);
+}
+
+/// It changes with any byte, so each damaged copy of a file takes its own path.
+pub(crate) fn variant_of(bytes: &[u8]) -> usize {
+    bytes.iter().fold(0, |sum: usize, &byte| sum.wrapping_mul(31).wrapping_add(byte.into()))
+}
+
+fn selection(profile: &Profile, variant: usize) -> Selection {
+    let vowel = || vec!["[aeiou]$".to_owned()];
+    let none = Selection::default();
+    let middle = profile.span().map(|span| span.start / 2 + span.end / 2);
+    match variant % 8 {
+        0 => Selection { focus: vowel(), ..none },
+        1 => Selection { ignore: vowel(), thread_frames: true, ..none },
+        2 => Selection { hide: vowel(), own: vec!["[st]".to_owned()], ..none },
+        3 => Selection { threads: vec!["[a1]".to_owned()], ..none },
+        4 => Selection { since: middle, ..none },
+        5 => Selection { until: middle, hide: vec![".".to_owned()], ..none },
+        6 => Selection { processes: vec![".".to_owned()], ..none },
+        _ => Selection { metric: profile.metrics().last().map(|it| it.name.clone()), ..none },
+    }
+}
+
+fn ask(study: &Study) {
     show(summary::summary(study, &[], Some(3)));
     show(top::top(study, By::Line, Some(3)));
     show(tree::tree(study, tree::Options { bottom_up: true, depth: Some(3), min_share: 0.1 }));
@@ -24,17 +64,46 @@ pub(crate) fn ask_everything(profile: &Profile) {
     show(annotate::annotate(study, &annotate::Options::default()).map(listings));
     show(warmup::warmup(study, &warmup::Options::default()));
     show(doctor::doctor(study));
-    show(diff::diff(&[study], &[study], &diff::Options::default()));
+    show(top::top(study, By::Own, Some(3)));
+    show(callers::callers(study, "a"));
+}
+
+fn compare(before: &Study, after: &Study) {
+    const LIMITS: [&str; 7] =
+        ["gc=5%", "self:a=5%", "total:e=5%", "deopts=0", "failed=0", "findings=0", "growth=5%"];
+    let options = diff::Options::default();
+    show(diff::diff(&[before], &[after], &options));
+    // One at a time, since a limit that cannot be measured ends a check.
+    for limit in LIMITS {
+        let baseline: &[&Study] = if limit.starts_with("growth") { &[before] } else { &[] };
+        let inputs = check::Inputs { study: after, runs: &[after], baseline };
+        show(check::check(&inputs, &[limit.parse().unwrap()], &options));
+    }
+}
+
+fn draw(before: &Study, study: &Study, variant: usize) {
+    let options = flame::Options {
+        layout: Layout { title: String::new(), width: 400, inverted: false, is_interactive: true },
+        reverse: variant % 5 == 0,
+        colour_by: [ColourBy::Activity, ColourBy::Tier, ColourBy::Module][variant % 3],
+    };
+    show(flame::flame(study, &options));
+    let runs = Runs { before: &[before], after: &[study], options: &diff::Options::default() };
+    if Report::new(study).comparing(runs).write(None, &mut sink()).is_err() {
+        show(Report::new(study).write(None, &mut sink()));
+    }
     if let Ok(measure) = study.measure() {
-        let _ = export::speedscope::write(measure, &mut std::io::sink());
+        let writers = [export::speedscope::write, export::pprof::write, export::folded::write];
+        let _ = writers[variant % 3](measure, &mut sink());
     }
 }
 
 fn show(answer: Result<impl View>) {
     if let Ok(view) = answer {
-        Terminal { width: Some(60), has_colour: false }
-            .write(&view.page(None), &mut std::io::sink())
-            .unwrap();
-        write_json(&view, &[], &mut std::io::sink()).unwrap();
+        let page = view.page(None);
+        Terminal { width: Some(60), has_colour: false }.write(&page, &mut sink()).unwrap();
+        page.write_markdown(&mut sink()).unwrap();
+        write_json(&view, &[], &mut sink()).unwrap();
+        view.write_csv(&mut sink()).transpose().unwrap();
     }
 }
