@@ -15,6 +15,7 @@ use jitlens_render::{View, write_json};
 use jitlens_vm::Rules;
 
 use super::flags::{Flags, RuleFlags};
+use super::inputs::Detail;
 use super::{inputs, output};
 
 /// More losses than this are counted on the terminal, and listed only in JSON.
@@ -26,6 +27,8 @@ pub(crate) struct Context {
     rules: Rules,
     /// Of all that was opened.
     losses: Vec<Loss>,
+    /// Set it before opening the inputs.
+    pub(crate) detail: Detail,
 }
 
 /// How an input is opened, where commands differ.
@@ -42,7 +45,7 @@ pub(crate) enum Opening {
 
 impl Context {
     pub(crate) fn new(flags: Flags) -> Self {
-        Self { flags, rules: Rules::default(), losses: Vec::new() }
+        Self { flags, rules: Rules::default(), losses: Vec::new(), detail: Detail::Names }
     }
 
     /// Call it before opening the inputs.
@@ -85,6 +88,7 @@ impl Context {
         let profile = Arc::new(inputs::read(
             paths,
             &Options { names_events, passed_over, ..self.flags.reading() },
+            self.detail,
         )?);
         if self.flags.after_warmup {
             let processes =

@@ -1,10 +1,9 @@
-//! Opens what the user named: files, folders, standard input and `perf.data`, with a progress bar
-//! on long reads.
+//! Opens what the user named: files, folders and standard input, with a progress bar on long reads.
 
 mod perf_data;
 
 use std::fs::File;
-use std::io::{self, Cursor, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -17,13 +16,33 @@ use jitlens_model::{Error, Profile, Result};
 /// A read that is over sooner shows no bar.
 const BAR_DELAY: Duration = Duration::from_millis(400);
 
-pub(crate) fn read(paths: &[PathBuf], options: &Options) -> Result<Profile> {
+/// How much a command needs to know of the machine code that samples hit. More takes longer.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Detail {
+    Names,
+    Lines,
+    /// The lines, and the instructions of as much hot code as suits a page.
+    HotCode,
+    /// The instructions of this many bytes of the hottest code. Callers do not matter.
+    Listings(usize),
+}
+
+pub(crate) fn read(paths: &[PathBuf], options: &Options, detail: Detail) -> Result<Profile> {
+    let listed_bytes = match detail {
+        Detail::Names | Detail::Lines => 0,
+        Detail::HotCode => options.listed_bytes,
+        Detail::Listings(bytes) => bytes,
+    };
+    let options = &Options { reads_code: detail != Detail::Names, listed_bytes, ..options.clone() };
+    let unwinder = perf_data::Unwinder::default();
+    let needs_callers = !matches!(detail, Detail::Listings(_));
     if paths.iter().filter(|path| is_stdin(path)).count() > 1 {
         return Err(Error::usage("standard input can be read only once").with_help("give `-` once"));
     }
     let progress = io::stderr().is_terminal().then(|| Arc::new(Progress::new(paths)));
     let profile = read_files(paths, options, &|path| {
-        let reader = open(path)?;
+        let script = if needs_callers { unwinder.take_over(path) } else { None };
+        let reader = script.map_or_else(|| open(path), Ok)?;
         Ok(match progress.clone() {
             Some(progress) => Box::new(Counted { reader, progress }),
             None => reader,
@@ -32,7 +51,9 @@ pub(crate) fn read(paths: &[PathBuf], options: &Options) -> Result<Profile> {
     if let Some(progress) = progress.filter(|progress| progress.start.elapsed() > BAR_DELAY) {
         progress.bar.finish_and_clear();
     }
-    profile
+    let mut profile = profile?;
+    profile.notes.extend(unwinder.into_notes());
+    Ok(profile)
 }
 
 fn is_stdin(path: &Path) -> bool {
@@ -43,18 +64,12 @@ fn open(path: &Path) -> Result<Reader> {
     if is_stdin(path) {
         return Ok(Box::new(io::stdin()));
     }
-    let mut file = File::open(path).map_err(|error| {
+    let file = File::open(path).map_err(|error| {
         Error::from(error).with_help(
             "check the path; `jitlens --help` lists the commands, and `-` is standard input",
         )
     })?;
-    let mut magic = Vec::new();
-    file.by_ref().take(perf_data::MAGIC.len() as u64).read_to_end(&mut magic)?;
-    if magic == perf_data::MAGIC {
-        perf_data::script(path)
-    } else {
-        Ok(Box::new(Cursor::new(magic).chain(file)))
-    }
+    Ok(Box::new(file))
 }
 
 pub(crate) fn refuse_as_output(inputs: &[PathBuf], output: &Path) -> Result<()> {

@@ -16,6 +16,7 @@ mod nettrace;
 mod octave;
 mod openj9;
 mod others;
+pub(crate) mod perf_data;
 mod perf_script;
 mod pprof;
 mod self_profiling;

@@ -1,6 +1,4 @@
-use std::process::Command;
-
-use crate::support::{Scratch, assert_has, can_record_with_perf, column};
+use crate::support::{Scratch, assert_has, column};
 
 const FRAMES: &str =
     "\t            122e hash+0x34 (/srv/app)\n\t            13d2 main+0x13 (/srv/app)\n";
@@ -116,49 +114,6 @@ fn a_javascript_function_is_one_row_with_its_tiers() {
     assert_eq!(column(&rows, "name"), ["score"]);
     assert_eq!(column(&rows[0]["tiers"], "tier"), ["interpreted", "sparkplug", "turbofan"]);
     assert_has(&scratch.text("top in"), "turbofan 50%");
-}
-
-#[test]
-fn perf_data_says_so_when_perf_is_missing() {
-    let scratch = Scratch::with(b"PERFILE2\x68\0\0\0");
-    let mut command = scratch.command("top in");
-    command.env("PATH", "");
-    let run = crate::support::Run::of(command, b"");
-    assert_eq!(run.status, Some(2));
-    assert_has(&run.stderr, "`perf`, which reads it, is missing");
-}
-
-#[test]
-fn perf_data_is_read_through_the_real_perf() {
-    if !can_record_with_perf() {
-        return;
-    }
-    let scratch = Scratch::with("main;work 1\n".repeat(200_000));
-    let mut record = Command::new("perf");
-    record
-        .args(["record", "-q", "-g", "-e", "cpu-clock:u", "-F", "2000", "-o"])
-        .arg(scratch.path("perf.data"));
-    assert!(
-        record
-            .arg(env!("CARGO_BIN_EXE_jitlens"))
-            .arg(scratch.path("in"))
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
-    let counted = Command::new("perf")
-        .args(["script", "-G", "-F", "tid", "-i"])
-        .arg(scratch.path("perf.data"))
-        .output();
-    let samples = String::from_utf8(counted.unwrap().stdout).unwrap().lines().count();
-    assert!(samples > 0);
-    assert_eq!(scratch.json("top perf.data --metric samples")["total"], samples);
-
-    assert_has(
-        &Scratch::with(b"PERFILE2 and no more").error("top in"),
-        "`perf script` cannot read",
-    );
 }
 
 #[test]

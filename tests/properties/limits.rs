@@ -105,9 +105,23 @@ fn a_length_of_two_to_the_sixty() {
         "# name: FunctionTable\n# type: struct\n# ndims: 2\n {} 1\n# length: 1\n",
         1u64 << 60
     );
-    for file in [jfr, pprof, octave.into()] {
+    let perf =
+        [u64::from_le_bytes(*b"PERFILE2"), 104, 112, 104, 1 << 60, 1 << 60, 8, 0, 0, 0, 0, 0, 0];
+    for file in [perf.map(u64::to_le_bytes).concat(), jfr, pprof, octave.into()] {
         assert_has(&refusal(file, &[]), "standard input");
     }
+}
+
+#[test]
+fn a_perf_data_whose_forks_copy_mappings_without_end() {
+    use crate::formats::perf_data::writer::{JIT, PID, PerfData};
+
+    let mut data = PerfData::new(false);
+    for number in 1..=3000 {
+        data.map(3, PID, u64::from(number) << 32, "//anon");
+        data.fork(4, number).map(4, number, 0, "//anon");
+    }
+    assert_has(&refusal(data.sample(5, PID, &[JIT]).file(), &[]), "mappings, which is the limit");
 }
 
 #[test]

@@ -10,10 +10,10 @@ use jitlens_analysis::{
     timeline, top, tree, warmup,
 };
 use jitlens_model::{Profile, Result};
-use jitlens_render::flame::{self, ColourBy, Layout};
+use jitlens_render::flame::{self, ColourBy};
 use jitlens_render::page::Terminal;
 use jitlens_render::report::{Report, Runs};
-use jitlens_render::views::annotate::Listings;
+use jitlens_render::views::annotate::{Layout, Listings};
 use jitlens_render::{View, export, write_json};
 
 /// A refusal is a fine answer. Only a panic is not. `variant` picks the filters and the options,
@@ -60,7 +60,8 @@ fn ask(study: &Study) {
     show(compiles::compiles(study));
     show(history::history(study, "a"));
     show(timeline::timeline(study, &timeline::Options::default()));
-    let listings = |annotate| Listings { annotate, listed: 3, shows_cold: false };
+    let listings =
+        |annotate| Listings { annotate, listed: 3, shows_cold: false, layout: Layout::Regions };
     show(annotate::annotate(study, &annotate::Options::default()).map(listings));
     show(warmup::warmup(study, &warmup::Options::default()));
     show(doctor::doctor(study));
@@ -83,7 +84,12 @@ fn compare(before: &Study, after: &Study) {
 
 fn draw(before: &Study, study: &Study, variant: usize) {
     let options = flame::Options {
-        layout: Layout { title: String::new(), width: 400, inverted: false, is_interactive: true },
+        layout: flame::Layout {
+            title: String::new(),
+            width: 400,
+            inverted: false,
+            is_interactive: true,
+        },
         reverse: variant % 5 == 0,
         colour_by: [ColourBy::Activity, ColourBy::Tier, ColourBy::Module][variant % 3],
     };

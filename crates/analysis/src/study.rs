@@ -7,6 +7,7 @@ pub(crate) mod activities;
 pub(crate) mod coverage;
 pub(crate) mod cpu;
 mod filter;
+mod inlined;
 pub(crate) mod processes;
 mod reshape;
 pub(crate) mod selection;
@@ -92,6 +93,16 @@ impl Study {
             rules,
             cache: Cache::default(),
         }
+    }
+
+    /// The same study with a frame for each function that was inlined into sampled machine code,
+    /// and with the lines that the code gives. `None` if it gives none.
+    pub(crate) fn with_inlined_frames(&self) -> Result<Option<Self>> {
+        if self.selected.machine.positions.is_empty() {
+            return Ok(None);
+        }
+        let selected = Arc::new(inlined::expand(Profile::clone(&self.selected))?);
+        Ok(Some(Self { selected, ..self.with_rules(self.rules.clone()) }))
     }
 
     /// What the selection leaves of the profile. Its notes say how much that is.

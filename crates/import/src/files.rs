@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use jitlens_link::{Linker, link_one};
 use jitlens_model::{Builder, Error, ErrorKind, LossKind, Note, Profile, Result, Topic, manifest};
 
+use crate::machine::companions::Companions;
 use crate::read::read_and_tell;
 use crate::scan::ordered;
 use crate::{Input, Options};
@@ -72,6 +73,7 @@ pub fn read_files(paths: &[PathBuf], options: &Options, open: Opener<'_>) -> Res
     files.retain(|(path, _)| Some(path) != options.passed_over.as_ref());
     // A manifest says which process each file of its folder is of, so it is read before them.
     files.sort_by_key(|(path, _)| !path.ends_with(manifest::FILE_NAME));
+    let options = &Options { companions: Companions::take_from(&mut files), ..options.clone() };
     if let [(only, _)] = files.as_slice() {
         let (profile, _) = read_one(only, options, open)?;
         return Ok(link_one(profile));

@@ -9,12 +9,14 @@ mod timings;
 mod v8;
 
 use crate::Importer;
+pub use native::perf_data::{Mentions, mentioned_in, why_perf_is_needed};
 
 pub static IMPORTERS: &[&dyn Importer] = &[
     &graphs::folded::Folded,
     &graphs::flame_svg::FlameSvg,
     &graphs::flame_html::FlameHtml,
     &native::perf_script::PerfScript,
+    &native::perf_data::PerfData,
     &exchange::pprof::Pprof,
     &jvm::jfr::Jfr,
     &jvm::hprof::Hprof,

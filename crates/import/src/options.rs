@@ -1,5 +1,7 @@
 //! How input is read.
 
+use crate::machine::companions::Companions;
+
 /// The defaults suit every input.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -13,6 +15,12 @@ pub struct Options {
     pub names_events: bool,
     /// A file in one of the folders that is not to be read, such as the output of the last time.
     pub passed_over: Option<std::path::PathBuf>,
+    /// If false, samples that have addresses get only their functions: no lines or instructions.
+    pub reads_code: bool,
+    /// How much of the hottest machine code keeps its instructions.
+    pub listed_bytes: usize,
+    /// [`read_files`](crate::read_files) fills it.
+    pub companions: Companions,
 }
 
 impl Default for Options {
@@ -24,6 +32,9 @@ impl Default for Options {
             block_bytes: 256 << 10,
             names_events: true,
             passed_over: None,
+            reads_code: true,
+            listed_bytes: 256 << 10,
+            companions: Companions::default(),
         }
     }
 }

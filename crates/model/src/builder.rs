@@ -4,6 +4,7 @@ mod absorb;
 mod tables;
 
 use crate::code::Code;
+use crate::code::machine::MachineCode;
 use crate::jit::JitEvent;
 use crate::manifest::Manifest;
 use crate::runtime::{RuntimeEvent, RuntimeKind};
@@ -163,6 +164,10 @@ impl Builder {
 
     pub fn code(&mut self, code: Code) {
         self.profile.code.push(code);
+    }
+
+    pub fn machine_mut(&mut self) -> &mut MachineCode {
+        &mut self.profile.machine
     }
 
     pub fn series(&mut self, series: Series) {

@@ -2,6 +2,7 @@
 
 pub mod graph;
 mod listing;
+pub mod machine;
 pub(crate) mod symbols;
 
 pub use listing::{Code, Instruction};

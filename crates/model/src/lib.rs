@@ -40,7 +40,8 @@ pub use run::source::{Link, Source, Unsampled};
 pub use run::span::{Nanos, Span};
 pub use run::units::TimeUnit;
 pub use store::column::{
-    Column, FrameId, FunctionId, Id, MethodId, RowId, StackId, StrId, TableId, ThreadId, TierId,
+    AddressId, CodeId, Column, FrameId, FunctionId, Id, MethodId, PositionId, RowId, StackId,
+    StrId, TableId, ThreadId, TierId,
 };
 pub use store::renumber::{Renumber, Renumbering};
 pub use store::strings::Strings;

@@ -16,6 +16,12 @@ pub const JIT_EVENTS: usize = 50_000_000;
 /// Samples that keep their own time. Later ones keep it to the second, and have room before the
 /// tables double at 2^24.
 pub const TIMED_SAMPLES: usize = 12_000_000;
+/// Samples of a perf.data, which are all held until its end.
+pub const RAW_SAMPLES: usize = 16_000_000;
+/// Addresses in the distinct call chains of a perf.data.
+pub const RAW_ADDRESSES: usize = 120_000_000;
+/// Mappings and changes of threads in a perf.data, counting the mappings that a fork copies.
+pub const MAPPINGS: usize = 8_000_000;
 /// Decimal places of a weight. Finer fractions are rounded.
 pub const DECIMALS: u8 = 9;
 /// Distinct metrics in one profile.

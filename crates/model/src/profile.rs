@@ -3,6 +3,7 @@
 use std::iter::successors;
 
 use crate::code::Code;
+use crate::code::machine::MachineCode;
 use crate::jit::{Compilation, JitEvent};
 use crate::manifest::{self, Manifest};
 use crate::runtime::RuntimeEvent;
@@ -29,7 +30,9 @@ pub struct Profile {
     pub jit: Vec<JitEvent>,
     /// Each file's collections are in the order of time.
     pub runtime: Vec<RuntimeEvent>,
+    /// From a simulator's trace.
     pub code: Vec<Code>,
+    pub machine: MachineCode,
     pub series: Vec<Series>,
     pub sources: Vec<Source>,
     pub losses: Vec<Loss>,

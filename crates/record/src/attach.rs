@@ -53,8 +53,8 @@ fn under_perf(window: &Window<'_>) -> Manifest {
     }
     let mut manifest = window.manifest(observed);
     match perf {
-        Ok(perf) => drop(perf.finish(window.folder, &mut manifest)),
-        Err(note) => manifest.notes.push(note),
+        Ok(perf) => drop(perf.finish(window.folder, &[], &mut manifest)),
+        Err(why) => manifest.notes.push(why.note()),
     }
     manifest
 }

@@ -32,6 +32,8 @@ const LONGEST_TEMPORARY_PATH: usize = 80;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub(crate) mode: Mode,
+    /// perf samples every process, and VMs write their code.
+    pub(crate) machine_code: bool,
     /// The jitlens that runs as a shim.
     pub(crate) helper: PathBuf,
     /// The device and inode of the standard error from which the JVM's notices are filtered.
@@ -101,7 +103,9 @@ impl Kit {
     fn list_own_flags(&mut self) {
         for recipe in recipes() {
             let options = recipe.options.iter().flat_map(|options| &options.flags);
-            for flag in options.chain(recipe.variables.values()) {
+            for flag in
+                options.chain(recipe.variables.values()).chain(recipe.variables_under_perf.values())
+            {
                 let flag = self.fill(flag);
                 if !self.own_flags.contains(&flag) {
                     self.own_flags.push(flag);

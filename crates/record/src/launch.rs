@@ -38,6 +38,8 @@ pub struct Request<'a> {
     /// The program and its arguments.
     pub command: &'a [OsString],
     pub mode: Mode,
+    /// Whether perf samples every process, and the code that it hits is kept.
+    pub machine_code: bool,
     /// An executable that calls [`crate::run_as_shim`] before anything else.
     pub helper: &'a Path,
 }
@@ -60,14 +62,19 @@ pub fn record(
 ) -> Result<Manifest> {
     let (name, arguments) = request.command.split_first().expect("a command has a program");
     let program = Program::find(name)?;
-    let plan = Plan { mode: request.mode, helper: request.helper.into(), ..Plan::default() };
+    let plan = Plan {
+        mode: request.mode,
+        machine_code: request.machine_code,
+        helper: request.helper.into(),
+        ..Plan::default()
+    };
     let (mut kit, kit_folder) = Kit::create(folder.path(), plan)?;
     let prepared = prepare(&mut kit, &program, arguments)?;
     let (mut command, mut notes) = (prepared.command, prepared.notes);
 
     os::adopt_orphans();
     let mut tree = Tree::new();
-    let child = command.spawn().map_err(|error| program::cannot_start(name, &error))?;
+    let mut child = command.spawn().map_err(|error| program::cannot_start(name, &error))?;
     // It holds the writing ends of the relay.
     drop(command);
     let mut perf = None;
@@ -75,7 +82,12 @@ pub fn record(
         os::wait_for_stop(child.id());
         match Perf::start(child.id(), &kit, unwinding) {
             Ok(started) => tree.ignore(perf.insert(started).pid()),
-            Err(note) => notes.push(note),
+            Err(why) if request.machine_code => {
+                // It is still jitlens, waiting to become the program.
+                let _ = child.kill().and_then(|()| child.wait());
+                return Err(why.refusal());
+            }
+            Err(why) => notes.push(why.note()),
         }
         os::signal(child.id(), os::Signal::Continue);
     }
@@ -106,14 +118,15 @@ pub fn record(
 
 fn prepare(kit: &mut Kit, program: &Program, arguments: &[OsString]) -> Result<Prepared> {
     let (mut command, mut perf, mut notes) = (program.command(), None, Vec::new());
-    if kit.plan.mode == Mode::Full && program.recipe().is_none() {
+    if kit.plan.machine_code || kit.plan.mode == Mode::Full && program.recipe().is_none() {
         match perf::check() {
             Ok(()) => {
                 command = shim::stopped(&kit.plan.helper, program);
                 perf =
                     Some(perf::name_frames(&mut command, program.name(), &program.interpreter()));
             }
-            Err(note) => notes.push(note),
+            Err(why) if kit.plan.machine_code => return Err(why.refusal()),
+            Err(why) => notes.push(why.note()),
         }
     }
     if perf == Some(Unwinding::Dwarf) {
@@ -152,7 +165,7 @@ fn prepare(kit: &mut Kit, program: &Program, arguments: &[OsString]) -> Result<P
 fn complete_files(folder: &Folder, perf: Option<Perf>, survivors: &[u32], manifest: &mut Manifest) {
     let mut ended: HashSet<u32> = manifest.processes.iter().map(|it| it.pid as u32).collect();
     if let Some(perf) = perf {
-        ended.extend(perf.finish(folder, manifest));
+        ended.extend(perf.finish(folder, survivors, manifest));
     }
     ended.retain(|pid| !survivors.contains(pid));
     manifest::collect_leftovers(folder, &ended, manifest.started_epoch_ns.unwrap_or_default());
@@ -162,7 +175,10 @@ fn complete_files(folder: &Folder, perf: Option<Perf>, survivors: &[u32], manife
 fn set_variables(kit: &Kit, command: &mut Command) {
     for recipe in recipes() {
         let separator = recipe.separator.as_deref().unwrap_or(" ");
-        for (name, value) in &recipe.variables {
+        let is_under_perf = kit.plan.machine_code && !recipe.variables_under_perf.is_empty();
+        let variables =
+            if is_under_perf { &recipe.variables_under_perf } else { &recipe.variables };
+        for (name, value) in variables {
             let users = env::var_os(name).unwrap_or_default();
             command.env(name, joined(&kit.fill(value), separator, users));
         }

@@ -42,6 +42,7 @@ pub(crate) fn of(seen: Seen, kit: &Kit, folder: &Folder) -> Manifest {
     let mut manifest = Manifest {
         jitlens_manifest: VERSION,
         mode: kit.plan.mode,
+        machine_code: kit.plan.machine_code,
         started_epoch_ns: Some(seen.start.epoch),
         ..Manifest::default()
     };
@@ -157,7 +158,7 @@ pub(crate) fn note_gaps(manifest: &mut Manifest, survivors: &[u32], wanted_perf:
             "A light recording uses neither JFR nor perf, so there are no samples. Record without \
              `--light` to see the hot functions.",
         );
-    } else {
+    } else if !manifest.machine_code {
         note(
             manifest,
             |process| is_gap(process) && lacks_jfr(process),

@@ -1,7 +1,10 @@
 //! Samples a process and its descendants with Linux's `perf`.
 //!
 //! perf attaches from the side, so the program keeps its parent, its signals and its status. At
-//! the end its data becomes `perf script`'s text, which has the names and opens anywhere.
+//! the end its data becomes `perf script`'s text, which has the names and opens anywhere. A
+//! recording of machine code keeps the data itself.
+
+mod keep;
 
 use std::collections::HashSet;
 use std::env;
@@ -11,32 +14,68 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use jitlens_model::Error;
 use jitlens_model::manifest::Manifest;
 use jitlens_vm::launch::under_perf;
 use regex::bytes::Regex;
 
 use crate::describe::program_name;
-use crate::kit::{Kit, joined};
+use crate::kit::{Kit, Plan, joined};
 use crate::{Folder, os};
 
 const TEXT_FILE: &str = "perf.txt.zst";
+const PERMISSION: &str = "`sysctl kernel.perf_event_paranoid` to be 2 or less";
 
 pub(crate) struct Perf {
     child: Child,
     data: PathBuf,
     messages: PathBuf,
+    plan: Plan,
 }
 
-/// Whether perf is there. The error is a note for the manifest.
-pub(crate) fn check() -> Result<(), String> {
+/// Why perf does not sample.
+pub(crate) enum Unavailable {
+    Missing,
+    DoesNotStart(io::Error),
+    /// With what it said.
+    Refused(String),
+}
+
+impl Unavailable {
+    /// For the manifest of a recording that goes on without it.
+    pub(crate) fn note(&self) -> String {
+        let gap = "so only JVMs, Node, Deno and Bun were sampled";
+        match self {
+            Self::Missing => format!(
+                "perf is missing, {gap}. For the rest, install perf (Linux only), or give jitlens \
+                 the file that the runtime's own profiler writes."
+            ),
+            Self::DoesNotStart(error) => format!("perf does not start: {error}."),
+            Self::Refused(said) => {
+                format!("perf could not record, {gap}. It needs {PERMISSION}. It said: {said}")
+            }
+        }
+    }
+
+    pub(crate) fn refusal(&self) -> Error {
+        let (why, help) = match self {
+            Self::Missing => ("is missing".to_owned(), "install perf (Linux only)".to_owned()),
+            Self::DoesNotStart(error) => (format!("does not start: {error}"), "mend perf".into()),
+            Self::Refused(said) => (format!("said: {said}"), format!("it needs {PERMISSION}")),
+        };
+        Error::missing(format!("machine code is sampled by perf, which {why}"))
+            .with_help(format!("{help}; or record without `--machine-code`"))
+    }
+}
+
+/// Whether perf is there.
+pub(crate) fn check() -> Result<(), Unavailable> {
     let banner = Command::new("perf").arg("--version").stdin(Stdio::null()).output();
     // Ubuntu's `perf` is a script that is there even when the tool is not.
     if banner.is_ok_and(|banner| banner.stdout.starts_with(b"perf version")) {
         return Ok(());
     }
-    Err("perf is missing, so only JVMs, Node, Deno and Bun were sampled. For the rest, install perf \
-         (Linux only), or give jitlens the file that the runtime's own profiler writes."
-        .to_owned())
+    Err(Unavailable::Missing)
 }
 
 /// How perf finds a sample's callers.
@@ -71,12 +110,19 @@ pub(crate) fn name_frames(
 }
 
 impl Perf {
-    /// Returns once perf is sampling. The error is a note for the manifest.
-    pub(crate) fn start(pid: u32, kit: &Kit, unwinding: Unwinding) -> Result<Self, String> {
+    /// Returns once perf is sampling.
+    pub(crate) fn start(pid: u32, kit: &Kit, unwinding: Unwinding) -> Result<Self, Unavailable> {
         let (data, messages) = (kit.path("out/.perf.data"), kit.path("facts/perf-messages"));
         let mut command = Command::new("perf");
         // Without `-N`, perf copies every binary that it saw to the user's home.
-        command.args(["record", "-F", "999", "-N", "-B", "--no-bpf-event", "-o"]).arg(&data);
+        command.args(["record", "-F", "999", "-N", "--no-bpf-event", "-o"]).arg(&data);
+        if kit.plan.machine_code {
+            // The clock of a jitdump.
+            command.args(["-k", "mono"]);
+        } else {
+            // The text is made at once, and needs no build ids.
+            command.arg("-B");
+        }
         command.arg(match unwinding {
             Unwinding::FramePointers => "--call-graph=fp",
             Unwinding::Dwarf => "--call-graph=dwarf,4096",
@@ -86,18 +132,14 @@ impl Perf {
         command.args(["-p", &pid.to_string(), "--", "cat"]);
         os::shield(&mut command).stdin(Stdio::piped()).stdout(Stdio::piped());
         let child = File::create(&messages).and_then(|file| command.stderr(file).spawn());
-        let child = child.map_err(|error| format!("perf does not start: {error}."))?;
-        let mut perf = Self { child, data, messages };
+        let child = child.map_err(Unavailable::DoesNotStart)?;
+        let mut perf = Self { child, data, messages, plan: kit.plan.clone() };
         if perf.echo().is_ok() {
             return Ok(perf);
         }
         let _ = perf.child.wait();
         let _ = fs::remove_file(&perf.data);
-        Err(format!(
-            "perf could not record, so only JVMs, Node, Deno and Bun were sampled. It needs `sysctl \
-             kernel.perf_event_paranoid` to be 2 or less. It said: {}",
-            perf.complaint()
-        ))
+        Err(Unavailable::Refused(perf.complaint()))
     }
 
     fn echo(&mut self) -> io::Result<()> {
@@ -123,8 +165,20 @@ impl Perf {
     /// Writes the text, and lists it under its processes. Returns the ids of all that were sampled.
     ///
     /// A process that has samples from its own VM is left out, so that none counts twice.
-    pub(crate) fn finish(mut self, folder: &Folder, manifest: &mut Manifest) -> HashSet<u32> {
+    pub(crate) fn finish(
+        mut self,
+        folder: &Folder,
+        survivors: &[u32],
+        manifest: &mut Manifest,
+    ) -> HashSet<u32> {
         self.stop();
+        if self.plan.machine_code {
+            let kept = keep::keep(&self.data, folder, &self.plan.helper, survivors, manifest);
+            return kept.unwrap_or_else(|error| {
+                manifest.notes.push(format!("perf's samples cannot be read: {error}."));
+                HashSet::new()
+            });
+        }
         let with_own =
             manifest.processes.iter().filter(|it| it.files.iter().any(|name| has_samples(name)));
         let left_out: HashSet<u32> = with_own.map(|process| process.pid as u32).collect();

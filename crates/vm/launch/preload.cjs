@@ -247,6 +247,7 @@ function main() {
     redirectSync(helper, "spawnSync");
     redirectSync(helper, "execFileSync");
   }
+  if (plan.machine_code) return;
   if (usesInspector) sampleByInspector(threadId);
   // An isolate has one heap sampler, and before V8 11 it forgets the garbage.
   const options = `${process.execArgv} ${process.env.NODE_OPTIONS}`;

@@ -19,8 +19,11 @@ pub use perf::{UnderPerf, under_perf};
 pub const JFR_SETTINGS: &str = include_str!("../launch/settings.jfc");
 
 /// The name and content of each file that the flags expect in `{kit}`.
-pub const SUPPORT_FILES: [(&str, &str); 2] =
-    [("settings.jfc", JFR_SETTINGS), ("preload.cjs", include_str!("../launch/preload.cjs"))];
+pub const SUPPORT_FILES: [(&str, &str); 3] = [
+    ("settings.jfc", JFR_SETTINGS),
+    ("preload.cjs", include_str!("../launch/preload.cjs")),
+    ("print-c2.directives", include_str!("../launch/print-c2.directives")),
+];
 
 pub static HOTSPOT: LazyLock<Recipe> =
     LazyLock::new(|| parse(include_str!("../launch/hotspot.toml")));
@@ -94,6 +97,8 @@ pub struct Recipe {
     pub complete_versions: Vec<u32>,
     /// Variables to set, before any value of the user's.
     pub variables: BTreeMap<String, String>,
+    /// Where there are any, those to set in their place when perf samples its machine code.
+    pub variables_under_perf: BTreeMap<String, String>,
     /// What separates the options in those variables, if it is not a space.
     pub separator: Option<String>,
     pub options: Vec<Options>,
@@ -146,6 +151,8 @@ pub enum Sampling {
     FromStart,
     /// jitlens attaches to the VM once it is up.
     Late,
+    /// perf samples it, and the VM writes its code.
+    Perf,
     Off,
 }
 
@@ -181,7 +188,10 @@ impl Options {
             (None, _) => false,
         };
         let listed = self.if_listed.as_ref().zip(situation.listing);
+        // Every JVM from 9 on reads the variable of the newer options.
+        let is_too_old = self.since > situation.version && self.sampling == Some(Sampling::Perf);
         !is_too_new
+            && !is_too_old
             && self.sampling.is_none_or(|sampling| sampling == situation.sampling)
             && self.mode.is_none_or(|mode| mode == situation.mode)
             && listed.is_none_or(|(text, listing)| listing.contains(text))

@@ -7,6 +7,7 @@ use jitlens_model::Result;
 
 use crate::cli::context::{Context, Opening};
 use crate::cli::flags::{Comparison, FilesAndBaseline};
+use crate::cli::inputs::Detail;
 
 /// Fail a CI job when a limit is exceeded
 ///
@@ -45,6 +46,7 @@ impl Args {
         context.load_rules(&self.comparison.rules)?;
         let options = self.comparison.options();
         let (baseline, paths) = self.files.sides()?;
+        context.detail = Detail::Lines;
         let baseline = context.open_runs(baseline, Opening::Usual)?;
         let study = context.open(paths)?;
         let runs = if baseline.len() > 1 && paths.len() > 1 {

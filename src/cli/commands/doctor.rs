@@ -9,6 +9,7 @@ use jitlens_model::Result;
 
 use crate::cli::context::Context;
 use crate::cli::flags::{Files, RuleFlags};
+use crate::cli::inputs::Detail;
 
 /// What is wrong, and what do I do about it?
 ///
@@ -31,6 +32,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         context.load_rules(&self.rules)?;
+        context.detail = Detail::Lines;
         let study = context.open(&self.files.paths)?;
         let mut doctor = doctor(study)?;
         for finding in &mut doctor.findings {

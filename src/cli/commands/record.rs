@@ -35,6 +35,7 @@ const COSTLY_RECORDER: f64 = 0.15;
   jitlens record -- java -jar app.jar
   jitlens record -o before -- npm test
   jitlens record --light -- mvn compile
+  jitlens record --machine-code -- node app.js
   jitlens record --pid 4711 --duration 30s")]
 pub(crate) struct Args {
     /// The program and its arguments. No shell reads them
@@ -54,6 +55,10 @@ pub(crate) struct Args {
     /// Use neither JFR nor perf, which are slow to start. A JVM then has no samples
     #[arg(long)]
     light: bool,
+
+    /// Sample every process with perf, and keep its machine code for `annotate`
+    #[arg(long, conflicts_with_all = ["pid", "light"])]
+    machine_code: bool,
 }
 
 impl Args {
@@ -124,7 +129,8 @@ impl Args {
             return jitlens_record::attach(pid, duration, helper, folder, &interrupts);
         }
         let mode = if self.light { Mode::Light } else { Mode::Full };
-        let request = Request { command: &self.command, mode, helper };
+        let request =
+            Request { command: &self.command, mode, machine_code: self.machine_code, helper };
         jitlens_record::record(&request, folder, &interrupts)
     }
 }

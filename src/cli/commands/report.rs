@@ -7,6 +7,7 @@ use jitlens_render::report::{Report, Runs};
 
 use crate::cli::context::Context;
 use crate::cli::flags::{Comparison, FilesAndBaseline};
+use crate::cli::inputs::Detail;
 use crate::cli::pages::{check_output, write, write_diff};
 
 /// Put all of it on one page that opens offline
@@ -36,6 +37,7 @@ impl Args {
         context.load_rules(&self.comparison.rules)?;
         let options = self.comparison.options();
         let (baseline, paths) = self.files.sides()?;
+        context.detail = Detail::HotCode;
         let study = context.open(paths)?;
         if baseline.is_empty() {
             return write(context, Report::new(study), self.open);

@@ -8,6 +8,7 @@ use jitlens_analysis::summary::{Summary, summary};
 use jitlens_model::{Error, Result};
 
 use crate::cli::context::{Context, Opening};
+use crate::cli::inputs::Detail;
 
 const ROWS: usize = 6;
 /// More paths than this would bury the suggested commands.
@@ -28,6 +29,7 @@ pub(crate) fn of(paths: &[PathBuf], context: &mut Context) -> Result<Summary> {
         && !context.flags.wants_data()
         && context.output().is_none();
     let opening = if is_on_screen { Opening::Quietly } else { Opening::Usual };
+    context.detail = Detail::Lines;
     let study = context.open_as(paths, opening)?;
     let names: Vec<String> = match paths.len() {
         ..=PATHS_SHOWN => paths.iter().map(|path| path.to_string_lossy().into_owned()).collect(),

@@ -9,6 +9,7 @@ use jitlens_model::Result;
 
 use crate::cli::context::Context;
 use crate::cli::flags::Files;
+use crate::cli::inputs::Detail;
 
 /// Which functions are hot?
 ///
@@ -59,6 +60,9 @@ impl Args {
             Rows::Module => By::Module,
             Rows::Thread => By::Thread,
         };
+        if by == By::Line {
+            context.detail = Detail::Lines;
+        }
         let study = context.open(&self.files.paths)?;
         context.show(top(study, by, context.flags.rows(20))?)
     }

@@ -1,38 +1,59 @@
-//! Reads a `perf.data` through the user's own `perf script`, which knows where the symbols are.
+//! Hands a `perf.data` whose stacks must be unwound to the user's own `perf script`.
 
+use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::Mutex;
 use std::thread::{self, JoinHandle};
 
-use jitlens_import::Reader;
-use jitlens_model::{Error, ErrorKind, Result};
+use jitlens_import::{Reader, why_perf_is_needed};
+use jitlens_model::{Error, Note, Topic};
 
-pub(super) const MAGIC: &[u8] = b"PERFILE2";
+#[derive(Default)]
+pub(super) struct Unwinder {
+    /// One for each file that it took.
+    notes: Mutex<BTreeSet<String>>,
+}
 
-pub(super) fn script(path: &Path) -> Result<Reader> {
+impl Unwinder {
+    /// The text of a file that needs perf. Without perf, jitlens reads the file itself, and says
+    /// what is missing.
+    pub(super) fn take_over(&self, path: &Path) -> Option<Reader> {
+        if !is_perf_data(path) {
+            return None;
+        }
+        let why = why_perf_is_needed(path)?;
+        let text = script(path).ok()?;
+        let note = format!("{} was read by `perf script`, since {why}", path.display());
+        self.notes.lock().expect("nothing panics with the lock").insert(note);
+        Some(text)
+    }
+
+    pub(super) fn into_notes(self) -> impl Iterator<Item = Note> {
+        let notes = self.notes.into_inner().expect("nothing panics with the lock");
+        notes.into_iter().map(|text| Note::new(Topic::Inputs, text))
+    }
+}
+
+/// perf reads no file that was compressed as a whole.
+fn is_perf_data(path: &Path) -> bool {
+    let mut magic = [0; 8];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && [b"PERFILE2", b"2ELIFREP"].contains(&&magic)
+}
+
+fn script(path: &Path) -> io::Result<Reader> {
     let mut command = Command::new("perf");
     // Adding to the default fields suits every kind of event; a fixed list fails where one of them
     // was not recorded.
     command
         .args(["script", "-F", "+pid", "--ns", "--show-lost-events", "-i"])
         .arg(Path::new(".").join(path));
-    let spawned =
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = spawned.map_err(|error| {
-        let reason = if error.kind() == io::ErrorKind::NotFound {
-            "is missing".into()
-        } else {
-            format!("does not start: {error}")
-        };
-        Error::new(
-            ErrorKind::Io,
-            format!("this is a binary perf.data recording, and `perf`, which reads it, {reason}"),
-        )
-        .with_help(
-            "install perf, or run `perf script > out.txt` where it was recorded and read that",
-        )
-    })?;
+    let mut child =
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let (stdout, mut stderr) =
         child.stdout.take().zip(child.stderr.take()).expect("both streams are piped");
     let complaints = thread::spawn(move || {

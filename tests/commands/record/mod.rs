@@ -9,6 +9,8 @@ mod interrupts;
 #[cfg(target_os = "linux")]
 mod java;
 #[cfg(target_os = "linux")]
+mod machine_code;
+#[cfg(target_os = "linux")]
 mod manifest;
 mod node;
 #[cfg(target_os = "linux")]

@@ -56,7 +56,7 @@ fn left_slow(case: &Case<'_>, method: &MethodFacts<'_>) -> Option<Finding> {
     let (weight, least_samples) = if is_interpreted {
         (method.interpreted, INTERPRETED_SAMPLES)
     } else {
-        (method.own, UNOPTIMISED_SAMPLES)
+        (method.own - method.inlined, UNOPTIMISED_SAMPLES)
     };
     if !case.is_at_least(weight, HOT_SHARE, least_samples)
         || case.share_of_run(weight)? < HOT_SHARE

@@ -50,6 +50,8 @@ pub(crate) fn is_found_by(kind: &str, check: &str) -> bool {
 }
 
 pub fn doctor(study: &Study) -> Result<Doctor> {
+    let inlined = study.with_inlined_frames()?;
+    let study = inlined.as_ref().unwrap_or(study);
     let profile = study.profile();
     if !profile.has_stacks() && !profile.has_jit() && profile.runtime.is_empty() {
         let sources = profile.describe_sources();

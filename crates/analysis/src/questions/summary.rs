@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
-use jitlens_model::{Loss, Metric, Nanos, Result, Source};
+use jitlens_model::{Loss, Metric, Nanos, Profile, Result, Source};
 use serde::Serialize;
 
 use super::annotate::{self, Annotate};
@@ -132,7 +132,7 @@ pub fn summary(study: &Study, paths: &[String], rows: Option<usize>) -> Result<S
     let of_recorder = profile.manifests.iter().flat_map(|manifest| &manifest.notes);
     summary.notes.extend(of_recorder.cloned());
     summary.notes = all_notes(&summary);
-    summary.next = next_steps(&summary, paths);
+    summary.next = next_steps(&summary, profile, paths);
     Ok(summary)
 }
 
@@ -209,7 +209,7 @@ impl NextStep {
 }
 
 /// The three most useful, in that order.
-fn next_steps(summary: &Summary, paths: &[String]) -> Vec<NextStep> {
+fn next_steps(summary: &Summary, profile: &Profile, paths: &[String]) -> Vec<NextStep> {
     let (has_stacks, has_jit) = (summary.top.is_some(), summary.compiles.is_some());
     let mut steps = Vec::new();
     let mut suggest = |words, purpose| steps.push(NextStep::new(words, paths, purpose));
@@ -221,6 +221,8 @@ fn next_steps(summary: &Summary, paths: &[String]) -> Vec<NextStep> {
     }
     if summary.annotate.is_some() {
         suggest("annotate", "the count on each instruction");
+    } else if !profile.machine.code.is_empty() {
+        suggest("annotate", "the hot lines and instructions");
     }
     if has_stacks {
         suggest("tree --bottom-up", "who calls the hot functions");

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use jitlens_model::runtime::metrics;
-use jitlens_model::{Amount, Error, Metric, Profile, Result, StackId, Unit};
+use jitlens_model::{Amount, Error, Metric, Profile, Result, StackId, Topic, Unit};
 use serde::Serialize;
 
 use crate::Study;
@@ -67,6 +67,8 @@ struct Rows {
 
 /// The first `most` rows, or all.
 pub fn top(study: &Study, by: By, most: Option<usize>) -> Result<Top> {
+    let inlined = if by == By::Line { study.with_inlined_frames()? } else { None };
+    let study = inlined.as_ref().unwrap_or(study);
     let allocated_classes = if by == By::Class { allocated_classes(study)? } else { None };
     let measure = match &allocated_classes {
         Some(measure) => measure,
@@ -101,6 +103,11 @@ pub fn top(study: &Study, by: By, most: Option<usize>) -> Result<Top> {
     };
     let mut notes = measure.notes();
     notes.extend(study.cpu().and_then(CpuSplit::note_on_missed));
+    if inlined.is_some() {
+        let mut on_lines = study.profile().file_notes_on(&[Topic::Code]);
+        on_lines.retain(|note| !notes.contains(note));
+        notes.extend(on_lines);
+    }
     if let Some(what) = unrecorded(study.profile(), by) {
         notes.push(format!("the input does not record {what}"));
     }

@@ -8,6 +8,7 @@ use crate::scan::json::{has_path, starts_with_document};
 
 const UNPACK: &str = "unpack it first; jitlens itself reads only gzip and zstd";
 const RECORD: &str = "`jitlens record -- COMMAND` records a program";
+const WITH_PERF_DATA: &str = "give it together with the perf.data of its run";
 const TO_PPROF: &str = "convert it with `pprof -proto PROGRAM FILE > out.pb.gz`";
 const TO_SPEEDSCOPE: &str = "convert it with `dotnet-trace convert --format speedscope`";
 const PERF: &str = "record the program with `perf record -g`, or with `jitlens record`";
@@ -18,11 +19,6 @@ const PICTURE: &str =
 
 /// A file's first bytes, what it is, and the remedy.
 const MAGIC: &[(&[u8], &str, &str)] = &[
-    (
-        b"PERFILE2",
-        "a binary perf.data recording",
-        "give the `jitlens` command its path, or read the output of `perf script`",
-    ),
     (b"\x7fELF", "a program or a core dump", RECORD),
     (b"\xca\xfe\xba\xbe", "a Java class or a macOS program", RECORD),
     (b"\x89PNG", "a PNG picture", PICTURE),
@@ -34,11 +30,8 @@ const MAGIC: &[(&[u8], &str, &str)] = &[
     (b"BZh91AY", "a bzip2 archive", UNPACK),
     (b"\x04\x22\x4d\x18", "an LZ4 archive", UNPACK),
     (b"\x89HDF\r\n", "an HDF5 file", "save the profile again with `save -v7`"),
-    (
-        b"DTiJ",
-        "a jitdump file",
-        "join it to its recording with `perf inject --jit`, and read the result",
-    ),
+    (b"DTiJ", "a jitdump, with code and no samples", WITH_PERF_DATA),
+    (b"JiTD", "a jitdump, with code and no samples", WITH_PERF_DATA),
     (b"SIMPLEPERF", "simpleperf's binary report", "print it as text with `report_sample.py`"),
     (b"\x14\0\0\0!FastSerialization", "a .netperf trace of .NET Core 2", TO_SPEEDSCOPE),
     (b"gmon\x01\0\0\0", "gprof's raw profile", PERF),

@@ -73,10 +73,12 @@ impl Builder {
             ids.update(&mut tier.label)?;
             ids.tiers.push(self.tiers.intern(&mut self.profile.tiers, tier));
         }
+        self.profile.machine.absorb(&other.machine, &mut ids)?;
         for mut frame in other.frames.values().copied() {
             ids.update(&mut frame.function)?;
             ids.update(&mut frame.tier)?;
             ids.update(&mut frame.spelling)?;
+            ids.update(&mut frame.address)?;
             ids.frames.push(self.frame(frame));
         }
         for stack in other.stacks.values() {

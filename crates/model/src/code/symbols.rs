@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{FunctionId, StrId, TierId};
+use crate::{AddressId, FunctionId, StrId, TierId};
 
 /// The one frame of a sample that came with none.
 pub const NO_STACK: &str = "[no stack]";
@@ -64,11 +64,13 @@ pub struct Frame {
     /// For input that is only names: the frame as written, where that differs from the function's
     /// name.
     pub spelling: Option<StrId>,
+    /// Where it was in its machine code, if that was read.
+    pub address: Option<AddressId>,
 }
 
 impl Frame {
     pub fn of(function: FunctionId) -> Self {
-        Self { function, line: None, tier: None, inlined: false, spelling: None }
+        Self { function, line: None, tier: None, inlined: false, spelling: None, address: None }
     }
 }
 

@@ -17,6 +17,9 @@ pub struct Manifest {
     pub jitlens_manifest: u32,
     pub command: Vec<String>,
     pub mode: Mode,
+    /// perf sampled every process, and the VMs wrote their code.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub machine_code: bool,
     /// Since 1970.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_epoch_ns: Option<Nanos>,

@@ -33,6 +33,7 @@ macro_rules! ids {
 }
 
 ids!(StrId, FunctionId, MethodId, FrameId, StackId, TierId, ThreadId, TableId, RowId);
+ids!(CodeId, PositionId, AddressId);
 
 /// One value for each id of a kind.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

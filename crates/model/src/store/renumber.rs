@@ -1,6 +1,6 @@
 //! Carries ids from one profile into another.
 
-use crate::{Column, FrameId, FunctionId, StackId, StrId, ThreadId, TierId};
+use crate::{AddressId, Column, FrameId, FunctionId, PositionId, StackId, StrId, ThreadId, TierId};
 
 /// The new id of each old one.
 #[derive(Default)]
@@ -11,6 +11,8 @@ pub struct Renumbering {
     pub(crate) frames: Column<FrameId, FrameId>,
     pub(crate) stacks: Column<StackId, StackId>,
     pub(crate) threads: Column<ThreadId, ThreadId>,
+    pub(crate) positions: Column<PositionId, PositionId>,
+    pub(crate) addresses: Column<AddressId, AddressId>,
 }
 
 impl Renumbering {
@@ -45,3 +47,4 @@ macro_rules! renumbered_by {
 
 renumbered_by!(StrId => strings, FunctionId => functions, TierId => tiers);
 renumbered_by!(FrameId => frames, StackId => stacks, ThreadId => threads);
+renumbered_by!(PositionId => positions, AddressId => addresses);

@@ -217,7 +217,9 @@ pub(super) fn prepare(
 
 fn sampling(kit: &Kit, jvms: &[Jvm], options: &[String]) -> Sampling {
     let able = jvms.iter().filter(|jvm| jvm.has_jfr).count();
-    if kit.plan.mode == Mode::Light || able == 0 {
+    if kit.plan.machine_code {
+        Sampling::Perf
+    } else if kit.plan.mode == Mode::Light || able == 0 {
         Sampling::Off
     } else if able < jvms.len() || has_option(options, &HOTSPOT.late_sampling_with) {
         Sampling::Late

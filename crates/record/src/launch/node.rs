@@ -41,6 +41,8 @@ pub(super) fn prepare(kit: &Kit, command: &mut Command, node: &Path, arguments: 
     let options = options_of(&NODE, &arguments);
     let (sampling, listing) = if is_idle_launcher(&arguments[options.len()..]) {
         (Sampling::Off, None)
+    } else if kit.plan.machine_code {
+        (Sampling::Perf, None)
     } else {
         (Sampling::FromStart, listing(kit, node))
     };

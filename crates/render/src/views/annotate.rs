@@ -1,11 +1,16 @@
 //! The table of hot code, and its listings.
 
+mod loops;
+pub(crate) mod sampled;
+mod source;
+
 use jitlens_analysis::annotate::{Annotate, Code, Instruction};
 use jitlens_analysis::words::{count, percent, plural};
 use serde::Serialize;
 
 use crate::page::{Cell, Column, Page, Tone};
 use crate::{Field, Records, View};
+pub use source::{Sources, hot_files};
 
 /// An annotation, with how much of it the text shows. JSON and CSV always hold every instruction.
 #[derive(Serialize)]
@@ -17,11 +22,28 @@ pub struct Listings {
     pub listed: usize,
     #[serde(skip)]
     pub shows_cold: bool,
+    #[serde(skip)]
+    pub layout: Layout,
+}
+
+/// How the text shows samples.
+#[derive(Default)]
+pub enum Layout {
+    /// The hottest stretches of any code.
+    #[default]
+    Regions,
+    /// Each code object from its start.
+    Whole,
+    /// The source files, and no instructions.
+    Source(Sources),
 }
 
 impl View for Listings {
     fn page(&self, rows: Option<usize>) -> Page {
         let annotate = &self.annotate;
+        if annotate.is_sampled() {
+            return self.page_of_samples(rows);
+        }
         let mut page = Page::default();
         table(annotate, &mut page);
         page.omitted(annotate.omitted);
@@ -56,8 +78,11 @@ impl View for Listings {
             }
             records.extend(code.instructions.iter().map(|it| record(annotate, code, Some(it))));
         }
-        let headings =
-            ["name", "kind", "tier", "address", "offset", "count", "share", "text", "comments"];
+        let mut headings =
+            vec!["name", "kind", "tier", "address", "offset", "count", "share", "text", "comments"];
+        if annotate.is_sampled() {
+            headings.extend(["blamed", "file", "line"]);
+        }
         Some(Records::new(headings, records))
     }
 }
@@ -65,7 +90,7 @@ impl View for Listings {
 fn record(annotate: &Annotate, code: &Code, instruction: Option<&Instruction>) -> Vec<Field> {
     let executed = instruction.map_or(code.count, |it| it.count);
     let comments = instruction.map(|it| it.comments.join(" "));
-    vec![
+    let mut fields = vec![
         Field::text(&code.name),
         Field::optional_text(code.kind.as_deref()),
         Field::optional_text(code.tier.as_deref()),
@@ -75,7 +100,14 @@ fn record(annotate: &Annotate, code: &Code, instruction: Option<&Instruction>) -
         Field::number(annotate.share(executed)),
         Field::optional_text(instruction.map(|it| it.text.as_str())),
         Field::optional_text(comments.as_deref()),
-    ]
+    ];
+    if annotate.is_sampled() {
+        let place = instruction.and_then(|it| it.source.first());
+        fields.push(Field::number(instruction.map_or(code.count, Instruction::weight)));
+        fields.push(Field::optional_text(place.and_then(|it| it.file.as_deref())));
+        fields.push(Field::optional(place.and_then(|it| it.line)));
+    }
+    fields
 }
 
 /// The code objects, without their listings.
@@ -107,6 +139,36 @@ fn sort_of(code: &Code) -> &str {
 }
 
 impl Listings {
+    fn page_of_samples(&self, rows: Option<usize>) -> Page {
+        let annotate = &self.annotate;
+        let mut page = Page::default();
+        let listed = rows.unwrap_or(self.listed);
+        let hint = match &self.layout {
+            Layout::Source(sources) => {
+                source::files(annotate, sources, rows, self.shows_cold, &mut page);
+                None
+            }
+            Layout::Regions => {
+                sampled::overview(annotate, rows, &mut page);
+                sampled::regions(annotate, listed, &mut page);
+                Some("`--source` shows the source, and `--function NAME` a whole listing.")
+            }
+            Layout::Whole => {
+                sampled::overview(annotate, rows, &mut page);
+                for code in annotate.code.iter().filter(|it| it.address.is_some()).take(listed) {
+                    sampled::listing(annotate, code, self.shows_cold, &mut page);
+                }
+                if self.shows_cold { None } else { Some("`--cold` unfolds cold code.") }
+            }
+        };
+        if let Some(hint) = hint {
+            page.gap();
+            page.line(Tone::Faint.on(hint));
+        }
+        page.notes(&annotate.notes);
+        page
+    }
+
     fn listing(&self, code: &Code, page: &mut Page) {
         let executed = plural(code.count, "instruction");
         let share = percent(self.annotate.share(code.count));

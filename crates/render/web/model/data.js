@@ -170,7 +170,7 @@
  * @property {CpuSplit | null} cpu
  * @property {{headline: string, findings: Finding[], unchecked: string[], notes: string[]} | null} doctor
  * @property {Jit | null} jit
- * @property {{total: number, listings: Listing[], notes: string[]} | null} code
+ * @property {{total: number, is_sampled: boolean, listings: Listing[], notes: string[]} | null} code
  * @property {Warmup | null} warmup
  * @property {string[]} losses
  * @property {string[]} notes

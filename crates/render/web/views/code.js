@@ -14,6 +14,7 @@ import { count, percent } from "#web/words";
 /** @param {App} app @returns {Part} */
 export function codeView(app) {
   const { total, listings, notes: limits } = app.report.answers.code ?? { total: 0, listings: [], notes: [] };
+  const counted = app.report.answers.code?.is_sampled ? "samples" : "instructions executed";
   const shareOf = (/** @type {Listing} */ code) => code.count / (total || 1);
   /** @type {Grid<Listing>} */
   const grid = new Grid({
@@ -44,7 +45,7 @@ export function codeView(app) {
   );
   const open = remembered((/** @type {Listing | undefined} */ code) => {
     if (!code) return void fill(pane);
-    const facts = `${count(code.count)} instructions executed, ${percent(shareOf(code))} of all · ${kindOf(code)}`;
+    const facts = `${count(code.count)} ${counted}, ${percent(shareOf(code))} of all · ${kindOf(code)}`;
     const inferred =
       code.inferred > 0 &&
       notice(

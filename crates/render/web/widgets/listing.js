@@ -40,7 +40,7 @@ export function listing(code) {
     const runs = stretch.reduce((sum, instruction) => sum + instruction.count, 0);
     const unfold = () => fold.replaceWith(firstOf(stretch, SHOWN, (some) => some.flatMap(lines)));
     const fold = button(
-      `${plural(stretch.length, "cold instruction")}, ${runs ? percent(runs / code.count) : "never run"}`,
+      `${plural(stretch.length, "cold instruction")}, ${runs ? percent(runs / code.count) : "none counted"}`,
       unfold,
       "link folded",
     );
@@ -48,7 +48,7 @@ export function listing(code) {
   }
   /** @param {Instruction | Instruction[]} item @returns {HTMLElement[]} */
   const rowsOf = (item) => (Array.isArray(item) ? [folded(item)] : lines(item));
-  if (!items.length) return el("p", "faint", "The trace has no listing of this code.");
+  if (!items.length) return el("p", "faint", "There is no listing of this code.");
   const head = el(
     "div",
     "instruction head",

@@ -1,5 +1,7 @@
 //! Readable forms of C++ and Rust symbols.
 
+mod binutils;
+
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
@@ -16,7 +18,14 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
 
 /// Like [`demangle`], less the types of parameters and result, which is how perf names a function.
 pub fn demangle_name(name: &str) -> Cow<'_, str> {
-    demangle_with(name, &DemangleOptions::new().no_params().no_return_type())
+    // binutils keeps the parameters of the function that a thunk jumps to.
+    let is_thunk = name.starts_with("_ZTh") || name.starts_with("_ZTv");
+    let options = DemangleOptions::new().no_return_type();
+    match demangle_with(name, &if is_thunk { options } else { options.no_params() }) {
+        Cow::Owned(text) if is_thunk => binutils::respell(&text).into(),
+        Cow::Owned(text) => binutils::respell(binutils::without_qualifiers(&text)).into(),
+        unchanged => unchanged,
+    }
 }
 
 fn demangle_with<'a>(name: &'a str, options: &DemangleOptions) -> Cow<'a, str> {
@@ -53,7 +62,14 @@ impl Write for Bounded {
 
 #[cfg(test)]
 mod tests {
-    use super::demangle;
+    use super::{demangle, demangle_name};
+
+    #[test]
+    fn a_name_is_spelled_as_perf_does() {
+        assert_eq!(demangle_name("_ZN4PoolILm32EJEE4growEv"), "Pool<32ul>::grow");
+        assert_eq!(demangle_name("_ZNO4Pool4takeEv"), "Pool::take");
+        assert_eq!(demangle_name("_ZThn8_N4Pool3runEi"), "non-virtual thunk to Pool::run(int)");
+    }
 
     #[test]
     fn reads_cpp_and_rust_and_leaves_the_rest() {

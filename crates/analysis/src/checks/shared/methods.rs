@@ -16,6 +16,8 @@ pub(crate) struct MethodFacts<'a> {
     /// The weight of the samples in which it was running.
     pub(crate) own: u64,
     pub(crate) interpreted: u64,
+    /// The part of `own` in which it was inlined into optimised code.
+    pub(crate) inlined: u64,
     /// The best code of its own that any sample found it in. An inlined copy is its caller's code.
     pub(crate) best_seen: Option<TierClass>,
     /// Without the decisions on inlining, and in each file's order.
@@ -42,6 +44,7 @@ impl<'a> MethodTable<'a> {
             function: method.function,
             own: 0,
             interpreted: 0,
+            inlined: 0,
             best_seen: None,
             events: Vec::new(),
             is_ambiguous: method.is_ambiguous(),
@@ -83,6 +86,8 @@ impl<'a> MethodTable<'a> {
             method.own += weight;
             if profile.tier_class(frame) == Some(TierClass::Interpreted) {
                 method.interpreted += weight;
+            } else if frame.inlined && profile.tier_class(frame) == Some(TierClass::Optimised) {
+                method.inlined += weight;
             }
         }
     }

@@ -9,7 +9,6 @@
 //! `-F` can remove any field, a thread's name can hold anything, and a header may be indented like
 //! a frame. Frames come leaf first. With no call chain, the one frame ends the header's line.
 
-pub(super) mod event;
 mod frame;
 mod header;
 mod merger;

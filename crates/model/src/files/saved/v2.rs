@@ -2,6 +2,7 @@
 //!
 //! A field may be added, with a default. None may be removed or given a new meaning.
 
+mod machine;
 mod runtime;
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,7 @@ pub(super) struct Additions {
     pids: Vec<Vec<(u64, usize)>>,
     manifests: Vec<Manifest>,
     runtime: Vec<runtime::Event>,
+    machine: machine::SavedMachineCode,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -62,6 +64,7 @@ impl Additions {
     pub(super) fn of(profile: &Profile) -> Self {
         let mut additions = Self { manifests: profile.manifests.clone(), ..Self::default() };
         additions.runtime = profile.runtime.iter().map(runtime::Event::of).collect();
+        additions.machine = machine::SavedMachineCode::of(profile);
         for source in &profile.sources {
             additions.sources.push(SourceAdditions {
                 isolate: source.link.isolate,
@@ -109,6 +112,7 @@ impl Additions {
                 }
             }
         }
+        self.machine.add_to(profile);
         profile.manifests = self.manifests;
         profile.runtime = self.runtime.into_iter().filter_map(runtime::Event::restore).collect();
         Some(())

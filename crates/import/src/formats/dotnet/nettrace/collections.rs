@@ -5,7 +5,7 @@ use jitlens_model::jit::{JitEvent, JitKind};
 use jitlens_model::runtime::{Collection, GcCause, RuntimeKind};
 use jitlens_model::{Activity, Builder, Nanos, Signal, Unsampled};
 
-use crate::scan::binary::Binary;
+use crate::scan::binary::Fields;
 
 struct Pause {
     start: Nanos,
@@ -38,7 +38,7 @@ impl Collections {
         &mut self,
         time: Nanos,
         thread: u64,
-        mut payload: Binary<'_>,
+        mut payload: Fields<'_>,
     ) -> Option<()> {
         const FOR_GC: u32 = 1;
         const FOR_BACKGROUND_GC: u32 = 6;
@@ -57,7 +57,7 @@ impl Collections {
         Some(())
     }
 
-    pub(super) fn read_start(&mut self, time: Nanos, mut payload: Binary<'_>) -> Option<()> {
+    pub(super) fn read_start(&mut self, time: Nanos, mut payload: Fields<'_>) -> Option<()> {
         const BACKGROUND: u32 = 1;
         let _number = payload.u32()?;
         let (generation, reason, kind) = (payload.u32()?, payload.u32()?, payload.u32()?);
@@ -68,7 +68,7 @@ impl Collections {
         Some(())
     }
 
-    pub(super) fn read_heap(&mut self, time: Nanos, mut payload: Binary<'_>) -> Option<()> {
+    pub(super) fn read_heap(&mut self, time: Nanos, mut payload: Fields<'_>) -> Option<()> {
         let mut bytes: u64 = 0;
         // Three generations and the large objects, each with its size and what was promoted.
         for _ in 0..4 {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::scan::binary::Binary;
+use crate::scan::binary::Fields;
 
 const GUID_BYTES: usize = 16;
 
@@ -20,24 +20,24 @@ pub(super) struct EventHeader {
 }
 
 pub(super) struct Events<'a> {
-    rest: Binary<'a>,
+    rest: Fields<'a>,
     is_compressed: bool,
     last: EventHeader,
 }
 
 impl<'a> Events<'a> {
-    pub(super) fn of(mut block: Binary<'a>) -> Option<Self> {
+    pub(super) fn of(mut block: Fields<'a>) -> Option<Self> {
         let (header_bytes, flags) = (block.u16()?, block.u16()?);
         block.take(usize::from(header_bytes).checked_sub(4)?)?;
         Some(Self { rest: block, is_compressed: flags & 1 == 1, last: EventHeader::default() })
     }
 
     pub(super) fn is_over(&self) -> bool {
-        self.rest.0.is_empty()
+        self.rest.rest.is_empty()
     }
 
     /// The next header and payload, or `None` if they are damaged.
-    pub(super) fn read(&mut self) -> Option<(EventHeader, Binary<'a>)> {
+    pub(super) fn read(&mut self) -> Option<(EventHeader, Fields<'a>)> {
         if self.is_compressed {
             self.read_differences()?
         } else {
@@ -47,7 +47,7 @@ impl<'a> Events<'a> {
         if !self.is_compressed {
             self.rest.take(payload.len().next_multiple_of(4) - payload.len());
         }
-        Some((self.last, Binary(payload)))
+        Some((self.last, Fields::little_endian(payload)))
     }
 
     fn read_differences(&mut self) -> Option<()> {
@@ -108,7 +108,7 @@ impl Numbering {
     }
 
     /// A sequence point says how far each thread has counted.
-    pub(super) fn read_sequence_point(&mut self, mut block: Binary<'_>) -> Option<()> {
+    pub(super) fn read_sequence_point(&mut self, mut block: Fields<'_>) -> Option<()> {
         let _ticks = block.u64()?;
         for _ in 0..block.u32()? {
             self.reach(block.u64()?, block.u32()?);

@@ -11,7 +11,7 @@ use jitlens_model::{
 use jitlens_vm::dotnet;
 use jitlens_vm::labels::{KnownTier, Labelling, UNKNOWN, base_name};
 
-use crate::scan::binary::Binary;
+use crate::scan::binary::Fields;
 
 /// One body of a method.
 struct Code {
@@ -53,7 +53,7 @@ impl Methods {
         self.codes.len()
     }
 
-    pub(super) fn read_module(&mut self, mut payload: Binary<'_>) -> Option<()> {
+    pub(super) fn read_module(&mut self, mut payload: Fields<'_>) -> Option<()> {
         let id = payload.u64()?;
         let _assembly_and_flags = payload.take(16)?;
         self.modules.insert(id, base_name(&payload.utf16()?).to_owned());
@@ -64,7 +64,7 @@ impl Methods {
         &mut self,
         time: Nanos,
         thread: u64,
-        mut payload: Binary<'_>,
+        mut payload: Fields<'_>,
     ) -> Option<()> {
         let method = payload.u64()?;
         let _module_and_token = payload.take(12)?;
@@ -77,7 +77,7 @@ impl Methods {
         &mut self,
         load: Option<(Nanos, u64)>,
         has_names: bool,
-        mut payload: Binary<'_>,
+        mut payload: Fields<'_>,
     ) -> Option<()> {
         let (method, module) = (payload.u64()?, payload.u64()?);
         let (start, size) = (payload.u64()?, payload.u32()?);
@@ -152,7 +152,7 @@ impl Methods {
 }
 
 impl Name {
-    fn read(mut payload: Binary<'_>) -> Option<Self> {
+    fn read(mut payload: Fields<'_>) -> Option<Self> {
         let (class, method, signature) = (payload.utf16()?, payload.utf16()?, payload.utf16()?);
         // The signature is `instance void  (int32)`.
         let parameters = signature.split_once("  (").map(|(_, rest)| format!("({rest}"));

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use jitlens_model::{Error, ErrorKind, Nanos, Result, limits};
 
-use crate::scan::binary::Binary;
+use crate::scan::binary::Fields;
 
 pub(super) const MAGIC: &[u8] = b"Nettrace";
 const SERIALISER: &[u8] = b"\x14\0\0\0!FastSerialization.1";
@@ -23,7 +23,7 @@ pub(super) struct Header {
 impl Header {
     const BYTES: usize = 48;
 
-    fn read(mut bytes: Binary<'_>) -> Option<Self> {
+    fn read(mut bytes: Fields<'_>) -> Option<Self> {
         const DATE_BYTES: usize = 16;
         bytes.take(DATE_BYTES)?;
         let header = Self {
@@ -41,7 +41,7 @@ impl Header {
         (ticks * 1_000_000_000 / u128::from(self.ticks_a_second)).try_into().unwrap_or(Nanos::MAX)
     }
 
-    pub(super) fn pointer(&self, bytes: &mut Binary<'_>) -> Option<u64> {
+    pub(super) fn pointer(&self, bytes: &mut Fields<'_>) -> Option<u64> {
         if self.pointer_bytes == 4 { bytes.u32().map(u64::from) } else { bytes.u64() }
     }
 }
@@ -83,7 +83,7 @@ impl<'a> Objects<'a> {
                 .with_help("convert it with `dotnet-trace convert --format speedscope`"));
         }
         let content = rest.strip_prefix(SERIALISER).and_then(|rest| rest.get(TYPE_BYTES..));
-        match content.and_then(|content| Header::read(Binary(content))) {
+        match content.and_then(|content| Header::read(Fields::little_endian(content))) {
             Some(header) => Ok((objects, header)),
             None => Err(Error::invalid("the trace's header is cut or damaged")
                 .with_help("record again with `dotnet-trace collect`")),
@@ -95,8 +95,8 @@ impl<'a> Objects<'a> {
     }
 
     /// The content of the block that [`Objects::next`] has found.
-    pub(super) fn block(&self) -> Binary<'_> {
-        Binary(&self.buffer[..self.buffer.len() - 1])
+    pub(super) fn block(&self) -> Fields<'_> {
+        Fields::little_endian(&self.buffer[..self.buffer.len() - 1])
     }
 
     /// Returns false if the input ends too early.

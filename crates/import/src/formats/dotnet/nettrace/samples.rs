@@ -12,7 +12,7 @@ use jitlens_vm::dotnet;
 
 use super::methods::CodeMap;
 use super::objects::Header;
-use crate::scan::binary::Binary;
+use crate::scan::binary::Fields;
 
 #[derive(Clone, Copy)]
 pub(super) struct Moment {
@@ -62,11 +62,11 @@ impl Samples {
         self.events.len() + self.stacks.len()
     }
 
-    pub(super) fn read_stacks(&mut self, mut block: Binary<'_>, header: &Header) -> Option<()> {
+    pub(super) fn read_stacks(&mut self, mut block: Fields<'_>, header: &Header) -> Option<()> {
         let (first, count) = (block.u32()?, block.u32()?);
         for number in 0..count {
             let size = block.u32()? as usize;
-            let mut bytes = Binary(block.take(size)?);
+            let mut bytes = Fields::little_endian(block.take(size)?);
             let addresses = std::iter::from_fn(|| header.pointer(&mut bytes)).collect();
             self.stack_ids.insert(first.wrapping_add(number), self.stacks.insert_full(addresses).0);
         }
@@ -90,7 +90,7 @@ impl Samples {
         Some(())
     }
 
-    pub(super) fn read_sample(&mut self, moment: Moment, mut payload: Binary<'_>) -> Option<()> {
+    pub(super) fn read_sample(&mut self, moment: Moment, mut payload: Fields<'_>) -> Option<()> {
         const MANAGED: u32 = 2;
         self.push(moment, What::Sample { is_in_managed_code: payload.u32()? == MANAGED })
     }
@@ -99,7 +99,7 @@ impl Samples {
     pub(super) fn read_allocation(
         &mut self,
         moment: Moment,
-        mut payload: Binary<'_>,
+        mut payload: Fields<'_>,
         header: &Header,
     ) -> Option<()> {
         let _older_fields = payload.take(10)?;

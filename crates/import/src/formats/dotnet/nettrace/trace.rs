@@ -8,7 +8,7 @@ use super::events::{EventHeader, Events, Numbering};
 use super::methods::Methods;
 use super::objects::{BlockKind, Header};
 use super::samples::{Moment, Samples};
-use crate::scan::binary::Binary;
+use crate::scan::binary::Fields;
 
 /// The events that are of use.
 #[derive(Clone, Copy)]
@@ -86,7 +86,7 @@ impl Trace {
     pub(super) fn read_block(
         &mut self,
         kind: BlockKind,
-        block: Binary<'_>,
+        block: Fields<'_>,
         place: Place,
         out: &mut Builder,
     ) -> Option<()> {
@@ -125,7 +125,7 @@ impl Trace {
         Some(())
     }
 
-    fn read_event(&mut self, event: &EventHeader, payload: Binary<'_>) -> Option<()> {
+    fn read_event(&mut self, event: &EventHeader, payload: Fields<'_>) -> Option<()> {
         let kind = *self.kinds.get(&event.metadata)?;
         let (time, thread) = (self.header.time(event.ticks), event.thread);
         if !matches!(kind, Kind::MethodListed | Kind::Module | Kind::Other) {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::scan::binary::Binary;
+use crate::scan::binary::Fields;
 
 /// On a value's tag: later values may refer to it, by its number among those so marked.
 const IS_SHARED: u8 = 0x80;
@@ -38,7 +38,7 @@ impl Value {
 
 /// Reads the outermost dictionary an entry at a time. `None` means that the data is cut or damaged.
 pub(super) struct Reader<'a> {
-    bytes: Binary<'a>,
+    bytes: Fields<'a>,
     shared: Vec<Value>,
     /// Python 2 shares only strings, and numbers them apart.
     interned: Vec<Value>,
@@ -46,7 +46,8 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn of_dictionary(bytes: &'a [u8]) -> Option<Self> {
-        let mut reader = Self { bytes: Binary(bytes), shared: Vec::new(), interned: Vec::new() };
+        let mut reader =
+            Self { bytes: Fields::little_endian(bytes), shared: Vec::new(), interned: Vec::new() };
         let tag = reader.bytes.u8()?;
         if tag & IS_SHARED != 0 {
             reader.shared.push(Value::None);
@@ -55,12 +56,12 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn bytes_left(&self) -> usize {
-        self.bytes.0.len()
+        self.bytes.rest.len()
     }
 
     /// Passes the end of a dictionary, if that is next.
     pub(super) fn ends_dictionary(&mut self) -> bool {
-        self.bytes.0.starts_with(b"0") && self.bytes.u8().is_some()
+        self.bytes.rest.starts_with(b"0") && self.bytes.u8().is_some()
     }
 
     pub(super) fn entry(&mut self) -> Option<(Value, Value)> {

@@ -4,15 +4,13 @@ use std::ops::Range;
 
 use jitlens_model::Nanos;
 
+use super::super::perf_samples::DEPTH_LIMIT;
 use super::frame::{self, FrameLine};
 use super::header::{Header, Layout};
 use crate::scan::blocks::Block;
 use crate::scan::byte_map::ByteMap;
 use crate::scan::lines::Line;
 use crate::stacks::text_stacks::{LocalFrame, TextStacks};
-
-/// The kernel's default for `perf_event_max_stack`.
-pub(super) const DEPTH_LIMIT: usize = 127;
 
 /// A sample's header, as places in its block.
 #[derive(Default)]

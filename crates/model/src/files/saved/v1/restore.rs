@@ -103,6 +103,7 @@ fn frame(frame: form::Frame) -> Frame {
         tier: frame.tier,
         inlined: frame.inlined,
         spelling: frame.spelling,
+        address: None,
     }
 }
 
