@@ -88,6 +88,10 @@ pub(crate) struct Flags {
     #[arg(ignore_case = true, hide_possible_values = true)]
     from: Option<String>,
 
+    /// Keep the names and places of generated JavaScript, in place of those of its sources
+    #[arg(long, global = true, help_heading = READING)]
+    no_source_maps: bool,
+
     /// Read with this many threads [default: one for each core]
     #[arg(short, long, global = true, help_heading = READING, value_name = "N", env = "JITLENS_JOBS")]
     #[arg(hide_env_values = true, value_parser = clap::value_parser!(u8).range(1..))]
@@ -101,7 +105,12 @@ fn formats() -> PossibleValuesParser {
 impl Flags {
     pub(crate) fn reading(&self) -> jitlens_import::Options {
         let threads = self.jobs.map_or(0, usize::from);
-        jitlens_import::Options { format: self.from.clone(), threads, ..Default::default() }
+        jitlens_import::Options {
+            format: self.from.clone(),
+            threads,
+            source_maps: !self.no_source_maps,
+            ..Default::default()
+        }
     }
 
     pub(crate) fn selection(&self) -> Selection {

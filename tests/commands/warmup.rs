@@ -213,6 +213,12 @@ fn a_deoptimisation_loop_is_no_steady_state_however_little_it_compiles() {
     let scratch = Scratch::with(log(0..200) + &(1_001..=1_020).map(turn).collect::<String>());
     assert_eq!(outcome(&scratch.json("warmup in")), ("no-steady-state", None));
     assert_has(&scratch.text("warmup in"), "deoptimised again and again");
+
+    // `doctor` agrees, also on a slow loop of few turns.
+    let turns = (1..=7).map(|count| turn(1_000 + count * 7));
+    let slow = Scratch::with(log(0..200) + &turns.collect::<String>());
+    assert_has(&slow.text("warmup in"), "deoptimised again and again");
+    assert_eq!(column(&slow.json("doctor in")["findings"], "kind"), ["deopt-loop"]);
 }
 
 /// `perf script` text with a sample each millisecond, interpreted where `is_cold` says so.

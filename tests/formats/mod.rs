@@ -21,5 +21,6 @@ mod perf_script;
 mod pprof;
 mod self_profiling;
 mod simulator;
+mod source_maps;
 mod speedscope;
 mod v8_tick_log;

@@ -2,6 +2,8 @@
 
 use crate::support::samples::{assert_for_all, sample_files};
 use crate::support::{Scratch, project_path};
+use jitlens_vm::troubles::{self, Trouble};
+use jitlens_vm::{hotspot, v8};
 use serde_json::{Value, json};
 
 #[test]
@@ -100,5 +102,28 @@ fn the_page_on_formats_lists_every_one() {
     let page = std::fs::read_to_string(project_path("docs/formats.md")).unwrap();
     for file in sample_files() {
         assert!(page.contains(&format!("`{}`", file.format)), "{}", file.format);
+    }
+}
+
+/// `TRYCMD=overwrite` rewrites the tables, as it does the transcripts.
+#[test]
+fn the_catalogues_in_the_manual_are_made_from_the_data() {
+    const HEAD: &str =
+        "| kind | the function | least share | remedy |\n| --- | --- | --- | --- |\n";
+    let pages = [(hotspot::ID, "docs/doctor.md"), (v8::ID, "docs/node-findings.md")];
+    for (vm, name) in pages {
+        let mut table = String::new();
+        for Trouble { kind, cause, least_share, remedy, .. } in troubles::of(&vm) {
+            table += &format!("| `{kind}` | {cause} | {:.0}% | {remedy} |\n", least_share * 100.0);
+        }
+        let page = std::fs::read_to_string(project_path(name)).unwrap();
+        let (before, rest) = page.split_once(HEAD).unwrap();
+        let rows = rest.split_inclusive('\n').take_while(|line| line.starts_with('|'));
+        let (written, after) = rest.split_at(rows.map(str::len).sum());
+        if std::env::var("TRYCMD").is_ok_and(|mode| mode == "overwrite") {
+            std::fs::write(project_path(name), format!("{before}{HEAD}{table}{after}")).unwrap();
+        } else {
+            assert_eq!(written, table, "{name}");
+        }
     }
 }

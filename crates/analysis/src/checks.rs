@@ -4,6 +4,8 @@
 //! rules file, under the check's id. A trouble that shows as known frames below the user's line
 //! needs no check of its own: it is an entry in `crates/vm/troubles/`.
 
+mod blocked_event_loop;
+mod cache_sites;
 mod class_churn;
 mod class_per_call;
 mod code_cache_full;
@@ -62,6 +64,7 @@ pub(crate) const CHECKS: &[Check] = &[
     regexp_backtracking::CHECK,
     heap_churn::NUMBERS,
     heap_churn::OBJECTS,
+    blocked_event_loop::CHECK,
     gc_heavy::CHECK,
     compile_heavy::CHECK,
 ];

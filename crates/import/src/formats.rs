@@ -10,6 +10,7 @@ mod v8;
 
 use crate::Importer;
 pub use native::perf_data::{Mentions, mentioned_in, why_perf_is_needed};
+pub use v8::tick_log::unescape as unescape_tick_log;
 
 pub static IMPORTERS: &[&dyn Importer] = &[
     &graphs::folded::Folded,

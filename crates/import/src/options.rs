@@ -21,6 +21,8 @@ pub struct Options {
     pub listed_bytes: usize,
     /// [`read_files`](crate::read_files) fills it.
     pub companions: Companions,
+    /// Whether to follow the source maps of the scripts that an input names.
+    pub source_maps: bool,
 }
 
 impl Default for Options {
@@ -35,6 +37,7 @@ impl Default for Options {
             reads_code: true,
             listed_bytes: 256 << 10,
             companions: Companions::default(),
+            source_maps: true,
         }
     }
 }

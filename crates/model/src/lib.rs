@@ -26,7 +26,7 @@ pub use builder::Builder;
 pub use code::graph;
 pub use code::symbols::{Frame, Function, FunctionKind, NO_STACK, Symbol, Tier, TierClass};
 pub use error::{Error, ErrorKind, Place, Result};
-pub use events::{jit, runtime};
+pub use events::{caches, jit, runtime};
 pub use files::{manifest, pprof, saved};
 pub use profile::Profile;
 pub use run::activity::Activity;

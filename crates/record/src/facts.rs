@@ -7,6 +7,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use jitlens_model::Nanos;
+use jitlens_model::manifest::Stall;
 use serde::Deserialize;
 
 use crate::kit::Kit;
@@ -103,6 +104,24 @@ pub(crate) struct NodeFacts {
     pub(crate) wall_ms: Option<f64>,
     pub(crate) cpu_us: Option<i64>,
     pub(crate) peak_memory_kb: Option<u64>,
+    pub(crate) stalls: Option<Vec<NodeStall>>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct NodeStall {
+    start_ms: f64,
+    length_ms: f64,
+    is_serving: bool,
+}
+
+impl NodeStall {
+    pub(crate) fn for_manifest(&self) -> Stall {
+        Stall {
+            start_ns: (self.start_ms * 1e6) as Nanos,
+            length_ns: (self.length_ms * 1e6) as Nanos,
+            is_serving: self.is_serving,
+        }
+    }
 }
 
 /// What the VMs of one recording left in its kit, by process id.

@@ -34,6 +34,7 @@ pub(crate) struct Plan {
     pub(crate) mode: Mode,
     /// perf samples every process, and VMs write their code.
     pub(crate) machine_code: bool,
+    pub(crate) inline_caches: bool,
     /// The jitlens that runs as a shim.
     pub(crate) helper: PathBuf,
     /// The device and inode of the standard error from which the JVM's notices are filtered.

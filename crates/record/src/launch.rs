@@ -40,6 +40,8 @@ pub struct Request<'a> {
     pub mode: Mode,
     /// Whether perf samples every process, and the code that it hits is kept.
     pub machine_code: bool,
+    /// Whether Node logs what its inline caches meet.
+    pub inline_caches: bool,
     /// An executable that calls [`crate::run_as_shim`] before anything else.
     pub helper: &'a Path,
 }
@@ -65,6 +67,7 @@ pub fn record(
     let plan = Plan {
         mode: request.mode,
         machine_code: request.machine_code,
+        inline_caches: request.inline_caches,
         helper: request.helper.into(),
         ..Plan::default()
     };
@@ -105,7 +108,7 @@ pub fn record(
     run.fill_in(&mut manifest);
     manifest.command = words(request.command);
     manifest.notes.extend(notes);
-    complete_files(folder, perf, &survivors, &mut manifest);
+    complete_files(&kit, folder, perf, &survivors, &mut manifest);
     manifest::note_gaps(&mut manifest, &survivors, program.recipe().is_none());
     if !survivors.is_empty() {
         // Their variables point into it, and a VM that they start later would die without it.
@@ -162,14 +165,20 @@ fn prepare(kit: &mut Kit, program: &Program, arguments: &[OsString]) -> Result<P
 }
 
 /// Puts into the folder all that it needs to give names on another machine.
-fn complete_files(folder: &Folder, perf: Option<Perf>, survivors: &[u32], manifest: &mut Manifest) {
+fn complete_files(
+    kit: &Kit,
+    folder: &Folder,
+    perf: Option<Perf>,
+    survivors: &[u32],
+    manifest: &mut Manifest,
+) {
     let mut ended: HashSet<u32> = manifest.processes.iter().map(|it| it.pid as u32).collect();
     if let Some(perf) = perf {
         ended.extend(perf.finish(folder, survivors, manifest));
     }
     ended.retain(|pid| !survivors.contains(pid));
     manifest::collect_leftovers(folder, &ended, manifest.started_epoch_ns.unwrap_or_default());
-    symbols::complete_tick_logs(folder, manifest, survivors);
+    symbols::complete_tick_logs(kit, folder, manifest, survivors);
 }
 
 fn set_variables(kit: &Kit, command: &mut Command) {

@@ -17,7 +17,7 @@ mod launch;
 mod manifest;
 mod os;
 mod perf;
-mod script_lines;
+mod scripts;
 mod symbols;
 pub mod trial;
 mod watch;

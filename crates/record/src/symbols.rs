@@ -4,6 +4,7 @@
 //! jitlens,log-deopt                          deoptimisations were logged, even if there are none
 //! jitlens,symbol,0xb7c2a0,0xb7c3f1,_ZN2v8…   a C++ function that a tick hit, at its run-time place
 //! jitlens,lines,81,35,43,1                   the lengths of the lines of script 81
+//! jitlens,source-map,/srv/a.js,{…}           the lines of its sources that a script comes from
 //! ```
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,7 +17,8 @@ use jitlens_model::manifest::Manifest;
 use object::{Object, ObjectKind, ObjectSegment, ObjectSymbol, ReadCache, SymbolKind};
 
 use crate::Folder;
-use crate::script_lines::Scripts;
+use crate::kit::Kit;
+use crate::scripts::{CompiledTexts, Maps, Scripts, complete_heap_profile};
 
 struct Log {
     path: PathBuf,
@@ -38,11 +40,22 @@ struct Library {
 
 /// A log that is still being written is left alone. Without these lines an answer only says less,
 /// so no failure is reported.
-pub(crate) fn complete_tick_logs(folder: &Folder, manifest: &Manifest, survivors: &[u32]) {
+pub(crate) fn complete_tick_logs(
+    kit: &Kit,
+    folder: &Folder,
+    manifest: &Manifest,
+    survivors: &[u32],
+) {
     let mut logs = Vec::new();
     for process in manifest.processes.iter().filter(|it| !survivors.contains(&(it.pid as u32))) {
+        let texts = std::fs::read(kit.path(&format!("facts/texts-{}", process.pid)));
+        let compiled = serde_json::from_slice(&texts.unwrap_or_default()).unwrap_or_default();
+        let mut maps = Maps::new();
         for name in process.files.iter().filter(|name| name.starts_with("isolate-")) {
-            logs.extend(Log::read(&folder.path().join(name)));
+            logs.extend(Log::read(&folder.path().join(name), &compiled, &mut maps));
+        }
+        if let Some(name) = process.files.iter().find(|name| name.ends_with(".heapprofile")) {
+            complete_heap_profile(&folder.path().join(name), maps);
         }
     }
     let mut hit = BTreeSet::new();
@@ -58,7 +71,7 @@ pub(crate) fn complete_tick_logs(folder: &Folder, manifest: &Manifest, survivors
 }
 
 impl Log {
-    fn read(path: &Path) -> io::Result<Self> {
+    fn read(path: &Path, compiled: &CompiledTexts, maps: &mut Maps) -> io::Result<Self> {
         let mut log = Self {
             path: path.into(),
             libraries: Vec::new(),
@@ -79,7 +92,7 @@ impl Log {
             line.clear();
         }
         log.cut = line;
-        log.additions += &scripts.additions();
+        log.additions += &scripts.additions(compiled, maps);
         let addresses = &log.addresses;
         log.libraries
             .retain(|library| addresses.range(library.start..library.end).next().is_some());

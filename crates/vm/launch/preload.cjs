@@ -16,9 +16,19 @@
  * @property {number} [wall_ms]
  * @property {number} [cpu_us]
  * @property {number} [peak_memory_kb]
+ * @property {Stall[]} [stalls]
+ */
+
+/**
+ * A time in which the event loop did not turn, though something was waiting for it.
+ * @typedef {{start_ms: number, length_ms: number, is_serving: boolean}} Stall
  */
 
 const FACTS = `${__dirname}/facts/node-${process.pid}`;
+
+/** The event loop is looked at this often, and a look that is so late is a stall. */
+const [LOOK_MS, STALL_MS] = [20, 50];
+const MOST_STALLS = 1000;
 
 /** @returns {boolean} whether the command line had jitlens's flags */
 function hideFlags() {
@@ -31,9 +41,10 @@ function hideFlags() {
 
 /**
  * @param {boolean} usesInspector
+ * @param {Stall[] | undefined} stalls
  * @returns {void}
  */
-function keepFacts(usesInspector) {
+function keepFacts(usesInspector, stalls) {
   /** @type {Facts} */
   const facts = {
     parent_pid: process.ppid,
@@ -52,7 +63,102 @@ function keepFacts(usesInspector) {
     facts.wall_ms = uptime() * 1000;
     facts.cpu_us = usage.userCPUTime + usage.systemCPUTime;
     facts.peak_memory_kb = usage.maxRSS;
+    facts.stalls = stalls;
     writeFileSync(FACTS, JSON.stringify(facts));
+  });
+}
+
+/**
+ * Notes when the event loop stands still while a server listens or an interval is due. A program
+ * with neither has no one to keep waiting, and gets no timer. The timer keeps no program alive.
+ * @returns {Stall[]} a list that grows
+ */
+function watchEventLoop() {
+  /** @type {Stall[]} */
+  const stalls = [];
+  /** @type {Set<import("net").Server>} */
+  const servers = new Set();
+  /** @type {Set<any>} Node's `Timeout` objects */
+  const intervals = new Set();
+  const { setInterval } = require("timers");
+  const { uptime } = process;
+  let [isWatching, lastLook, wasServing, shortestPeriod] = [false, 0, false, Infinity];
+
+  function look() {
+    const now = uptime() * 1000;
+    const late = now - lastLook - LOOK_MS;
+    const wasAwaited = wasServing || shortestPeriod < late / 2;
+    if (late >= STALL_MS && wasAwaited && stalls.length < MOST_STALLS) {
+      stalls.push({ start_ms: lastLook + LOOK_MS, length_ms: late, is_serving: wasServing });
+    }
+    [lastLook, wasServing, shortestPeriod] = [now, false, Infinity];
+    for (const server of servers) {
+      if (server.listening) wasServing = true;
+      else servers.delete(server);
+    }
+    for (const interval of intervals) {
+      if (interval._destroyed) intervals.delete(interval);
+      else if (interval.hasRef()) shortestPeriod = Math.min(shortestPeriod, interval._repeat);
+    }
+  }
+
+  function start() {
+    if (!isWatching) setInterval(() => quietly(look), LOOK_MS).unref();
+    isWatching = true;
+  }
+
+  globalThis.setInterval = new Proxy(globalThis.setInterval, {
+    apply(original, self, parameters) {
+      const interval = Reflect.apply(original, self, parameters);
+      // One for each connection would make a look slow.
+      if (intervals.size < 100) intervals.add(interval);
+      start();
+      return interval;
+    },
+  });
+  const { prototype } = require("net").Server;
+  prototype.listen = new Proxy(prototype.listen, {
+    apply(original, server, parameters) {
+      const result = Reflect.apply(original, server, parameters);
+      server.once("listening", () => servers.add(server));
+      start();
+      return result;
+    },
+  });
+  return stalls;
+}
+
+/**
+ * A loader such as tsx gives V8 another text than the file has, with a source map in it. Only the
+ * debugger knows that text. It is started at the exit, and opens no port.
+ * @returns {void}
+ */
+function keepCompiledTexts() {
+  const { writeFileSync } = require("fs");
+  const hasLoader = /--(import|loader|experimental-loader|experimental-transform-types)/;
+  const options = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
+  atExit(() => {
+    const isCompiled = /\.([cm]?ts|[jt]sx)(\?.*)?$/;
+    if (!hasLoader.test(options) && !Object.keys(require.cache).some((it) => isCompiled.test(it)))
+      return;
+    /** @type {Record<string, string>} */
+    const texts = {};
+    /** @type {import("inspector").Debugger.ScriptParsedEventDataType[]} */
+    const scripts = [];
+    const session = new (require("inspector").Session)();
+    session.connect();
+    session.on("Debugger.scriptParsed", ({ params }) => scripts.push(params));
+    session.post("Debugger.enable");
+    for (const { url, scriptId, sourceMapURL, isModule } of scripts) {
+      if (!sourceMapURL || !url.startsWith("file:") || !isCompiled.test(url)) continue;
+      // The tick log names only an ES module by its URL.
+      const script = isModule ? url : require("url").fileURLToPath(url);
+      session.post("Debugger.getScriptSource", { scriptId }, (_error, result) => {
+        texts[script] = result.scriptSource;
+      });
+    }
+    session.disconnect();
+    writeFileSync(`${__dirname}/facts/texts-${process.pid}`, JSON.stringify(texts));
   });
 }
 
@@ -234,12 +340,13 @@ function main() {
   const { readFileSync } = require("fs");
   const { isMainThread, threadId } = require("worker_threads");
   const hasFlags = hideFlags();
-  if (isMainThread) keepFacts(!hasFlags);
+  const plan = JSON.parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
+  const isFull = isMainThread && hasFlags && plan.mode === "full";
+  if (isMainThread) keepFacts(!hasFlags, isFull ? watchEventLoop() : undefined);
   // V8's flags hold for the whole process, whatever a worker's own arguments are.
   const usesInspector = isMainThread
     ? !hasFlags
     : JSON.parse(readFileSync(FACTS, "utf8")).uses_inspector;
-  const plan = JSON.parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
   const helper = plan.helper;
   if (isMainThread) writeAsToFiles(plan.pipes_for_files);
   if (process.platform !== "win32") {
@@ -252,7 +359,8 @@ function main() {
   // An isolate has one heap sampler, and before V8 11 it forgets the garbage.
   const options = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
   const canSampleHeap = parseInt(process.versions.v8) >= 11 && !/--heap.prof/.test(options);
-  if (isMainThread && hasFlags && plan.mode === "full" && canSampleHeap) sampleHeap();
+  if (isFull && canSampleHeap) sampleHeap();
+  if (isFull) keepCompiledTexts();
 }
 
 // Deno and Bun read NODE_OPTIONS too, and are recorded by variables of their own.

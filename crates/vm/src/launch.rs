@@ -128,6 +128,8 @@ pub struct Options {
     pub flags: Vec<String>,
     /// Only in a recording of this kind.
     pub mode: Option<Mode>,
+    /// Only if the user asks for the log of inline caches.
+    pub for_inline_caches: bool,
     /// Only when samples are taken in this way.
     pub sampling: Option<Sampling>,
     /// The variable that takes them to a VM whose command line is out of reach.

@@ -31,16 +31,24 @@ struct File {
     /// they do it, so a trouble inside one is not theirs.
     #[serde(default, deserialize_with = "patterns")]
     closed: Patterns,
+    /// Builtins that have no frame, and so hide their caller from most samplers.
+    #[serde(default, deserialize_with = "patterns")]
+    frameless: Patterns,
 }
 
-/// A VM that has this table gets a word on any other library call that takes most of the run.
+/// How to judge a library call that takes most of the run, and that no entry knows.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fallback {
-    /// Calls that make or look up something that could be kept. Any other call may be the program's
-    /// very purpose, and gets only a note.
+    /// Calls that make or look up something that could be kept.
     #[serde(deserialize_with = "patterns")]
     pub sets_up: Patterns,
+    /// Calls that may well be the program's very purpose, such as sorting. They get only a note.
+    #[serde(deserialize_with = "patterns")]
+    pub works: Patterns,
+    /// Frames that the VM puts below a line which calls nothing. They get no word.
+    #[serde(default, deserialize_with = "patterns")]
+    pub no_calls: Patterns,
 }
 
 /// How to tell a trouble's time from the bytes that it allocates, where the samples do not show it.
@@ -82,6 +90,10 @@ pub struct Trouble {
     /// No frame matches any of these.
     #[serde(default, deserialize_with = "patterns")]
     pub unless: Patterns,
+    /// If there are any, the trouble is two calls on one line. These match the one, and the rest of
+    /// `frames` the other.
+    #[serde(default, deserialize_with = "patterns")]
+    pub paired_with: Patterns,
     /// The library calls back into the user's code, such as `equals`, and that time counts too.
     #[serde(default)]
     pub callbacks: bool,
@@ -147,6 +159,11 @@ pub fn fallback(vm: &VmId) -> Option<&'static Fallback> {
     CATALOGUES.iter().find(|catalogue| catalogue.vm == *vm)?.file().fallback.as_ref()
 }
 
+/// Whether a sample in this builtin may lack the function that called it.
+pub fn is_frameless(vm: &VmId, name: &str) -> bool {
+    CATALOGUES.iter().any(|it| it.vm == *vm && it.file().frameless.matches(name))
+}
+
 /// A VM's entries. Where several match one stack, the first has it.
 pub fn of(vm: &VmId) -> &'static [Trouble] {
     CATALOGUES.iter().find(|catalogue| catalogue.vm == *vm).map_or(&[], Catalogue::troubles)
@@ -196,9 +213,13 @@ mod tests {
     #[test]
     fn every_pattern_is_a_regular_expression() {
         for trouble in all() {
-            for patterns in
-                [&trouble.frames, &trouble.with, &trouble.unless, &trouble.blames_caller_of]
-            {
+            for patterns in [
+                &trouble.frames,
+                &trouble.with,
+                &trouble.unless,
+                &trouble.paired_with,
+                &trouble.blames_caller_of,
+            ] {
                 for text in patterns.texts() {
                     regex::bytes::RegexBuilder::new(text).unicode(false).build().unwrap();
                 }

@@ -3,19 +3,7 @@
 //     node troubles.cjs [KIND [mended]]        with no KIND, it lists them
 "use strict";
 const fs = require("fs");
-
-const isMended = process.argv[3] === "mended";
-
-/**
- * @param {number} times
- * @param {(turn: number) => number} step
- * @returns {number}
- */
-function repeat(times, step) {
-  let sum = 0;
-  for (let turn = 0; turn < times; turn++) sum = (sum + step(turn)) | 0;
-  return sum;
-}
+const { isMended, repeat } = require("./shared.cjs");
 
 /** @returns {new (x: number) => {x: number, y: number}} */
 function declarePoint() {
@@ -30,6 +18,8 @@ function declarePoint() {
 
 /** @type {Record<string, () => number>} */
 const TASKS = {
+  ...require("./language.cjs"),
+  ...require("./library.cjs"),
   "many-shapes"() {
     const nodes = Array.from({ length: 999 }, (_, i) =>
       JSON.parse(`{"${isMended ? "tag" : `tag${i % 12}`}": 1, "width": 2, "height": 3}`),

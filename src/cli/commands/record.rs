@@ -59,6 +59,10 @@ pub(crate) struct Args {
     /// Sample every process with perf, and keep its machine code for `annotate`
     #[arg(long, conflicts_with_all = ["pid", "light"])]
     machine_code: bool,
+
+    /// Have Node log the shapes that each access of a property meets. The log can be very large
+    #[arg(long, conflicts_with_all = ["pid", "light"])]
+    inline_caches: bool,
 }
 
 impl Args {
@@ -129,8 +133,13 @@ impl Args {
             return jitlens_record::attach(pid, duration, helper, folder, &interrupts);
         }
         let mode = if self.light { Mode::Light } else { Mode::Full };
-        let request =
-            Request { command: &self.command, mode, machine_code: self.machine_code, helper };
+        let request = Request {
+            command: &self.command,
+            mode,
+            machine_code: self.machine_code,
+            inline_caches: self.inline_caches,
+            helper,
+        };
         jitlens_record::record(&request, folder, &interrupts)
     }
 }

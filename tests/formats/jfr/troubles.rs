@@ -213,10 +213,12 @@ fn the_time_in_a_callback_goes_to_the_line_that_searches() {
 }
 
 #[test]
-fn an_unknown_library_call_is_a_finding_only_if_it_sets_something_up_for_most_of_the_run() {
+fn an_unknown_library_call_is_a_finding_if_it_takes_most_of_the_run_and_is_no_usual_work() {
     let methods = ["a/B.f", "java/util/Locale.forLanguageTag"];
     assert_eq!(findings(&with_samples_in(&methods, 800)), ["library-call a.B.f"]);
     assert!(findings(&with_samples_in(&methods, 150)).is_empty());
+    let other = ["a/B.f", "java/util/Collections.frequency"];
+    assert_eq!(findings(&with_samples_in(&other, 800)), ["library-call a.B.f"]);
     assert!(findings(&with_samples_in(&["a/B.f", "java/util/Arrays.sort"], 800)).is_empty());
 }
 

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jitlens_model::jit::{JitEvent, JitKind};
-use jitlens_model::{FunctionId, Profile, Signal, Span};
+use jitlens_model::{FunctionId, Nanos, Profile, Signal, Span};
 use jitlens_vm::jvm::is_of_hidden_class;
 
-use super::shared::case::{Case, Lack, remedy, remedy_for_reason};
+use super::shared::case::{Case, Lack, SECOND, remedy, remedy_for_reason};
 use super::shared::check::{Check, Found};
 use super::shared::finding::Finding;
 use super::shared::methods::MethodFacts;
@@ -19,15 +19,31 @@ const REMEDY: &str = "Keep the types and branches that it meets the same over th
                       `jitlens compiles --function NAME` lists each turn.";
 /// Large healthy programs reach 8 on HotSpot and 10 on V8.
 const LOOP_TURNS: usize = 12;
+/// Fewer are a loop too, if they go on to the end of a run of some length, when all else is calm.
+const LEAST_TURNS: usize = 5;
+const LEAST_LENGTH: Nanos = 5 * SECOND;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
-    for method in case.methods().all.values().filter(|method| method.events.len() >= LOOP_TURNS) {
+    for method in case.methods().all.values().filter(|method| method.events.len() >= LEAST_TURNS) {
         let turns = longest_loop(case.profile, method);
-        if turns.len() >= LOOP_TURNS {
+        if turns.len() >= LOOP_TURNS || turns.len() >= LEAST_TURNS && never_ends(case, &turns) {
             found.findings.push(finding(case, method, &turns));
         }
     }
     Ok(())
+}
+
+/// Whether the run's last quarter has two of the turns, and few other deoptimisations.
+fn never_ends(case: &Case<'_>, turns: &[&JitEvent]) -> bool {
+    let Some(span) = case.study.span() else { return false };
+    let is_late = |event: &&JitEvent| {
+        event.time >= Some(span.end - span.length() / 4)
+            && matches!(event.kind, JitKind::Deopt { own_fault: true, .. })
+    };
+    let late_turns = turns.iter().copied().filter(is_late).count();
+    case.if_idle(span.length()) >= LEAST_LENGTH
+        && late_turns >= 2
+        && late_turns * 2 > case.profile.jit.iter().filter(is_late).count()
 }
 
 /// What must be the same for deoptimisations to be turns of one loop. A few in each of several

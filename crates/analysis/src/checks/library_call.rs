@@ -6,18 +6,20 @@
 //! to them than the CPU time that the samples did miss.
 
 mod fallback;
+mod hidden_caller;
 mod matcher;
 
 use std::collections::BTreeMap;
 
 use jitlens_model::runtime::{RuntimeKind, metrics};
-use jitlens_model::{FunctionId, Nanos, Signal, StackId};
+use jitlens_model::{Frame, FunctionId, Nanos, Signal, StackId};
 use jitlens_vm::troubles::{self, Hidden, Trouble};
 
-use super::shared::blame::Blame;
+use super::shared::blame::{Blame, Culprit};
 use super::shared::case::{Case, Lack, SECOND};
 use super::shared::check::{Check, Found};
 use super::shared::finding::Finding;
+use super::slow_paths::{GUESSED_LINE, hottest_line};
 use crate::words::{bytes, duration, percent, plural};
 use matcher::Matcher;
 
@@ -39,6 +41,11 @@ struct Suspect {
 #[derive(Default)]
 struct Signs {
     samples: Sign,
+    /// Those of the samples that are in the other call of a pair.
+    paired_samples: Sign,
+    /// Those of the samples that lack the function that called a builtin: the stacks that they show
+    /// in its place, with their weights.
+    hidden: BTreeMap<StackId, u64>,
     native_samples: Sign,
     bytes: Sign,
     bytes_in_arrays: Sign,
@@ -48,6 +55,13 @@ struct Signs {
 struct Sign {
     weight: u64,
     lines: Blame,
+}
+
+impl Sign {
+    fn add(&mut self, frame: &Frame, weight: u64) {
+        self.weight += weight;
+        self.lines.add(frame, weight);
+    }
 }
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
@@ -61,10 +75,21 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     let mut suspects = BTreeMap::<Suspect, Signs>::new();
     let mut unmatched = Vec::new();
     for (stack, &weight) in case.time()?.self_by_stack().iter() {
-        if weight > 0
-            && !add(case, &mut matcher, &mut suspects, stack, weight, |it| &mut it.samples)
-        {
+        if weight == 0 {
+            continue;
+        }
+        let Some((entry, caller)) = matcher.trouble_in(stack) else {
             unmatched.push((stack, weight));
+            continue;
+        };
+        let frame = case.profile.leaf(caller);
+        let signs = suspects.entry(Suspect { entry, function: frame.function }).or_default();
+        signs.samples.add(frame, weight);
+        if matcher.has_below(caller, stack, &troubles[entry].paired_with) {
+            signs.paired_samples.add(frame, weight);
+        }
+        if matcher.hides_caller(caller, stack) {
+            *signs.hidden.entry(caller).or_default() += weight;
         }
     }
     if case.program_time().is_some() {
@@ -95,8 +120,7 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     Ok(())
 }
 
-/// Adds a stack's weight to one of the signs of the trouble that it shows. Returns whether it shows
-/// any.
+/// Adds a stack's weight to one of the signs of the trouble that it shows, if any.
 fn add(
     case: &Case<'_>,
     matcher: &mut Matcher<'_>,
@@ -104,13 +128,11 @@ fn add(
     stack: StackId,
     weight: u64,
     sign_of: fn(&mut Signs) -> &mut Sign,
-) -> bool {
-    let Some((entry, caller)) = matcher.trouble_in(stack) else { return false };
+) {
+    let Some((entry, caller)) = matcher.trouble_in(stack) else { return };
     let frame = case.profile.leaf(caller);
     let sign = sign_of(suspects.entry(Suspect { entry, function: frame.function }).or_default());
-    sign.weight += weight;
-    sign.lines.add(frame, weight);
-    true
+    sign.add(frame, weight);
 }
 
 /// Time that the samples do not show, in nanoseconds, and the sign that shows it.
@@ -142,8 +164,14 @@ fn finding(case: &Case<'_>, trouble: &'static Trouble, signs: &Signs) -> Option<
         _ => &signs.samples,
     };
     let culprit = *strongest.lines.culprits(case.profile).first()?;
-    let mut finding =
-        Finding::at(case.profile, culprit, &trouble.kind, &trouble.cause, &trouble.remedy);
+    if !trouble.paired_with.is_empty() && !has_both_calls(signs, culprit) {
+        return None;
+    }
+    let mut finding = if signs.hidden.values().sum::<u64>() * 2 > signs.samples.weight {
+        hidden_caller::finding(case, trouble, culprit.function, &signs.hidden)
+    } else {
+        at_line(case, trouble, culprit)
+    };
     finding.share = case.share(samples);
     finding.cost = Some(cost);
     finding.leads_to = trouble.leads_to.iter().map(String::as_str).collect();
@@ -158,6 +186,27 @@ fn finding(case: &Case<'_>, trouble: &'static Trouble, signs: &Signs) -> Option<
         finding.evidence.extend(exceptions(case));
     }
     Some(finding)
+}
+
+fn at_line(case: &Case<'_>, trouble: &'static Trouble, mut culprit: Culprit) -> Finding {
+    // A frame that was restored under a builtin has no line.
+    let is_guessed = culprit.line.is_none() && case.profile.records(Signal::BuiltinCallers);
+    if is_guessed {
+        culprit.line = hottest_line(case, culprit.function);
+    }
+    let Trouble { kind, cause, remedy, .. } = trouble;
+    let mut finding = Finding::at(case.profile, culprit, kind, cause, remedy);
+    if is_guessed && culprit.line.is_some() {
+        finding.saw(GUESSED_LINE);
+    }
+    finding
+}
+
+/// Whether each call of a pair has a fair part of the samples on the culprit's line.
+fn has_both_calls(signs: &Signs, culprit: Culprit) -> bool {
+    let both = signs.samples.lines.weight_on_line(culprit) as f64;
+    let part = signs.paired_samples.lines.weight_on_line(culprit) as f64 / both;
+    culprit.line.is_some() && (0.1..=0.9).contains(&part)
 }
 
 fn by_allocation<'a>(case: &Case<'_>, trouble: &Trouble, signs: &'a Signs) -> Option<Unseen<'a>> {

@@ -14,6 +14,9 @@ const COSTLY_SHARE: f64 = 0.15;
 /// Fewer are start-up, whatever their share.
 const COSTLY_SAMPLES: f64 = 100.0;
 
+pub(super) const GUESSED_LINE: &str =
+    "the line is the function's hottest, as the samples do not show the very place";
+
 /// The samples of one stack that has a slow path below the user's last frame.
 pub(super) struct SlowStack {
     /// The stack that ends at the user's frame.
@@ -149,8 +152,7 @@ pub(super) fn finding(
     let mut finding = Finding::at(case.profile, culprit, kind, predicate, remedy);
     finding.costs(case.share(culprit.weight).unwrap_or_default());
     if is_guessed && culprit.line.is_some() {
-        finding
-            .saw("the line is the function's hottest, as the samples do not show the very place");
+        finding.saw(GUESSED_LINE);
     }
     finding
 }

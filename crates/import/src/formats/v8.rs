@@ -1,5 +1,6 @@
 //! Profiles, logs and traces of V8, and so of Node.js, Deno and Chrome.
 
+mod call_frame;
 pub(crate) mod chrome_trace;
 pub(crate) mod cpuprofile;
 pub(crate) mod gc_log;

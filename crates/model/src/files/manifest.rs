@@ -99,7 +99,22 @@ pub struct Process {
     /// When the recorder began to write its file at the exit, since the process's start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorder_ending_ns: Option<Nanos>,
+    /// Present if its event loop was watched, even if that never stalled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event_loop_stalls: Option<Vec<Stall>>,
     pub threads: Vec<Thread>,
+}
+
+/// A time in which an event loop did not turn, though a server was listening or an interval was due.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stall {
+    /// Since the process's start.
+    pub start_ns: Nanos,
+    /// A lower bound.
+    pub length_ns: Nanos,
+    /// A server was listening.
+    pub is_serving: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

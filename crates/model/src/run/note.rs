@@ -58,6 +58,8 @@ pub enum Signal {
     InterpretedFrames,
     /// Which function called a builtin that has no frame of its own.
     BuiltinCallers,
+    /// What inline caches met: shapes, dictionaries and keys.
+    InlineCaches,
     /// Listings of machine code.
     Listings,
     /// Each garbage collection, with its cause.

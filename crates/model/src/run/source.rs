@@ -1,5 +1,6 @@
 //! What is known about an input file, beside its data.
 
+use crate::caches::CacheSite;
 use crate::jit::JitCoverage;
 use crate::runtime::Setup;
 use crate::{Activity, Metric, Nanos, Note, Signal, VmId};
@@ -31,6 +32,8 @@ pub struct Source {
     pub unseen: Vec<Activity>,
     pub unsampled: Vec<Unsampled>,
     pub setup: Setup,
+    /// Only those that are megamorphic, or have met a dictionary or an invalid index.
+    pub caches: Vec<CacheSite>,
     /// Importers leave it as it is.
     pub link: Link,
 }

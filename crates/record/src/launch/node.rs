@@ -55,7 +55,7 @@ pub(super) fn prepare(kit: &Kit, command: &mut Command, node: &Path, arguments: 
         users_options: &users_options,
     };
     for options in &NODE.options {
-        if options.suit(&situation) {
+        if options.suit(&situation) && (kit.plan.inline_caches || !options.for_inline_caches) {
             command.args(options.flags.iter().map(|flag| kit.fill(flag)));
         } else if let Some(name) = &options.variable {
             kit.set_variable(command, name, &[]);

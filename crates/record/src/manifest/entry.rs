@@ -5,7 +5,7 @@ use jitlens_model::manifest::{Mode, Process, Thread};
 use jitlens_vm::launch::{HOTSPOT, NODE, OPENJ9, Recipe};
 
 use crate::describe::{jvm_title, options_of, recipe_for, title, tuning_flags};
-use crate::facts::{Counters, NodeFacts};
+use crate::facts::{Counters, NodeFacts, NodeStall};
 use crate::kit::Kit;
 use crate::watch::{Clock, Jvm, Watched, WatchedThread};
 
@@ -108,6 +108,8 @@ fn add_node_facts(process: &mut Process, node: &NodeFacts, start: Clock) {
     if node.parent_pid != u64::from(std::process::id()) {
         process.parent_pid.get_or_insert(node.parent_pid);
     }
+    process.event_loop_stalls =
+        node.stalls.as_ref().map(|stalls| stalls.iter().map(NodeStall::for_manifest).collect());
     let started = (node.started_epoch_ms * 1e6) as Nanos;
     process.start_ns.get_or_insert((started - start.epoch).max(0));
     // Each figure is a lower bound: polling's is from before the end, and Node's own from just

@@ -13,7 +13,9 @@ use crate::checks::shared::check::Found;
 use crate::checks::shared::finding::Finding;
 use crate::words::percent;
 
-const REMEDY: &str = "Make the call once, and keep its result.";
+const FOR_SET_UP: &str = "Make the call once, and keep its result.";
+const FOR_OTHERS: &str =
+    "Make this call less often, or on less data: nothing else in the run is worth as much.";
 const LEAST_SHARE: f64 = 0.5;
 const LEAST_SAMPLES: f64 = 100.0;
 
@@ -53,14 +55,25 @@ pub(super) fn look(
     if found.findings.iter().any(|finding| finding.function_id == Some(site.caller)) {
         return None;
     }
+    let callee = FunctionKey::of(profile, site.callee).path;
+    if fallback.no_calls.matches(&callee) {
+        return None;
+    }
+    let sets_up = fallback.sets_up.matches(&callee);
     let predicate =
         format!("spends {} of the time in {}", percent(share), profile.name(site.callee));
     let culprit = Culprit { function: site.caller, line: site.line, weight };
-    let mut finding = Finding::at(profile, culprit, kind, &predicate, REMEDY);
+    let mut finding = Finding::at(
+        profile,
+        culprit,
+        kind,
+        &predicate,
+        if sets_up { FOR_SET_UP } else { FOR_OTHERS },
+    );
     let (&leaf, &in_leaf) = leaves.iter().max_by_key(|&(_, weight)| weight)?;
     let part = percent(in_leaf as f64 / weight as f64);
     let doing = format!("{part} of that is in {} itself", profile.name(leaf));
-    if !fallback.sets_up.matches(&FunctionKey::of(profile, site.callee).path) {
+    if !sets_up && fallback.works.matches(&callee) {
         let line = site.line.map(|line| format!(", at line {line}")).unwrap_or_default();
         let call = finding.headline;
         found.notes.push(format!("{call}{line}, which may be the work that it has to do; {doing}"));

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use jitlens_model::{FunctionId, StackId, VmId};
+use jitlens_model::{FunctionId, Signal, StackId, VmId};
+use jitlens_vm::Patterns;
 use jitlens_vm::key::FunctionKey;
 use jitlens_vm::troubles::{self, Trouble};
 
@@ -70,6 +71,24 @@ impl<'a> Matcher<'a> {
             caller = outer;
         }
         Some((entry, caller))
+    }
+
+    /// Whether a frame of `stack` below `caller` matches. [`Self::trouble_in`] has seen the stack.
+    pub(super) fn has_below(&self, caller: StackId, stack: StackId, patterns: &Patterns) -> bool {
+        let profile = self.study.profile();
+        let outwards = std::iter::successors(Some(stack), |&it| profile.stacks[it].parent);
+        let below = outwards.take_while(|&it| it != caller).map(|it| profile.leaf(it).function);
+        !patterns.is_empty()
+            && below.filter_map(|it| self.names.get(&it)).any(|name| patterns.matches(name))
+    }
+
+    /// Whether a function is missing between `caller` and the builtin that `stack` ends in.
+    pub(super) fn hides_caller(&self, caller: StackId, stack: StackId) -> bool {
+        let profile = self.study.profile();
+        let leaf = self.names.get(&profile.leaf(stack).function);
+        profile.stacks[stack].parent == Some(caller)
+            && leaf.is_some_and(|name| troubles::is_frameless(self.vm, name))
+            && !profile.records(Signal::BuiltinCallers)
     }
 
     fn entry_for(&mut self, call: &Call) -> Option<usize> {

@@ -24,6 +24,15 @@ impl Blame {
         *lines.entry(frame.line).or_default() += weight;
     }
 
+    pub(crate) fn add_culprit(&mut self, culprit: Culprit) {
+        self.add(&Frame { line: culprit.line, ..Frame::of(culprit.function) }, culprit.weight);
+    }
+
+    pub(crate) fn weight_on_line(&self, culprit: Culprit) -> u64 {
+        let lines = self.by_function.get(&culprit.function);
+        lines.and_then(|lines| lines.get(&culprit.line)).copied().unwrap_or(0)
+    }
+
     /// The heaviest first.
     pub(crate) fn culprits(&self, profile: &Profile) -> Vec<Culprit> {
         let mut culprits = Vec::new();

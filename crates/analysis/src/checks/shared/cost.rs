@@ -21,7 +21,13 @@ pub(crate) struct Cost {
 
 impl Cost {
     pub(crate) fn of(case: &Case<'_>, activity: Activity) -> Result<Self, Lack> {
-        let cost = sampled(case, activity).or_else(|| used(case, activity));
+        let cost = match (sampled(case, activity), used(case, activity)) {
+            // A sampler of one thread misses the collector's helpers, which `split` counts.
+            (Some(_), Some(used)) if activity == Activity::Gc => {
+                Some(Self { is_sampled: true, ..used })
+            }
+            (sampled, used) => sampled.or(used),
+        };
         if let Some(cost) = cost.or_else(|| recorded(case, activity)) {
             return Ok(cost);
         }

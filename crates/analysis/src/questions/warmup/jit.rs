@@ -102,7 +102,8 @@ fn from_events(
     let mut jit = from_compilations(events, slicing, notes);
     if let Some(function) = still_deoptimising(events, slicing) {
         notes.push(format!(
-            "`{}` is deoptimised again and again, to the end; `jitlens doctor` says why",
+            "`{}` is deoptimised again and again, to the end; `jitlens compiles --function NAME` \
+             lists each turn",
             profile.name(function)
         ));
         jit.overrule_as_unsettled();

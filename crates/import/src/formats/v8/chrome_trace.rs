@@ -24,7 +24,7 @@ use super::cpuprofile::add_recordings;
 use super::sample_list::{self, Listed};
 use crate::scan::columns::keep;
 use crate::scan::json::{Json, Kind, has_path, may_go_on};
-use crate::{Confidence, Importer, Input};
+use crate::{Confidence, Importer, Input, Options};
 use durations::{Durations, Labels};
 use event::{Event, Owner};
 use profiles::Piece;
@@ -54,6 +54,7 @@ impl Importer for ChromeTrace {
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
+        let options = input.options;
         let mut json = Json::new(input)?;
         let mut trace = Trace::default();
         let is_bare = json.peek()? == Kind::Array;
@@ -79,7 +80,8 @@ impl Importer for ChromeTrace {
         if !has_samples {
             return trace.add_durations_alone(out);
         }
-        let zero = if has_profiles { trace.add_profiles(out)? } else { trace.add_listed(out)? };
+        let zero =
+            if has_profiles { trace.add_profiles(options, out)? } else { trace.add_listed(out)? };
         trace.add_durations_beside_samples(zero, out)
     }
 }
@@ -217,10 +219,10 @@ impl Trace {
     }
 
     /// This and the next return the profile's time 0.
-    fn add_profiles(&mut self, out: &mut Builder) -> Result<Option<Nanos>> {
+    fn add_profiles(&mut self, options: &Options, out: &mut Builder) -> Result<Option<Nanos>> {
         let profiles = std::mem::take(&mut self.profiles).into_values();
         let recordings = profiles::recordings(profiles, |at, out| self.thread_id(at, out), out);
-        add_recordings(&recordings, out)?;
+        add_recordings(&recordings, options, out)?;
         Ok(recordings.iter().filter_map(|recording| recording.start).min())
     }
 

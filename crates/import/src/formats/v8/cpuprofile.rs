@@ -53,6 +53,7 @@ impl Importer for CpuProfile {
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
+        let options = input.options;
         let mut json = Json::new(input)?;
         let mut part = Part::default();
         let outcome = part.read(&mut json, out);
@@ -66,7 +67,7 @@ impl Importer for CpuProfile {
                 .with_help("record with `node --cpu-prof`, and let the program end by itself"));
         }
         let thread = thread_from_path(out);
-        add_recordings(&[Recording { thread, start: part.start, parts: vec![part] }], out)
+        add_recordings(&[Recording { thread, start: part.start, parts: vec![part] }], options, out)
     }
 }
 

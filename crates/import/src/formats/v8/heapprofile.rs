@@ -6,20 +6,23 @@
 //! ```
 //!
 //! It holds only the objects that were alive at its end, unless the sampler was asked for the
-//! collected ones too, and does not say which. `jitlens record` adds `includesCollected` and
-//! `samplingInterval`. A script that has been collected has lost its URL and its lines.
+//! collected ones too, and does not say which. `jitlens record` adds `includesCollected`,
+//! `samplingInterval` and `sourceMaps`, which is JSON in a string.
+//! A script that has been collected has lost its URL and its lines.
+
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use jitlens_model::runtime::metrics;
 use jitlens_model::{
-    Basis, Builder, Error, Frame, FrameId, FunctionKind, Metric, Result, Sample, StackId, Symbol,
-    Topic, Unit,
+    Basis, Builder, Error, FunctionKind, Metric, Result, Sample, StackId, Symbol, Topic, Unit,
 };
-use jitlens_vm::labels::ANONYMOUS;
 use jitlens_vm::v8;
 
+use super::call_frame::CallFrame;
 use crate::scan::columns::keep;
 use crate::scan::json::{Json, has_path};
+use crate::source_maps::{ScriptMap, SourceMaps};
 use crate::{Confidence, Importer, Input};
 
 /// The size of a boxed number. No other object is so small.
@@ -41,6 +44,7 @@ impl Importer for HeapProfile {
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
+        let mut maps = SourceMaps::new(input.options, out);
         let mut json = Json::new(input)?;
         let mut heap = Heap::default();
         let outcome = heap.read(&mut json, out);
@@ -49,7 +53,15 @@ impl Importer for HeapProfile {
             return Err(Error::invalid("the profile is empty: it has no `head`")
                 .with_help("record with `node --heap-prof`, and let the program end by itself"));
         }
-        heap.add_samples(out);
+        if heap.includes_collected {
+            for (script, map) in std::mem::take(&mut heap.maps) {
+                maps.add(&script, map);
+            }
+        } else {
+            maps.add_files(heap.nodes.iter().filter_map(|node| node.frame?.start(out.profile())));
+        }
+        maps.add_notes(out);
+        heap.add_samples(&maps, out);
         Ok(())
     }
 }
@@ -60,7 +72,7 @@ struct Node {
     /// An index into the nodes, which is lower than this one's.
     parent: Option<usize>,
     /// `None` for `(root)`.
-    frame: Option<FrameId>,
+    frame: Option<CallFrame>,
     bytes: u64,
 }
 
@@ -75,6 +87,8 @@ struct Heap {
     samples: Vec<HeapSample>,
     interval: Option<u64>,
     includes_collected: bool,
+    /// By script.
+    maps: BTreeMap<String, ScriptMap>,
 }
 
 impl Heap {
@@ -86,6 +100,11 @@ impl Heap {
             match key {
                 b"head" => self.read_tree(json, out)?,
                 b"samples" => json.each_item(|json| self.read_sample(json))?,
+                b"sourceMaps" => {
+                    let mut text = String::new();
+                    json.string_into(&mut text)?;
+                    self.maps = serde_json::from_str(&text).unwrap_or_default();
+                }
                 b"samplingInterval" => self.interval = json.unsigned()?,
                 b"includesCollected" => self.includes_collected = json.unsigned()? == Some(1),
                 _ => {}
@@ -154,14 +173,15 @@ impl Heap {
         bytes
     }
 
-    fn add_samples(&self, out: &mut Builder) {
+    fn add_samples(&self, maps: &SourceMaps, out: &mut Builder) {
         let name = if self.includes_collected { metrics::ALLOC } else { "heap" };
         let table = out.table([Metric::new(name, Unit::Bytes, Basis::Sampled)]);
         let numbers = self.bytes_of_numbers();
         let mut stacks: Vec<Option<StackId>> = Vec::new();
         for node in &self.nodes {
             let mut stack = node.parent.and_then(|parent| stacks[parent]);
-            if let Some(frame) = node.frame {
+            if let Some(function) = node.frame {
+                let frame = function.frame(maps, out);
                 stack = Some(out.stack(stack, frame));
             }
             stacks.push(stack);
@@ -187,9 +207,9 @@ impl Heap {
     }
 }
 
-fn read_frame(json: &mut Json<'_>, out: &mut Builder) -> Result<Option<FrameId>> {
+fn read_frame(json: &mut Json<'_>, out: &mut Builder) -> Result<Option<CallFrame>> {
     let (mut name, mut url, mut script) = (String::new(), String::new(), String::new());
-    let mut line = None;
+    let (mut line, mut column) = (None, None);
     if json.object()? {
         while let Some(key) = json.key()? {
             match key {
@@ -197,6 +217,7 @@ fn read_frame(json: &mut Json<'_>, out: &mut Builder) -> Result<Option<FrameId>>
                 b"url" => json.string_into(&mut url)?,
                 b"scriptId" => json.string_into(&mut script)?,
                 b"lineNumber" => line = json.small()?.and_then(|line| line.checked_add(1)),
+                b"columnNumber" => column = json.small()?.and_then(|it| it.checked_add(1)),
                 _ => {}
             }
         }
@@ -209,7 +230,6 @@ fn read_frame(json: &mut Json<'_>, out: &mut Builder) -> Result<Option<FrameId>>
         url = format!("(script {script})");
     }
     let kind = if url.is_empty() { FunctionKind::Stub } else { FunctionKind::Managed };
-    let name = if name.is_empty() { ANONYMOUS } else { &name };
-    let function = out.function(Symbol { file: Some(&url), line, ..Symbol::new(name, kind) });
-    Ok(Some(out.frame(Frame::of(function))))
+    let symbol = Symbol { file: Some(&url), line, ..Symbol::new(&name, kind) };
+    Ok(Some(CallFrame::new(symbol, column, out)))
 }

@@ -5,6 +5,7 @@ use jitlens_model::{
 };
 
 use super::cpuprofile::{Part, Tree};
+use crate::source_maps::SourceMaps;
 
 pub(super) struct Listed {
     pub(super) thread: Option<ThreadId>,
@@ -17,7 +18,8 @@ pub(super) struct Listed {
 
 /// A sample's `time` is the gap to its thread's next one, and the last one's is the mean gap.
 pub(super) fn add_samples(mut samples: Vec<Listed>, nodes: Part, out: &mut Builder) -> Result<()> {
-    let mut tree = Tree::new(&[nodes], out);
+    let no_maps = SourceMaps::default();
+    let mut tree = Tree::new(&[nodes], &no_maps, out);
     let mut metrics = vec![Metric::samples()];
     let is_timed = samples.iter().all(|sample| sample.time.is_some());
     if is_timed {

@@ -10,8 +10,10 @@
 //! text of scripts, which is never kept.
 //!
 //! A plain log gives the frames that `node --prof-process` gives. One from `jitlens record` also
-//! gives lines, inlined functions, the names of C++ functions and the callers that V8 skips.
+//! gives lines, inlined functions, the names of C++ functions and the callers that V8 skips. So
+//! does one with `--log-ic`, but for those names.
 
+mod caches;
 mod code;
 mod code_map;
 mod fields;
@@ -30,8 +32,10 @@ use jitlens_model::{Builder, LossKind, Result};
 
 use crate::scan::blocks::{Block, after_last_line, read_blocks};
 use crate::scan::lines::lines;
+use crate::source_maps::SourceMaps;
 use crate::{Confidence, Importer, Input};
 use fields::split_field;
+pub use fields::unescape;
 use log::Log;
 use ticks::{Tick, TickParser};
 
@@ -55,7 +59,7 @@ impl Importer for V8TickLog {
     }
 
     fn read(&self, input: &mut Input<'_>, out: &mut Builder) -> Result<()> {
-        let mut log = Log::default();
+        let mut log = Log::new(SourceMaps::new(input.options, out));
         read_blocks(input, out, after_last_line, Parser::parse, |parser, block, out| {
             parser.merge(block, &mut log, out);
             Ok(())

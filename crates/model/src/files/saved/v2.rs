@@ -7,6 +7,7 @@ mod runtime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::caches::CacheSite;
 use crate::manifest::Manifest;
 use crate::{Note, Pid, Profile, Signal, Source, Topic};
 
@@ -33,6 +34,8 @@ struct SourceAdditions {
     /// For each of the source's notes.
     gaps: Vec<Option<String>>,
     setup: runtime::SavedSetup,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    caches: Vec<CacheSite>,
 }
 
 /// The saved names of the signals that a source or a note can have.
@@ -42,6 +45,7 @@ const SIGNALS: &[(Signal, &str)] = &[
     (Signal::CodeCache, "code_cache"),
     (Signal::InterpretedFrames, "interpreted_frames"),
     (Signal::BuiltinCallers, "builtin_callers"),
+    (Signal::InlineCaches, "inline_caches"),
     (Signal::Listings, "listings"),
     (Signal::Collections, "collections"),
     (Signal::Safepoints, "safepoints"),
@@ -69,6 +73,7 @@ impl Additions {
             additions.sources.push(SourceAdditions {
                 isolate: source.link.isolate,
                 setup: runtime::SavedSetup::of(&source.setup),
+                caches: source.caches.clone(),
                 is_in_manifest: source.link.is_in_manifest,
                 signals: source.signals.iter().copied().map(name_of).collect(),
                 gaps: source.notes.iter().map(|note| note.gap.map(name_of)).collect(),
@@ -95,6 +100,7 @@ impl Additions {
         for (source, added) in profile.sources.iter_mut().zip(self.sources) {
             source.link.isolate = added.isolate;
             source.setup = added.setup.restore();
+            source.caches = added.caches;
             source.link.is_in_manifest = added.is_in_manifest;
             source.signals = added.signals.iter().filter_map(|name| signal_named(name)).collect();
             for (note, gap) in source.notes.iter_mut().zip(added.gaps) {

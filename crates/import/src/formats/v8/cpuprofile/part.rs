@@ -1,10 +1,11 @@
 //! The JSON of a V8 profile, or of one chunk of it in a trace.
 
-use jitlens_model::{Activity, Builder, Frame, FrameId, FunctionKind, Nanos, Result, Symbol};
-use jitlens_vm::labels::ANONYMOUS;
+use jitlens_model::{Activity, Builder, FrameId, FunctionKind, Nanos, Result, Symbol};
 
+use crate::formats::v8::call_frame::CallFrame;
 use crate::scan::columns::{Packed, keep};
 use crate::scan::json::{Json, Kind};
+use crate::source_maps::SourceMaps;
 
 /// Stands for a sample or a node whose id is not a number.
 const NO_ID: i64 = i64::MIN;
@@ -12,8 +13,27 @@ const NO_ID: i64 = i64::MIN;
 pub(crate) struct Node {
     pub(super) id: i64,
     /// `None` for `(root)`.
-    pub(super) frame: Option<FrameId>,
+    pub(super) frame: Option<NodeFrame>,
     pub(super) hits: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum NodeFrame {
+    Named(FrameId),
+    Unnamed(CallFrame),
+}
+
+impl Node {
+    pub(super) fn call_frame(&self) -> Option<CallFrame> {
+        if let NodeFrame::Unnamed(call) = self.frame? { Some(call) } else { None }
+    }
+
+    pub(super) fn named_frame(&self, maps: &SourceMaps, out: &mut Builder) -> Option<FrameId> {
+        Some(match self.frame? {
+            NodeFrame::Named(frame) => frame,
+            NodeFrame::Unnamed(call) => call.frame(maps, out),
+        })
+    }
 }
 
 #[derive(Default)]
@@ -44,8 +64,9 @@ struct OpenNode {
     hits: u64,
     name: String,
     url: String,
-    /// From 1.
+    /// From 1, like the column.
     line: Option<u32>,
+    column: Option<u32>,
 }
 
 /// What V8 says that it was doing, by the name of a node that is not a function.
@@ -74,7 +95,7 @@ impl Part {
         if let Some(parent) = parent {
             keep(&mut self.edges, (parent, id))?;
         }
-        keep(&mut self.nodes, Node { id, frame, hits: 0 })
+        keep(&mut self.nodes, Node { id, frame: frame.map(NodeFrame::Named), hits: 0 })
     }
 
     /// Reads an object that is a profile or wraps one, keeping what came before an error.
@@ -187,7 +208,10 @@ impl Part {
         for &(line, ticks) in &node.ticks {
             keep(&mut self.ticks, (id, line, ticks))?;
         }
-        keep(&mut self.nodes, Node { id, frame: node.frame(out), hits: node.hits })?;
+        keep(
+            &mut self.nodes,
+            Node { id, frame: node.frame(out).map(NodeFrame::Unnamed), hits: node.hits },
+        )?;
         out.check().map(|()| id)
     }
 }
@@ -200,6 +224,7 @@ impl OpenNode {
                     b"functionName" => json.string_into(&mut self.name)?,
                     b"url" => json.string_into(&mut self.url)?,
                     b"lineNumber" => self.line = json.small()?.and_then(|line| line.checked_add(1)),
+                    b"columnNumber" => self.column = json.small()?.and_then(|it| it.checked_add(1)),
                     _ => {}
                 }
             }
@@ -221,7 +246,7 @@ impl OpenNode {
         line.zip(ticks).map_or(Ok(()), |pair| keep(&mut self.ticks, pair))
     }
 
-    fn frame(&self, out: &mut Builder) -> Option<FrameId> {
+    fn frame(&self, out: &mut Builder) -> Option<CallFrame> {
         let symbol = match self.name.as_str() {
             "(root)" => return None,
             name if activity_of_label(name).is_some() => Symbol::new(name, FunctionKind::Label),
@@ -231,11 +256,9 @@ impl OpenNode {
                 // neither.
                 let is_native = self.url.is_empty() && self.line.is_none() && !name.is_empty();
                 let kind = if is_native { FunctionKind::Native } else { FunctionKind::Managed };
-                let name = if name.is_empty() { ANONYMOUS } else { name };
                 Symbol { file: Some(&self.url), line: self.line, ..Symbol::new(name, kind) }
             }
         };
-        let function = out.function(symbol);
-        Some(out.frame(Frame::of(function)))
+        Some(CallFrame::new(symbol, self.column, out))
     }
 }

@@ -12,6 +12,8 @@ use jitlens_model::{
 use super::host;
 use super::part::Part;
 use super::tree::Tree;
+use crate::Options;
+use crate::source_maps::SourceMaps;
 
 /// One thread's profile.
 #[derive(Default)]
@@ -23,7 +25,11 @@ pub(crate) struct Recording {
 }
 
 /// Time 0 is the earliest start.
-pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Result<()> {
+pub(crate) fn add_recordings(
+    recordings: &[Recording],
+    options: &Options,
+    out: &mut Builder,
+) -> Result<()> {
     let parts = || recordings.iter().flat_map(|recording| &recording.parts);
     let is_mismatched = |part: &&Part| part.samples.len() != part.deltas.len();
     let has_deltas = parts().any(|part| part.deltas.len() > 0);
@@ -44,8 +50,12 @@ pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Res
         );
         out.note(Topic::Stacks, text);
     }
+    let mut maps = SourceMaps::new(options, out);
+    let nodes = parts().flat_map(|part| &part.nodes);
+    maps.add_files(nodes.filter_map(|node| node.call_frame()?.start(out.profile())));
+    maps.add_notes(out);
     for recording in recordings {
-        let mut tree = Tree::new(&recording.parts, out);
+        let mut tree = Tree::new(&recording.parts, &maps, out);
         if recording.parts.iter().any(Part::has_samples) {
             let mut rows = Rows {
                 table,
@@ -69,7 +79,7 @@ pub(crate) fn add_recordings(recordings: &[Recording], out: &mut Builder) -> Res
 }
 
 impl Recording {
-    fn sample(&self, tree: &mut Tree, id: i64, line: i64, out: &mut Builder) -> Sample {
+    fn sample(&self, tree: &mut Tree<'_>, id: i64, line: i64, out: &mut Builder) -> Sample {
         let (stack, activity) = tree.next_sample(id, line.try_into().unwrap_or(0), out);
         Sample { stack, thread: self.thread, pid: None, time: None, activity }
     }
@@ -78,7 +88,7 @@ impl Recording {
     /// recording.
     fn add_samples(
         &self,
-        tree: &mut Tree,
+        tree: &mut Tree<'_>,
         zero: Option<Nanos>,
         rows: &mut Rows,
         out: &mut Builder,

@@ -1,10 +1,13 @@
 //! Turns V8's nodes into stacks, whatever their order and however they are damaged.
 
 use foldhash::HashMap;
-use jitlens_model::{Activity, Builder, Frame, FunctionKind, LossKind, NO_STACK, Stack, StackId};
+use jitlens_model::{
+    Activity, Builder, Frame, FunctionKind, LossKind, NO_STACK, Stack, StackId, StrId,
+};
 use jitlens_vm::labels::UNKNOWN;
 
 use super::part::{Node, Part, activity_of_label};
+use crate::source_maps::SourceMaps;
 
 #[derive(Clone, Copy)]
 enum State {
@@ -19,25 +22,30 @@ enum State {
 struct Leaf {
     stack: StackId,
     activity: Option<Activity>,
+    /// The script that its running lines are in, if any script has a source map.
+    script: Option<StrId>,
     samples: u64,
     dealt: u64,
 }
 
-pub(crate) struct Tree {
+pub(crate) struct Tree<'a> {
+    maps: &'a SourceMaps,
     leaves: HashMap<i64, Leaf>,
     /// For a node's id: each line, with the ticks of that line and those before it.
     ticks: HashMap<i64, Vec<(u32, u64)>>,
 }
 
-impl Tree {
-    pub(crate) fn new(parts: &[Part], out: &mut Builder) -> Self {
+impl<'a> Tree<'a> {
+    pub(crate) fn new(parts: &[Part], maps: &'a SourceMaps, out: &mut Builder) -> Self {
         let nodes: Vec<&Node> = parts.iter().flat_map(|part| &part.nodes).collect();
         let mut leaves = HashMap::with_capacity_and_hasher(nodes.len(), Default::default());
-        for (node, stack) in nodes.iter().zip(stacks(&nodes, parts, out)) {
-            let activity =
-                node.frame.and_then(|frame| activity_of_label(out.profile().spelling(frame)));
+        for (node, stack) in nodes.iter().zip(stacks(&nodes, parts, maps, out)) {
+            let leaf = node.frame.and(stack).map(|stack| out.profile().stacks[stack].frame);
+            let activity = leaf.and_then(|frame| activity_of_label(out.profile().spelling(frame)));
+            let script =
+                if maps.is_empty() { None } else { node.call_frame().and_then(|it| it.script) };
             let stack = stack.unwrap_or_else(|| out.label_stack(NO_STACK));
-            leaves.insert(node.id, Leaf { stack, activity, samples: 0, dealt: 0 });
+            leaves.insert(node.id, Leaf { stack, activity, script, samples: 0, dealt: 0 });
         }
         let mut ticks = HashMap::<_, Vec<(u32, u64)>>::default();
         for &(id, line, count) in
@@ -49,7 +57,7 @@ impl Tree {
         if parts.iter().any(Part::has_samples) {
             leaves = sampled(leaves, parts);
         }
-        Self { leaves, ticks }
+        Self { maps, leaves, ticks }
     }
 
     /// The stack and activity of a node's next sample. Its `line` is 0 if the sample does not give
@@ -77,7 +85,11 @@ impl Tree {
             0 => leaf.stack,
             line => {
                 let Stack { parent, frame } = out.profile().stacks[leaf.stack];
-                let frame = out.frame(Frame { line: Some(line), ..out.profile().frames[frame] });
+                let mut frame = Frame { line: Some(line), ..out.profile().frames[frame] };
+                if let Some(script) = out.profile().text(leaf.script).map(str::to_owned) {
+                    frame = self.maps.frame(frame.function, &script, line, None, out);
+                }
+                let frame = out.frame(frame);
                 out.stack(parent, frame)
             }
         };
@@ -118,7 +130,12 @@ fn unknown(out: &mut Builder) -> StackId {
     out.stack(None, frame)
 }
 
-fn stacks(nodes: &[&Node], parts: &[Part], out: &mut Builder) -> Vec<Option<StackId>> {
+fn stacks(
+    nodes: &[&Node],
+    parts: &[Part],
+    maps: &SourceMaps,
+    out: &mut Builder,
+) -> Vec<Option<StackId>> {
     let mut lose =
         |message, count: usize| out.lose_many(LossKind::Malformed, message, count as u64);
     let index_of: HashMap<i64, usize> = nodes.iter().map(|node| node.id).zip(0..).collect();
@@ -158,7 +175,9 @@ fn stacks(nodes: &[&Node], parts: &[Part], out: &mut Builder) -> Vec<Option<Stac
             }
         };
         for index in path.drain(..).rev() {
-            stack = nodes[index].frame.map(|frame| out.stack(stack, frame)).or(stack);
+            if let Some(frame) = nodes[index].named_frame(maps, out) {
+                stack = Some(out.stack(stack, frame));
+            }
             states[index] = State::Done(stack);
         }
         stack

@@ -42,7 +42,7 @@ pub(super) fn text_of(field: &[u8]) -> String {
 }
 
 /// Undoes `\x2C`, `\u00e9`, `\n` and `\\`. Any other backslash stays.
-pub(super) fn unescape(text: &str) -> String {
+pub fn unescape(text: &str) -> String {
     // A character outside the basic plane is written as two escapes.
     let mut units = Vec::new();
     let mut rest = text;

@@ -9,9 +9,10 @@ use jitlens_model::{Builder, Error, LossKind, Metric, Nanos, Result, Signal, Tab
 use jitlens_vm::labels::KnownTier;
 use jitlens_vm::v8;
 
+use super::caches::{Access, Caches};
 use super::code::{CodeId, Kind, SourceInfo};
 use super::code_map::CodeMap;
-use super::fields::{microseconds, next_field, next_fields, split_field, unquoted};
+use super::fields::{microseconds, next_field, next_fields, split_field, text_of, unquoted};
 use super::jit;
 use super::notes::{Counts, FRAMES_KEPT};
 use super::paths::Paths;
@@ -19,6 +20,7 @@ use super::positions::Positions;
 use super::stacks::{Detail, Namer, NativeSymbol};
 use super::ticks::Tick;
 use crate::scan::numbers::{hex, integer, integer_as};
+use crate::source_maps::SourceMaps;
 
 /// Gives `None` for a line that cannot be read.
 pub(super) type Reader = fn(&mut Log, &[u8], &mut Builder) -> Option<()>;
@@ -27,6 +29,8 @@ pub(super) type Reader = fn(&mut Log, &[u8], &mut Builder) -> Option<()>;
 #[derive(Default)]
 pub(super) struct Log {
     isolate: Isolate,
+    /// What each isolate starts with.
+    no_maps: SourceMaps,
     table: Option<TableId>,
     counts: Counts,
     has_code: bool,
@@ -44,13 +48,22 @@ struct Isolate {
     paths: Paths,
     positions: Positions,
     symbols: BTreeMap<u64, NativeSymbol>,
+    events: jit::Events,
+    caches: Caches,
+    has_caches: bool,
+    /// It holds the text of its scripts.
+    has_texts: bool,
     has_old_states: bool,
     has_positions: bool,
-    /// It has lines that `node --prof` alone does not write.
+    /// It has the lines that `jitlens record` adds.
     is_extended: bool,
 }
 
 impl Log {
+    pub(super) fn new(no_maps: SourceMaps) -> Self {
+        Self { isolate: Isolate::new(&no_maps), no_maps, ..Self::default() }
+    }
+
     pub(super) fn reader(kind: &[u8]) -> Option<Reader> {
         Some(match kind {
             b"code-creation" => Self::creation,
@@ -65,6 +78,11 @@ impl Log {
             b"profiler" => Self::profiler,
             b"script-source" => Self::script_source,
             b"jitlens" => Self::addition,
+            b"LoadIC" => |log, fields, _| log.miss(Access::Read, fields),
+            b"StoreIC" => |log, fields, _| log.miss(Access::Write, fields),
+            b"KeyedLoadIC" => |log, fields, _| log.miss(Access::KeyedRead, fields),
+            b"KeyedStoreIC" => |log, fields, _| log.miss(Access::KeyedWrite, fields),
+            b"map" => Self::shape,
             _ => return None,
         })
     }
@@ -100,17 +118,43 @@ impl Log {
             }
             b"lines" => {
                 let script = integer(next_field(&mut rest))?;
-                self.isolate.positions.add_lines(script, rest)?;
+                let lengths: Option<Vec<u32>> = rest.split_str(",").map(integer_as).collect();
+                self.isolate.positions.add_lines(script, &lengths?)?;
+            }
+            b"source-map" if !self.isolate.has_texts => {
+                let script = text_of(next_field(&mut rest));
+                self.isolate.code.codes.maps.add(&script, serde_json::from_slice(rest).ok()?);
             }
             _ => {}
         }
         Some(())
     }
 
-    /// `jitlens record` keeps source text out of the log, so one that has it is read as plain.
-    fn script_source(&mut self, _: &[u8], out: &mut Builder) -> Option<()> {
+    /// A log with these lines is read in full, as they are of use only with the callers of
+    /// builtins. One that cannot be placed is passed over.
+    fn miss(&mut self, access: Access, fields: &[u8]) -> Option<()> {
+        let Isolate { caches, has_caches, code, paths, .. } = &mut self.isolate;
+        *has_caches = true;
+        paths.set_coarse(false);
+        caches.add_miss(access, fields, code);
+        Some(())
+    }
+
+    fn shape(&mut self, fields: &[u8], _: &mut Builder) -> Option<()> {
+        self.isolate.caches.add_shape(fields, &self.isolate.code);
+        Some(())
+    }
+
+    /// `ID,SCRIPT,TEXT`. `jitlens record` keeps source text out of the log, so one that has it is
+    /// read as plain.
+    fn script_source(&mut self, mut fields: &[u8], out: &mut Builder) -> Option<()> {
         out.fact("before sharing", "this file holds the source text of the scripts");
-        self.isolate.paths.is_coarse = true;
+        self.isolate.has_texts = true;
+        self.isolate.paths.set_coarse(!self.isolate.has_caches);
+        let [_id, script] = next_fields(&mut fields);
+        if !script.starts_with(b"node:") && fields.contains_str("sourceMappingURL=") {
+            self.isolate.code.codes.maps.add_text(&text_of(script), &text_of(fields));
+        }
         Some(())
     }
 
@@ -138,11 +182,12 @@ impl Log {
         {
             let tier = KnownTier::of_v8_mark(function.mark);
             code = codes.add(Kind::Function(tier), unquoted(function.name).into());
-            self.isolate.functions.insert(function.identity, code);
-            if let Some(event) = jit::compilation(&mut codes[code], function.mark, size, time, out)
+            if let Some(earlier) = self.isolate.functions.insert(function.identity, code)
+                && codes[earlier].name == codes[code].name
             {
-                out.event(event);
+                codes[code].first = codes[earlier].first;
             }
+            self.isolate.events.compilation(code, function.mark, size, time, out);
         } else {
             code = codes.add(Kind::Stub, [tag, b":", unquoted(fields)].concat().into());
         }
@@ -181,10 +226,8 @@ impl Log {
     }
 
     fn deopt(&mut self, fields: &[u8], out: &mut Builder) -> Option<()> {
-        let event = jit::deopt(fields, &mut self.isolate.code, out)?;
+        self.last_time = Some(self.isolate.events.deopt(fields, &mut self.isolate.code, out)?);
         self.records_deopts = true;
-        self.last_time = event.time;
-        out.event(event);
         Some(())
     }
 
@@ -205,11 +248,15 @@ impl Log {
 
     /// Turns the ticks so far into samples.
     fn end_isolate(&mut self, out: &mut Builder) {
-        let mut isolate = std::mem::take(&mut self.isolate);
+        let mut isolate = std::mem::replace(&mut self.isolate, Isolate::new(&self.no_maps));
+        isolate.name_events(out);
         if isolate.paths.ticks.is_empty() {
             return;
         }
-        let is_full = isolate.is_extended && !isolate.paths.is_coarse;
+        let is_full = (isolate.is_extended || isolate.has_caches) && !isolate.paths.is_coarse;
+        if is_full && !isolate.is_extended {
+            isolate.positions.add_lines_of_files(&isolate.code.codes);
+        }
         if !(is_full && isolate.has_positions) {
             self.counts.without_inlining += isolate.paths.ticks.len() as u64;
         }
@@ -259,6 +306,28 @@ impl Log {
 }
 
 impl Isolate {
+    fn new(no_maps: &SourceMaps) -> Self {
+        let mut isolate = Self::default();
+        isolate.code.codes.maps = no_maps.without_scripts();
+        isolate
+    }
+
+    /// Gives the JIT's events and the inline caches their functions.
+    fn name_events(&mut self, out: &mut Builder) {
+        let codes = &mut self.code.codes;
+        // The files may have changed since, so what the log itself holds comes first.
+        if !self.is_extended && !self.has_texts {
+            codes.find_maps();
+        }
+        codes.maps.add_notes(out);
+        std::mem::take(&mut self.events).finish(codes, out);
+        let source = out.source();
+        source.caches.extend(std::mem::take(&mut self.caches).finish(codes));
+        if self.has_caches && !source.records(Signal::InlineCaches) {
+            source.signals.push(Signal::InlineCaches);
+        }
+    }
+
     fn add_source_info(&mut self, mut fields: &[u8]) -> Option<()> {
         let [address, script, start, _end] = next_fields(&mut fields);
         let code = self.code.find_function(hex(address)?)?.code;

@@ -100,14 +100,23 @@ impl Paths {
         let mut stack = self.stack_path.last().copied().flatten();
         for &address in &self.addresses[self.stack_path.len()..] {
             if let Some(spot) = code.call_at(address) {
-                let frame = code.codes[spot.code].frame(out);
+                let frame = code.codes.frame(spot.code, out);
                 stack = Some(out.stack(stack, frame));
             }
             self.stack_path.push(stack);
         }
         let Some(top) = top else { return stack };
-        let frame = code.codes[top.code].frame(out);
+        let frame = code.codes.frame(top.code, out);
         Some(out.stack(stack, frame))
+    }
+
+    /// From now on, callers are named at once or at the end.
+    pub(super) fn set_coarse(&mut self, is_coarse: bool) {
+        if self.is_coarse != is_coarse {
+            self.is_coarse = is_coarse;
+            self.path.clear();
+            self.stack_path.clear();
+        }
     }
 
     /// How many frames the last tick had.

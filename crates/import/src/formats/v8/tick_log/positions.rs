@@ -10,18 +10,20 @@
 //! inlining 0. An offset is one in the script of the function that it lies in. Sparkplug's and
 //! Maglev's code has no table. `jitlens record` adds the lengths of each script's lines.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::code::{Code, CodeId, Codes, SourceInfo, Spot};
 use super::fields::split_field;
 use crate::scan::numbers::integer_as;
+use crate::source_maps::{line_lengths, script_text};
 
 /// A place in a function's source.
 #[derive(Clone, Copy)]
 pub(super) struct Position {
     /// Some code of the function.
     pub(super) function: CodeId,
-    pub(super) line: Option<u32>,
+    /// Both count from 1.
+    pub(super) line_and_column: Option<(u32, u32)>,
 }
 
 /// An entry of either table.
@@ -47,17 +49,30 @@ pub(super) struct Positions {
 
 impl Positions {
     /// `lengths` are in UTF-16 units, each with its line's end.
-    pub(super) fn add_lines(&mut self, script: u64, lengths: &[u8]) -> Option<()> {
+    pub(super) fn add_lines(&mut self, script: u64, lengths: &[u32]) -> Option<()> {
         let mut starts = vec![0];
         let mut end: u32 = 0;
-        for length in lengths.split(|&byte| byte == b',') {
-            end = end.checked_add(integer_as(length)?)?;
+        for &length in lengths {
+            end = end.checked_add(length)?;
             starts.push(end);
         }
         // Nothing starts after the last line.
         starts.pop();
         self.line_starts.insert(script, starts);
         Some(())
+    }
+
+    /// Measures the lines of the scripts whose files are on this machine.
+    pub(super) fn add_lines_of_files(&mut self, codes: &Codes) {
+        let mut seen = HashSet::default();
+        for code in codes.iter() {
+            if let Some(source) = &code.source
+                && seen.insert(source.script)
+                && let Some(text) = code.declaration().and_then(|it| script_text(&it.script))
+            {
+                self.add_lines(source.script, &line_lengths(&text));
+            }
+        }
     }
 
     /// Forgets the lines of each script whose file is not what ran, as when a loader compiled it
@@ -82,15 +97,14 @@ impl Positions {
         Some((line as u32, (offset - starts[line - 1]).saturating_add(1)))
     }
 
-    fn line(&self, code: &Code, offset: Option<u32>) -> Option<u32> {
-        let (line, _) = self.line_and_column(code.source.as_ref()?.script, offset?)?;
-        Some(line)
+    fn place(&self, code: &Code, offset: Option<u32>) -> Option<(u32, u32)> {
+        self.line_and_column(code.source.as_ref()?.script, offset?)
     }
 
     /// The function that the code is of, and then each that is inlined at this spot.
     pub(super) fn at(&mut self, spot: Spot, codes: &Codes) -> Vec<Position> {
         self.look_up(spot, codes)
-            .unwrap_or_else(|| vec![Position { function: spot.code, line: None }])
+            .unwrap_or_else(|| vec![Position { function: spot.code, line_and_column: None }])
     }
 
     fn look_up(&mut self, spot: Spot, codes: &Codes) -> Option<Vec<Position>> {
@@ -109,12 +123,12 @@ impl Positions {
             let function = (*source.inlined.get(call.key as usize)?)?;
             chain.push(Position {
                 function,
-                line: self.line(&codes[function], entry.script_offset),
+                line_and_column: self.place(&codes[function], entry.script_offset),
             });
             entry = call;
         }
-        let line = self.line(&codes[spot.code], entry.script_offset);
-        chain.push(Position { function: spot.code, line });
+        let line_and_column = self.place(&codes[spot.code], entry.script_offset);
+        chain.push(Position { function: spot.code, line_and_column });
         chain.reverse();
         Some(chain)
     }

@@ -15,7 +15,7 @@ use super::code::{CodeId, Codes, Kind, Spot};
 use super::fields::text_of;
 use super::notes::Counts;
 use super::paths::{Paths, PlacedTick};
-use super::positions::Positions;
+use super::positions::{Position, Positions};
 use super::skipped_frame::{Clues, Skipped};
 
 /// A restored function is taken to have been in a function that it inlined, if this part of its
@@ -84,7 +84,7 @@ impl Namer<'_> {
             return out.stack(parent, frame);
         }
         if self.detail == Detail::Plain || self.codes[spot.code].source.is_none() {
-            let frame = self.codes[spot.code].frame(out);
+            let frame = self.codes.frame(spot.code, out);
             return out.stack(parent, frame);
         }
         let frames = self.frames_at(spot, out);
@@ -94,17 +94,27 @@ impl Namer<'_> {
     /// Outermost first.
     fn frames_at(&mut self, spot: Spot, out: &mut Builder) -> &[FrameId] {
         if !self.frames.contains_key(&spot) {
-            let whole = self.codes[spot.code].frame(out);
+            let whole = self.codes.frame(spot.code, out);
             let tier = out.profile().frames[whole].tier;
             let mut frames = Vec::new();
             for position in self.positions.at(spot, self.codes) {
-                let function = self.codes[position.function].function(out);
-                let (line, inlined) = (position.line, !frames.is_empty());
-                frames.push(out.frame(Frame { line, tier, inlined, ..Frame::of(function) }));
+                let frame = self.frame_at(position, out);
+                frames.push(out.frame(Frame { tier, inlined: !frames.is_empty(), ..frame }));
             }
             self.frames.insert(spot, frames);
         }
         &self.frames[&spot]
+    }
+
+    fn frame_at(&mut self, position: Position, out: &mut Builder) -> Frame {
+        let function = self.codes.function(position.function, out);
+        let Some((line, column)) = position.line_and_column else { return Frame::of(function) };
+        if !self.codes.maps.is_empty()
+            && let Some(declaration) = self.codes[position.function].declaration()
+        {
+            return self.codes.maps.frame(function, &declaration.script, line, Some(column), out);
+        }
+        Frame { line: Some(line), ..Frame::of(function) }
     }
 
     /// For each function's code, the frames that most of its own ticks start with. A skipped frame
@@ -135,7 +145,7 @@ impl Namer<'_> {
                 if let Some(frames) = usual_frames.get(&code) {
                     return push_frames(stack, frames, out);
                 }
-                self.codes[code].frame(out)
+                self.codes.frame(code, out)
             }
             Skipped::Unknown => {
                 self.counts.marked += 1;
