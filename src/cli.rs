@@ -7,6 +7,7 @@ mod inputs;
 mod interrupt;
 mod output;
 mod pages;
+mod runs;
 mod values;
 
 use std::path::PathBuf;

@@ -64,7 +64,10 @@ pub mod compiles {
 
 /// The answer of [`diff()`].
 pub mod diff {
-    pub use jitlens_analysis::diff::{ActivityChange, Change, CountChange, Diff, FunctionChange};
+    pub use jitlens_analysis::diff::{
+        ActivityChange, Change, CountChange, Diff, Fault, FaultKind, FindingChanges,
+        FunctionChange, TimeChange, Times, Work,
+    };
 }
 
 /// Everything that was read from one or more files.

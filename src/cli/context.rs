@@ -16,7 +16,7 @@ use jitlens_vm::Rules;
 
 use super::flags::{Flags, RuleFlags};
 use super::inputs::Detail;
-use super::{inputs, output};
+use super::{inputs, output, runs};
 
 /// More losses than this are counted on the terminal, and listed only in JSON.
 const LOSSES_SHOWN: usize = 10;
@@ -63,13 +63,17 @@ impl Context {
         self.open_as(paths, Opening::Usual)
     }
 
-    /// Opens each path as a run of its own.
+    /// Opens each path as a run of its own, and a folder of recordings as several.
     pub(crate) fn open_runs(
         &mut self,
         paths: &[PathBuf],
         opening: Opening,
     ) -> Result<Vec<&'static Study>> {
-        paths.iter().map(|path| self.open_as(std::slice::from_ref(path), opening)).collect()
+        let mut studies = Vec::new();
+        for path in runs::expand(paths) {
+            studies.push(self.open_as(&[path], opening)?);
+        }
+        Ok(studies)
     }
 
     /// The study is never freed: the process is about to end, and that is quicker.
@@ -102,7 +106,7 @@ impl Context {
             self.losses.extend(losses.iter().cloned());
         }
         if matches!(opening, Opening::Usual | Opening::ForCounts) {
-            warn_of(losses);
+            output::to_stderr(&warnings(losses));
         }
         Ok(study)
     }
@@ -166,7 +170,13 @@ impl Context {
                 };
                 written?;
             } else if flags.markdown {
-                view.page(rows).write_markdown(out)?;
+                // Markdown is read elsewhere, where standard error is not.
+                let mut page = view.page(rows);
+                if !view.shows_losses() {
+                    page.gap();
+                    page.append(warnings(&self.losses));
+                }
+                page.write_markdown(out)?;
             } else {
                 path.map_or_else(output::stdout_terminal, |_| Default::default())
                     .write(&view.page(rows), out)?;
@@ -179,7 +189,7 @@ impl Context {
     }
 }
 
-fn warn_of(losses: &[Loss]) {
+fn warnings(losses: &[Loss]) -> Page {
     let mut warnings = Page::default();
     for loss in losses.iter().take(LOSSES_SHOWN) {
         warnings.labelled("warning", Tone::Warning, loss.to_string());
@@ -192,5 +202,5 @@ fn warn_of(losses: &[Loss]) {
             format!("{more} more losses; `--json` lists them all"),
         );
     }
-    output::to_stderr(&warnings);
+    warnings
 }

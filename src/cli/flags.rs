@@ -224,12 +224,29 @@ pub(crate) struct Comparison {
     #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
     noise: Option<f64>,
 
+    /// Whether both sides did the same work, or are windows of any length [default: told from the
+    /// files]
+    #[arg(long, value_name = "KIND", ignore_case = true)]
+    work: Option<Work>,
+
     #[command(flatten)]
     pub(crate) rules: RuleFlags,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Work {
+    /// Compare time itself
+    Same,
+    /// Compare shares
+    Windows,
+}
+
 impl Comparison {
     pub(crate) fn options(&self) -> jitlens_analysis::diff::Options {
-        jitlens_analysis::diff::Options { allowance: self.noise }
+        let work = self.work.map(|work| match work {
+            Work::Same => jitlens_analysis::diff::Work::Same,
+            Work::Windows => jitlens_analysis::diff::Work::Windows,
+        });
+        jitlens_analysis::diff::Options { allowance: self.noise, work }
     }
 }

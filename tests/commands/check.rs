@@ -126,3 +126,39 @@ fn a_picture_remembers_what_its_recording_could_not_show() {
     scratch.text("flame in -o in.svg");
     assert_has(&scratch.error("check in.svg --max gc=1%"), "never shows it");
 }
+
+#[test]
+fn a_call_graphs_total_is_the_one_that_top_gives() {
+    // `both` costs more for `odd` than its share of the calls would suggest.
+    let scratch = Scratch::with(
+        "events: Ir\nfn=main\n1 10\ncfn=odd\ncalls=1 1\n1 400\ncfn=even\ncalls=1 1\n1 190\n\
+         fn=odd\n1 200\ncfn=even\ncalls=5 1\n1 300\nfn=even\n1 390\ncfn=odd\ncalls=4 1\n1 100\n",
+    );
+    let (_, total) = scratch.weights("in")["odd"];
+    let limit = &scratch.json("check in --max total:^odd$=100%")["limits"][0];
+    assert_eq!(limit["value"], total as f64 / 600.0);
+}
+
+#[test]
+fn a_gc_log_gives_the_share_of_its_pauses() {
+    let pause = |at: u32| {
+        format!(
+            "[{at}.000s][info][gc] GC({at}) Pause Young (Allocation Failure) 9M->1M(20M) 300.000ms\n"
+        )
+    };
+    let scratch =
+        Scratch::with(format!("[0.000s][info][gc] Using Serial\n{}{}", pause(1), pause(2)));
+    assert_eq!([status(&scratch, "--max gc=20%"), status(&scratch, "--max gc=40%")], [1, 0]);
+    assert_has(&scratch.error("check in --max compile=20%"), "no stacks");
+}
+
+#[test]
+fn a_conversion_to_pprof_keeps_what_the_vm_said_it_was_doing() {
+    let scratch = Scratch::of("v8-tick-log/node20.log");
+    scratch.text("convert in -o in.pb.gz");
+    let load = |file: &str| {
+        scratch.json(&format!("check {file} --max load=100%"))["limits"][0]["value"].clone()
+    };
+    assert_eq!(load("in.pb.gz"), load("in"));
+    assert!(load("in").as_f64().unwrap() > 0.1);
+}

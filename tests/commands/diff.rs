@@ -148,10 +148,11 @@ fn focusing_on_a_regression_does_not_hide_it() {
 }
 
 #[test]
-fn a_function_that_only_lags_behind_the_others_is_explained() {
-    let text =
-        pair("m;a 1001\nm;b 1002\nm;c 1003\n", "m;a 3001\nm;b 3002\nm;c 1003\n").text("diff a b");
-    assert_has(&text, "`c` fell only against the others");
+fn a_function_that_stayed_the_same_is_not_blamed_for_the_growth_of_the_others() {
+    let scratch = pair("m;a 1001\nm;b 1002\nm;c 1003\n", "m;a 3001\nm;b 3002\nm;c 1003\n");
+    assert_eq!(significant(&scratch.json("diff a b")), ["a", "b"]);
+    assert_eq!(scratch.run("check a --baseline b").status, Some(0));
+    assert_has(&scratch.text("diff a b --work windows"), "`c` fell only against the others");
 }
 
 #[test]

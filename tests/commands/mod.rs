@@ -10,6 +10,7 @@ mod doctor;
 mod doctor_node;
 mod flame;
 mod folders;
+mod gate;
 mod output;
 mod own_code;
 mod processes;

@@ -77,7 +77,8 @@ fn compare(before: &Study, after: &Study) {
     // One at a time, since a limit that cannot be measured ends a check.
     for limit in LIMITS {
         let baseline: &[&Study] = if limit.starts_with("growth") { &[before] } else { &[] };
-        let inputs = check::Inputs { study: after, runs: &[after], baseline };
+        let inputs =
+            check::Inputs { study: after, runs: &[after], baseline, ignore_failure: false };
         show(check::check(&inputs, &[limit.parse().unwrap()], &options));
     }
 }

@@ -36,6 +36,7 @@ mod thread_churn;
 
 pub(crate) use shared::case::Case;
 pub(crate) use shared::check::{Check, Found};
+pub(crate) use shared::cost::paused;
 pub use shared::finding::{Finding, Site};
 
 /// Findings whose shares are equal or unknown come in this order.

@@ -6,4 +6,4 @@ mod sampling;
 mod significance;
 
 pub(crate) use sampling::Sampling;
-pub(crate) use significance::{holm, normal_p_value, student_p_value, wilson_interval};
+pub(crate) use significance::{student_p_value, student_quantile, wilson_interval};

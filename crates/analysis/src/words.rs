@@ -23,6 +23,16 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// `1.24`, `1.8`, `16`: a ratio, with the digits that tell it from 1.
+pub fn factor(ratio: f64) -> String {
+    let decimals = match ratio {
+        ..1.5 => 2,
+        ..9.95 => 1,
+        _ => 0,
+    };
+    format!("{ratio:.decimals$}")
+}
+
 /// `840 µs`, `1.25 s`.
 pub fn duration(nanos: Nanos) -> String {
     scaled(nanos as f64, 1000.0, &["ns", "µs", "ms", "s"])

@@ -15,7 +15,7 @@ use crate::Folder;
 use crate::describe::can_be_launcher;
 use crate::facts::Facts;
 use crate::kit::Kit;
-use crate::watch::{Seen, Watched};
+use crate::watch::{Seen, Watched, probe};
 use entry::Sources;
 
 /// A note names at most this many processes.
@@ -44,6 +44,7 @@ pub(crate) fn of(seen: Seen, kit: &Kit, folder: &Folder) -> Manifest {
         mode: kit.plan.mode,
         machine_code: kit.plan.machine_code,
         started_epoch_ns: Some(seen.start.epoch),
+        recorder_build: probe::build(),
         ..Manifest::default()
     };
     let mut late_nodes = Vec::new();

@@ -148,6 +148,7 @@ pub(crate) use linux::*;
 mod linux {
     use std::time::Duration;
 
+    use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
     use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
     use nix::time::{ClockId, clock_getcpuclockid};
     use nix::unistd::Pid;
@@ -157,6 +158,18 @@ mod linux {
     /// A process whose parent ends becomes our child, and so stays in the tree.
     pub(crate) fn adopt_orphans() {
         let _ = nix::sys::prctl::set_child_subreaper(true);
+    }
+
+    /// Moves this thread to a core for the length of a call.
+    pub(crate) fn on_core<T>(core: usize, call: impl FnOnce() -> T) -> Option<T> {
+        let this_thread = Pid::from_raw(0);
+        let allowed = sched_getaffinity(this_thread).ok()?;
+        let mut only = CpuSet::new();
+        only.set(core).ok()?;
+        sched_setaffinity(this_thread, &only).ok()?;
+        let result = call();
+        sched_setaffinity(this_thread, &allowed).ok()?;
+        Some(result)
     }
 
     /// Leaves the child a zombie, whose last figures can still be read.
@@ -192,6 +205,10 @@ mod not_linux {
     use super::*;
 
     pub(crate) fn adopt_orphans() {}
+
+    pub(crate) fn on_core<T>(_core: usize, _call: impl FnOnce() -> T) -> Option<T> {
+        None
+    }
 
     pub(crate) fn has_ended(child: &mut Child) -> bool {
         !matches!(child.try_wait(), Ok(None))

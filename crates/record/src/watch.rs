@@ -4,6 +4,7 @@
 //! one that lives for less may not be seen at all. The tree's total does not suffer from that.
 
 mod history;
+pub(crate) mod probe;
 mod process;
 pub(crate) mod procfs;
 
@@ -158,6 +159,10 @@ impl Tree {
             && known_start.is_none_or(|start| start == stat.started_since_boot)
         {
             process.poll(&stat, now);
+            // The speed of the machine matters only where runs of a command are compared.
+            if self.strangers.is_some() {
+                process.probe_busy_threads();
+            }
             if !stat.has_ended() {
                 return;
             }

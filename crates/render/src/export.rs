@@ -8,8 +8,8 @@ pub mod speedscope;
 use jitlens_analysis::measure::Measure;
 use jitlens_model::{Activity, FunctionKind, Profile, Sample};
 
-/// No other format has a place for what the VM says it was doing, unless a frame such as `(idle)`
-/// says it too.
+/// Only pprof has a place for what the VM says it was doing, unless a frame such as `(idle)` says
+/// it too.
 pub fn note_on_states(measure: &Measure) -> Option<String> {
     if !measure.samples().any(|(sample, _)| has_state_but_no_frame(measure.profile(), sample)) {
         return None;

@@ -8,12 +8,14 @@ use jitlens_model::Result;
 use crate::cli::context::{Context, Opening};
 use crate::cli::flags::{Comparison, FilesAndBaseline};
 use crate::cli::inputs::Detail;
+use crate::cli::runs;
 
 /// Fail a CI job when a limit is exceeded
 ///
-/// The exit status is 1 if the input is over any limit, and 2 if it cannot measure one. With
-/// --baseline it fails on a significant regression; with several baseline runs, each FILE is a run
-/// too.
+/// The exit status is 1 if the input is over any limit. It is 2 if a limit cannot be measured, or if
+/// a run failed, was cut or is far shorter than its fellows. With --baseline it fails on a
+/// significant regression. Each recording is one run, and so is each FILE if there are several
+/// baseline runs.
 #[derive(clap::Args)]
 #[command(after_help = "Limits:
   gc=20%             an activity's share, as `split` names it
@@ -21,12 +23,13 @@ use crate::cli::inputs::Detail;
   total:REGEX=30%    the share in which one is on the stack
   deopts=10          deoptimisations; failed=0 limits failed compilations
   findings=0         findings of `doctor`; deopt-loop=0 and the like limit one kind
-  regressions=0      functions that are significantly worse; --baseline implies it
+  regressions=0      functions, or the whole run, significantly slower; --baseline implies it
   growth=10%         the total, against the baseline
 
 Examples:
   jitlens check perf.data --max gc=20% --max compile=10%
   jitlens check recording/ --max findings=0 --markdown
+  jitlens check after/ --baseline before/
   jitlens check new.cpuprofile --baseline old.cpuprofile")]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -35,6 +38,10 @@ pub(crate) struct Args {
     /// A limit, as listed below; repeat it for more
     #[arg(long, value_name = "NAME=LIMIT")]
     max: Vec<String>,
+
+    /// Accept runs whose program ended with an error, or was interrupted
+    #[arg(long)]
+    ignore_failure: bool,
 
     #[command(flatten)]
     comparison: Comparison,
@@ -48,13 +55,21 @@ impl Args {
         let (baseline, paths) = self.files.sides()?;
         context.detail = Detail::Lines;
         let baseline = context.open_runs(baseline, Opening::Usual)?;
-        let study = context.open(paths)?;
-        let runs = if baseline.len() > 1 && paths.len() > 1 {
-            context.open_runs(paths, Opening::Again)?
+        let paths = runs::expand(paths);
+        let are_runs = baseline.len() > 1 || paths.iter().all(|path| runs::is_recording(path));
+        // Limits on shares and counts are about all the files together, and only they need that.
+        let (study, runs) = if !are_runs || paths.len() == 1 {
+            let study = context.open(&paths)?;
+            (study, vec![study])
+        } else if limits.iter().all(Limit::is_on_change) {
+            let runs = context.open_runs(&paths, Opening::Usual)?;
+            (runs[0], runs)
         } else {
-            vec![study]
+            (context.open(&paths)?, context.open_runs(&paths, Opening::Again)?)
         };
-        let result = check(&Inputs { study, runs: &runs, baseline: &baseline }, &limits, &options)?;
+        let inputs =
+            Inputs { study, runs: &runs, baseline: &baseline, ignore_failure: self.ignore_failure };
+        let result = check(&inputs, &limits, &options)?;
         let status = if result.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE };
         context.show(result).and(Ok(status))
     }

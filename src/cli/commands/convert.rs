@@ -92,9 +92,10 @@ impl Args {
         })?;
 
         let mut notes = measure.notes();
-        notes.extend(export::note_on_states(measure));
         if format == Format::Pprof {
             notes.extend(export::pprof::notes(measure));
+        } else {
+            notes.extend(export::note_on_states(measure));
         }
         if format == Format::Folded {
             notes.extend(export::folded::note_on_split(measure));

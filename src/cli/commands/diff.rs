@@ -16,14 +16,16 @@ use crate::cli::pages::{self, asks_for_page, name_of};
 
 /// What changed, beyond noise?
 ///
-/// It matches functions across runs and formats, and compares their own weights, the split and the
-/// JIT's counts. Each file or folder is one run. With -o x.svg, x.png or x.html it draws the
-/// differential flame graph.
+/// For recordings of a command it says how much slower or faster that became, in which of your own
+/// functions, and which findings are new or gone. Other files are compared function by function,
+/// across formats too. Each file or folder is one run, and a folder of `record --runs` is several.
+/// With -o x.svg, x.png or x.html it draws the differential flame graph.
 #[derive(clap::Args)]
 #[command(
     override_usage = "jitlens diff [OPTIONS] <BEFORE> <AFTER>\n       jitlens diff [OPTIONS] \
                       --before <RUN>... --after <RUN>...",
     after_help = "Examples:
+  jitlens diff before/ after/
   jitlens diff old.cpuprofile new.cpuprofile
   jitlens diff --before main/*.jfr --after branch/*.jfr --markdown
   jitlens diff old.perf new.perf -o change.svg"

@@ -1,25 +1,24 @@
 //! `jitlens record`.
 
+mod outcome;
+
 use std::ffi::OsString;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
 use clap::ValueHint;
 use jitlens_model::manifest::{Manifest, Mode};
 use jitlens_model::{Error, Nanos, Result};
-use jitlens_record::{Exit, Folder, Request};
-use jitlens_render::View;
+use jitlens_record::{Folder, Request};
 use jitlens_render::page::{Page, Tone};
-use serde::Serialize;
 
 use super::summary;
 use crate::cli::interrupt::on_interrupt;
 use crate::cli::{Context, output, values};
+use outcome::{Outcome, Recorded};
 
 const DEFAULT_DURATION: Nanos = 30_000_000_000;
-/// JFR's start is worth avoiding where it is more than this share of the CPU time.
-const COSTLY_RECORDER: f64 = 0.15;
 
 /// Run a program with the right flags, or attach to one, then summarise
 ///
@@ -34,6 +33,7 @@ const COSTLY_RECORDER: f64 = 0.15;
 #[command(after_help = "Examples:
   jitlens record -- java -jar app.jar
   jitlens record -o before -- npm test
+  jitlens record -o after --runs 3 -- node bench.js
   jitlens record --light -- mvn compile
   jitlens record --machine-code -- node app.js
   jitlens record --pid 4711 --duration 30s")]
@@ -63,22 +63,35 @@ pub(crate) struct Args {
     /// Have Node log the shapes that each access of a property meets. The log can be very large
     #[arg(long, conflicts_with_all = ["pid", "light"])]
     inline_caches: bool,
+
+    /// Record the command this many times, each in a folder of its own within the folder, as one
+    /// side for `diff` and `check`
+    #[arg(long, value_name = "N", conflicts_with = "pid")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
+    runs: Option<u32>,
+
+    /// A shell command to run before each run, such as one that removes a build's output
+    #[arg(long, value_name = "COMMAND", conflicts_with = "pid")]
+    prepare: Option<String>,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         self.check(context)?;
         let folder = Folder::claim(context.flags.output.take())?;
-        let manifest = self.record(&folder)?;
-        let outcome = Outcome::of(&manifest, &folder);
-        warn(&manifest);
+        let runs = self.record_runs(&folder)?;
+        let (last_folder, manifest) = runs.last().expect("there is a run at least");
+        let manifests: Vec<&Manifest> = runs.iter().map(|(_, manifest)| manifest).collect();
+        let outcome = Outcome::of(&manifests, self.runs, &folder);
+        warn(manifest);
         if outcome.exit.is_failure() && manifest.processes.iter().all(|it| it.files.is_empty()) {
             let message = format!("the program {}, and nothing was recorded", outcome.exit);
             return Err(Error::missing(message)
                 .with_help("check that the command runs by itself; its own messages are above"));
         }
 
-        let summary = summary::of(&[folder.path().to_owned()], context).inspect_err(|_| {
+        let last_path = last_folder.as_ref().unwrap_or(&folder).path().to_owned();
+        let summary = summary::of(&[last_path], context).inspect_err(|_| {
             let mut page = Page::default();
             page.line(outcome.sentence.as_str());
             output::to_stderr(&page);
@@ -122,7 +135,27 @@ impl Args {
         Ok(())
     }
 
+    /// Each run's manifest, and its folder if it has one of its own. Ctrl-C ends the series.
+    fn record_runs(&self, folder: &Folder) -> Result<Vec<(Option<Folder>, Manifest)>> {
+        let Some(count) = self.runs else { return Ok(vec![(None, self.record(folder)?)]) };
+        let mut runs = Vec::new();
+        for number in 1..=count {
+            let name = format!("run-{number:0width$}", width = count.to_string().len());
+            let own = Folder::claim(Some(folder.path().join(name)))?;
+            let manifest = self.record(&own)?;
+            let is_last = manifest.interrupted;
+            runs.push((Some(own), manifest));
+            if is_last {
+                break;
+            }
+        }
+        Ok(runs)
+    }
+
     fn record(&self, folder: &Folder) -> Result<Manifest> {
+        if let Some(line) = &self.prepare {
+            prepare(line)?;
+        }
         let (sender, interrupts) = mpsc::channel();
         let _guard = on_interrupt(move || {
             let _ = sender.send(());
@@ -144,6 +177,17 @@ impl Args {
     }
 }
 
+fn prepare(line: &str) -> Result<()> {
+    let mut shell = Command::new("sh");
+    let status =
+        shell.args(["-c", line]).stdin(Stdio::null()).stdout(std::io::stderr()).status()?;
+    if status.success() {
+        return Ok(());
+    }
+    Err(Error::usage(format!("`--prepare` failed: {status}"))
+        .with_help("check that it runs by itself"))
+}
+
 /// Standard error is the program's, so it is used only where no summary will say these.
 fn warn(manifest: &Manifest) {
     if manifest.processes.iter().all(|process| process.files.is_empty()) {
@@ -152,74 +196,5 @@ fn warn(manifest: &Manifest) {
             page.labelled("warning", Tone::Warning, note);
         }
         output::to_stderr(&page);
-    }
-}
-
-#[derive(Serialize)]
-struct Outcome {
-    folder: String,
-    #[serde(flatten)]
-    exit: Exit,
-    /// What could not be recorded, and how to record better.
-    recording_notes: Vec<String>,
-    #[serde(skip)]
-    sentence: String,
-    /// The one note that the summary does not repeat.
-    #[serde(skip)]
-    advice: Option<String>,
-}
-
-impl Outcome {
-    fn of(manifest: &Manifest, folder: &Folder) -> Self {
-        let folder = folder.path().display().to_string();
-        let exit = Exit { exit_status: manifest.exit_status, signal: manifest.signal };
-        let sentence = match manifest.mode {
-            Mode::Attach => format!("The recording is in {folder}."),
-            _ => format!("The program {exit}. Its recording is in {folder}."),
-        };
-        let mut recording_notes = manifest.notes.clone();
-        let advice = advice_for_short_run(manifest);
-        recording_notes.extend(advice.clone());
-        Self { folder, exit, recording_notes, sentence, advice }
-    }
-}
-
-fn advice_for_short_run(manifest: &Manifest) -> Option<String> {
-    let with_jfr = manifest.processes.iter().filter(|it| it.recorder_ready_ns.is_some());
-    let threads = with_jfr.flat_map(|process| &process.threads);
-    let recorder: Nanos = threads.map(|thread| thread.recorder_cpu_ns).sum();
-    let share = recorder as f64 / manifest.cpu_ns?.max(1) as f64;
-    if manifest.mode != Mode::Full || share <= COSTLY_RECORDER {
-        return None;
-    }
-    Some(format!(
-        "JFR took {:.0}% of this short run's CPU time. `record --light` does without it: it gives \
-         the times and the JIT's work, but no samples.",
-        share * 100.0
-    ))
-}
-
-#[derive(Serialize)]
-struct Recorded<S> {
-    #[serde(flatten)]
-    outcome: Outcome,
-    #[serde(flatten)]
-    summary: S,
-}
-
-impl<S: View> View for Recorded<S> {
-    fn page(&self, rows: Option<usize>) -> Page {
-        let mut page = Page::default();
-        let tone = if self.outcome.exit.is_failure() { Tone::Warning } else { Tone::Plain };
-        page.line(tone.on(&self.outcome.sentence));
-        if let Some(note) = &self.outcome.advice {
-            page.labelled("note", Tone::Warning, note);
-        }
-        page.append(self.summary.page(rows));
-        page
-    }
-
-    fn truncate(&mut self, rows: usize) {
-        self.summary.truncate(rows);
     }
 }

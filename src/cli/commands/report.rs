@@ -1,14 +1,17 @@
 //! `jitlens report`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use jitlens_analysis::Study;
 use jitlens_model::Result;
 use jitlens_render::report::{Report, Runs};
 
-use crate::cli::context::Context;
+use crate::cli::context::{Context, Opening};
 use crate::cli::flags::{Comparison, FilesAndBaseline};
 use crate::cli::inputs::Detail;
 use crate::cli::pages::{check_output, write, write_diff};
+use crate::cli::runs;
 
 /// Put all of it on one page that opens offline
 ///
@@ -38,15 +41,20 @@ impl Args {
         let options = self.comparison.options();
         let (baseline, paths) = self.files.sides()?;
         context.detail = Detail::HotCode;
-        let study = context.open(paths)?;
         if baseline.is_empty() {
+            let study = context.open(paths)?;
             return write(context, Report::new(study), self.open);
         }
-        let baseline = context.open(baseline)?;
-        write_diff(
-            context,
-            Runs { before: &[baseline], after: &[study], options: &options },
-            self.open,
-        )
+        let after = open_side(context, paths)?;
+        let before = open_side(context, baseline)?;
+        write_diff(context, Runs { before: &before, after: &after, options: &options }, self.open)
     }
+}
+
+/// Recordings are a run each, and other files are one run together.
+fn open_side(context: &mut Context, paths: &[PathBuf]) -> Result<Vec<&'static Study>> {
+    if runs::expand(paths).iter().all(|path| runs::is_recording(path)) {
+        return context.open_runs(paths, Opening::Usual);
+    }
+    Ok(vec![context.open(paths)?])
 }

@@ -31,6 +31,8 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
         found.notes.push(note);
         return Ok(());
     }
-    found.findings.push(cost.finding(CHECK.id, "Compiling", case.remedy(CHECK.id, REMEDY)));
+    let mut finding = cost.finding(CHECK.id, "Compiling", case.remedy(CHECK.id, REMEDY));
+    finding.leads_to.push("long-compile-queue");
+    found.findings.push(finding);
     Ok(())
 }

@@ -1,13 +1,16 @@
 //! Is the run within its limits? A limit that the input cannot measure is an error, never a pass.
 
+mod change;
 mod limit;
 mod meter;
+mod soundness;
 
 use jitlens_model::{Error, Profile, Result, Topic};
 use serde::Serialize;
 
-use super::diff;
+use super::diff::{self, Work};
 use crate::Study;
+use change::Baseline;
 pub use limit::Limit;
 use limit::Subject;
 use meter::{Meter, Reading};
@@ -39,23 +42,33 @@ pub struct Inputs<'a> {
     pub study: &'a Study,
     pub runs: &'a [&'a Study],
     pub baseline: &'a [&'a Study],
+    /// Whether a program may end with an error.
+    pub ignore_failure: bool,
 }
 
 pub fn check(inputs: &Inputs<'_>, limits: &[Limit], options: &diff::Options) -> Result<Check> {
     let mut limits = limits.to_vec();
-    let mut comparison = None;
-    if !inputs.baseline.is_empty() {
-        comparison = Some(diff::diff(inputs.baseline, inputs.runs, options)?);
-        if !limits.iter().any(|limit| matches!(limit.subject, Subject::Regressions)) {
-            limits.push(Limit::no_regression());
-        }
+    let has_regressions = limits.iter().any(|limit| matches!(limit.subject, Subject::Regressions));
+    if !inputs.baseline.is_empty() && !has_regressions {
+        limits.push(Limit::no_regression());
     }
     if limits.is_empty() {
         return Err(Error::usage("there is nothing to check")
             .with_help("give `--max gc=20%` or the like, or `--baseline FILE`"));
     }
 
-    let mut meter = Meter::new(inputs.study, comparison);
+    soundness::refuse_faulty_runs(inputs)?;
+    let mut baseline = None;
+    if !inputs.baseline.is_empty() {
+        baseline = Some(Baseline {
+            diff: diff::Comparison::new(inputs.baseline, inputs.runs, options)?
+                .without_findings()?,
+            is_same_work: options.work == Some(Work::Same),
+            limits_growth: limits.iter().any(|limit| matches!(limit.subject, Subject::Growth)),
+        });
+    }
+
+    let mut meter = Meter::new(inputs.study, baseline.as_ref());
     let mut outcomes = Vec::new();
     for limit in limits {
         let reading = meter.read(&limit);
@@ -73,6 +86,9 @@ pub fn check(inputs: &Inputs<'_>, limits: &[Limit], options: &diff::Options) -> 
         });
     }
     let passed = outcomes.iter().all(|outcome| outcome.passed);
+    if passed {
+        soundness::refuse_empty_pass(inputs, baseline.as_ref().map(|it| &it.diff))?;
+    }
     Ok(Check { passed, limits: outcomes, notes: meter.into_notes() })
 }
 

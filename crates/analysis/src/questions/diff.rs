@@ -2,28 +2,47 @@
 
 mod activities;
 mod answer;
+mod estimate;
+pub(crate) mod faults;
+mod findings;
 mod inlining;
 mod jit_counts;
+mod machine;
 mod merged_tree;
 mod noise;
+mod notes;
+mod rows;
 mod runs;
+mod spread;
+mod time;
+mod totals;
+mod weights;
+mod work;
 
-use indexmap::IndexSet;
-use jitlens_model::{Basis, Error, Result, Topic};
+use jitlens_model::{Error, Result};
 
-use crate::stats::Sampling;
-use crate::{Study, words};
+use crate::Study;
 pub use answer::{ActivityChange, Change, Diff, FunctionChange};
+pub use faults::{Fault, FaultKind};
+pub use findings::FindingChanges;
+use inlining::Calls;
 pub use jit_counts::CountChange;
+use machine::Machine;
 pub use merged_tree::{DiffNode, DiffTree};
 use noise::{Noise, Verdict};
-use runs::{Run, Runs, Side};
+use rows::{Charge, Rows};
+use runs::{Run, Runs};
+pub use time::{TimeChange, Times};
+use work::Footing;
+pub use work::Work;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// How much a function's weight differs between two runs, in place of the default or the
     /// measured figure.
     pub allowance: Option<f64>,
+    /// What the runs are, in place of what their files tell.
+    pub work: Option<Work>,
 }
 
 /// Each study is one run.
@@ -35,14 +54,17 @@ pub fn diff(before: &[&Study], after: &[&Study], options: &Options) -> Result<Di
 pub struct Comparison<'a> {
     before: &'a [&'a Study],
     after: &'a [&'a Study],
-    /// `None` if only the JIT's counts can be compared.
+    times: Option<Times>,
+    /// `None` if only times and the JIT's counts can be compared.
     stacks: Option<Tested<'a>>,
+    notes: Vec<String>,
 }
 
 struct Tested<'a> {
     runs: Runs<'a>,
+    rows: Rows,
     noise: Noise,
-    /// For each function.
+    /// For each row.
     verdicts: Vec<Verdict>,
 }
 
@@ -51,157 +73,138 @@ impl<'a> Comparison<'a> {
         if before.is_empty() || after.is_empty() {
             return Err(Error::usage("a diff needs a run on each side"));
         }
+        let machine = Machine::new(before, after);
+        let mut comparison = Self { before, after, times: None, stacks: None, notes: Vec::new() };
+        if options.work != Some(Work::Windows) {
+            comparison.times = time::compare(before, after, &machine, &mut comparison.notes);
+        }
         let profiles = before.iter().chain(after).map(|study| study.profile());
-        if profiles.clone().all(|it| it.has_jit()) && !profiles.clone().all(|it| it.has_stacks()) {
-            return Ok(Self { before, after, stacks: None });
+        let has_other = comparison.times.is_some() || profiles.clone().all(|it| it.has_jit());
+        if has_other && !profiles.clone().all(|it| it.has_stacks()) {
+            return Ok(comparison);
         }
         let runs = Runs::new(before, after)?;
-        let noise = Noise::new(&runs, options.allowance);
-        let weights: Vec<&[f64]> = runs.all.iter().map(|run| run.own.as_slice()).collect();
-        let mut verdicts = noise.test(&runs, &weights, |run, it| run.function_of_stack(it.stack));
-        inlining::confirm(&mut verdicts, &runs, &noise);
-        Ok(Self { before, after, stacks: Some(Tested { runs, noise, verdicts }) })
+        let rows = Rows::new(&runs, if runs.is_cpu_time { Charge::Own } else { Charge::Running });
+        let footing = Footing::new(&runs, &machine, options.work);
+        let noise = Noise::new(&runs, &rows, footing, options.allowance);
+        let verdicts = test_rows(&runs, &rows, &noise);
+        comparison.stacks = Some(Tested { runs, rows, noise, verdicts });
+        Ok(comparison)
     }
 
     pub fn diff(&self) -> Result<Diff> {
+        let mut diff = self.without_findings()?;
+        diff.findings = findings::compare(self.before, self.after);
+        Ok(diff)
+    }
+
+    /// Examining every run takes time, and a gate has no use for it.
+    pub(crate) fn without_findings(&self) -> Result<Diff> {
         let mut diff = Diff {
             runs: [self.before.len(), self.after.len()],
+            work: self.times.map(|_| Work::Same),
+            time: self.times,
             metric: None,
             total: None,
             scale: 1.0,
             allowance: 0.0,
             functions: Vec::new(),
+            by_own: false,
+            totals: Vec::new(),
             activities: Vec::new(),
             jit: jit_counts::compare(self.before, self.after),
-            notes: Vec::new(),
+            findings: FindingChanges::default(),
+            faults: [faults::of_side(self.before), faults::of_side(self.after)].concat(),
+            notes: self.notes.clone(),
         };
-        match &self.stacks {
-            Some(tested) => tested.fill(&mut diff)?,
-            None => {
-                let note = "not all inputs have stacks, so only the JIT's counts are compared";
-                diff.notes.push(note.to_owned());
-            }
+        if let Some(tested) = &self.stacks {
+            tested.fill(&mut diff)?;
         }
-        let mut of_logs = IndexSet::new();
-        for profile in self.before.iter().chain(self.after).map(|study| study.profile()) {
-            // The notes on stacks tell of the selection already.
-            of_logs.extend(match self.stacks {
-                Some(_) => profile.file_notes_on(&[Topic::Jit]),
-                None => profile.notes_on(&[Topic::Jit]),
-            });
-        }
-        diff.notes.extend(of_logs);
+        notes::add_on_inputs(&mut diff, self.before, self.after);
         Ok(diff)
     }
 
     /// Fails if a run has no stacks.
     pub fn tree(&self) -> Result<DiffTree> {
-        let Some(Tested { runs, noise, verdicts }) = &self.stacks else {
+        let Some(Tested { runs, rows, noise, verdicts }) = &self.stacks else {
             let mut studies = self.before.iter().chain(self.after);
             return Err(studies.find_map(|it| it.measure().err()).expect("a run has no stacks"));
         };
+        // The graph has every frame, so it needs a verdict on the library's too.
+        let verdicts = match rows.charge {
+            Charge::Running => verdicts.clone(),
+            Charge::Own => test_rows(runs, &Rows::new(runs, Charge::Running), noise),
+        };
         let names = runs.functions.iter().map(|function| function.name.clone());
         Ok(DiffTree {
-            metric: runs.metric().clone(),
-            scale: noise.scale(runs),
+            metric: runs.metric.clone(),
+            scale: noise.footing.scale(runs),
             functions: names.zip(verdicts.iter().map(|verdict| verdict.is_significant)).collect(),
             nodes: merged_tree::nodes(runs),
-            notes: notes(runs, noise),
+            notes: notes::on_stacks(runs, noise),
         })
     }
 }
 
+fn test_rows(runs: &Runs<'_>, rows: &Rows, noise: &Noise) -> Vec<Verdict> {
+    let mut verdicts = noise
+        .test(runs, &rows.weights, runs.functions.len(), |run, it| Some(rows.of_sample(run, it)));
+    inlining::confirm_by_hosts(&mut verdicts, runs, rows, noise);
+    if runs.is_cpu_time {
+        let calls = Calls::new(runs, rows);
+        for row in 0..runs.functions.len() {
+            let Verdict { effect, is_significant, .. } = verdicts[row];
+            verdicts[row].is_significant =
+                is_significant && !inlining::has_only_moved(row, effect, &calls, true, &verdicts);
+        }
+    }
+    verdicts
+}
+
 impl Tested<'_> {
     fn fill(&self, diff: &mut Diff) -> Result<()> {
-        let Self { runs, noise, .. } = self;
-        let effect = runs.mean(Side::After, Run::total) - runs.mean(Side::Before, Run::total);
-        let verdict = Verdict { effect, is_significant: noise.total_has_changed(runs) };
-        diff.total = Some(verdict.change(runs, Run::total));
-        diff.metric = Some(runs.metric().clone());
-        diff.scale = noise.scale(runs);
+        let Self { runs, rows, noise, verdicts } = self;
+        let mut total = noise.test_total(runs);
+        if let Some(times) = diff.time.filter(|_| runs.is_cpu_time) {
+            total.is_significant = times.cpu.significant;
+        }
+        diff.work = Some(noise.footing.work);
+        diff.total = Some(total.change(runs, Run::total));
+        diff.metric = Some(runs.metric.clone());
+        diff.scale = noise.footing.scale(runs);
         diff.allowance = noise.allowance;
         diff.functions = self.functions();
+        diff.by_own = rows.charge == Charge::Own;
+        diff.totals = totals::compare(runs, rows, verdicts, noise);
         diff.activities = activities::compare(runs, noise)?;
-        diff.notes = notes(runs, noise);
-        if noise.is_scale_robust
-            && let Some(row) = diff.functions.iter().find(|row| has_only_lagged(&row.change, noise))
-        {
-            diff.notes.push(format!(
-                "`{}` fell only against the others: if both sides did the same work, it is they \
-                 that grew",
-                row.name.readable()
-            ));
-        }
+        diff.notes.extend(notes::on_stacks(runs, noise));
+        diff.notes.extend(notes::on_rows(&diff.functions, noise));
         Ok(())
     }
 
     fn functions(&self) -> Vec<FunctionChange> {
-        let Self { runs, noise, verdicts } = self;
-        let mut rows = Vec::new();
-        for (index, (function, verdict)) in runs.functions.iter().zip(verdicts).enumerate() {
-            if runs.all.iter().all(|run| run.own[index] == 0.0) {
+        let Self { runs, rows, noise, verdicts } = self;
+        let mut changes = Vec::new();
+        for (row, (function, verdict)) in rows.names.iter().zip(verdicts).enumerate() {
+            if runs.all.iter().all(|run| rows.weight(run, row) == 0.0) {
                 continue;
             }
-            let change = verdict.change(runs, |run| run.own[index]);
+            let change = verdict.change(runs, |run| rows.weight(run, row));
             // Against the totals alone, a function's share also rises when another gets cheaper.
-            let has_grown = noise.is_scale_robust
+            let has_grown = noise.footing.is_scale_robust
                 || change.after.as_f64() > change.before.as_f64() * (1.0 + noise.allowance);
-            rows.push(FunctionChange {
+            changes.push(FunctionChange {
                 name: function.name.clone(),
                 change,
                 regression: change.significant && verdict.effect > 0.0 && has_grown,
                 members: function.members,
             });
         }
-        rows.sort_by(|a, b| {
+        changes.sort_by(|a, b| {
             let significant_first = b.change.significant.cmp(&a.change.significant);
             let larger_first = b.change.effect.abs().total_cmp(&a.change.effect.abs());
             significant_first.then(larger_first).then_with(|| a.name.name.cmp(&b.name.name))
         });
-        rows
+        changes
     }
-}
-
-/// Whether a weight fell against the scale, and not by itself.
-fn has_only_lagged(change: &Change, noise: &Noise) -> bool {
-    change.significant
-        && change.effect < 0.0
-        && change.after.as_f64() >= change.before.as_f64() * (1.0 - noise.allowance)
-}
-
-fn notes(runs: &Runs<'_>, noise: &Noise) -> Vec<String> {
-    let mut notes: IndexSet<String> = runs.notes.iter().cloned().collect();
-    let (before, after) = (notes_of_side(runs, Side::Before), notes_of_side(runs, Side::After));
-    for note in before.iter().filter(|note| !after.contains(note)) {
-        notes.insert(format!("before: {note}"));
-    }
-    for note in after {
-        notes.insert(if before.contains(&note) { note } else { format!("after: {note}") });
-    }
-    let allowance = words::percent(noise.allowance);
-    if noise.is_measured {
-        notes.insert(format!(
-            "significance allows for the spread between the runs: {allowance} between two, or a \
-             function's own if that is more"
-        ));
-    } else if runs.metric().basis != Basis::Exact {
-        notes.insert(format!(
-            "significance assumes that a function varies by {allowance} between runs; give \
-             several runs a side to measure that"
-        ));
-    }
-    if !noise.is_scale_robust {
-        let note = "fewer than three functions are well sampled on both sides, so shares of the \
-                    totals are compared: one function's growth shows as a fall in the others";
-        notes.insert(note.to_owned());
-    }
-    notes.into_iter().collect()
-}
-
-/// What a run says of itself seldom differs from the first of its side, and would fill the screen.
-fn notes_of_side(runs: &Runs<'_>, side: Side) -> Vec<String> {
-    let first = &runs.side(side)[0];
-    let mut notes = first.measure.notes();
-    notes.extend(first.sampling.as_ref().and_then(Sampling::note));
-    notes
 }

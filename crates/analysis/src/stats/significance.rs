@@ -45,19 +45,18 @@ pub(crate) fn student_p_value(t: f64, degrees: f64) -> f64 {
     (1.0 - within).max(normal_p_value(t))
 }
 
-/// Holm's correction: which of these tests pass, with a chance of at most `level` that any passes
-/// wrongly.
-pub(crate) fn holm(p_values: &[f64], level: f64) -> Vec<bool> {
-    let mut order: Vec<usize> = (0..p_values.len()).collect();
-    order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
-    let mut passes = vec![false; p_values.len()];
-    for (rank, &index) in order.iter().enumerate() {
-        if p_values[index] > level / (p_values.len() - rank) as f64 {
-            break;
+/// The value of Student's t that is exceeded, in either direction, with this chance.
+pub(crate) fn student_quantile(chance: f64, degrees: f64) -> f64 {
+    let (mut low, mut high) = (0.0, 1000.0);
+    for _ in 0..40 {
+        let middle = (low + high) / 2.0;
+        if student_p_value(middle, degrees) > chance {
+            low = middle;
+        } else {
+            high = middle;
         }
-        passes[index] = true;
     }
-    passes
+    high
 }
 
 #[cfg(test)]
@@ -85,11 +84,7 @@ mod tests {
         assert_eq!(normal_p_value(f64::INFINITY), 0.0);
         for (t, degrees) in [(63.657, 1.0), (9.925, 2.0), (4.032, 5.0), (3.169, 10.0)] {
             assert_near(student_p_value(t, degrees), 0.01);
+            assert_near(student_quantile(0.01, degrees), t);
         }
-    }
-
-    #[test]
-    fn holm_stops_at_the_first_failure() {
-        assert_eq!(holm(&[0.01, 0.04, 0.03, 0.005], 0.05), [true, false, false, true]);
     }
 }

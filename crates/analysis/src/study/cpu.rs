@@ -15,6 +15,7 @@ use jitlens_vm::{Rules, Vm};
 
 use crate::stacks::classifier::Classifier;
 use crate::stacks::measure::Measure;
+use parts::SAMPLED;
 pub(crate) use parts::{CpuSplit, Use};
 
 /// `None` unless the manifests have CPU times, and cover every file with samples.
@@ -67,7 +68,6 @@ fn seen_by_process(measure: &Measure, classifier: &Classifier) -> HashMap<Pid, S
     processes
 }
 
-const SAMPLED: &str = "the samples, scaled to their threads' CPU time";
 const UNSAMPLED: &str = "the program's threads, which were not sampled";
 const MISSED: &str = "CPU time that no sample shows";
 

@@ -55,7 +55,7 @@ impl Selection {
         !self.focus.is_empty() || !self.ignore.is_empty()
     }
 
-    pub(super) fn has_time_range(&self) -> bool {
+    pub(crate) fn has_time_range(&self) -> bool {
         self.since.is_some() || self.until.is_some()
     }
 

@@ -33,6 +33,9 @@ pub struct Manifest {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signal: Option<i32>,
     pub interrupted: bool,
+    /// Tells builds of jitlens apart. [`Thread::probe_ns`] compares only within one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorder_build: Option<String>,
     /// What could not be recorded, with the remedy.
     pub notes: Vec<String>,
     pub processes: Vec<Process>,
@@ -128,4 +131,7 @@ pub struct Thread {
     pub queued_ns: Nanos,
     /// The part of `cpu_ns` that went to starting and stopping the recorder.
     pub recorder_cpu_ns: Nanos,
+    /// What a fixed piece of work took on the thread's cores while it ran: more is a slower machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probe_ns: Option<Nanos>,
 }

@@ -5,6 +5,9 @@
 
 use prost::Message;
 
+/// The key of the label in which jitlens keeps the activity that the VM stated for a sample.
+pub const STATE_LABEL: &str = "vm state";
+
 /// Encoded profiles that follow each other read as one, so a large one can be written piece by
 /// piece.
 #[derive(Clone, PartialEq, Message)]

@@ -147,11 +147,12 @@ fn threads(watched: &Watched) -> Vec<Thread> {
             cpu_ns: used.running,
             queued_ns: used.queued,
             recorder_cpu_ns: 0,
+            probe_ns: thread.probes.mean(),
         });
     }
     for (name, used) in &watched.folded_threads {
         let (cpu_ns, queued_ns) = (used.running, used.queued);
-        threads.push(Thread { id: 0, name: name.clone(), cpu_ns, queued_ns, recorder_cpu_ns: 0 });
+        threads.push(Thread { name: name.clone(), cpu_ns, queued_ns, ..Thread::default() });
     }
     threads
 }

@@ -7,6 +7,7 @@ use jitlens_model::Nanos;
 use jitlens_vm::launch::{HOTSPOT, Recipe};
 
 use super::history::History;
+use super::probe::Probes;
 use super::procfs::{self, Stat, Times};
 use crate::describe::recipe_for;
 use crate::facts::Counters;
@@ -21,6 +22,9 @@ const JVM_SHOWS_BY: Nanos = 1_000_000_000;
 const LONGEST_JVM_START: Nanos = 60_000_000_000;
 /// Beyond this many, threads that have ended are added up by name.
 const MOST_THREADS: usize = 256;
+/// A thread's core is probed each time that it has used this much CPU time.
+const CPU_BETWEEN_PROBES: Nanos = 15_000_000;
+const MOST_PROBES_A_POLL: usize = 2;
 
 #[derive(Default)]
 pub(crate) struct Watched {
@@ -55,6 +59,8 @@ pub(crate) struct WatchedThread {
     /// Of its CPU time, while the JVM starts.
     pub(crate) history: History,
     pub(crate) cpu_at_ending: Option<Nanos>,
+    pub(crate) probes: Probes,
+    cpu_at_probe: Nanos,
     polls: u32,
 }
 
@@ -99,6 +105,24 @@ impl Watched {
             self.polls += 1;
         }
         self.last_seen = now;
+    }
+
+    /// Probes the cores of the threads that have done most since their last probe.
+    pub(crate) fn probe_busy_threads(&mut self) {
+        // The time of JFR's start and end is left out of comparisons, so its speed is too.
+        let is_recorders = |jvm: &Jvm| jvm.counters.ready_epoch.is_none() || jvm.ending.is_some();
+        if self.jvm.as_ref().is_some_and(is_recorders) {
+            self.threads.values_mut().for_each(|it| it.cpu_at_probe = it.times.running);
+            return;
+        }
+        let unprobed = |thread: &WatchedThread| thread.times.running - thread.cpu_at_probe;
+        let mut due = Vec::from_iter(&mut self.threads);
+        due.retain(|(_, thread)| unprobed(thread) >= CPU_BETWEEN_PROBES);
+        due.sort_by_key(|(_, thread)| std::cmp::Reverse(unprobed(thread)));
+        for (&id, thread) in due.into_iter().take(MOST_PROBES_A_POLL) {
+            thread.probes.take(self.pid, id, unprobed(thread));
+            thread.cpu_at_probe = thread.times.running;
+        }
     }
 
     /// A program can replace itself. It can also overwrite its command with a title, which is not

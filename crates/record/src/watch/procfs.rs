@@ -48,6 +48,12 @@ pub(crate) fn stat(pid: u32) -> Option<Stat> {
     })
 }
 
+/// The core that a thread runs on, or ran on last.
+pub(crate) fn last_core(pid: u32, thread: u32) -> Option<usize> {
+    let text = short(&format!("/proc/{pid}/task/{thread}/stat"))?;
+    text.rsplit_once(") ")?.1.split_ascii_whitespace().nth(36)?.parse().ok()
+}
+
 /// The value of a line of `status`, such as `SigCgt`.
 pub(crate) fn status(pid: u32, name: &str) -> Option<String> {
     let text = short(&format!("/proc/{pid}/status"))?;

@@ -1,4 +1,5 @@
-//! pprof's protocol buffer, gzipped: every metric, with threads as labels and modules as mappings.
+//! pprof's protocol buffer, gzipped: every metric, with modules as mappings, and threads and the
+//! VM's states as labels.
 
 use std::borrow::Cow;
 use std::io::{BufWriter, Write};
@@ -69,11 +70,13 @@ pub fn write(default: &Measure, out: &mut dyn Write) -> Result<()> {
     // Messages that follow each other read as one, so the profile is written in pieces.
     // The sample types come first, where a reader that tells formats by their start looks for them.
     out.write_all(&tables.header(default, &measures).encode_to_vec())?;
-    for Row { thread, stack, weights } in rows {
+    for Row { thread, stack, activity, weights } in rows {
+        let mut label = thread.map(|thread| tables.labels(thread)).unwrap_or_default();
+        label.extend(activity.map(|activity| tables.label(pprof::STATE_LABEL, activity.name())));
         let sample = pprof::Sample {
             location_id: profile.frames_of(stack).map(|frame| tables.location(frame)).collect(),
             value: weights.into_iter().map(u64::cast_signed).collect(),
-            label: thread.map(|thread| tables.labels(thread)).unwrap_or_default(),
+            label,
         };
         let piece = pprof::Profile { sample: vec![sample], ..Default::default() };
         out.write_all(&piece.encode_to_vec())?;

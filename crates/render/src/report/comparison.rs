@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use jitlens_analysis::Study;
-use jitlens_analysis::diff::{self, Change, DiffTree, Options};
+use jitlens_analysis::diff::{self, Change, DiffTree, FunctionChange, Options};
 use jitlens_analysis::groups::{Groups, Name};
 use jitlens_model::{Metric, Result};
 use serde::Serialize;
@@ -11,7 +11,8 @@ use super::rows::Rows;
 use crate::picture::flame::change::{self, Evidence};
 use crate::picture::palette::{Colour, Swatch};
 use crate::wording::diff::{
-    GONE, NEW, WITHIN_NOISE, about_scale, count_row, headline, relative, significance, verdict,
+    GONE, NEW, WITHIN_NOISE, about_runs, about_scale, count_row, headline, relative, significance,
+    verdict,
 };
 use crate::wording::term::Term;
 
@@ -26,6 +27,7 @@ pub struct Runs<'a> {
 #[derive(Serialize)]
 pub(super) struct Comparison<'a> {
     headline: String,
+    about_runs: Vec<String>,
     runs: [usize; 2],
     metric: Option<Metric>,
     total: Option<Total>,
@@ -33,6 +35,10 @@ pub(super) struct Comparison<'a> {
     about_scale: Option<String>,
     /// In the order of `diff`.
     functions: Vec<Function>,
+    by_own: bool,
+    totals: Vec<Function>,
+    /// For each that is new or gone: that word, its kind and its headline.
+    findings: Vec<[String; 3]>,
     activities: Vec<Activity>,
     /// The rows of the table of the JIT's counts.
     jit: Vec<[String; 4]>,
@@ -125,10 +131,11 @@ impl<'a> Comparison<'a> {
         if diff.metric.is_some() {
             graph = Some(Graph::of(&comparison.tree()?, &mut rows));
         }
-        let mut functions = Vec::new();
-        for function in &diff.functions {
-            let (row, change) = (rows.row_of(&function.name), Judged::of(function.change));
-            functions.push(Function { row, members: function.members, change });
+        let functions = diff.functions.iter().map(|it| Function::of(it, &mut rows)).collect();
+        let totals = diff.totals.iter().map(|it| Function::of(it, &mut rows)).collect();
+        let mut findings = Vec::new();
+        for (word, list) in [(NEW, &diff.findings.new), (GONE, &diff.findings.gone)] {
+            findings.extend(list.iter().map(|it| [word, it.kind, &it.headline].map(str::to_owned)));
         }
         let mut activities = Vec::new();
         for it in &diff.activities {
@@ -138,12 +145,16 @@ impl<'a> Comparison<'a> {
         let sources_before = runs.before.iter().flat_map(|run| &run.profile().sources);
         Ok(Self {
             headline: headline(&diff),
+            about_runs: about_runs(&diff),
             runs: diff.runs,
             metric: diff.metric,
             total: diff.total.map(Total::of),
             scale: diff.scale,
             about_scale: about_scale(diff.scale),
             functions,
+            by_own: diff.by_own,
+            totals,
+            findings,
             activities,
             jit: diff.jit.iter().map(count_row).collect(),
             graph,
@@ -152,6 +163,13 @@ impl<'a> Comparison<'a> {
             losses: losses.map(ToString::to_string).collect(),
             notes: diff.notes,
         })
+    }
+}
+
+impl Function {
+    fn of(function: &FunctionChange, rows: &mut RowsByName<'_>) -> Self {
+        let (row, change) = (rows.row_of(&function.name), Judged::of(function.change));
+        Self { row, members: function.members, change }
     }
 }
 

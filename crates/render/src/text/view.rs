@@ -27,6 +27,11 @@ pub trait View: Serialize {
         Some(self.records()?.write(out))
     }
 
+    /// Whether the page lists the inputs' losses itself.
+    fn shows_losses(&self) -> bool {
+        false
+    }
+
     /// Cuts the main list to `rows`, when the user asks for that in JSON or CSV too.
     fn truncate(&mut self, _rows: usize) {}
 }

@@ -1,12 +1,13 @@
 //! Before and after, side by side.
 
-use jitlens_analysis::diff::{Change, CountChange, Diff, FunctionChange};
+use jitlens_analysis::diff::{Change, CountChange, Diff, FindingChanges, FunctionChange};
 use jitlens_analysis::words::{amount, percent};
 use jitlens_model::{Metric, Unit};
 
 use crate::page::{Cell, Column, Page, Tone, location, total_in_words};
 use crate::wording::diff::{
-    about_scale, count_row, headline, relative, significance, significant_functions, verdict,
+    about_runs, about_scale, count_row, headline, of_runs, relative, significance,
+    significant_functions, verdict,
 };
 use crate::{Field, Records, View};
 
@@ -17,15 +18,24 @@ const MOST_SIGNIFICANT_SHOWN: usize = 30;
 impl View for Diff {
     fn page(&self, rows: Option<usize>) -> Page {
         let mut page = Page::default();
-        if let (Some(metric), Some(total)) = (&self.metric, &self.total) {
+        if self.total.is_some() || self.time.is_some() || !self.faults.is_empty() {
             page.heading(headline(self));
-            page.line(about_total(self, total, metric));
-            if let Some(sentence) = about_scale(self.scale) {
+        }
+        for sentence in about_runs(self) {
+            page.line(sentence);
+        }
+        if let (Some(metric), Some(total)) = (&self.metric, &self.total) {
+            if self.time.is_none() || !self.by_own {
+                page.line(about_total(self, total, metric));
+            }
+            if let Some(sentence) = about_scale(self.scale).filter(|_| self.time.is_none()) {
                 page.line(sentence);
             }
+            totals(self, metric.unit, &mut page);
             functions(self, rows, metric.unit, &mut page);
             activities(self, metric.unit, &mut page);
         }
+        findings(&self.findings, &mut page);
         counts(&self.jit, &mut page);
         page.notes(&self.notes);
         page
@@ -55,10 +65,7 @@ fn record(FunctionChange { name, change, .. }: &FunctionChange) -> Vec<Field> {
 }
 
 fn about_total(diff: &Diff, total: &Change, metric: &Metric) -> String {
-    let means = match diff.runs {
-        [1, 1] => String::new(),
-        [before, after] => format!(" (means of {before} and {after} runs)"),
-    };
+    let means = of_runs(diff);
     format!(
         "The total went from {} to {}{means}: {}, which is {}.",
         amount(total.before, metric.unit),
@@ -70,9 +77,30 @@ fn about_total(diff: &Diff, total: &Change, metric: &Metric) -> String {
 
 fn functions(diff: &Diff, rows: Option<usize>, unit: Unit, page: &mut Page) {
     let usual = significant_functions(diff).clamp(ROWS_SHOWN, MOST_SIGNIFICANT_SHOWN);
-    let columns = change_columns().chain(["function", "where"].map(Column::name));
+    let heading = if diff.by_own { "your function" } else { "function" };
+    let columns = change_columns().chain([heading, "where"].map(Column::name));
     page.gap();
     page.first_rows(columns, &diff.functions, rows.unwrap_or(usual), |it| function_row(it, unit));
+}
+
+fn totals(diff: &Diff, unit: Unit, page: &mut Page) {
+    if diff.totals.is_empty() {
+        return;
+    }
+    let columns = change_columns().chain(["with all that it calls", "where"].map(Column::name));
+    page.gap();
+    page.first_rows(columns, &diff.totals, ROWS_SHOWN, |it| function_row(it, unit));
+}
+
+fn findings(findings: &FindingChanges, page: &mut Page) {
+    page.gap();
+    for finding in &findings.new {
+        page.labelled("new", Tone::Bad, format!("{}: {}", finding.kind, finding.headline));
+        page.labelled("   fix", Tone::Good, &finding.remedy);
+    }
+    for finding in &findings.gone {
+        page.labelled("gone", Tone::Good, format!("{}: {}", finding.kind, finding.headline));
+    }
 }
 
 fn function_row(function: &FunctionChange, unit: Unit) -> Vec<Cell> {

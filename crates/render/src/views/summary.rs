@@ -17,6 +17,10 @@ const NOTES_SHOWN: usize = 2;
 const LONGEST_FACT: usize = 60;
 
 impl View for Summary {
+    fn shows_losses(&self) -> bool {
+        true
+    }
+
     fn page(&self, rows: Option<usize>) -> Page {
         let mut page = Page::default();
         if self.processes.is_empty() {

@@ -127,12 +127,16 @@
 /**
  * @typedef {object} Comparison
  * @property {string} headline
+ * @property {string[]} about_runs
  * @property {[number, number]} runs
  * @property {Metric | null} metric
  * @property {(Change & {relative: string, significance: string}) | null} total
  * @property {number} scale
  * @property {string | null} about_scale
  * @property {(Judged & {row: number, members: number})[]} functions
+ * @property {boolean} by_own
+ * @property {(Judged & {row: number})[]} totals
+ * @property {string[][]} findings
  * @property {(Judged & {name: string})[]} activities
  * @property {string[][]} jit
  * @property {ChangeGraph | null} graph

@@ -18,8 +18,9 @@ export function effectOf({ effect, verdict: { word, tone } }) {
 }
 
 /** @param {Comparison} diff */
-function verdictCard({ headline, runs, metric, total, about_scale: aboutScale }) {
-  if (!metric || !total) return undefined;
+function verdictCard({ headline, about_runs: aboutRuns, runs, metric, total, about_scale: aboutScale }) {
+  const verdict = [el("p", "headline", headline), ...aboutRuns.map((sentence) => el("p", "", sentence))];
+  if (!metric || !total) return aboutRuns.length ? card("What changed", undefined, ...verdict) : undefined;
   const mean = (/** @type {number} */ of) => (of > 1 ? `${metric.name}, mean of ${of} runs` : metric.name);
   const figures = [
     figure("Before", amount(total.before, metric.unit), mean(runs[0])),
@@ -29,9 +30,9 @@ function verdictCard({ headline, runs, metric, total, about_scale: aboutScale })
   return card(
     "What changed",
     undefined,
-    el("p", "headline", headline),
+    ...verdict,
     el("div", "figures", figures),
-    el("p", "faint", "An effect is a change in self weight, as a share of the total before. ", aboutScale),
+    el("p", "faint", "An effect is a change in weight, as a share of the total before. ", aboutScale),
   );
 }
 
@@ -45,6 +46,26 @@ function splitCard({ report }, { activities }) {
     percent(change.after_share),
   ]);
   return card("The split", undefined, table(["Activity:fill", "Effect:number", "Before:number", "After:number"], rows));
+}
+
+/** @param {App} app @param {Comparison} diff */
+function totalsCard(app, { totals, metric }) {
+  if (!metric || !totals.length) return undefined;
+  const rows = totals.map((change) => [
+    nameCell(app, change.row),
+    effectOf(change),
+    amount(change.before, metric.unit),
+    amount(change.after, metric.unit),
+  ]);
+  const headings = ["Function:fill", "Effect:number", "Before:number", "After:number"];
+  return card("With all that they call", "only significant changes", table(headings, rows));
+}
+
+/** @param {Comparison} diff */
+function findingsCard({ findings }) {
+  if (!findings.length) return undefined;
+  const sentences = findings.map(([word, kind, headline]) => el("p", "", el("b", "", word), ` ${kind}: ${headline}`));
+  return card("Findings", "new and gone", ...sentences);
 }
 
 /** @param {Comparison} diff */
@@ -104,6 +125,7 @@ export function changesView(app) {
   const { metric, functions } = diff;
   const grid = metric && functionsGrid(app, diff, metric);
   const graph = metric && diff.graph && changeGraph(app, diff, diff.graph, metric);
+  const title = diff.by_own ? "Your functions, with the library code that they call" : "Each function's self weight";
   const caveat = el("div");
   const losses =
     diff.losses.length > 0 &&
@@ -118,8 +140,8 @@ export function changesView(app) {
     { class: "view sheet", tabindex: "-1" },
     caveat,
     losses,
-    el("div", "cards", verdictCard(diff), splitCard(app, diff), jitCard(diff)),
-    grid && card("Each function's self weight", "significant changes first", el("div", "short-grid", grid.element)),
+    el("div", "cards", verdictCard(diff), findingsCard(diff), totalsCard(app, diff), splitCard(app, diff), jitCard(diff)),
+    grid && card(title, "significant changes first", el("div", "short-grid", grid.element)),
     graph?.element,
     diff.notes.length > 0 && card("What this cannot show", undefined, notes(diff.notes)),
   );

@@ -16,7 +16,7 @@ pub(crate) struct Cost {
     is_solid: bool,
     /// Whether the samples show it, and not the file's other records.
     pub(crate) is_sampled: bool,
-    evidence: String,
+    pub(crate) evidence: String,
 }
 
 impl Cost {
@@ -108,7 +108,7 @@ fn recorded(case: &Case<'_>, activity: Activity) -> Option<Cost> {
 }
 
 /// From the collections themselves, as a GC log or a part of a recording has them.
-fn paused(case: &Case<'_>) -> Option<Cost> {
+pub(crate) fn paused(case: &Case<'_>) -> Option<Cost> {
     case.collections().next()?;
     let time = total(case.collections().map(|collection| collection.paused));
     Some(Cost {

@@ -40,6 +40,11 @@ impl Subject {
 }
 
 impl Limit {
+    /// Whether it is about the comparison with a baseline alone.
+    pub fn is_on_change(&self) -> bool {
+        matches!(self.subject, Subject::Regressions | Subject::Growth)
+    }
+
     pub(super) fn no_regression() -> Self {
         Self { name: "regressions".to_owned(), subject: Subject::Regressions, max: 0.0 }
     }

@@ -3,15 +3,19 @@
 use std::cell::OnceCell;
 
 use indexmap::IndexSet;
-use jitlens_model::{Activity, Column, Error, FunctionKind, LossKind, Result, Sample, StackId};
+use jitlens_model::{
+    Activity, Column, Error, FunctionId, FunctionKind, LossKind, Result, Sample, StackId,
+};
 use regex::Regex;
 
+use super::change::Baseline;
 use super::limit::{Limit, Subject};
 use crate::Study;
+use crate::checks::{Case, paused};
 use crate::questions::compiles::{Compiles, compiles};
-use crate::questions::diff::{Change, Diff};
 use crate::questions::doctor::{Doctor, doctor, is_found_by};
 use crate::questions::split::{ActivityShare, Split, split};
+use crate::stacks::group_weights::GroupWeights;
 use crate::stacks::matching::{functions_matching, stacks_with};
 use crate::stacks::measure::Measure;
 use crate::stats::wilson_interval;
@@ -38,13 +42,13 @@ pub(super) struct Meter<'a> {
 /// Each is worked out for the first limit that needs it.
 struct Answers<'a> {
     study: &'a Study,
-    comparison: Option<Diff>,
+    baseline: Option<&'a Baseline>,
     split: OnceCell<Result<Split>>,
     compiles: OnceCell<Result<Compiles>>,
     doctor: OnceCell<Result<Doctor>>,
 }
 
-impl Answers<'_> {
+impl<'a> Answers<'a> {
     fn once<'c, T>(
         &self,
         cell: &'c OnceCell<Result<T>>,
@@ -53,25 +57,17 @@ impl Answers<'_> {
         cell.get_or_init(|| ask(self.study)).as_ref().map_err(Clone::clone)
     }
 
-    /// The comparison with the baseline, and its totals.
-    fn comparison(&self) -> Result<(&Diff, &Change)> {
-        let Some(diff) = &self.comparison else {
-            return Err(Error::usage("there is no baseline").with_help("add `--baseline FILE`"));
-        };
-        match &diff.total {
-            Some(total) if total.before.as_f64() > 0.0 && total.after.as_f64() > 0.0 => {
-                Ok((diff, total))
-            }
-            _ => Err(Error::missing("the baseline and the run do not both have samples")),
-        }
+    fn baseline(&self) -> Result<&'a Baseline> {
+        self.baseline
+            .ok_or_else(|| Error::usage("there is no baseline").with_help("add `--baseline FILE`"))
     }
 }
 
 impl<'a> Meter<'a> {
-    pub(super) fn new(study: &'a Study, comparison: Option<Diff>) -> Self {
+    pub(super) fn new(study: &'a Study, baseline: Option<&'a Baseline>) -> Self {
         let answers = Answers {
             study,
-            comparison,
+            baseline,
             split: OnceCell::new(),
             compiles: OnceCell::new(),
             doctor: OnceCell::new(),
@@ -92,16 +88,19 @@ impl<'a> Meter<'a> {
             Subject::Findings(kind) => self.findings(*kind, limit.max),
             Subject::Regressions => self.regressions(),
             Subject::Growth => {
-                let (_, total) = self.answers.comparison()?;
-                Ok(Reading { value: total.effect, ..Reading::default() })
+                Ok(Reading { value: self.answers.baseline()?.growth()?, ..Reading::default() })
             }
         }
     }
 
     fn activity(&mut self, name: &str, max: f64) -> Result<Reading> {
         let study = self.answers.study;
-        let split = self.answers.once(&self.answers.split, split)?;
+        let split = match self.answers.once(&self.answers.split, split) {
+            Ok(split) => split,
+            Err(error) => return self.pauses(name).ok_or(error),
+        };
         let activity = find_activity(split, name)?;
+        refuse_idle_rule(study, activity)?;
         if let Some(cpu) = study.cpu()
             && activity.measured
         {
@@ -123,7 +122,10 @@ impl<'a> Meter<'a> {
             return Ok(Reading { value, ..Reading::default() });
         }
         if !activity.measured {
-            let (value, origin) = unsampled_share(study, split, activity, name)?;
+            let (value, origin) = match unsampled_share(study, split, activity, name) {
+                Ok(found) => found,
+                Err(error) => return self.pauses(name).ok_or(error),
+            };
             self.notes
                 .insert(format!("the samples cannot show {name}, so its share is from {origin}"));
             return Ok(Reading { value, ..Reading::default() });
@@ -136,6 +138,17 @@ impl<'a> Meter<'a> {
         }
         self.notes.extend(split.notes.iter().cloned());
         Ok(Reading { value: activity.share, interval: activity.interval, details: Vec::new() })
+    }
+
+    /// The collector's share by a log of its pauses, if that is the activity and there is one.
+    fn pauses(&mut self, activity: &str) -> Option<Reading> {
+        if !activity.eq_ignore_ascii_case(Activity::Gc.name()) {
+            return None;
+        }
+        let cost = paused(&Case::new(self.answers.study).ok()?)?;
+        self.notes
+            .insert(format!("no samples show gc, so its share is from the log: {}", cost.evidence));
+        Some(Reading { value: cost.share, ..Reading::default() })
     }
 
     fn function(&mut self, pattern: &Regex, limit: &Limit) -> Result<Reading> {
@@ -151,7 +164,11 @@ impl<'a> Meter<'a> {
             Subject::Total(_) => stacks_with(profile, &functions),
             _ => profile.stacks.map(|stack| functions[profile.frames[stack.frame].function]),
         };
-        let value = measure.share(measure.weight_where(|sample| counts[sample.stack]));
+        let mut weight = measure.weight_where(|sample| counts[sample.stack]);
+        if matches!(limit.subject, Subject::Total(_)) && measure.is_estimated() {
+            weight = total_in_call_graph(study, measure, &functions, weight);
+        }
+        let value = measure.share(weight);
         let stackless = measure.weight_where(|sample| {
             let leaf = &profile.functions[profile.leaf(sample.stack).function];
             leaf.kind == FunctionKind::Label && sample.activity.is_none()
@@ -226,24 +243,45 @@ impl<'a> Meter<'a> {
     }
 
     fn regressions(&mut self) -> Result<Reading> {
-        let (diff, total) = self.answers.comparison()?;
-        let mut details = Vec::new();
-        for row in diff.functions.iter().filter(|row| row.regression) {
-            let (before, after) =
-                (percent(row.change.before_share), percent(row.change.after_share));
-            let name = row.name.readable();
-            details.push(format!("`{name}` went from {before} to {after} of the total"));
-        }
-        self.notes.extend(diff.notes.iter().cloned());
-        if total.significant && total.effect > 0.0 {
-            self.notes.insert(format!(
-                "the total grew by {}; if both sides did the same work, limit that with `--max \
-                 growth=10%`",
-                percent(total.effect)
-            ));
-        }
+        let baseline = self.answers.baseline()?;
+        let details = baseline.regressions()?;
+        self.notes.extend(baseline.diff.notes.iter().cloned());
+        self.notes.extend(baseline.note());
         Ok(Reading { value: details.len() as f64, details, interval: None })
     }
+}
+
+/// A call graph knows each function's total, but not how far the totals of several overlap. For
+/// that there is only the weight of the `estimated` stacks.
+fn total_in_call_graph(
+    study: &Study,
+    measure: &Measure,
+    functions: &Column<FunctionId, bool>,
+    estimated: u64,
+) -> u64 {
+    let groups = study.functions();
+    let totals = GroupWeights::of_functions(measure, groups).total;
+    let mut matching = IndexSet::new();
+    for (id, frame) in study.profile().frames.iter() {
+        if functions[frame.function] {
+            matching.insert(groups.of_frame[id] as usize);
+        }
+    }
+    let largest = matching.iter().map(|&group| totals[group]).max().unwrap_or(0);
+    if matching.len() == 1 { largest } else { largest.max(estimated) }
+}
+
+/// A rule of the user's that matches nothing would pass for ever.
+fn refuse_idle_rule(study: &Study, activity: &ActivityShare) -> Result<()> {
+    let is_users = study.rules().of_user().iter().any(|rule| rule.activity == activity.name);
+    let is_vms =
+        study.vms().iter().any(|vm| vm.rules.iter().any(|it| it.activity == activity.name));
+    if is_users && !is_vms && activity.share == 0.0 {
+        return Err(Error::missing("its rule matches no sample").with_help(
+            "a function may have been renamed or inlined; `jitlens top --limit 0` lists them",
+        ));
+    }
+    Ok(())
 }
 
 /// Whether the VM does all of an activity on threads of its own, whose CPU time is known whatever

@@ -15,14 +15,18 @@ pub(super) fn compare(runs: &Runs<'_>, noise: &Noise) -> Result<Vec<ActivityChan
     for run in &runs.all {
         let own_names = run.study.classifier().activities();
         numbers.push(own_names.into_iter().map(|name| names.insert_full(name).0).collect());
+        names.extend(run.weights.unsampled.iter().map(|(name, _)| name.as_str()));
     }
     let key_of =
         |run: &Run<'_>, it: &Sample| numbers[run.index][run.study.classifier().of_sample(it)];
 
     let mut weights = vec![vec![0.0; names.len()]; runs.all.len()];
     for run in &runs.all {
-        for (sample, weight) in run.measure.samples() {
-            weights[run.index][key_of(run, sample)] += run.measure.amount(weight).as_f64();
+        for (sample, weight) in run.samples() {
+            weights[run.index][key_of(run, sample)] += weight;
+        }
+        for (name, time) in &run.weights.unsampled {
+            weights[run.index][names.insert_full(name).0] += time;
         }
     }
     let is_all_application = |weights: &Vec<f64>| weights[1..].iter().all(|&weight| weight == 0.0);
@@ -30,15 +34,17 @@ pub(super) fn compare(runs: &Runs<'_>, noise: &Noise) -> Result<Vec<ActivityChan
         return Ok(Vec::new());
     }
     let mut is_measured = vec![true; names.len()];
-    for run in &runs.all {
+    // The split of CPU time has every activity, whatever the samples can show.
+    for run in runs.all.iter().filter(|_| !runs.is_cpu_time) {
         for (&key, &shows) in numbers[run.index].iter().zip(&run.study.activities()?.is_measured) {
             is_measured[key] &= shows;
         }
     }
 
-    let lists: Vec<&[f64]> = weights.iter().map(Vec::as_slice).collect();
     let mut rows = Vec::new();
-    for (key, verdict) in noise.test(runs, &lists, key_of).into_iter().enumerate() {
+    for (key, verdict) in
+        noise.test(runs, &weights, 0, |run, it| Some(key_of(run, it))).into_iter().enumerate()
+    {
         if is_measured[key] && weights.iter().any(|of_run| of_run[key] > 0.0) {
             let change = verdict.change(runs, |run| weights[run.index][key]);
             rows.push(ActivityChange { name: names[key].to_owned(), change });

@@ -3,7 +3,11 @@
 use jitlens_model::{Amount, Metric};
 use serde::Serialize;
 
+use super::faults::Fault;
+use super::findings::FindingChanges;
 use super::jit_counts::CountChange;
+use super::time::Times;
+use super::work::Work;
 use crate::stacks::groups::Name;
 
 /// How two sets of runs differ. Weights are means over a side's runs.
@@ -12,21 +16,35 @@ use crate::stacks::groups::Name;
 pub struct Diff {
     /// The number of runs before and after.
     pub runs: [usize; 2],
-    /// What the weights measure. `None` if the inputs are JIT logs, with no stacks.
+    /// Whether weights themselves were compared, or shares. `None` if only the JIT's counts were.
+    pub work: Option<Work>,
+    /// How long the command took. `None` unless every run is a whole recording of one.
+    pub time: Option<Times>,
+    /// What the weights measure: for recordings the CPU time that was really used. `None` if the
+    /// inputs have no stacks.
     pub metric: Option<Metric>,
-    /// The totals. A slowdown that is spread over all functions shows only here.
+    /// The totals.
     pub total: Option<Change>,
-    /// The weight after, for unchanged work that weighed 1 before: the runs' relative length and
-    /// speed.
+    /// The weight after, for unchanged work that weighed 1 before: the relative length of windows,
+    /// or the machine's relative speed.
     pub scale: f64,
     /// The standard deviation between two runs that was allowed for, as a fraction of a weight.
     pub allowance: f64,
     /// Each function's own weight: significant changes first, then by the size of the effect.
     pub functions: Vec<FunctionChange>,
+    /// Whether those are the user's own functions, each with the library code that it calls.
+    pub by_own: bool,
+    /// The user's functions whose weight with all that they call changed significantly, where no
+    /// row of theirs in `functions` says so.
+    pub totals: Vec<FunctionChange>,
     /// The split on each side. Empty if no VM is recognised.
     pub activities: Vec<ActivityChange>,
     /// The JIT's counts. Empty if the inputs have no JIT events.
     pub jit: Vec<CountChange>,
+    /// The findings that are new, and those that are gone.
+    pub findings: FindingChanges,
+    /// The runs that failed, were cut or are far too short. With any, do not rely on the rest.
+    pub faults: Vec<Fault>,
     /// The limits of this answer.
     pub notes: Vec<String>,
 }
@@ -50,7 +68,7 @@ pub struct Change {
     pub significant: bool,
 }
 
-/// A function's own weight on both sides.
+/// A function's weight on both sides.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct FunctionChange {

@@ -1,26 +1,34 @@
-//! Tells a change in an inlined function from a change in how its machine code was labelled.
+//! Tells a change in a function from a change in how its machine code was labelled.
 //!
-//! A JIT's debug information is approximate, and differs from one compilation to the next. Samples
-//! so move between the functions that were inlined into one method, though that method costs what
-//! it did.
+//! What a JIT inlines differs from one run to the next, and its debug information is approximate.
+//! Samples so move between functions, though together they cost what they did.
 
 use std::collections::BTreeSet;
 
 use jitlens_model::{Column, StackId};
 
 use super::noise::{Noise, Verdict};
+use super::rows::Rows;
 use super::runs::{Run, Runs};
 
-/// The part of a function's change that the methods holding its code must show too.
+/// The part of a function's change that must be left, once what may have moved is taken off.
 const CONFIRMING_PART: f64 = 0.5;
+/// A neighbour's change counts if it is this many times its standard error.
+const NOTABLE_STRENGTH: f64 = 1.5;
 
-/// Withdraws each verdict that the enclosing methods do not bear out.
-pub(super) fn confirm(verdicts: &mut [Verdict], runs: &Runs<'_>, noise: &Noise) {
+/// Withdraws each verdict that the enclosing methods do not bear out, where frames say that they
+/// were inlined.
+pub(super) fn confirm_by_hosts(
+    verdicts: &mut [Verdict],
+    runs: &Runs<'_>,
+    rows: &Rows,
+    noise: &Noise,
+) {
     let has_inlining = |run: &Run<'_>| run.study.profile().frames.values().any(|it| it.inlined);
     if !runs.all.iter().any(has_inlining) {
         return;
     }
-    let leaves: Vec<_> = runs.all.iter().map(leaves).collect();
+    let leaves: Vec<_> = runs.all.iter().map(|run| leaves(run, rows)).collect();
     for (function, verdict) in (0..).zip(verdicts).filter(|(_, verdict)| verdict.is_significant) {
         let own = leaves.iter().flatten().filter(|leaf| leaf.function == function);
         let hosts: BTreeSet<u32> = own.map(|leaf| leaf.host).collect();
@@ -31,10 +39,56 @@ pub(super) fn confirm(verdicts: &mut [Verdict], runs: &Runs<'_>, noise: &Noise) 
     }
 }
 
+/// Whether a function's callers, and with `callees` those too, lost most of what it gained, or the
+/// reverse. Where frames do not show inlining, an inlined function's samples are its caller's.
+pub(super) fn has_only_moved(
+    function: usize,
+    effect: f64,
+    calls: &Calls,
+    callees: bool,
+    of_rows: &[Verdict],
+) -> bool {
+    let mut neighbours = BTreeSet::new();
+    for &(caller, callee) in &calls.0 {
+        if callee == function {
+            neighbours.insert(caller);
+        } else if caller == function && callees {
+            neighbours.insert(callee);
+        }
+    }
+    let mut left = effect;
+    for verdict in neighbours.into_iter().map(|neighbour| &of_rows[neighbour]) {
+        if verdict.effect * effect < 0.0 && verdict.strength >= NOTABLE_STRENGTH {
+            left += verdict.effect;
+        }
+    }
+    left / effect < CONFIRMING_PART
+}
+
+/// Which function calls which other, in any run. Frames that are not charged are passed over.
+pub(super) struct Calls(BTreeSet<(usize, usize)>);
+
+impl Calls {
+    pub(super) fn new(runs: &Runs<'_>, rows: &Rows) -> Self {
+        let mut calls = foldhash::HashSet::default();
+        for run in &runs.all {
+            for (id, stack) in run.measure.profile().stacks.iter() {
+                if rows.charged_part(run, id) == Some(id)
+                    && let Some(caller) = stack.parent.and_then(|it| rows.charged_part(run, it))
+                {
+                    calls.insert((run.function_of_stack(caller), run.function_of_stack(id)));
+                }
+            }
+        }
+        Self(calls.into_iter().filter(|(caller, callee)| caller != callee).collect())
+    }
+}
+
 /// A stack that has weight of its own.
 struct Leaf {
+    /// The function that is charged for it.
     function: u32,
-    /// The function whose machine code was running.
+    /// The function whose machine code that was a part of.
     host: u32,
     weight: f64,
 }
@@ -43,19 +97,19 @@ fn weight_in(hosts: &BTreeSet<u32>, leaves: &[Leaf]) -> f64 {
     leaves.iter().filter(|leaf| hosts.contains(&leaf.host)).map(|leaf| leaf.weight).sum()
 }
 
-fn leaves(run: &Run<'_>) -> Vec<Leaf> {
-    let (profile, own) = (run.measure.profile(), run.measure.self_by_stack());
+fn leaves(run: &Run<'_>, rows: &Rows) -> Vec<Leaf> {
+    let profile = run.measure.profile();
     let mut hosts = Column::<StackId, u32>::default();
     let mut leaves = Vec::new();
     for (id, stack) in profile.stacks.iter() {
-        let function = run.function_of[stack.frame];
-        let host = match stack.parent {
+        hosts.push(match stack.parent {
             Some(parent) if profile.frames[stack.frame].inlined => hosts[parent],
-            _ => function,
-        };
-        hosts.push(host);
-        if own[id] > 0 {
-            leaves.push(Leaf { function, host, weight: run.measure.amount(own[id]).as_f64() });
+            _ => run.function_of[stack.frame],
+        });
+        let weight = run.weights.by_stack[id];
+        if let Some(charged) = rows.charged_part(run, id).filter(|_| weight > 0.0) {
+            let function = run.function_of_stack(charged) as u32;
+            leaves.push(Leaf { function, host: hosts[charged], weight });
         }
     }
     leaves

@@ -59,11 +59,11 @@ pub(super) fn nodes(runs: &Runs<'_>) -> Vec<DiffNode> {
 }
 
 fn add_run(nodes: &mut Nodes, run: &Run<'_>, runs_on_side: usize) {
-    let mean = |weight: u64| run.measure.amount(weight).as_f64() / runs_on_side as f64;
-    let (own, totals) = (run.measure.self_by_stack(), run.measure.total_by_stack());
+    let mean = |weight: f64| weight / runs_on_side as f64;
+    let (own, totals) = (&run.weights.by_stack, run.total_by_stack());
     let mut node_of = Column::<StackId, Option<usize>>::default();
     for (id, stack) in run.measure.profile().stacks.iter() {
-        if totals[id] == 0 {
+        if totals[id] == 0.0 {
             node_of.push(None);
             continue;
         }

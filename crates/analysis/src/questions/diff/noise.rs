@@ -1,42 +1,40 @@
 //! Is a change larger than two runs of one program differ by?
 //!
-//! Runs of a JIT differ by far more than sampling explains, and one function's growth lowers every
-//! other share. So each run is first brought to a common scale, set by the functions that did not
-//! change, and the variance has a term for what varies between runs. `docs/compare.md` has the
-//! formulas and the measured rate of false alarms.
+//! Runs of a JIT differ by far more than sampling explains, so the variance has a term for what
+//! varies between runs, and one for the machine's own speed. `docs/compare.md` has the formulas and
+//! the measured rates of error.
 
 use jitlens_model::{Basis, Sample};
 
 use super::answer::Change;
+use super::estimate::Estimate;
+use super::machine::SMALLEST_SPREAD;
+use super::rows::Rows;
 use super::runs::{Run, Runs, Side};
-use crate::stats::{holm, normal_p_value, student_p_value};
-use crate::{Selection, Study};
+use super::spread::Spread;
+use super::work::{Footing, Work, steady_rows};
 
-/// The chance of any false alarm in one comparison, if the model of the noise holds.
+/// The chance of any false alarm in one table, if the model of the noise holds.
 const LEVEL: f64 = 0.01;
 /// A significant change moves at least this share of the total.
 const SMALLEST_CHANGE: f64 = 0.005;
-/// A function helps to set the scale with this many samples in each run, and is tested with this
-/// many in all.
-const SAMPLES_TO_SCALE: f64 = 30.0;
+/// A weight is tested with this many samples in all.
 const SAMPLES_TO_TEST: f64 = 20.0;
-/// What the spread of all functions together counts for in each one's variance, in degrees of
-/// freedom.
-const POOLED_DEGREES: f64 = 10.0;
+/// Two estimates that are this many standard errors apart are not of one change.
+const DISAGREEMENT: f64 = 2.5;
+/// Nested totals mostly repeat each other, so they count as at most this many tables.
+const MOST_NESTED_TABLES: f64 = 2.0;
 
 /// How much a function's weight is taken to differ between two runs, where there are too few to
 /// measure it.
 const DEFAULT_ALLOWANCE: f64 = 0.10;
-/// A few runs can agree by luck, and the scale hides what the steadiest functions vary by.
+/// A few runs can agree by luck.
 const SMALLEST_ALLOWANCE: f64 = 0.05;
 
 pub(super) struct Noise {
-    /// The noisiest of the runs'.
-    basis: Basis,
-    /// Each run's weight for the same work, relative to the mean of those before.
-    scales: Vec<f64>,
-    /// Whether enough steady functions set the scale. If not, it comes from the totals.
-    pub(super) is_scale_robust: bool,
+    pub(super) footing: Footing,
+    /// Whether every run's weights are counted, and so have no noise.
+    is_exact: bool,
     /// The standard deviation between two runs, as a fraction of a weight.
     pub(super) allowance: f64,
     /// Whether the allowance was measured on several runs.
@@ -47,15 +45,16 @@ pub(super) struct Noise {
 pub(super) struct Verdict {
     /// After less before, on the scale of the runs before.
     pub(super) effect: f64,
+    /// How many standard errors the change is.
+    pub(super) strength: f64,
     pub(super) is_significant: bool,
 }
 
 impl Verdict {
     /// The verdict on a weight that each run has, with that weight's means.
     pub(super) fn change<'a>(self, runs: &Runs<'a>, weight: impl Fn(&Run<'a>) -> f64) -> Change {
-        let (before, after) = (runs.mean(Side::Before, &weight), runs.mean(Side::After, &weight));
-        let total_before = runs.mean(Side::Before, Run::total);
-        let total_after = runs.mean(Side::After, Run::total);
+        let [before, after] = runs.means(weight);
+        let [total_before, total_after] = runs.means(Run::total);
         let share = |part: f64, total: f64| if total > 0.0 { part / total } else { 0.0 };
         Change {
             before: runs.amount(before),
@@ -69,218 +68,202 @@ impl Verdict {
 }
 
 impl Noise {
-    pub(super) fn new(runs: &Runs<'_>, allowance: Option<f64>) -> Self {
-        let has = |basis: &Basis| runs.all.iter().any(|run| run.measure.metric.basis == *basis);
-        let Some(basis) = [Basis::Sampled, Basis::Timed].into_iter().find(has) else {
-            return Self {
-                basis: Basis::Exact,
-                scales: vec![1.0; runs.all.len()],
-                is_scale_robust: true,
-                allowance: allowance.unwrap_or(0.0),
-                is_measured: false,
-            };
-        };
-        let steady = steady_functions(runs);
-        let (scales, is_scale_robust) =
-            unfocused_scales(runs).unwrap_or_else(|| scales(runs, &steady));
+    pub(super) fn new(
+        runs: &Runs<'_>,
+        rows: &Rows,
+        footing: Footing,
+        allowance: Option<f64>,
+    ) -> Self {
+        let is_exact = runs.all.iter().all(|run| run.measure.metric.basis == Basis::Exact);
+        let steady = steady_rows(runs, rows);
         // One side alone cannot show how much the other varies.
         let has_several = runs.side(Side::Before).len() > 1 && runs.side(Side::After).len() > 1;
-        let is_measured = has_several && !steady.is_empty();
+        let is_measured = has_several && !is_exact;
         let allowance = match allowance {
             Some(given) => given,
-            None if is_measured => measure_allowance(runs, &scales, &steady),
+            None if is_exact => 0.0,
+            None if is_measured && !steady.is_empty() => measure_allowance(runs, rows, &steady),
             None => DEFAULT_ALLOWANCE,
         };
-        Self { basis, scales, is_scale_robust, allowance, is_measured }
-    }
-
-    /// The weight after, for work that weighed 1 before.
-    pub(super) fn scale(&self, runs: &Runs<'_>) -> f64 {
-        let scale = |run: &Run<'_>| self.scales[run.index];
-        runs.mean(Side::After, scale) / runs.mean(Side::Before, scale)
+        Self { footing, is_exact, allowance, is_measured }
     }
 
     /// After less before, on the scale of the runs before, for a weight that each run has.
     pub(super) fn effect(&self, runs: &Runs<'_>, weight: impl Fn(&Run<'_>) -> f64) -> f64 {
-        Spread::of(runs, &self.scales, weight).effect
+        Spread::of(runs, &self.footing.scales, weight).effect
     }
 
-    /// Tests each key's weight, correcting for their number. `weights` has one list for each run.
+    /// Tests the keys that divide the total among them. `weights` has one list for each run, and
+    /// its first `functions` keys are parts of the program's own time.
     pub(super) fn test(
         &self,
         runs: &Runs<'_>,
-        weights: &[&[f64]],
-        key_of: impl Fn(&Run<'_>, &Sample) -> usize,
+        weights: &[Vec<f64>],
+        functions: usize,
+        key_of: impl Fn(&Run<'_>, &Sample) -> Option<usize>,
     ) -> Vec<Verdict> {
-        let spread = |key: usize| Spread::of(runs, &self.scales, |run| weights[run.index][key]);
-        let keys = 0..weights[0].len();
-        let tested: Vec<_> =
-            keys.clone().filter(|&it| self.is_testable(runs, weights, it)).collect();
+        let tested = self.testable(runs, weights);
+        // Where a window begins and ends is chance, which matters more if samples come in bursts.
+        let mut dispersions = vec![1.0; tested.len()];
+        if self.footing.work == Work::Windows || self.footing.is_inferred {
+            let place = |run: &Run<'_>, it: &Sample| tested.binary_search(&key_of(run, it)?).ok();
+            dispersions = mean_dispersions(runs, tested.len(), place);
+        }
+        self.judge(runs, weights, functions, &tested, &dispersions)
+    }
 
-        // How much more each key's share varies than with independent samples, over all runs.
-        let mut dispersions = vec![0.0; tested.len()];
-        for run in &runs.all {
-            let place = |sample: &Sample| tested.binary_search(&key_of(run, sample)).ok();
-            let of_run = match &run.sampling {
-                Some(sampling) => sampling.dispersion(&run.measure, tested.len(), place),
-                None => vec![1.0; tested.len()],
-            };
-            for (mean, dispersion) in dispersions.iter_mut().zip(of_run) {
-                *mean += dispersion / runs.all.len() as f64;
+    /// Tests functions of which one sample can count for many.
+    pub(super) fn test_nested(&self, runs: &Runs<'_>, weights: &[Vec<f64>]) -> Vec<Verdict> {
+        let tested = self.testable(runs, weights);
+        self.judge(runs, weights, weights[0].len(), &tested, &vec![1.0; tested.len()])
+    }
+
+    /// The totals as they are, with no scaling.
+    pub(super) fn test_total(&self, runs: &Runs<'_>) -> Verdict {
+        let spread = Spread::of(runs, &vec![1.0; runs.all.len()], |run| run.total());
+        let estimate = self.of_weight(runs, &spread, spread.sampling, 0.0);
+        let is_large = spread.effect.abs() >= SMALLEST_CHANGE * spread.level;
+        let is_significant = is_large && estimate.p_value(runs.degrees()) <= LEVEL;
+        Verdict { effect: spread.effect, strength: estimate.strength(), is_significant }
+    }
+
+    fn judge(
+        &self,
+        runs: &Runs<'_>,
+        weights: &[Vec<f64>],
+        functions: usize,
+        tested: &[usize],
+        dispersions: &[f64],
+    ) -> Vec<Verdict> {
+        let Footing { work, scales, drift, own_drift, .. } = &self.footing;
+        let spread_of = |key: usize| Spread::of(runs, scales, |run| weights[run.index][key]);
+        let total = Spread::of(runs, scales, |run| run.total()).level;
+        let all_tested: f64 = tested.iter().map(|&key| spread_of(key).level).sum();
+
+        let mut verdicts = Vec::new();
+        for key in 0..weights[0].len() {
+            verdicts.push(Verdict { effect: spread_of(key).effect, ..Verdict::default() });
+        }
+        for (&key, &dispersion) in tested.iter().zip(dispersions) {
+            let spread = spread_of(key);
+            let is_timed = *work == Work::Same && !self.is_exact;
+            let drift = if is_timed { drift + own_drift } else { 0.0 };
+            let mut estimate = self.of_weight(runs, &spread, dispersion * spread.sampling, drift);
+            if is_timed && key < functions {
+                let weight = |run: &Run<'_>| weights[run.index][key];
+                estimate = self.of_function(runs, weight, dispersion).unwrap_or(estimate);
             }
-        }
-        let mut p_values = Vec::new();
-        for (&key, dispersion) in tested.iter().zip(dispersions) {
-            p_values.push(self.p_value(runs, &spread(key), dispersion));
-        }
-
-        let mut verdicts: Vec<_> =
-            keys.map(|key| Verdict { effect: spread(key).effect, is_significant: false }).collect();
-        let smallest = SMALLEST_CHANGE * Spread::of(runs, &self.scales, |run| run.total()).level;
-        for (key, passes) in tested.into_iter().zip(holm(&p_values, LEVEL)) {
-            let effect = verdicts[key].effect;
-            verdicts[key].is_significant = passes && effect != 0.0 && effect.abs() >= smallest;
+            // The chance of a false alarm is shared out by weight, so that a thousand small
+            // functions do not hide the change in a large one.
+            let level = LEVEL * spread.level / all_tested.min(MOST_NESTED_TABLES * total);
+            verdicts[key].strength = estimate.strength();
+            verdicts[key].is_significant = spread.effect.abs() >= SMALLEST_CHANGE * total
+                && estimate.p_value(runs.degrees()) <= level;
         }
         verdicts
     }
 
-    /// The totals as they are, with no scaling. A slowdown that is spread over everything shows
-    /// only here.
-    pub(super) fn total_has_changed(&self, runs: &Runs<'_>) -> bool {
-        let spread = Spread::of(runs, &vec![1.0; runs.all.len()], |run| run.total());
-        self.p_value(runs, &spread, 1.0) <= LEVEL
-            && spread.effect.abs() >= SMALLEST_CHANGE * spread.level
-    }
-
-    /// Each test makes the others stricter, so a key with too few samples to pass gets none.
-    fn is_testable(&self, runs: &Runs<'_>, weights: &[&[f64]], key: usize) -> bool {
-        let weight = |run: &Run<'_>| weights[run.index][key];
-        let samples = runs.all.iter().map(|run| weight(run) / sample_weight(run));
-        self.basis == Basis::Exact
-            || samples.filter(|count| count.is_finite()).sum::<f64>() >= SAMPLES_TO_TEST
-            || runs.all.iter().any(|run| is_at_least(SAMPLES_TO_TEST, run, weight(run)))
-    }
-
-    fn p_value(&self, runs: &Runs<'_>, spread: &Spread, dispersion: f64) -> f64 {
-        if spread.effect == 0.0 {
-            return 1.0;
-        }
-        let mut variance =
-            dispersion * spread.sampling + (self.allowance * spread.level).powi(2) / 2.0;
-        if self.is_measured {
-            variance = variance.max(spread.between_runs);
-        }
-        let before = runs.side(Side::Before).len() as f64;
-        let after = runs.side(Side::After).len() as f64;
-        let z = spread.effect / (variance * (1.0 / before + 1.0 / after)).sqrt();
-        if self.is_measured {
-            student_p_value(z, before + after - 2.0 + POOLED_DEGREES)
-        } else {
-            normal_p_value(z)
-        }
-    }
-}
-
-/// The weight of one sample, or 0 if the metric has no sampling error.
-fn sample_weight(run: &Run<'_>) -> f64 {
-    run.sampling.as_ref().map_or(0.0, |sampling| run.total() / sampling.samples)
-}
-
-/// Whether a weight is at least `samples` samples. Without sampling, the smallest change stands in.
-fn is_at_least(samples: f64, run: &Run<'_>, weight: f64) -> bool {
-    let each = sample_weight(run);
-    let least = if each > 0.0 { samples * each } else { SMALLEST_CHANGE * run.total() };
-    weight > 0.0 && weight >= least
-}
-
-/// The functions that are well sampled in every run.
-fn steady_functions(runs: &Runs<'_>) -> Vec<usize> {
-    let mut functions: Vec<usize> = (0..runs.functions.len()).collect();
-    for run in &runs.all {
-        functions.retain(|&function| is_at_least(SAMPLES_TO_SCALE, run, run.own[function]));
-    }
-    functions
-}
-
-/// Each run's scale, and whether enough steady functions set them.
-fn scales(runs: &Runs<'_>, steady: &[usize]) -> (Vec<f64>, bool) {
-    let is_robust = steady.len() >= 3;
-    let mut scales = Vec::new();
-    for run in &runs.all {
-        let ratio = |&it: &usize| run.own[it] / runs.mean(Side::Before, |other| other.own[it]);
-        let scale = if is_robust {
-            median(steady.iter().map(ratio).collect())
-        } else {
-            run.total() / runs.mean(Side::Before, Run::total)
-        };
-        scales.push(if scale.is_normal() { scale } else { 1.0 });
-    }
-    (scales, is_robust)
-}
-
-/// The functions that the user focuses on are the last that should set the scale. So under
-/// `--focus` or `--ignore` it comes from the runs without them.
-fn unfocused_scales(runs: &Runs<'_>) -> Option<(Vec<f64>, bool)> {
-    let mut wider = Vec::new();
-    for run in &runs.all {
-        let selection = run.study.selection();
-        if !selection.has_patterns() {
+    /// If only one function changes, two things measure that change, with errors of their own: the
+    /// growth of the whole program, and the growth of the function against the rest. The first is
+    /// the better for a function that is most of the program, and the second for a small one.
+    ///
+    /// `None` if they show that something else changed, or the function's own weight did not.
+    fn of_function(
+        &self,
+        runs: &Runs<'_>,
+        weight: impl Fn(&Run<'_>) -> f64,
+        dispersion: f64,
+    ) -> Option<Estimate> {
+        let Footing { scales, drift, own_drift, .. } = &self.footing;
+        if runs.all.iter().any(|run| run.weights.program == 0.0) {
             return None;
         }
-        let selection = Selection { focus: Vec::new(), ignore: Vec::new(), ..selection.clone() };
-        wider.push(run.study.with_selection(selection).ok()?);
-    }
-    let wider: Vec<&Study> = wider.iter().collect();
-    let (before, after) = wider.split_at(runs.side(Side::Before).len());
-    let runs = Runs::new(before, after).ok()?;
-    Some(scales(&runs, &steady_functions(&runs)))
-}
+        let program = Spread::of(runs, scales, |run| run.weights.program);
+        let least = if runs.is_cpu_time && self.is_measured {
+            SMALLEST_SPREAD.powi(2)
+        } else {
+            self.allowance.powi(2) / 2.0
+        };
+        let by_program = self.estimate(runs, &program, least * program.level.powi(2), *drift);
 
-/// What the steady functions vary by between runs, beyond their sampling error.
-fn measure_allowance(runs: &Runs<'_>, scales: &[f64], steady: &[usize]) -> f64 {
-    let mut excess = 0.0;
-    for &function in steady {
-        let spread = Spread::of(runs, scales, |run| run.own[function]);
-        excess += (spread.between_runs - spread.sampling) / (spread.level * spread.level);
-    }
-    (2.0 * excess / steady.len() as f64).sqrt().max(SMALLEST_ALLOWANCE)
-}
-
-/// One key's scaled weights over the runs.
-struct Spread {
-    /// The mean after, less the mean before.
-    effect: f64,
-    /// Midway between the two means.
-    level: f64,
-    /// The variance that sampling alone gives one run.
-    sampling: f64,
-    /// The variance of one run about its side's mean.
-    between_runs: f64,
-}
-
-impl Spread {
-    fn of(runs: &Runs<'_>, scales: &[f64], weight: impl Fn(&Run<'_>) -> f64) -> Self {
-        let scaled = |run: &Run<'_>| weight(run) / scales[run.index];
-        let (before, after) = (runs.mean(Side::Before, scaled), runs.mean(Side::After, scaled));
-        let pooled = runs.all.iter().map(&weight).sum::<f64>() / scales.iter().sum::<f64>();
-        let (mut sampling, mut squares) = (0.0, 0.0);
-        for run in &runs.all {
-            let mean = if run.side == Side::Before { before } else { after };
-            sampling += pooled * sample_weight(run) / scales[run.index];
-            squares += (scaled(run) - mean).powi(2);
+        let lengths: Vec<f64> =
+            runs.all.iter().map(|run| run.weights.program / program.level).collect();
+        let part = Spread::of(runs, &lengths, &weight);
+        let rest = 1.0 - part.level / program.level;
+        let mut estimate = by_program;
+        if rest > 1e-6 {
+            // The samples of a run are as many as its length gives. Chance only divides them.
+            let sampling = dispersion * part.sampling * rest;
+            let modelled = sampling + (self.allowance * part.level * rest).powi(2) / 2.0;
+            let by_share =
+                self.estimate(runs, &part, modelled, own_drift * rest * rest).times(1.0 / rest);
+            if by_program.plus(by_share.times(-1.0)).strength() > DISAGREEMENT {
+                return None;
+            }
+            estimate = by_program.blend(by_share);
         }
-        let count = runs.all.len() as f64;
-        Self {
-            effect: after - before,
-            level: (before + after) / 2.0,
-            sampling: sampling / count,
-            between_runs: squares / (count - 2.0).max(1.0),
+        (self.effect(runs, weight) / estimate.effect >= 0.5).then_some(estimate)
+    }
+
+    /// The change in a weight by itself. `sampling` is the variance that sampling gives one run.
+    fn of_weight(&self, runs: &Runs<'_>, spread: &Spread, sampling: f64, drift: f64) -> Estimate {
+        self.estimate(runs, spread, sampling + (self.allowance * spread.level).powi(2) / 2.0, drift)
+    }
+
+    /// One run's variance is `modelled`, or what the runs show if that is more. `drift` is the
+    /// variance of the sides' speeds, as a fraction.
+    fn estimate(&self, runs: &Runs<'_>, spread: &Spread, modelled: f64, drift: f64) -> Estimate {
+        let excess = if self.is_measured { (spread.between_runs - modelled).max(0.0) } else { 0.0 };
+        Estimate {
+            effect: spread.effect,
+            variance: runs.variance_of_difference(modelled + excess) + drift * spread.level.powi(2),
+            uncertain: runs.variance_of_difference(excess),
         }
     }
+
+    /// The keys with enough samples to pass a test, in order.
+    fn testable(&self, runs: &Runs<'_>, weights: &[Vec<f64>]) -> Vec<usize> {
+        let mut keys: Vec<usize> = (0..weights[0].len()).collect();
+        keys.retain(|&key| {
+            let weight = |run: &Run<'_>| weights[run.index][key];
+            let samples = runs.all.iter().map(|run| weight(run) / run.sample_weight());
+            self.is_exact
+                || samples.filter(|count| count.is_finite()).sum::<f64>() >= SAMPLES_TO_TEST
+                || runs.all.iter().any(|run| run.has_samples(SAMPLES_TO_TEST, weight(run)))
+        });
+        keys
+    }
 }
 
-/// Of ratios, so the middle two are averaged geometrically.
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    (values[(values.len() - 1) / 2] * values[values.len() / 2]).sqrt()
+/// How much more each key's share varies than with independent samples, over all runs.
+fn mean_dispersions(
+    runs: &Runs<'_>,
+    keys: usize,
+    key_of: impl Fn(&Run<'_>, &Sample) -> Option<usize>,
+) -> Vec<f64> {
+    let mut dispersions = vec![0.0; keys];
+    for run in &runs.all {
+        let of_run = match &run.sampling {
+            Some(sampling) => sampling.dispersion(&run.measure, keys, |it| key_of(run, it)),
+            None => vec![1.0; keys],
+        };
+        for (mean, dispersion) in dispersions.iter_mut().zip(of_run) {
+            *mean += dispersion / runs.all.len() as f64;
+        }
+    }
+    dispersions
+}
+
+/// What the steady functions' shares vary by between the runs of a side, beyond their sampling
+/// error. The larger count for more.
+fn measure_allowance(runs: &Runs<'_>, rows: &Rows, steady: &[usize]) -> f64 {
+    let scales: Vec<f64> =
+        runs.all.iter().map(|run| run.total() / runs.mean(run.side, Run::total)).collect();
+    let (mut excess, mut weight) = (0.0, 0.0);
+    for &row in steady {
+        let spread = Spread::of(runs, &scales, |run| rows.weight(run, row));
+        excess += spread.level * spread.relative(spread.between_runs - spread.sampling);
+        weight += spread.level;
+    }
+    (2.0 * excess / weight).sqrt().max(SMALLEST_ALLOWANCE)
 }

@@ -3,12 +3,14 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use jitlens_link::match_functions;
-use jitlens_model::{Amount, Column, Error, FrameId, FunctionKind, Metric, Result, StackId, Unit};
+use jitlens_model::{
+    Amount, Basis, Column, Error, FrameId, FunctionKind, Metric, Result, Sample, StackId, Unit,
+};
 use jitlens_vm::key::FunctionKey;
 use jitlens_vm::labels::UNKNOWN;
 
+use super::weights::Weights;
 use crate::Study;
-use crate::stacks::group_weights::GroupWeights;
 use crate::stacks::groups::Name;
 use crate::stacks::measure::{Measure, common_metrics};
 use crate::stats::Sampling;
@@ -28,11 +30,11 @@ pub(super) struct Run<'a> {
     pub(super) measure: Measure,
     pub(super) sampling: Option<Sampling>,
     pub(super) function_of: Column<FrameId, u32>,
-    /// Each function's own weight, in the metric's unit.
-    pub(super) own: Vec<f64>,
+    pub(super) weights: Weights,
 }
 
 /// One function of the comparison.
+#[derive(Clone)]
 pub(super) struct Matched {
     pub(super) name: Name,
     /// The most functions of any one run that it stands for.
@@ -43,12 +45,46 @@ pub(super) struct Runs<'a> {
     /// Those before, then those after.
     pub(super) all: Vec<Run<'a>>,
     pub(super) functions: Vec<Matched>,
+    /// What the weights measure.
+    pub(super) metric: Metric,
+    /// Whether that is the CPU time that was really used.
+    pub(super) is_cpu_time: bool,
     pub(super) notes: Vec<String>,
 }
 
 impl Run<'_> {
     pub(super) fn total(&self) -> f64 {
-        self.measure.amount(self.measure.total).as_f64()
+        self.weights.total
+    }
+
+    /// Each sample, with its weight in the comparison's metric.
+    pub(super) fn samples(&self) -> impl Iterator<Item = (&Sample, f64)> {
+        let weigh = |(sample, raw)| (sample, self.weights.of_sample(self.study, sample, raw));
+        self.measure.samples().map(weigh)
+    }
+
+    /// The weight of one sample, or 0 if the metric has no sampling error.
+    pub(super) fn sample_weight(&self) -> f64 {
+        let Some(sampling) = &self.sampling else { return 0.0 };
+        self.weights.unit * self.measure.total as f64 / sampling.samples
+    }
+
+    /// Whether a weight is at least this many samples. Without sampling, a small share stands in.
+    pub(super) fn has_samples(&self, samples: f64, weight: f64) -> bool {
+        let each = self.sample_weight();
+        let least = if each > 0.0 { samples * each } else { 0.005 * self.total() };
+        weight > 0.0 && weight >= least
+    }
+
+    /// The weight at or under each stack.
+    pub(super) fn total_by_stack(&self) -> Column<StackId, f64> {
+        let mut totals = self.weights.by_stack.clone();
+        for (id, stack) in self.measure.profile().stacks.iter().rev() {
+            if let Some(parent) = stack.parent {
+                totals[parent] += totals[id];
+            }
+        }
+        totals
     }
 
     pub(super) fn function_of_stack(&self, stack: StackId) -> usize {
@@ -58,9 +94,20 @@ impl Run<'_> {
 
 impl<'a> Runs<'a> {
     pub(super) fn new(before: &[&'a Study], after: &[&'a Study]) -> Result<Self> {
-        let (measures, note) = measures(&[before, after].concat())?;
+        let studies = [before, after].concat();
+        let (measures, note) = measures(&studies)?;
+        let cpu_times = note.is_none().then(|| cpu_times(&studies, &measures)).flatten();
+        let is_cpu_time = cpu_times.is_some();
+        let weights =
+            cpu_times.unwrap_or_else(|| measures.iter().map(Weights::as_measured).collect());
+        let metric = if is_cpu_time {
+            Metric::new("CPU time", Unit::Nanoseconds, Basis::Sampled)
+        } else {
+            measures[measures.len() - 1].metric.clone()
+        };
         let (left, right) = (Keys::of(before), Keys::of(after));
-        let mut runs = Self { all: Vec::new(), functions: Vec::new(), notes: Vec::from_iter(note) };
+        let notes = Vec::from_iter(note);
+        let mut runs = Self { all: Vec::new(), functions: Vec::new(), metric, is_cpu_time, notes };
 
         let mut function_of_left = vec![0; left.keys.len()];
         let mut function_of_right = vec![0; right.keys.len()];
@@ -78,7 +125,7 @@ impl<'a> Runs<'a> {
             runs.functions.push(Matched { name, members: 0 });
         }
 
-        let mut measures = measures.into_iter();
+        let mut measures = measures.into_iter().zip(weights);
         let sides = [
             (Side::Before, before, left, function_of_left),
             (Side::After, after, right, function_of_right),
@@ -87,19 +134,24 @@ impl<'a> Runs<'a> {
             for (&study, key_of_group) in studies.iter().zip(keys.of_groups) {
                 let functions: Vec<_> =
                     key_of_group.iter().map(|&it| function_of_key[it]).collect();
-                runs.add(side, study, measures.next().expect("each run has one"), &functions);
+                let (measure, weights) = measures.next().expect("each run has one");
+                runs.add(side, study, measure, weights, &functions);
             }
         }
         Ok(runs)
     }
 
-    fn add(&mut self, side: Side, study: &'a Study, measure: Measure, function_of_group: &[u32]) {
+    fn add(
+        &mut self,
+        side: Side,
+        study: &'a Study,
+        measure: Measure,
+        weights: Weights,
+        function_of_group: &[u32],
+    ) {
         let (profile, groups) = (study.profile(), study.functions());
-        let mut own = vec![0.0; self.functions.len()];
         let mut members = vec![0; self.functions.len()];
-        for (&function, weight) in function_of_group.iter().zip(GroupWeights::own(&measure, groups))
-        {
-            own[function as usize] += measure.amount(weight).as_f64();
+        for &function in function_of_group {
             members[function as usize] += 1;
         }
         for (function, members) in self.functions.iter_mut().zip(members) {
@@ -116,7 +168,7 @@ impl<'a> Runs<'a> {
             }
         }
         let (index, sampling) = (self.all.len(), Sampling::of(&measure));
-        self.all.push(Run { index, side, study, measure, sampling, function_of, own });
+        self.all.push(Run { index, side, study, measure, sampling, function_of, weights });
     }
 
     pub(super) fn side(&self, side: Side) -> &[Run<'a>] {
@@ -127,25 +179,45 @@ impl<'a> Runs<'a> {
         }
     }
 
-    pub(super) fn metric(&self) -> &Metric {
-        &self.all[self.all.len() - 1].measure.metric
-    }
-
     /// The mean over the runs of one side.
     pub(super) fn mean(&self, side: Side, value: impl Fn(&Run<'a>) -> f64) -> f64 {
         let runs = self.side(side);
         runs.iter().map(value).sum::<f64>() / runs.len() as f64
     }
 
+    /// The means before and after.
+    pub(super) fn means(&self, value: impl Fn(&Run<'a>) -> f64) -> [f64; 2] {
+        [self.mean(Side::Before, &value), self.mean(Side::After, &value)]
+    }
+
+    /// The degrees of freedom of a spread about each side's mean.
+    pub(super) fn degrees(&self) -> f64 {
+        self.all.len() as f64 - 2.0
+    }
+
+    /// The variance of the mean after less the mean before, given that of one run.
+    pub(super) fn variance_of_difference(&self, of_one_run: f64) -> f64 {
+        let (before, after) = (self.side(Side::Before).len(), self.side(Side::After).len());
+        of_one_run / before as f64 + of_one_run / after as f64
+    }
+
     /// A mean as an amount, with a decimal place more than the weights have if there are several
     /// runs a side, and as many fewer as it takes to fit.
     pub(super) fn amount(&self, value: f64) -> Amount {
+        if self.is_cpu_time {
+            return Amount::new(value.round() as u64, 0);
+        }
         let most = self.all.iter().map(|run| run.measure.decimals()).max().unwrap_or(0);
         let most = most + u8::from(self.all.len() > 2);
         let scaled = |decimals: u8| (value * 10f64.powi(decimals.into())).round();
         let decimals = (0..=most).rfind(|&it| scaled(it) < u64::MAX as f64).unwrap_or(0);
         Amount::new(scaled(decimals) as u64, decimals)
     }
+}
+
+/// `None` unless it is known for every run.
+fn cpu_times(studies: &[&Study], measures: &[Measure]) -> Option<Vec<Weights>> {
+    studies.iter().zip(measures).map(|(study, it)| Weights::as_cpu_time(study, it)).collect()
 }
 
 /// One side's distinct functions.

@@ -8,6 +8,9 @@ use crate::words::percent;
 /// A smaller share is not worth a note.
 const NOTABLE: f64 = 0.05;
 
+/// The reason of the parts that samples show.
+pub(super) const SAMPLED: &str = "the samples, scaled to their threads' CPU time";
+
 /// Where a stretch of CPU time went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Use {
@@ -45,6 +48,18 @@ impl CpuSplit {
     /// What the program would have used without a recorder.
     pub(crate) fn without_recorder(&self) -> u64 {
         self.total() - self.get(Use::Recorder)
+    }
+
+    /// The time that the samples stand for.
+    pub(crate) fn sampled(&self) -> u64 {
+        let parts = self.parts.iter().filter(|((_, reason), _)| reason == SAMPLED);
+        parts.fold(0, |sum, (_, &time)| sum.saturating_add(time))
+    }
+
+    /// The parts that have no stack. A use may have several.
+    pub(crate) fn unsampled(&self) -> impl Iterator<Item = (Use, u64)> {
+        let parts = self.parts.iter().filter(|((_, reason), _)| reason != SAMPLED);
+        parts.map(|(&(used_for, _), &time)| (used_for, time))
     }
 
     /// Says how much of the CPU time is in no sample, if that is much.

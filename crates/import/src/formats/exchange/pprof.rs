@@ -16,8 +16,8 @@ mod tables;
 mod wire;
 
 use foldhash::HashMap;
-use jitlens_model::pprof::{Label, Sample};
-use jitlens_model::{Basis, Builder, LossKind, Metric, Result, ThreadId, TimeUnit, Unit};
+use jitlens_model::pprof::{Label, STATE_LABEL, Sample};
+use jitlens_model::{Activity, Basis, Builder, LossKind, Metric, Result, ThreadId, TimeUnit, Unit};
 
 use crate::scan::weights::{lose_negative, overflow};
 use crate::{Confidence, Importer, Input};
@@ -89,7 +89,9 @@ impl Importer for Pprof {
             }
             let stack = stacks.of(&sample.location_id, out)?;
             let thread = thread(&sample.label, &tables, out);
-            out.sample(table, sample_of(stack, thread, out), &weights);
+            let mut row = sample_of(stack, thread, out);
+            row.activity = stated_activity(&sample.label, &tables).or(row.activity);
+            out.sample(table, row, &weights);
         }
         Ok(())
     }
@@ -125,6 +127,11 @@ fn unit_named(word: &str) -> (Unit, u64) {
         "megabytes" | "mb" => (Unit::Bytes, 1 << 20),
         _ => (Unit::Count, 1),
     }
+}
+
+fn stated_activity(labels: &[Label], tables: &Tables<'_>) -> Option<Activity> {
+    let label = labels.iter().find(|label| tables.bytes(label.key) == STATE_LABEL.as_bytes())?;
+    Activity::ALL.into_iter().find(|it| it.name().as_bytes() == tables.bytes(label.text))
 }
 
 /// The thread that a sample's labels name. A label holds text or a number, under either kind of

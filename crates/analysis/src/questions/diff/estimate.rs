@@ -1,0 +1,46 @@
+//! A change, and how far it may be off.
+
+use crate::stats::student_p_value;
+
+#[derive(Clone, Copy)]
+pub(super) struct Estimate {
+    pub(super) effect: f64,
+    pub(super) variance: f64,
+    /// The part of the variance that rests on the spread of a few runs, and so may itself be off.
+    pub(super) uncertain: f64,
+}
+
+impl Estimate {
+    /// How many standard errors the change is.
+    pub(super) fn strength(self) -> f64 {
+        if self.effect == 0.0 { 0.0 } else { self.effect.abs() / self.variance.sqrt() }
+    }
+
+    /// The chance of so strong a change if there is none. `degrees` are those of the runs' spread.
+    pub(super) fn p_value(self, degrees: f64) -> f64 {
+        // Satterthwaite's approximation.
+        let degrees = degrees * (self.variance / self.uncertain).powi(2);
+        student_p_value(self.strength(), if self.uncertain > 0.0 { degrees } else { f64::INFINITY })
+    }
+
+    pub(super) fn times(self, factor: f64) -> Self {
+        let (variance, uncertain) =
+            (self.variance * factor * factor, self.uncertain * factor * factor);
+        Self { effect: self.effect * factor, variance, uncertain }
+    }
+
+    /// The sum of two independent estimates.
+    pub(super) fn plus(self, other: Self) -> Self {
+        Self {
+            effect: self.effect + other.effect,
+            variance: self.variance + other.variance,
+            uncertain: self.uncertain.hypot(other.uncertain),
+        }
+    }
+
+    /// The best blend of two independent estimates of one change.
+    pub(super) fn blend(self, other: Self) -> Self {
+        let part = other.variance / (self.variance + other.variance);
+        self.times(part).plus(other.times(1.0 - part))
+    }
+}

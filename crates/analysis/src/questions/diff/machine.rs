@@ -1,0 +1,154 @@
+//! Allows for the machine's own speed, which differs from run to run.
+//!
+//! A recording says how long a fixed probe took on the program's cores. How closely a program
+//! follows the probe is its *sensitivity*: near 0 for one long chain of arithmetic, and near 1 for
+//! code that fills the core. It is fitted within the sides, where the work is the same.
+
+use jitlens_model::Nanos;
+use jitlens_model::manifest::Thread;
+
+use crate::Study;
+use crate::study::processes::ranked;
+
+/// The standard deviation of the sides' speeds, if one was recorded after the other: beyond what
+/// probes show, and where there are none.
+const DRIFT_BEYOND_PROBES: f64 = 0.01;
+pub(super) const UNKNOWN_DRIFT: f64 = 0.05;
+/// What a sensitivity is taken to be, and its standard deviation, before the runs are seen.
+const USUAL_SENSITIVITY: f64 = 0.75;
+pub(super) const SENSITIVITY_SPREAD: f64 = 0.3;
+/// What one run's time is taken to vary by, where a side has only one, and at least.
+const DEFAULT_SPREAD: f64 = 0.05;
+pub(super) const SMALLEST_SPREAD: f64 = 0.02;
+
+/// The machine as it was for the runs before and after, in that order.
+pub(super) struct Machine {
+    runs_before: usize,
+    /// The variance of the difference in the sides' speeds that nothing measures.
+    drift: f64,
+    /// The logarithm of each run's probe, or all 0: for its busiest thread, and for all its threads.
+    pub(super) of_busiest: Vec<f64>,
+    pub(super) of_all: Vec<f64>,
+}
+
+/// A time of each run, held against the probes.
+pub(super) struct Fit {
+    /// How long the same work took in each run, relative to the runs before.
+    pub(super) scales: Vec<f64>,
+    /// After over before, for a machine of one speed.
+    pub(super) ratio: f64,
+    /// Of the ratio's logarithm, and its degrees of freedom.
+    pub(super) variance: f64,
+    pub(super) degrees: f64,
+    /// The part of that variance which is the machine's.
+    pub(super) drift: f64,
+    /// The logarithm of the probes after over those before.
+    pub(super) gap: f64,
+}
+
+impl Machine {
+    pub(super) fn new(before: &[&Study], after: &[&Study]) -> Self {
+        let runs = [before, after].concat();
+        let build = |run: &Study| run.whole().manifests.first()?.recorder_build.clone();
+        let is_one_build = runs.iter().all(|run| build(run) == build(runs[0]));
+        let probes: Option<Vec<_>> =
+            runs.iter().map(|run| probes_of(run).filter(|_| is_one_build)).collect();
+        let drift = if probes.is_some() { DRIFT_BEYOND_PROBES } else { UNKNOWN_DRIFT };
+        let (of_busiest, of_all) =
+            probes.unwrap_or(vec![(0.0, 0.0); runs.len()]).into_iter().unzip();
+        // Where the sides took turns, the drift is in the spread of each side's runs.
+        let drift = if took_turns(before, after) { 0.0 } else { drift * drift };
+        Self { runs_before: before.len(), drift, of_busiest, of_all }
+    }
+
+    /// A linear regression of the times' logarithms on `probes`, with a mean for each side.
+    pub(super) fn fit(&self, times: &[f64], probes: &[f64]) -> Fit {
+        let (change, times) = self.within_sides(&Vec::from_iter(times.iter().map(|it| it.ln())));
+        let (gap, offsets) = self.within_sides(probes);
+        let counts = [self.runs_before, times.len() - self.runs_before];
+        // One side alone cannot show how much the other varies.
+        let least = if counts[0].min(counts[1]) > 1 { SMALLEST_SPREAD } else { DEFAULT_SPREAD };
+        let squares: f64 = offsets.iter().map(|offset| offset * offset).sum();
+        let products: f64 = offsets.iter().zip(&times).map(|(offset, time)| offset * time).sum();
+
+        // The sensitivity and the noise that is left depend on each other, and settle quickly.
+        let (mut noise, mut sensitivity, mut uncertainty) = (least * least, 0.0, 0.0);
+        let mut degrees = 1.0;
+        for _ in 0..5 {
+            let prior = SENSITIVITY_SPREAD.powi(-2);
+            uncertainty = 1.0 / (squares / noise + prior);
+            sensitivity = ((products / noise + USUAL_SENSITIVITY * prior) * uncertainty).max(0.0);
+            let left = offsets
+                .iter()
+                .zip(&times)
+                .map(|(offset, time)| (time - sensitivity * offset).powi(2));
+            degrees = (times.len() as f64 - 2.0 - uncertainty * squares / noise).max(1.0);
+            noise = (left.sum::<f64>() / degrees).max(least * least);
+        }
+
+        let of_means = 1.0 / counts[0] as f64 + 1.0 / counts[1] as f64;
+        let drift = self.drift + gap * gap * uncertainty;
+        let variance = noise * of_means + drift;
+        // Only what exceeds the least rests on the few runs, and is uncertain (Satterthwaite).
+        let uncertain = (noise - least * least) * of_means / variance;
+        let usual = mean(&probes[..self.runs_before]);
+        Fit {
+            scales: probes.iter().map(|probe| (sensitivity * (probe - usual)).exp()).collect(),
+            ratio: (change - sensitivity * gap).exp(),
+            variance,
+            degrees: degrees / (uncertain * uncertain),
+            drift,
+            gap,
+        }
+    }
+
+    /// The mean after less the mean before, and each value less the mean of its side.
+    fn within_sides(&self, values: &[f64]) -> (f64, Vec<f64>) {
+        let (before, after) = values.split_at(self.runs_before);
+        let mut offsets = Vec::new();
+        for side in [before, after] {
+            offsets.extend(side.iter().map(|value| value - mean(side)));
+        }
+        (mean(after) - mean(before), offsets)
+    }
+}
+
+/// The thread that worked most for the program, in the process that the run is about.
+pub(super) fn busiest_thread(run: &Study) -> Option<&Thread> {
+    let threads = ranked(run.profile()).into_iter().take(1).flat_map(|process| &process.threads);
+    threads.max_by_key(|thread| thread.cpu_ns.saturating_sub(thread.recorder_cpu_ns))
+}
+
+/// The logarithms of the probe for the busiest thread, and for all by their CPU time.
+fn probes_of(run: &Study) -> Option<(f64, f64)> {
+    let probe = |thread: &Thread| thread.probe_ns.filter(|&it| it > 0).map(|it| (it as f64).ln());
+    let (mut sum, mut cpu) = (0.0, 0.0);
+    for thread in run.whole().recorded_processes().flat_map(|process| &process.threads) {
+        if let Some(probe) = probe(thread) {
+            let used = thread.cpu_ns.saturating_sub(thread.recorder_cpu_ns).max(1) as f64;
+            sum += probe * used;
+            cpu += used;
+        }
+    }
+    Some((probe(busiest_thread(run)?)?, sum / cpu))
+}
+
+fn took_turns(before: &[&Study], after: &[&Study]) -> bool {
+    match (period(before), period(after)) {
+        (Some(before), Some(after)) => before.0 < after.1 && after.0 < before.1,
+        _ => false,
+    }
+}
+
+/// When the first and the last of the runs began.
+fn period(runs: &[&Study]) -> Option<(Nanos, Nanos)> {
+    let mut starts = Vec::new();
+    for run in runs {
+        starts.push(run.whole().manifests.first()?.started_epoch_ns?);
+    }
+    Some((*starts.iter().min()?, *starts.iter().max()?))
+}
+
+pub(super) fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}

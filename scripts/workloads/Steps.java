@@ -1,0 +1,129 @@
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.math.BigInteger;
+import java.sql.DriverManager;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.jsoup.Jsoup;
+import org.mozilla.javascript.Context;
+
+/**
+ * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|run].
+ *
+ * <p>A job is a few steps, done once a round. {@code step} gives the first of them 25% more work, and {@code run} repeats
+ * it until the run is 10% longer. With 0 rounds it prints how many fill 2.5 s.
+ */
+public class Steps {
+    interface Step {
+        long run(int round) throws Exception;
+    }
+
+    record Line(String name, int count) {}
+
+    static long scramble(long seed, int steps) {
+        for (int step = 0; step < steps; step++) seed = (seed * 31 + step) % 1000003;
+        return seed;
+    }
+
+    static List<Step> loop() {
+        return List.of(round -> scramble(round, 400000), round -> ("" + round).repeat(500).split("1").length);
+    }
+
+    static List<Step> invoices() {
+        List<Line> lines = new ArrayList<>();
+        StringBuilder text = new StringBuilder();
+        Map<String, Integer> stock = new HashMap<>();
+        Step price = round -> {
+            long total = 0;
+            for (Line line : lines) total += scramble(line.count, 25);
+            return total;
+        };
+        Step write = round -> {
+            text.setLength(0);
+            for (int line = 0; line < 2000; line++) text.append("item" + (round + line * 17) % 977 + ":" + line % 90 + ",");
+            return text.length();
+        };
+        Step parse = round -> {
+            lines.clear();
+            for (String line : text.toString().split(",")) lines.add(new Line(line.split(":")[0], Integer.parseInt(line.split(":")[1])));
+            return lines.size();
+        };
+        Step store = round -> {
+            lines.sort(Comparator.comparingInt(Line::count));
+            for (Line line : lines) stock.merge(line.name, line.count, Integer::sum);
+            return stock.size();
+        };
+        return List.of(price, write, parse, store);
+    }
+
+    static List<Step> library() {
+        String text = "ann@example.org wrote on 2024-05-17, and then nothing for a while. ".repeat(100);
+        Pattern pattern = Pattern.compile("(\\w+)@([\\w.]+)|\\d{4}-\\d\\d");
+        Step index = round -> {
+            Map<String, Integer> sorted = new TreeMap<>();
+            for (int key = 0; key < 500; key++) sorted.put(String.format("%x", key * 7919), key);
+            return sorted.size();
+        };
+        Step power = round -> BigInteger.valueOf(round | 1 << 20).pow(500).toString().length();
+        return List.of(round -> pattern.matcher(text).results().count(), index, power);
+    }
+
+    static List<Step> h2() throws Exception {
+        var sql = DriverManager.getConnection("jdbc:h2:mem:").createStatement();
+        sql.execute("create table sale (id int primary key, shop int, item varchar)");
+        sql.execute("insert into sale select x, mod(x, 50), 'item ' || mod(x, 700) from system_range(1, 3000)");
+        Step query = round -> sql.execute("select shop, count(distinct item) from sale where id <> " + round + " group by shop") ? 1 : 0;
+        Step update = round -> sql.executeUpdate("update sale set item = 'item ' || " + round + " where mod(id, 20) = " + round % 20);
+        return List.of(query, update);
+    }
+
+    static List<Step> jackson() throws Exception {
+        ObjectMapper mapper = new ObjectMapper();
+        List<Object> rows = new ArrayList<>();
+        for (int id = 0; id < 1000; id++) rows.add(Map.of("id", id, "name", "row " + id, "sizes", List.of(id / 7.0, id % 5)));
+        String text = mapper.writeValueAsString(rows);
+        return List.of(round -> mapper.writeValueAsString(rows).length(), round -> mapper.readTree(text).size());
+    }
+
+    static List<Step> jsoup() {
+        String html = "<div class=item><h2>Tea &amp; cake</h2><p>It is <a href='/a?b=1'>here</a>.<ul><li>one<li>two</ul></div>".repeat(150);
+        var page = Jsoup.parse(html);
+        Step select = round -> page.select("div.item p > a[href*=b], li:nth-child(2)").size();
+        return List.of(round -> page.outerHtml().length(), round -> Jsoup.parse(html).childNodeSize(), select);
+    }
+
+    static List<Step> rhino() {
+        Context context = Context.enter();
+        context.setOptimizationLevel(-1);
+        var scope = context.initStandardObjects();
+        String source = "var all = []; for (var i = 0; i < 500; i++) all.push({ key: 'k' + i * 37 % 101 }); all.length;";
+        var script = context.compileString(source, "a.js", 1, null);
+        Step compile = round -> context.compileString(source.repeat(40), "b.js", 1, null).hashCode();
+        return List.of(compile, round -> script.exec(context, scope).hashCode());
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        long began = System.nanoTime();
+        @SuppressWarnings("unchecked")
+        List<Step> steps = (List<Step>) Steps.class.getDeclaredMethod(arguments[0]).invoke(null);
+        int rounds = Integer.parseInt(arguments[1]);
+        String slowdown = arguments.length > 2 ? arguments[2] : "";
+        long sink = 0;
+        long extra = 0;
+        int round = 0;
+        for (; rounds == 0 ? System.nanoTime() - began < 2.5e9 : round < rounds; round++) {
+            for (Step step : steps) sink += step.run(round);
+            if (slowdown.equals("step") && round % 4 == 0) sink += steps.get(0).run(round);
+            while (slowdown.equals("run") && extra < (System.nanoTime() - began - extra) / 10) {
+                long start = System.nanoTime();
+                sink += steps.get(0).run(round);
+                extra += System.nanoTime() - start;
+            }
+        }
+        System.out.println(round + " " + sink);
+    }
+}

@@ -1,0 +1,106 @@
+// The Node programs of scripts/false-alarms: node steps.mjs JOB ROUNDS [step|run].
+//
+// A job is a few steps, done once a round. `step` gives the first of them 25% more work, and `run` repeats it until the
+// run is 10% longer. With 0 rounds it prints how many fill 2.5 s. Packages come from the current folder.
+
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+
+const require = createRequire(`${process.cwd()}/`);
+let sink = 0;
+
+/** @typedef {((round: number) => void)[]} Steps */
+
+/** @param {string} path @returns {string} */
+function packageFile(path) {
+  return readFileSync(`node_modules/${path}`, "utf8");
+}
+
+/** @param {number} seed @param {number} steps @returns {number} */
+function scramble(seed, steps) {
+  let value = seed;
+  for (let step = 0; step < steps; step++) value = (value * 31 + step) % 1000003;
+  return value;
+}
+
+/** @type {Record<string, () => Steps>} */
+const JOBS = {
+  loop() {
+    const hot = (/** @type {number} */ round) => void (sink += scramble(round, 400000));
+    const log = (/** @type {number} */ round) => void (sink += `${round}`.repeat(500).split("1").length);
+    return [hot, log];
+  },
+  invoices() {
+    let text = "";
+    let lines = [{ name: "", count: 0 }];
+    function price() {
+      for (const line of lines) sink += scramble(line.count, 45);
+    }
+    function write(/** @type {number} */ seed) {
+      text = Array.from({ length: 2000 }, (_, line) => `item${(seed + line * 17) % 977}:${(seed + line) % 90}`).join();
+    }
+    function parse() {
+      lines = text.split(",").map((line) => ({ name: line.split(":")[0], count: Number(line.split(":")[1]) }));
+    }
+    function sort() {
+      lines.sort((a, b) => a.count - b.count || (a.name < b.name ? -1 : 1));
+    }
+    return [price, write, parse, sort];
+  },
+  lodash() {
+    const _ = require("lodash");
+    const rows = _.times(300, (/** @type {number} */ id) => ({ id, name: `row ${id % 37} of many`, tags: [id % 7, id % 5] }));
+    const copy = () => void (sink += _.cloneDeep(rows).length);
+    const order = () => void (sink += _.orderBy(rows, ["name", "id"]).length + _.size(_.groupBy(rows, "tags[0]")));
+    const rename = () => void (sink += _.map(_.map(rows, "name"), _.camelCase).length);
+    return [copy, order, rename];
+  },
+  marked() {
+    const { marked } = require("marked");
+    const highlighter = require("highlight.js/lib/common");
+    const text = packageFile("js-yaml/README.md");
+    const code = packageFile("express/lib/view.js");
+    const render = () => void (sink += marked.parse(text).length);
+    const highlight = () => void (sink += highlighter.highlight(code, { language: "javascript" }).value.length);
+    return [render, highlight];
+  },
+  terser() {
+    const [acorn, terser] = [require("acorn"), require("terser")];
+    const [large, small] = [packageFile("express/lib/response.js"), packageFile("express/lib/view.js")];
+    const parse = () => void (sink += acorn.parse(large, { ecmaVersion: 2020 }).body.length);
+    const minify = () => void (sink += terser.minify_sync(small).code.length);
+    return [minify, parse];
+  },
+  yaml() {
+    const yaml = require("js-yaml");
+    const value = JSON.parse(packageFile("eslint/package.json"));
+    const text = yaml.dump(value);
+    const load = () => void (sink += yaml.load(text).name.length);
+    const dump = () => void (sink += yaml.dump(value).length);
+    return [load, dump];
+  },
+  typescript() {
+    const ts = require("typescript");
+    const text = packageFile("rxjs/src/internal/Observable.ts");
+    const tree = ts.createSourceFile("a.ts", text, ts.ScriptTarget.Latest, true);
+    const parse = () => void (sink += ts.createSourceFile("a.ts", text, ts.ScriptTarget.Latest).statements.length);
+    const print = () => void (sink += ts.createPrinter().printFile(tree).length);
+    const transpile = () => void (sink += ts.transpile(text).length);
+    return [print, parse, transpile];
+  },
+};
+
+const [job, rounds, slowdown] = process.argv.slice(2);
+const steps = JOBS[job]();
+let extra = 0;
+let round = 0;
+for (; rounds === "0" ? performance.now() < 2500 : round < Number(rounds); round++) {
+  for (const step of steps) step(round);
+  if (slowdown === "step" && round % 4 === 0) steps[0](round);
+  while (slowdown === "run" && extra < (performance.now() - extra) / 10) {
+    const start = performance.now();
+    steps[0](round);
+    extra += performance.now() - start;
+  }
+}
+console.log(round, sink);

@@ -1,0 +1,275 @@
+//! `diff` and `check --baseline` on recordings, and the ways in which a gate could be fooled.
+
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, assert_has, column, fixture, has_program};
+
+const MS: f64 = 1e6;
+
+/// A run of a command: its stacks in milliseconds, and what its manifest says.
+#[derive(Clone)]
+struct Recording {
+    stacks: Vec<(String, f64)>,
+    waiting: f64,
+    queued: f64,
+    probe: f64,
+    manifest: Value,
+}
+
+fn recording(stacks: &[(&str, f64)]) -> Recording {
+    let stacks = stacks.iter().map(|&(stack, ms)| (stack.to_owned(), ms)).collect();
+    Recording { stacks, waiting: 0.0, queued: 0.0, probe: 1.0, manifest: json!({}) }
+}
+
+fn shop(price: f64, parse: f64) -> Recording {
+    recording(&[
+        ("shop/Main.main;shop/Cart.price", price),
+        ("shop/Main.main;shop/Cart.parse", parse),
+    ])
+}
+
+impl Recording {
+    fn times(mut self, factor: f64) -> Self {
+        self.stacks.iter_mut().for_each(|(_, ms)| *ms *= factor);
+        self
+    }
+
+    fn with(self, manifest: Value) -> Self {
+        Self { manifest, ..self }
+    }
+
+    fn write(&self, scratch: Scratch, folder: &str) -> Scratch {
+        let cpu: f64 = self.stacks.iter().map(|(_, ms)| ms).sum();
+        let ns = |ms: f64| (ms * MS) as u64;
+        let thread = json!({"id": 7, "name": "main", "cpu_ns": ns(cpu), "queued_ns": ns(self.queued),
+                            "probe_ns": (self.probe * 7000.0) as u64});
+        let process = json!({"pid": 7, "title": "Main", "cpu_ns": ns(cpu), "files": ["stacks"], "threads": [thread]});
+        let mut manifest = json!({"exit_status": 0, "cpu_ns": ns(cpu), "processes": [process],
+                                  "wall_ns": ns(cpu + self.waiting + self.queued)});
+        for (key, value) in self.manifest.as_object().unwrap() {
+            manifest[key] = value.clone();
+        }
+        // The mark comes first.
+        let manifest = manifest.to_string().replacen('{', "{\"jitlens_manifest\": 1, ", 1);
+        let lines = self.stacks.iter().map(|(stack, ms)| format!("{stack} {}\n", ms.round()));
+        scratch
+            .and(&format!("{folder}/manifest.json"), manifest)
+            .and(&format!("{folder}/stacks"), lines.collect::<String>())
+    }
+}
+
+/// Three runs that differ by a percent or two.
+fn three(run: Recording) -> Vec<Recording> {
+    [1.0, 1.013, 0.989].map(|factor| run.clone().times(factor)).into()
+}
+
+fn sides(old: Vec<Recording>, new: Vec<Recording>) -> Scratch {
+    let mut scratch = Scratch::new();
+    for (side, runs) in [("old", old), ("new", new)] {
+        for (number, run) in runs.iter().enumerate() {
+            scratch = run.write(scratch, &format!("{side}/run-{number}"));
+        }
+    }
+    scratch
+}
+
+fn gate(scratch: &Scratch) -> i32 {
+    scratch.run("check new --baseline old").status.unwrap()
+}
+
+fn changed(rows: &Value) -> Vec<String> {
+    let rows = rows.as_array().unwrap().iter().filter(|row| row["significant"] == true);
+    column(&rows.cloned().collect(), "name")
+}
+
+#[test]
+fn a_quarter_more_work_in_one_function_fails_whatever_its_share() {
+    for share in [0.15, 0.5, 0.95, 1.0] {
+        let (price, parse) = (3000.0 * share, 3000.0 * (1.0 - share));
+        let scratch = sides(three(shop(price, parse)), three(shop(price * 1.25, parse)));
+        assert_eq!(gate(&scratch), 1, "{share}");
+        assert_eq!(
+            changed(&scratch.json("diff old new")["functions"]),
+            ["shop/Cart.price"],
+            "{share}"
+        );
+        assert_eq!(scratch.run("check old --baseline new").status, Some(0), "{share}");
+    }
+    assert_eq!(gate(&sides(three(shop(2000.0, 1000.0)), three(shop(2030.0, 1010.0)))), 0);
+}
+
+#[test]
+fn the_first_line_says_how_much_slower_or_faster() {
+    let scratch = sides(three(shop(1000.0, 1000.0)), three(shop(2600.0, 1000.0)));
+    assert!(scratch.text("diff old new").starts_with("1.8 times slower (1.7 to 1.9)\n"));
+    assert!(scratch.text("diff new old").starts_with("1.8 times faster (1.7 to 1.9)\n"));
+    assert!(scratch.text("diff old old").starts_with("No change beyond noise"));
+    let diff = scratch.json("diff old new");
+    assert_eq!((&diff["runs"], &diff["work"]), (&json!([3, 3]), &json!("same")));
+}
+
+#[test]
+fn a_speed_up_is_one_though_the_samples_missed_the_slow_code() {
+    let slow =
+        shop(16000.0, 0.0).write(Scratch::new(), "old").and("old/stacks", "shop/Cart.price 61\n");
+    let scratch = shop(1000.0, 0.0).write(slow, "new");
+    assert!(scratch.text("diff old new").starts_with("16 times faster"));
+    assert_eq!(scratch.json("diff old new")["total"]["effect"], -15.0 / 16.0);
+    assert_eq!([gate(&scratch), scratch.run("check old --baseline new").status.unwrap()], [0, 1]);
+}
+
+#[test]
+fn a_library_call_is_charged_to_the_users_function() {
+    let run = |ms| {
+        recording(&[("shop/Cart.parse;java/lang/String.split", ms), ("shop/Cart.price", 2000.0)])
+    };
+    let diff = sides(three(run(800.0)), three(run(1200.0))).json("diff old new");
+    assert_eq!(changed(&diff["functions"]), ["shop/Cart.parse"]);
+    assert_eq!(diff["totals"], json!([]));
+}
+
+#[test]
+fn a_slowdown_spread_over_many_callees_is_put_down_to_their_caller() {
+    let run = |each: f64| {
+        let mut run = recording(&[("main;price", 2000.0)]);
+        run.stacks.extend((0..100).map(|leaf| (format!("main;handle;render;part{leaf}"), each)));
+        run
+    };
+    let scratch = sides(three(run(10.0)), three(run(13.0)));
+    let diff = scratch.json("diff old new");
+    assert!(changed(&diff["functions"]).is_empty());
+    assert_eq!(changed(&diff["totals"]), ["render"]);
+    assert_has(&scratch.run("check new --baseline old").stdout, "`render`, with what it calls");
+}
+
+#[test]
+fn time_that_moves_into_an_inlining_caller_is_no_regression() {
+    let run = |outer, inner| {
+        recording(&[("main;outer", outer), ("main;outer;inner", inner), ("main;other", 1500.0)])
+    };
+    let scratch = sides(three(run(300.0, 1200.0)), three(run(1400.0, 100.0)));
+    assert_eq!([gate(&scratch), scratch.run("check old --baseline new").status.unwrap()], [0, 0]);
+}
+
+#[test]
+fn a_slower_machine_is_allowed_for_and_a_faster_one_hides_nothing() {
+    let on_machine = |run: Recording, probes: [f64; 3]| {
+        probes.map(|probe| Recording { probe, ..run.clone().times(probe.powf(0.8)) }).into()
+    };
+    let (quiet, crowded) = ([1.0, 1.2, 1.05], [1.5, 1.4, 1.7]);
+    let same =
+        sides(on_machine(shop(2900.0, 100.0), quiet), on_machine(shop(2900.0, 100.0), crowded));
+    assert_eq!(gate(&same), 0);
+    assert_has(&same.text("diff old new"), "The machine was slower after");
+    let slower =
+        sides(on_machine(shop(2900.0, 100.0), crowded), on_machine(shop(3700.0, 100.0), quiet));
+    assert_eq!(gate(&slower), 1);
+}
+
+#[test]
+fn more_waiting_fails_unless_it_is_for_a_free_core() {
+    let base = || three(shop(2000.0, 1000.0));
+    let sleeping = sides(base(), three(Recording { waiting: 2000.0, ..shop(2000.0, 1000.0) }));
+    assert_has(&sleeping.run("check new --baseline old").stdout, "the run waits more");
+    let crowded = sides(base(), three(Recording { queued: 2000.0, ..shop(2000.0, 1000.0) }));
+    assert_has(&crowded.text("check new --baseline old"), "waited longer for a free core");
+}
+
+#[test]
+fn windows_are_compared_by_shares_and_say_so() {
+    let window = |length| three(shop(2000.0, 1000.0).times(length).with(json!({"mode": "attach"})));
+    let scratch = sides(window(1.0), window(2.0));
+    assert_has(&scratch.text("check new --baseline old"), "so shares are compared");
+    assert_eq!(scratch.json("diff old new")["time"], Value::Null);
+    assert_eq!(scratch.run("check new --baseline old --work same").status, Some(1));
+}
+
+#[test]
+fn a_run_that_failed_or_is_far_too_short_passes_nothing() {
+    let good = || shop(2000.0, 1000.0);
+    let cases = [
+        (good().with(json!({"exit_status": 1})), "failed with status 1"),
+        (good().with(json!({"exit_status": null, "signal": 9})), "ended by signal 9"),
+        (good().with(json!({"interrupted": true})), "was interrupted"),
+        (good().times(0.1), "only 10.0% as long"),
+    ];
+    for (bad, reason) in cases {
+        let scratch = sides(three(good()), vec![good(), bad, good()]);
+        assert_has(&scratch.error("check new --baseline old"), reason);
+        assert_has(&scratch.error("check old --baseline new"), reason);
+        assert_has(&scratch.error("check new --max self:price=90%"), "run-1");
+        assert_has(&scratch.text("diff old new"), "cannot be compared fairly");
+    }
+    let lints = sides(three(good()), three(good().with(json!({"exit_status": 1}))));
+    lints.text("check new --baseline old --ignore-failure");
+}
+
+#[test]
+fn runs_that_look_slower_and_vary_too_much_do_not_pass() {
+    let runs = |lengths: [f64; 3]| lengths.map(|it| shop(2000.0, 1000.0).times(it)).into();
+    let scratch = sides(runs([1.0, 1.6, 0.8]), runs([1.1, 2.4, 1.6]));
+    assert_has(&scratch.error("check new --baseline old"), "vary too much");
+}
+
+#[test]
+fn findings_that_are_new_or_gone_are_listed() {
+    let log = "    10    1       4       A::f (30 bytes)\n";
+    let full = "OpenJDK 64-Bit Server VM warning: CodeCache is full. Compiler has been disabled.\n";
+    let scratch = Scratch::new().and("old", log).and("new", format!("{log}{full}"));
+    assert_eq!(
+        column(&scratch.json("diff old new")["findings"]["new"], "kind"),
+        ["code-cache-full"]
+    );
+    assert_has(&scratch.text("diff new old"), "gone: code-cache-full");
+    assert_eq!(scratch.json("diff new new")["findings"], json!({"new": [], "gone": []}));
+}
+
+#[test]
+fn without_a_manifest_a_function_that_holds_nearly_everything_can_still_regress() {
+    let profile =
+        |hot: u32, rest: u32| format!("main;hot {hot}\nmain;b {rest}\nmain;c {}\n", rest + 3);
+    let status = |old: String, new: String| gate(&Scratch::new().and("old", old).and("new", new));
+    assert_eq!(status(profile(951, 20), profile(9507, 20)), 1);
+    assert_eq!(status(profile(9507, 20), profile(951, 20)), 0);
+    // In a longer window the rest grows too.
+    assert_eq!(status(profile(951, 20), profile(9507, 203)), 0);
+}
+
+#[test]
+fn a_cut_or_tiny_profile_passes_nothing() {
+    let whole = fixture("folded/service.folded");
+    let scratch = Scratch::new()
+        .and("old", &whole)
+        .and("cut", &whole[..whole.len() - 20])
+        .and("tiny", "main;start 5\n");
+    for (words, reason) in [
+        ("cut --baseline old --max growth=10%", "cut short"),
+        ("old --baseline cut", "cut short"),
+        ("cut --max gc=90%", "cut short"),
+        ("old old tiny --baseline old old old", "as long as another"),
+        ("tiny --baseline old", "only 5 samples"),
+        ("old --rule db=nosuch --max db=10%", "matches no sample"),
+    ] {
+        assert_has(&scratch.error(&format!("check {words}")), reason);
+    }
+    let markdown = scratch.text("diff cut old --markdown");
+    assert_has(&markdown, "cut is cut short");
+    assert_has(&markdown, "warning");
+}
+
+#[test]
+fn record_makes_the_runs_of_a_side() {
+    if !has_program("node") {
+        return;
+    }
+    let script =
+        "require('fs').appendFileSync('log', 'ran '); process.exitCode = +process.argv[2];";
+    let scratch = Scratch::new().and("app.js", script);
+    scratch.text("record --runs 2 --prepare printf␣'prepared␣'>>log -o old -- node app.js 0");
+    assert_eq!(scratch.read("log"), b"prepared ran prepared ran ");
+    assert_has(&scratch.text("record --runs 2 -o new -- node app.js 3"), "status 3 in 2 of 2 runs");
+    let diff = scratch.json("diff old old");
+    assert_eq!((&diff["runs"], &diff["time"]["cpu"]["ratio"]), (&json!([2, 2]), &json!(1.0)));
+    assert_has(&scratch.error("check new --baseline old"), "failed with status 3");
+    assert_has(&scratch.error("record --prepare false -- node app.js 0"), "`--prepare` failed");
+}
