@@ -273,3 +273,18 @@ fn record_makes_the_runs_of_a_side() {
     assert_has(&scratch.error("check new --baseline old"), "failed with status 3");
     assert_has(&scratch.error("record --prepare false -- node app.js 0"), "`--prepare` failed");
 }
+
+#[test]
+fn a_finding_is_not_gone_because_the_rest_of_the_program_got_slower() {
+    let profile =
+        |work, gc| format!("Shop.work_[j] {work}\nG1ParScanThreadState::trim_queue {gc}\n");
+    let scratch = Scratch::new()
+        .and("old", profile(3000, 1000))
+        .and("slower", profile(9000, 1000))
+        .and("mended", profile(3000, 100));
+    let gone = |side| {
+        column(&scratch.json(&format!("diff old {side} --work same"))["findings"]["gone"], "kind")
+    };
+    assert_eq!(gone("mended"), ["gc-heavy"]);
+    assert!(gone("slower").is_empty());
+}

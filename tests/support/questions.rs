@@ -91,7 +91,7 @@ fn draw(before: &Study, study: &Study, variant: usize) {
             inverted: false,
             is_interactive: true,
         },
-        reverse: variant % 5 == 0,
+        reverse: variant.is_multiple_of(5),
         colour_by: [ColourBy::Activity, ColourBy::Tier, ColourBy::Module][variant % 3],
     };
     show(flame::flame(study, &options));

@@ -32,8 +32,10 @@ impl Recordings {
         }
         let pids = self.processes_of(Path::new(&source.path));
         source.link.is_in_manifest |= !pids.is_empty();
+        // perf's file also holds processes that the manifest does not list it under.
+        let mut samples = profile.tables.values().flat_map(|table| &table.rows);
         if let [only] = pids[..]
-            && source.vm.is_some()
+            && (source.vm.is_some() || samples.all(|sample| sample.pid.is_none()))
         {
             source.pid = Some(only);
         }

@@ -1,5 +1,6 @@
 //! The JIT gave up for the rest of the run, for another reason than a full code cache.
 
+use jitlens_model::Signal;
 use jitlens_model::jit::JitKind;
 
 use super::shared::case::{Case, Lack, remedy};
@@ -7,8 +8,7 @@ use super::shared::check::{Check, Found};
 use super::shared::finding::Finding;
 use crate::words::duration;
 
-/// Only a VM that says so can have this trouble, so no input lacks the evidence.
-pub(super) const CHECK: Check = Check { id: "compiling-stopped", needs: &[], run };
+pub(super) const CHECK: Check = Check { id: "compiling-stopped", needs: &[Signal::JitLog], run };
 
 const REMEDY: &str = "Give the process more memory outside its heap.";
 /// Each compiler thread may still finish what it had begun.

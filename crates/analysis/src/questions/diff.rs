@@ -94,7 +94,7 @@ impl<'a> Comparison<'a> {
 
     pub fn diff(&self) -> Result<Diff> {
         let mut diff = self.without_findings()?;
-        diff.findings = findings::compare(self.before, self.after);
+        diff.findings = findings::compare(self.before, self.after, &diff.activities);
         Ok(diff)
     }
 

@@ -13,7 +13,8 @@ import { count, percent } from "#web/words";
 
 /** @param {App} app @returns {Part} */
 export function codeView(app) {
-  const { total, listings, notes: limits } = app.report.answers.code ?? { total: 0, listings: [], notes: [] };
+  const none = { total: 0, listings: /** @type {Listing[]} */ ([]), notes: [] };
+  const { total, listings, notes: limits } = app.report.answers.code ?? none;
   const counted = app.report.answers.code?.is_sampled ? "samples" : "instructions executed";
   const shareOf = (/** @type {Listing} */ code) => code.count / (total || 1);
   /** @type {Grid<Listing>} */

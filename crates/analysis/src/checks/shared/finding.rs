@@ -1,6 +1,6 @@
 //! One trouble, as `doctor` reports it.
 
-use jitlens_model::{FunctionId, Profile};
+use jitlens_model::{Activity, FunctionId, Profile};
 use serde::Serialize;
 
 use super::blame::Culprit;
@@ -38,6 +38,9 @@ pub struct Finding {
     /// The kinds of finding that are effects of this one, and that it replaces.
     #[serde(skip)]
     pub(crate) leads_to: Vec<&'static str>,
+    /// Set if the trouble is only that this activity has a large share.
+    #[serde(skip)]
+    pub(crate) heavy: Option<Activity>,
 }
 
 /// A line of the user's source.
@@ -68,6 +71,7 @@ impl Finding {
             remedy: remedy.to_owned(),
             function_id: None,
             leads_to: Vec::new(),
+            heavy: None,
         }
     }
 

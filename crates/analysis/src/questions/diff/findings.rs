@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::answer::ActivityChange;
 use crate::Study;
 use crate::questions::doctor::{Doctor, Finding, doctor, is_found_by};
 
@@ -15,11 +16,24 @@ pub struct FindingChanges {
     pub gone: Vec<Finding>,
 }
 
-pub(super) fn compare(before: &[&Study], after: &[&Study]) -> FindingChanges {
+pub(super) fn compare(
+    before: &[&Study],
+    after: &[&Study],
+    activities: &[ActivityChange],
+) -> FindingChanges {
     let (Some(before), Some(after)) = (examine(before), examine(after)) else {
         return FindingChanges::default();
     };
-    FindingChanges { new: only_in(&after, &before), gone: only_in(&before, &after) }
+    let (mut new, mut gone) = (only_in(&after, &before), only_in(&before, &after));
+    new.retain(|finding| !is_of_steady_activity(finding, activities));
+    gone.retain(|finding| !is_of_steady_activity(finding, activities));
+    FindingChanges { new, gone }
+}
+
+/// The collector's share also falls below `doctor`'s threshold when the program gets slower.
+fn is_of_steady_activity(finding: &Finding, activities: &[ActivityChange]) -> bool {
+    let Some(heavy) = finding.heavy else { return false };
+    activities.iter().any(|it| it.name == heavy.name() && !it.change.significant)
 }
 
 /// `None` if a run has nothing to examine.

@@ -38,11 +38,19 @@ struct SourceAdditions {
     caches: Vec<CacheSite>,
 }
 
-/// The saved names of the signals that a source or a note can have.
+/// The saved name of each signal.
 const SIGNALS: &[(Signal, &str)] = &[
+    (Signal::Samples, "samples"),
+    (Signal::JitLog, "jit_log"),
     (Signal::QuickCompilations, "quick_compilations"),
+    (Signal::Failures, "failures"),
+    (Signal::Deopts, "deopts"),
     (Signal::Inlining, "inlining"),
     (Signal::CodeCache, "code_cache"),
+    (Signal::CompileTimes, "compile_times"),
+    (Signal::EventTimes, "event_times"),
+    (Signal::CodeSizes, "code_sizes"),
+    (Signal::QueueLengths, "queue_lengths"),
     (Signal::InterpretedFrames, "interpreted_frames"),
     (Signal::BuiltinCallers, "builtin_callers"),
     (Signal::InlineCaches, "inline_caches"),
@@ -57,7 +65,7 @@ const SIGNALS: &[(Signal, &str)] = &[
 
 fn name_of(signal: Signal) -> String {
     let entry = SIGNALS.iter().find(|(known, _)| *known == signal);
-    entry.expect("a signal that an importer states is listed above").1.to_owned()
+    entry.expect("every signal is listed above").1.to_owned()
 }
 
 fn signal_named(name: &str) -> Option<Signal> {
