@@ -110,6 +110,13 @@ fn an_overflow_a_damaged_line_and_a_cut_line_are_losses() {
 }
 
 #[test]
+fn a_log_that_ends_twice_was_written_over() {
+    let run = "profiler,begin,1000\ntick,0x2010,100,0,0x0,0\nprofiler,end\n";
+    assert!(log(&run.repeat(2)).losses().is_empty());
+    assert_eq!(log(&format!("{run}profiler,end\n")).losses(), ["dropped"]);
+}
+
+#[test]
 fn a_log_from_before_v8_6_has_quotes_no_times_and_fewer_states() {
     let file = Scratch::with(
         "v8-version,3,28,71,0,0

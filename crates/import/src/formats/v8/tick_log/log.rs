@@ -55,6 +55,7 @@ struct Isolate {
     has_texts: bool,
     has_old_states: bool,
     has_positions: bool,
+    has_ended: bool,
     /// It has the lines that `jitlens record` adds.
     is_extended: bool,
 }
@@ -100,6 +101,12 @@ impl Log {
         // Old versions give milliseconds, and quote the word.
         if let Some(interval) = fields.strip_prefix(b"begin,").and_then(integer) {
             out.fact("sampled every", format!("{} ms", interval as f64 / 1000.0));
+            self.isolate.has_ended = false;
+        } else if fields == b"end" && std::mem::replace(&mut self.isolate.has_ended, true) {
+            // Each writes from the file's start, so the one that wrote less leaves only its end.
+            let message = "workers wrote over each other in this log; record without \
+                           `--no-logfile-per-isolate`";
+            out.lose_many(LossKind::Dropped, message, 1);
         }
         Some(())
     }
