@@ -12,10 +12,11 @@ import org.jsoup.Jsoup;
 import org.mozilla.javascript.Context;
 
 /**
- * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|run].
+ * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|call|repeat].
  *
- * <p>A job is a few steps, done once a round. {@code step} gives the first of them 25% more work, and {@code run} repeats
- * it until the run is 10% longer. With 0 rounds it prints how many fill 2.5 s.
+ * <p>A job is a few steps, done once a round. {@code step} gives the first of them 25% more work. {@code call} adds
+ * other work, for 10% of the run. {@code repeat} repeats the first step for 20% of the run, which makes the run about 10% longer,
+ * since the step is then compiled sooner. With 0 rounds it prints how many fill 2.5 s.
  */
 public class Steps {
     interface Step {
@@ -106,21 +107,26 @@ public class Steps {
         return List.of(compile, round -> script.exec(context, scope).hashCode());
     }
 
+    static long audit(int round) {
+        return new java.util.Random(round).ints(2000).sorted().findFirst().orElse(0);
+    }
+
     public static void main(String[] arguments) throws Exception {
         long began = System.nanoTime();
         @SuppressWarnings("unchecked")
         List<Step> steps = (List<Step>) Steps.class.getDeclaredMethod(arguments[0]).invoke(null);
         int rounds = Integer.parseInt(arguments[1]);
         String slowdown = arguments.length > 2 ? arguments[2] : "";
+        double part = Map.of("call", 0.1, "repeat", 0.2).getOrDefault(slowdown, 0.0);
         long sink = 0;
         long extra = 0;
         int round = 0;
         for (; rounds == 0 ? System.nanoTime() - began < 2.5e9 : round < rounds; round++) {
             for (Step step : steps) sink += step.run(round);
             if (slowdown.equals("step") && round % 4 == 0) sink += steps.get(0).run(round);
-            while (slowdown.equals("run") && extra < (System.nanoTime() - began - extra) / 10) {
+            while (extra < (System.nanoTime() - began - extra) * part) {
                 long start = System.nanoTime();
-                sink += steps.get(0).run(round);
+                sink += slowdown.equals("call") ? audit(round) : steps.get(0).run(round);
                 extra += System.nanoTime() - start;
             }
         }

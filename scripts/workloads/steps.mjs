@@ -1,7 +1,7 @@
-// The Node programs of scripts/false-alarms: node steps.mjs JOB ROUNDS [step|run].
+// The Node programs of scripts/false-alarms: node steps.mjs JOB ROUNDS [step|call|repeat].
 //
-// A job is a few steps, done once a round. `step` gives the first of them 25% more work, and `run` repeats it until the
-// run is 10% longer. With 0 rounds it prints how many fill 2.5 s. Packages come from the current folder.
+// A job is a few steps, done once a round. `step` gives the first of them 25% more work, and Steps.java explains the
+// others. With 0 rounds it prints how many fill 2.5 s. Packages come from the current folder.
 
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -90,16 +90,22 @@ const JOBS = {
   },
 };
 
+/** @param {number} round */
+function audit(round) {
+  sink += Int32Array.from({ length: 2000 }, (_, index) => Math.imul(index + round, 2654435761)).sort()[0];
+}
+
 const [job, rounds, slowdown] = process.argv.slice(2);
 const steps = JOBS[job]();
+const part = { call: 0.1, repeat: 0.2 }[slowdown] ?? 0;
 let extra = 0;
 let round = 0;
 for (; rounds === "0" ? performance.now() < 2500 : round < Number(rounds); round++) {
   for (const step of steps) step(round);
   if (slowdown === "step" && round % 4 === 0) steps[0](round);
-  while (slowdown === "run" && extra < (performance.now() - extra) / 10) {
+  while (extra < (performance.now() - extra) * part) {
     const start = performance.now();
-    steps[0](round);
+    (slowdown === "call" ? audit : steps[0])(round);
     extra += performance.now() - start;
   }
 }

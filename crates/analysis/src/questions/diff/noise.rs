@@ -127,6 +127,12 @@ impl Noise {
         Verdict { effect: spread.effect, strength: estimate.strength(), is_significant }
     }
 
+    /// Whether the time of the program's own threads changed, in the direction of `effect`.
+    pub(super) fn has_program_followed(&self, runs: &Runs<'_>, effect: f64) -> bool {
+        let estimate = self.of_program(runs);
+        estimate.effect * effect > 0.0 && estimate.p_value(runs.degrees()) <= LEVEL
+    }
+
     fn judge(
         &self,
         runs: &Runs<'_>,
@@ -174,35 +180,40 @@ impl Noise {
         weight: impl Fn(&Run<'_>) -> f64,
         dispersion: f64,
     ) -> Option<Estimate> {
-        let Footing { scales, drift, own_drift, .. } = &self.footing;
-        if runs.all.iter().any(|run| run.weights.program == 0.0) {
+        if runs.all.iter().any(|run| run.weights.sampled == 0.0) {
             return None;
         }
-        let program = Spread::of(runs, scales, |run| run.weights.program);
-        let least = if runs.is_cpu_time && self.is_measured {
-            SMALLEST_SPREAD.powi(2)
-        } else {
-            self.allowance.powi(2) / 2.0
-        };
-        let by_program = self.estimate(runs, &program, least * program.level.powi(2), *drift);
+        let by_program = self.of_program(runs);
 
-        let lengths: Vec<f64> =
-            runs.all.iter().map(|run| run.weights.program / program.level).collect();
+        // Shares are of what was sampled: how much a sampler misses differs from run to run.
+        let sampled = Spread::of(runs, &self.footing.scales, |run| run.weights.sampled).level;
+        let lengths: Vec<f64> = runs.all.iter().map(|run| run.weights.sampled / sampled).collect();
         let part = Spread::of(runs, &lengths, &weight);
-        let rest = 1.0 - part.level / program.level;
+        let rest = 1.0 - part.level / sampled;
         let mut estimate = by_program;
         if rest > 1e-6 {
             // The samples of a run are as many as its length gives. Chance only divides them.
             let sampling = dispersion * part.sampling * rest;
             let modelled = sampling + (self.allowance * part.level * rest).powi(2) / 2.0;
-            let by_share =
-                self.estimate(runs, &part, modelled, own_drift * rest * rest).times(1.0 / rest);
+            let drift = self.footing.own_drift * rest * rest;
+            let by_share = self.estimate(runs, &part, modelled, drift).times(1.0 / rest);
             if by_program.plus(by_share.times(-1.0)).strength() > DISAGREEMENT {
                 return None;
             }
             estimate = by_program.blend(by_share);
         }
         (self.effect(runs, weight) / estimate.effect >= 0.5).then_some(estimate)
+    }
+
+    /// The change in the weight of the program's own threads.
+    fn of_program(&self, runs: &Runs<'_>) -> Estimate {
+        let program = Spread::of(runs, &self.footing.scales, |run| run.weights.program);
+        let least = if runs.is_cpu_time && self.is_measured {
+            SMALLEST_SPREAD.powi(2)
+        } else {
+            self.allowance.powi(2) / 2.0
+        };
+        self.estimate(runs, &program, least * program.level.powi(2), self.footing.drift)
     }
 
     /// The change in a weight by itself. `sampling` is the variance that sampling gives one run.

@@ -72,6 +72,12 @@ impl Rows {
         }
     }
 
+    /// The row of the CPU time that the samples missed.
+    pub(super) fn missed(&self) -> Option<usize> {
+        let missed = name_of(MISSED).name;
+        self.names.iter().rposition(|row| row.name.name == missed)
+    }
+
     pub(super) fn weight(&self, run: &Run<'_>, row: usize) -> f64 {
         self.weights[run.index][row]
     }

@@ -21,7 +21,9 @@ pub(super) struct Weights {
     is_cpu_time: bool,
     /// The weight of the samples that end at each stack.
     pub(super) by_stack: Column<StackId, f64>,
-    /// The sum of those, and what the samples missed of the same threads.
+    /// The sum of those.
+    pub(super) sampled: f64,
+    /// That, and what the samples missed of the same threads.
     pub(super) program: f64,
     /// CPU time that has no stack, by activity. A name may recur.
     pub(super) unsampled: Vec<(String, f64)>,
@@ -34,7 +36,15 @@ impl Weights {
         let unit = measure.amount(1).as_f64();
         let by_stack = measure.self_by_stack().map(|&weight| weight as f64 * unit);
         let total = measure.amount(measure.total).as_f64();
-        Self { unit, is_cpu_time: false, by_stack, program: total, unsampled: Vec::new(), total }
+        Self {
+            unit,
+            is_cpu_time: false,
+            by_stack,
+            sampled: total,
+            program: total,
+            unsampled: Vec::new(),
+            total,
+        }
     }
 
     /// In nanoseconds of CPU time, without the recorder's. `None` if that is not known.
@@ -61,8 +71,9 @@ impl Weights {
             unsampled.push((OTHER_PROCESSES.to_owned(), of_command - total));
             total = of_command;
         }
-        let program = cpu.sampled() as f64 + cpu.get(Use::Missed) as f64;
-        Some(Self { unit, is_cpu_time: true, by_stack, program, unsampled, total })
+        let sampled = cpu.sampled() as f64;
+        let program = sampled + cpu.get(Use::Missed) as f64;
+        Some(Self { unit, is_cpu_time: true, by_stack, sampled, program, unsampled, total })
     }
 
     pub(super) fn of_sample(&self, study: &Study, sample: &Sample, raw: u64) -> f64 {
