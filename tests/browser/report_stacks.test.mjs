@@ -149,6 +149,15 @@ test("what was lost comes first", () =>
     assertHas((await texts(page, ".card"))[0], "the last line has no weight");
   }));
 
+test("what a baseline lost comes first too", () =>
+  report(
+    file("whole.folded", "main;walk 3\n"),
+    "--baseline",
+    file("cut.folded", "main;walk 3\nmain;wa"),
+  )("", async (page) => {
+    assertHas((await texts(page, ".card"))[0], "the last line has no weight");
+  }));
+
 test("a stack 100,000 deep scrolls to its leaf", () => {
   const frames = Array.from({ length: 100_000 }, (_, depth) => `f${depth}`);
   return report(file("deep.folded", `${frames.join(";")} 1\n`))("view=flame&zoom=99999.100000", async (page) => {

@@ -1,5 +1,6 @@
 //! What each command answers.
 
+mod advice;
 mod browser;
 mod check;
 mod command_line;

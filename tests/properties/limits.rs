@@ -155,3 +155,30 @@ fn a_stack_100_000_deep_goes_through_every_command() {
         assert_eq!(scratch.stacks(output), scratch.stacks("in"), "{words}");
     }
 }
+
+#[test]
+fn a_tree_takes_no_more_memory_as_csv_than_as_json() {
+    if !crate::support::has_program("time") {
+        return;
+    }
+    let frames: String = (0..2000).map(|depth| format!("f{depth};")).collect();
+    let stacks: String = (0..200).map(|leaf| format!("{frames}leaf{leaf} 1\n")).collect();
+    let scratch = Scratch::with(stacks);
+    let peak = |form: &str| -> u64 {
+        let mut command = std::process::Command::new("time");
+        command.args([
+            "-f",
+            "%M",
+            env!("CARGO_BIN_EXE_jitlens"),
+            "tree",
+            "in",
+            "--bottom-up",
+            form,
+        ]);
+        let output = command.args(["-o", "out"]).current_dir(scratch.path("")).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8_lossy(&output.stderr).lines().last().unwrap().parse().unwrap()
+    };
+    let (csv, json) = (peak("--csv"), peak("--json"));
+    assert!(csv < json + json / 3, "{csv} KiB against {json} KiB");
+}

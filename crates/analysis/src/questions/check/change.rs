@@ -8,6 +8,8 @@ use crate::words::{amount, factor, percent};
 /// A gate does not pass runs that look this much slower, and vary too much to prove it.
 const SUSPECT_CPU: f64 = 1.2;
 const SUSPECT_WALL: f64 = 2.0;
+/// Two ratios within this factor tell of one change.
+const ALIKE: f64 = 1.02;
 
 pub(super) struct Baseline {
     pub(super) diff: Diff,
@@ -92,9 +94,12 @@ impl Baseline {
             let sentence = format!("the run takes {}", times_as_long(times.cpu, "CPU time"));
             return (!self.limits_growth).then_some(sentence);
         }
-        let sentence =
-            format!("the run waits more: it takes {}", times_as_long(times.wall, "wall time"));
-        times.wall.has_grown().then_some(sentence)
+        // Where the two grew alike, the wall time is only a second try at the same test.
+        if !times.wall.has_grown() || times.wall.ratio < times.cpu.ratio * ALIKE {
+            return None;
+        }
+        let how = if times.wall.low > times.cpu.high { "waits more: it takes" } else { "takes" };
+        Some(format!("the run {how} {}", times_as_long(times.wall, "wall time")))
     }
 
     fn refuse_pass_if_suspect(&self) -> Result<()> {
