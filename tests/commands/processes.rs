@@ -122,6 +122,15 @@ fn the_compiling_on_a_nodes_helper_threads_is_estimated_from_its_wall_time() {
     );
 }
 
+#[test]
+fn doctor_counts_the_compiling_that_a_nodes_samples_cannot_see() {
+    let node = json!({"pid": 7, "title": "tiny.js", "vm": "V8", "cpu_ns": 1600 * MS,
+                      "background_compile_ns": 790 * MS, "files": ["v8.log"],
+                      "threads": [thread(7, "node", 810), thread(8, "node", 790)]});
+    let scratch = folder(json!([node])).and("in/v8.log", fixture("v8-tick-log/node20.log"));
+    assert_has(&scratch.text("doctor in"), "compiling takes 50.0% of the time");
+}
+
 /// The fixture has 40 samples of its main thread, at 5 ms.
 #[test]
 fn jfrs_samples_stand_only_for_the_time_that_they_saw() {

@@ -73,6 +73,10 @@ pub(crate) fn of(seen: Seen, kit: &Kit, folder: &Folder) -> Manifest {
         manifest.processes.push(entry::of(process, sources));
     }
     manifest.processes.reverse();
+    // Some have ended by the first look at them, and only their id is known.
+    manifest
+        .processes
+        .retain(|it| !it.title.is_empty() || it.cpu_ns.is_some() || !it.files.is_empty());
     mark_launchers(&mut manifest.processes);
     if seen.dropped > 0 {
         manifest.notes.push(format!(

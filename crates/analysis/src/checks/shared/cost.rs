@@ -26,6 +26,8 @@ impl Cost {
             (Some(_), Some(used)) if activity == Activity::Gc => {
                 Some(Self { is_sampled: true, ..used })
             }
+            // And those that compile.
+            (Some(sampled), Some(used)) if used.share > sampled.share => Some(used),
             (sampled, used) => sampled.or(used),
         };
         if let Some(cost) = cost.or_else(|| recorded(case, activity)) {

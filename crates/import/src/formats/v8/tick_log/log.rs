@@ -122,6 +122,7 @@ impl Log {
                 let [start, end] = next_fields(&mut rest).map(hex);
                 let symbol = NativeSymbol { end: end?, mangled: rest.into(), frame: None };
                 self.isolate.symbols.insert(start?, symbol);
+                self.counts.has_symbols = true;
             }
             b"lines" => {
                 let script = integer(next_field(&mut rest))?;

@@ -20,6 +20,8 @@ pub(super) struct Counts {
     /// In a builtin, in a log in which no skipped frame is looked for.
     pub(super) unrestored: u64,
     pub(super) changed_scripts: usize,
+    /// Whether `jitlens record` has added the symbols that it found.
+    pub(super) has_symbols: bool,
 }
 
 impl Counts {
@@ -43,7 +45,11 @@ impl Counts {
                 "a tick log has no frames for inlined functions: their time is their caller's";
             notes.push(note.to_owned());
         }
-        if self.is_much(self.unnamed_native) {
+        if self.is_much(self.unnamed_native) && self.has_symbols {
+            let note = "native code without symbols shows as its library; `record --machine-code` \
+                        also uses separate debug files";
+            notes.push(note.to_owned());
+        } else if self.is_much(self.unnamed_native) {
             let note = "a tick log has no names for C++ functions, which show as their library; \
                         `jitlens record` names them where the library has symbols";
             notes.push(note.to_owned());
