@@ -153,15 +153,15 @@ fn a_costly_call_that_no_entry_knows_is_a_finding_unless_it_is_usual_work() {
     assert!(with("gzipSync").is_empty());
 }
 
-/// The findings for a program that runs `work` for 250 ms of CPU time four times, after `start`.
+/// The findings for a program that runs `work` for 300 ms of CPU time six times, after `start`.
 fn findings_with_long_turns(start: &str) -> Vec<String> {
     let program = format!(
         "function work() {{
-           const end = process.cpuUsage().user + 250000;
+           const end = process.cpuUsage().user + 300000;
            while (process.cpuUsage().user < end) for (let i = 0; i < 1e6; i++);
          }}
          let turns = 0;
-         const turn = () => (++turns > 4 ? process.exit() : (work(), setTimeout(turn, 50)));
+         const turn = () => (++turns > 6 ? process.exit() : (work(), setTimeout(turn, 50)));
          {start};
          setTimeout(turn, 100);"
     );

@@ -214,6 +214,28 @@ fn positions_give_inlined_functions_and_running_lines() {
 }
 
 #[test]
+fn maglevs_code_is_taken_to_inline_what_turbofans_does_unless_it_calls_it() {
+    let code = "code-creation,Builtin,2,5,0x420000,256,LoadIC
+code-source-info,0x2000,7,40,90,C0O40,,
+code-creation,JS,10,30,0x3000,256,start /srv/demo/a.js:9:1,0xcc,~
+code-creation,JS,13,40,0x5000,256,main /srv/demo/a.js:1:1,0xaa,*
+code-source-info,0x5000,7,0,39,C0O0C16O65I0,F0O25,S0xbb
+code-creation,JS,11,50,0x6000,256,main /srv/demo/a.js:1:1,0xaa,+
+code-source-info,0x6000,7,0,39,,,
+tick,0x5010,100,0,0x0,0
+tick,0x6010,200,0,0x0,0,0x3010
+tick,0x420010,300,0,0x0,0,0x3010
+";
+    let inlining = recorded(code);
+    assert!(inlining.stacks("in").contains(&"start;main;work;Builtin:LoadIC 1".to_owned()));
+    assert_has(&inlining.text("top in"), "1 of 3 ticks are in code for which V8 logs no positions");
+    let seen = recorded(&format!("{code}tick,0x410010,400,0,0x6020,0,0x3010\n"));
+    assert!(seen.stacks("in").contains(&"start;main;work;Builtin:ArrayPush 1".to_owned()));
+    let calling = recorded(&format!("{code}tick,0x2010,400,0,0x0,0,0x6020,0x3010\n"));
+    assert!(calling.stacks("in").contains(&"start;main;Builtin:LoadIC 1".to_owned()));
+}
+
+#[test]
 fn a_file_that_is_not_what_ran_gives_no_lines() {
     let file = recorded(&format!("{INLINED}jitlens,lines,7,30,30,30\n"));
     assert_has(&file.text("top in"), "no running line in 1 of the scripts");

@@ -12,6 +12,8 @@ pub(super) struct Counts {
     pub(super) all: u64,
     /// In a log whose frames do not show inlined functions.
     pub(super) without_inlining: u64,
+    /// In optimised code that has no table of positions, where the log has such tables.
+    pub(super) without_table: u64,
     pub(super) deep: u64,
     pub(super) unnamed_native: u64,
     pub(super) unknown: u64,
@@ -44,6 +46,13 @@ impl Counts {
             let note =
                 "a tick log has no frames for inlined functions: their time is their caller's";
             notes.push(note.to_owned());
+        }
+        if self.without_inlining == 0 && self.is_much(self.without_table) {
+            notes.push(format!(
+                "{} of {all} ticks are in code for which V8 logs no positions, such as Maglev's: \
+                 they have no line, and what it inlined counts as its caller",
+                self.without_table
+            ));
         }
         if self.is_much(self.unnamed_native) && self.has_symbols {
             let note = "native code without symbols shows as its library; `record --machine-code` \

@@ -107,6 +107,11 @@ impl Positions {
             .unwrap_or_else(|| vec![Position { function: spot.code, line_and_column: None }])
     }
 
+    /// Whether code that [`Positions::at`] was asked about has any positions.
+    pub(super) fn has_table(&self, code: CodeId) -> bool {
+        self.tables.get(&code).is_some_and(|tables| !tables.positions.is_empty())
+    }
+
     fn look_up(&mut self, spot: Spot, codes: &Codes) -> Option<Vec<Position>> {
         let source = codes[spot.code].source.as_ref()?;
         self.tables.entry(spot.code).or_insert_with(|| Tables::read(source));

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 use foldhash::HashMap;
 use jitlens_model::{
-    Activity, Builder, Frame, FrameId, FunctionKind, Sample, StackId, Symbol, TableId,
+    Activity, Builder, Frame, FrameId, FunctionId, FunctionKind, Sample, StackId, Symbol, TableId,
+    TierClass,
 };
 use jitlens_vm::demangle::demangle_name;
 use jitlens_vm::labels::UNKNOWN;
@@ -14,7 +15,7 @@ use jitlens_vm::v8;
 use super::code::{CodeId, Codes, Kind, Spot};
 use super::fields::text_of;
 use super::notes::Counts;
-use super::paths::{Paths, PlacedTick};
+use super::paths::{Call, Paths, PlacedTick};
 use super::positions::{Position, Positions};
 use super::skipped_frame::{Clues, Skipped};
 
@@ -66,6 +67,15 @@ impl Namer<'_> {
             let mut stack = tick.call.map(|call| stacks[call as usize]).or(tick.stack);
             if let Some(clues) = &clues {
                 let skipped = clues.skipped_in(tick, self.codes);
+                // Code with no table does not say where it called a builtin either.
+                if let (Skipped::Nothing, Some(call), Some(leaf)) = (&skipped, tick.call, tick.leaf)
+                    && let Call { parent, spot } = paths.calls[call as usize]
+                    && self.codes[leaf.code].is_builtin()
+                    && !self.positions.has_table(spot.code)
+                    && let Some(frames) = usual_frames.get(&spot.code)
+                {
+                    stack = push_frames(parent.map(|parent| stacks[parent as usize]), frames, out);
+                }
                 stack = self.push_skipped(stack, skipped, &usual_frames, out);
             }
             let stack = self.push_leaf(stack, tick, out);
@@ -128,7 +138,57 @@ impl Namer<'_> {
                 *chains.entry(leaf.code).or_default().entry(chain).or_default() += 1;
             }
         }
-        chains.into_iter().map(|(code, chains)| (code, usual_start(&chains, out))).collect()
+        let mut usual: HashMap<_, _> =
+            chains.iter().map(|(&code, chains)| (code, usual_start(chains, out))).collect();
+        let ticks =
+            chains.into_iter().map(|(code, chains)| (code, chains.values().sum())).collect();
+        self.borrow_inlining(paths, &ticks, &mut usual, out);
+        usual
+    }
+
+    /// Maglev inlines too, but its code has no table. Where TurboFan's code of the same function is
+    /// usually in a callee, and Maglev's is hardly seen to call anything, it has inlined that too.
+    fn borrow_inlining(
+        &mut self,
+        paths: &Paths,
+        ticks: &BTreeMap<CodeId, u32>,
+        usual: &mut HashMap<CodeId, Vec<FrameId>>,
+        out: &mut Builder,
+    ) {
+        let mut ticks_in_callees = HashMap::<CodeId, u32>::default();
+        for tick in &paths.ticks {
+            if let (Some(leaf), Some(call)) = (tick.leaf, tick.call)
+                && self.codes[leaf.code].is_function()
+            {
+                *ticks_in_callees.entry(paths.calls[call as usize].spot.code).or_default() += 1;
+            }
+        }
+        // For each function, its busiest code with a table.
+        let mut with_table = HashMap::<FunctionId, CodeId>::default();
+        for (&code, &count) in ticks.iter().filter(|(code, _)| self.positions.has_table(**code)) {
+            let function = out.profile().frames[usual[&code][0]].function;
+            let busiest = with_table.entry(function).or_insert(code);
+            if count > ticks[busiest] {
+                *busiest = code;
+            }
+        }
+        for (&code, &count) in ticks.iter().filter(|(code, _)| !self.positions.has_table(**code)) {
+            let own = out.profile().frames[usual[&code][0]];
+            if out.profile().tier_class(&own) != Some(TierClass::Optimised) {
+                continue;
+            }
+            self.counts.without_table += u64::from(count);
+            let calling = ticks_in_callees.get(&code).copied().unwrap_or(0);
+            if let Some(other) = with_table.get(&own.function)
+                && f64::from(count) >= f64::from(count + calling) * USUAL_SHARE
+            {
+                let mut frames = Vec::new();
+                for &frame in &usual[other] {
+                    frames.push(out.frame(Frame { tier: own.tier, ..out.profile().frames[frame] }));
+                }
+                usual.insert(code, frames);
+            }
+        }
     }
 
     fn push_skipped(
