@@ -188,3 +188,13 @@ fn advice_fits_the_program_that_wrote_the_profile() {
         assert!(!text.contains("node"), "{text}");
     }
 }
+
+#[test]
+fn call_frames_that_begin_alike_are_told_apart() {
+    let node = |id, rest| {
+        format!(r#"{{"id":{id},"hitCount":1,"callFrame":{{"functionName":"a}}{rest}"}}}}"#)
+    };
+    let nodes = [node(1, "x"), node(2, "y"), node(-3, "x"), node(9000, "y")].join(",");
+    let file = Scratch::with(format!(r#"{{"nodes":[{nodes}]}}"#));
+    assert_eq!(file.stacks("in"), ["a}x 2", "a}y 2"]);
+}

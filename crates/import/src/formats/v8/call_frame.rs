@@ -7,7 +7,7 @@ use crate::source_maps::{SourceMaps, Start};
 
 /// It is named only once the whole file has been read, as a source map is held against all
 /// functions of its script.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct CallFrame {
     pub(super) name: StrId,
     pub(super) script: Option<StrId>,

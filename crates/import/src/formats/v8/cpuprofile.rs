@@ -11,6 +11,7 @@
 //! were in seconds.
 
 mod host;
+mod node_ids;
 mod part;
 mod recording;
 mod tree;

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use foldhash::HashMap;
 use jitlens_model::{Builder, Error, LossKind, Place, Result, limits};
 
 use super::scanner::{Fault, Scanner};
@@ -203,6 +204,35 @@ impl<'a> Json<'a> {
         }
         let number = str::from_utf8(text).ok().and_then(|text| text.parse::<f64>().ok());
         Ok(number.filter(|number| number.is_finite()))
+    }
+
+    /// Gives what `read` makes of the next value. An object with no object in it is looked up in
+    /// `known` by its bytes, and so is parsed only once however often it recurs.
+    #[inline]
+    pub(crate) fn recurring<T: Copy>(
+        &mut self,
+        known: &mut HashMap<Vec<u8>, T>,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        const MOST_KNOWN: usize = 50_000;
+        const LONGEST_KNOWN: usize = 1000;
+        let is_object = self.peek()? == Kind::Object;
+        let bytes = if is_object { self.scanner.through_brace() } else { None };
+        let Some(bytes) = bytes.filter(|bytes| bytes.len() <= LONGEST_KNOWN) else {
+            return read(self);
+        };
+        if let Some(&value) = known.get(bytes) {
+            self.scanner.pass(bytes.len());
+            self.next = Next::Comma;
+            return Ok(value);
+        }
+        let (bytes, start) = (bytes.to_vec(), self.scanner.offset());
+        let value = read(self)?;
+        // The brace may have been in a string, or that of an inner object.
+        if self.scanner.offset() - start == bytes.len() as u64 && known.len() < MOST_KNOWN {
+            known.insert(bytes, value);
+        }
+        Ok(value)
     }
 
     /// Passes over the value that comes next, if there is one.

@@ -63,7 +63,7 @@ impl<'a> Scanner<'a> {
 
     /// The line, unless that is too long to be of help.
     pub(super) fn place(&self) -> Place {
-        let byte = self.passed + self.at as u64;
+        let byte = self.offset();
         if self.line > 1 && byte - self.line_start < 2000 {
             Place::Line(self.line)
         } else {
@@ -209,8 +209,21 @@ impl<'a> Scanner<'a> {
         Ok(matches!(rest.trim_ascii_start(), [b',' | b'}' | b']', ..]))
     }
 
+    /// The bytes from here to the next `}`, if the window has one.
+    #[inline]
+    pub(super) fn through_brace(&self) -> Option<&[u8]> {
+        let rest = &self.window[self.at..];
+        Some(&rest[..=memchr(b'}', rest)?])
+    }
+
+    /// How many bytes of the input have been taken.
+    pub(super) fn offset(&self) -> u64 {
+        self.passed + self.at as u64
+    }
+
     /// Takes this many bytes, whatever they are.
-    fn pass(&mut self, bytes: usize) {
+    #[inline]
+    pub(super) fn pass(&mut self, bytes: usize) {
         for at in memchr_iter(b'\n', &self.window[self.at..][..bytes]) {
             self.line += 1;
             self.line_start = self.passed + (self.at + at) as u64;

@@ -1,11 +1,13 @@
 //! The JSON of a V8 profile, or of one chunk of it in a trace.
 
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use jitlens_model::{Activity, Builder, FrameId, FunctionKind, Nanos, Result, Symbol};
 
 use crate::formats::v8::call_frame::CallFrame;
 use crate::scan::columns::{Packed, keep};
 use crate::scan::json::{Json, Kind};
-use crate::source_maps::SourceMaps;
 
 /// Stands for a sample or a node whose id is not a number.
 const NO_ID: i64 = i64::MIN;
@@ -20,25 +22,15 @@ pub(crate) struct Node {
 #[derive(Clone, Copy)]
 pub(super) enum NodeFrame {
     Named(FrameId),
-    Unnamed(CallFrame),
-}
-
-impl Node {
-    pub(super) fn call_frame(&self) -> Option<CallFrame> {
-        if let NodeFrame::Unnamed(call) = self.frame? { Some(call) } else { None }
-    }
-
-    pub(super) fn named_frame(&self, maps: &SourceMaps, out: &mut Builder) -> Option<FrameId> {
-        Some(match self.frame? {
-            NodeFrame::Named(frame) => frame,
-            NodeFrame::Unnamed(call) => call.frame(maps, out),
-        })
-    }
+    /// An index into [`Part::calls`].
+    Unnamed(u32),
 }
 
 #[derive(Default)]
 pub(crate) struct Part {
     pub(super) nodes: Vec<Node>,
+    /// The nodes' functions. A large profile has hundreds of nodes for each.
+    pub(super) calls: IndexSet<CallFrame, RandomState>,
     /// The ids of a parent and its child.
     pub(super) edges: Vec<(i64, i64)>,
     /// A node's id, a line of its function, and how often V8 saw that line running.
@@ -62,6 +54,22 @@ struct OpenNode {
     children: Vec<i64>,
     ticks: Vec<(u32, u32)>,
     hits: u64,
+    /// What its `callFrame` is, once that has been read.
+    frame: Option<Option<NodeFrame>>,
+    /// The oldest layout has these among the node's own keys.
+    function: OpenFunction,
+}
+
+/// What the reading of one node leaves for the next.
+#[derive(Default)]
+struct Reused {
+    /// Each `callFrame`, by its text.
+    frames: HashMap<Vec<u8>, Option<NodeFrame>>,
+    node: OpenNode,
+}
+
+#[derive(Default)]
+struct OpenFunction {
     name: String,
     url: String,
     /// From 1, like the column.
@@ -101,17 +109,17 @@ impl Part {
     /// Reads an object that is a profile or wraps one, keeping what came before an error.
     pub(crate) fn read(&mut self, json: &mut Json<'_>, out: &mut Builder) -> Result<()> {
         let (mut is_nested, mut start, mut end) = (false, None, None);
-        let mut timestamps = Packed::default();
+        let (mut timestamps, mut reused) = (Packed::default(), Reused::default());
         let mut read = || {
             let depth = json.depth();
             json.object()?;
             while json.depth() > depth {
                 match json.key()?.unwrap_or_default() {
                     b"result" | b"profile" | b"cpuProfile" => drop(json.object()?),
-                    b"nodes" => json.each_item(|json| self.read_node(json, out))?,
+                    b"nodes" => json.each_item(|json| self.read_node(json, &mut reused, out))?,
                     b"head" => {
                         is_nested = true;
-                        self.read_node(json, out)?;
+                        self.read_node(json, &mut reused, out)?;
                     }
                     b"samples" => {
                         json.each_item(|json| self.samples.push(json.scaled(0)?.unwrap_or(NO_ID)))?
@@ -156,29 +164,39 @@ impl Part {
     }
 
     /// Reads a node, and those that the old layout nests in it.
-    fn read_node(&mut self, json: &mut Json<'_>, out: &mut Builder) -> Result<()> {
+    fn read_node(
+        &mut self,
+        json: &mut Json<'_>,
+        reused: &mut Reused,
+        out: &mut Builder,
+    ) -> Result<()> {
         if !json.object()? {
             return Ok(());
         }
-        let (mut node, mut callers) = (OpenNode::default(), Vec::new());
+        let (node, mut callers) = (&mut reused.node, Vec::new());
+        node.clear();
         loop {
             let mut is_among_children = false;
             match json.key()? {
                 Some(b"id") => node.id = json.scaled(0)?,
                 Some(b"parent") => node.parent = json.scaled(0)?,
                 Some(b"hitCount") => node.hits = json.unsigned()?.unwrap_or(0),
-                Some(b"callFrame") => node.read_call_frame(json)?,
+                Some(b"callFrame") => {
+                    let read =
+                        |json: &mut Json<'_>| Ok(self.frame(&OpenFunction::read(json)?, out));
+                    node.frame = Some(json.recurring(&mut reused.frames, read)?);
+                }
                 Some(b"positionTicks") => json.each_item(|json| node.read_ticks(json))?,
-                Some(b"functionName") => json.string_into(&mut node.name)?,
-                Some(b"url") => json.string_into(&mut node.url)?,
-                Some(b"lineNumber") => node.line = json.small()?.filter(|&line| line > 0),
+                Some(b"functionName") => json.string_into(&mut node.function.name)?,
+                Some(b"url") => json.string_into(&mut node.function.url)?,
+                Some(b"lineNumber") => node.function.line = json.small()?.filter(|&line| line > 0),
                 Some(b"selfSize") => self.is_of_heap = true,
                 Some(b"children") => is_among_children = json.array()?,
                 Some(_) => {}
                 None => {
                     let id = self.close(node, out)?;
                     let Some(caller) = callers.pop() else { return Ok(()) };
-                    node = caller;
+                    *node = caller;
                     keep(&mut node.children, id)?;
                     is_among_children = true;
                 }
@@ -186,7 +204,7 @@ impl Part {
             while is_among_children && json.item()? {
                 if json.peek()? == Kind::Object {
                     json.object()?;
-                    callers.push(std::mem::take(&mut node));
+                    callers.push(std::mem::take(node));
                     break;
                 }
                 keep(&mut node.children, json.scaled(0)?.unwrap_or(NO_ID))?;
@@ -194,42 +212,37 @@ impl Part {
         }
     }
 
-    fn close(&mut self, node: OpenNode, out: &mut Builder) -> Result<i64> {
+    fn close(&mut self, node: &OpenNode, out: &mut Builder) -> Result<i64> {
         // The oldest files have no ids.
         let id = node.id.unwrap_or(NO_ID + 1 + self.nodes.len() as i64);
-        for edge in node
-            .children
-            .iter()
-            .map(|&child| (id, child))
-            .chain(node.parent.map(|parent| (parent, id)))
-        {
-            keep(&mut self.edges, edge)?;
+        for &child in &node.children {
+            keep(&mut self.edges, (id, child))?;
+        }
+        if let Some(parent) = node.parent {
+            keep(&mut self.edges, (parent, id))?;
         }
         for &(line, ticks) in &node.ticks {
             keep(&mut self.ticks, (id, line, ticks))?;
         }
-        keep(
-            &mut self.nodes,
-            Node { id, frame: node.frame(out).map(NodeFrame::Unnamed), hits: node.hits },
-        )?;
+        let frame = node.frame.unwrap_or_else(|| self.frame(&node.function, out));
+        keep(&mut self.nodes, Node { id, frame, hits: node.hits })?;
         out.check().map(|()| id)
+    }
+
+    /// `None` for `(root)`.
+    fn frame(&mut self, function: &OpenFunction, out: &mut Builder) -> Option<NodeFrame> {
+        Some(NodeFrame::Unnamed(self.calls.insert_full(function.call_frame(out)?).0 as u32))
     }
 }
 
 impl OpenNode {
-    fn read_call_frame(&mut self, json: &mut Json<'_>) -> Result<()> {
-        if json.object()? {
-            while let Some(key) = json.key()? {
-                match key {
-                    b"functionName" => json.string_into(&mut self.name)?,
-                    b"url" => json.string_into(&mut self.url)?,
-                    b"lineNumber" => self.line = json.small()?.and_then(|line| line.checked_add(1)),
-                    b"columnNumber" => self.column = json.small()?.and_then(|it| it.checked_add(1)),
-                    _ => {}
-                }
-            }
-        }
-        Ok(())
+    /// Keeps the lists' memory.
+    fn clear(&mut self) {
+        (self.id, self.parent, self.hits) = (None, None, 0);
+        self.function = OpenFunction::default();
+        self.frame = None;
+        self.children.clear();
+        self.ticks.clear();
     }
 
     fn read_ticks(&mut self, json: &mut Json<'_>) -> Result<()> {
@@ -245,8 +258,26 @@ impl OpenNode {
         }
         line.zip(ticks).map_or(Ok(()), |pair| keep(&mut self.ticks, pair))
     }
+}
 
-    fn frame(&self, out: &mut Builder) -> Option<CallFrame> {
+impl OpenFunction {
+    fn read(json: &mut Json<'_>) -> Result<Self> {
+        let mut it = Self::default();
+        if json.object()? {
+            while let Some(key) = json.key()? {
+                match key {
+                    b"functionName" => json.string_into(&mut it.name)?,
+                    b"url" => json.string_into(&mut it.url)?,
+                    b"lineNumber" => it.line = json.small()?.and_then(|line| line.checked_add(1)),
+                    b"columnNumber" => it.column = json.small()?.and_then(|at| at.checked_add(1)),
+                    _ => {}
+                }
+            }
+        }
+        Ok(it)
+    }
+
+    fn call_frame(&self, out: &mut Builder) -> Option<CallFrame> {
         let symbol = match self.name.as_str() {
             "(root)" => return None,
             name if activity_of_label(name).is_some() => Symbol::new(name, FunctionKind::Label),

@@ -51,8 +51,8 @@ pub(crate) fn add_recordings(
         out.note(Topic::Stacks, text);
     }
     let mut maps = SourceMaps::new(options, out);
-    let nodes = parts().flat_map(|part| &part.nodes);
-    maps.add_files(nodes.filter_map(|node| node.call_frame()?.start(out.profile())));
+    let calls = parts().flat_map(|part| &part.calls);
+    maps.add_files(calls.filter_map(|call| call.start(out.profile())));
     maps.add_notes(out);
     for recording in recordings {
         let mut tree = Tree::new(&recording.parts, &maps, out);

@@ -2,11 +2,12 @@
 
 use foldhash::HashMap;
 use jitlens_model::{
-    Activity, Builder, Frame, FunctionKind, LossKind, NO_STACK, Stack, StackId, StrId,
+    Activity, Builder, Frame, FrameId, FunctionKind, LossKind, NO_STACK, Stack, StackId, StrId,
 };
 use jitlens_vm::labels::UNKNOWN;
 
-use super::part::{Node, Part, activity_of_label};
+use super::node_ids::NodeIds;
+use super::part::{NodeFrame, Part, activity_of_label};
 use crate::source_maps::SourceMaps;
 
 #[derive(Clone, Copy)]
@@ -15,6 +16,12 @@ enum State {
     OnPath,
     /// `None` at the root.
     Done(Option<StackId>),
+}
+
+#[derive(Clone, Copy)]
+struct Named {
+    frame: FrameId,
+    script: Option<StrId>,
 }
 
 /// Where a node's samples go.
@@ -30,6 +37,8 @@ struct Leaf {
 
 pub(crate) struct Tree<'a> {
     maps: &'a SourceMaps,
+    /// If the parts list the samples, only their nodes: few enough to stay in the processor's
+    /// cache.
     leaves: HashMap<i64, Leaf>,
     /// For a node's id: each line, with the ticks of that line and those before it.
     ticks: HashMap<i64, Vec<(u32, u64)>>,
@@ -37,15 +46,30 @@ pub(crate) struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub(crate) fn new(parts: &[Part], maps: &'a SourceMaps, out: &mut Builder) -> Self {
-        let nodes: Vec<&Node> = parts.iter().flat_map(|part| &part.nodes).collect();
-        let mut leaves = HashMap::with_capacity_and_hasher(nodes.len(), Default::default());
-        for (node, stack) in nodes.iter().zip(stacks(&nodes, parts, maps, out)) {
-            let leaf = node.frame.and(stack).map(|stack| out.profile().stacks[stack].frame);
-            let activity = leaf.and_then(|frame| activity_of_label(out.profile().spelling(frame)));
-            let script =
-                if maps.is_empty() { None } else { node.call_frame().and_then(|it| it.script) };
-            let stack = stack.unwrap_or_else(|| out.label_stack(NO_STACK));
-            leaves.insert(node.id, Leaf { stack, activity, script, samples: 0, dealt: 0 });
+        let nodes = || parts.iter().flat_map(|part| &part.nodes);
+        let names = name_nodes(parts, maps, out);
+        let ids = NodeIds::new(names.len(), nodes().map(|node| node.id));
+        let stacks = stacks(&names, &ids, parts, out);
+        let mut leaves = HashMap::<i64, Leaf>::default();
+        let mut add = |id: i64, samples: u64| {
+            let Some(index) = ids.index_of(id) else { return };
+            let leaf = leaves.entry(id).or_insert_with(|| {
+                let named = names[index];
+                Leaf {
+                    stack: stacks[index].unwrap_or_else(|| out.label_stack(NO_STACK)),
+                    activity: named
+                        .and_then(|it| activity_of_label(out.profile().spelling(it.frame))),
+                    script: named.and_then(|it| it.script).filter(|_| !maps.is_empty()),
+                    samples: 0,
+                    dealt: 0,
+                }
+            });
+            leaf.samples += samples;
+        };
+        if parts.iter().any(Part::has_samples) {
+            parts.iter().flat_map(|part| part.samples.iter()).for_each(|id| add(id, 1));
+        } else {
+            nodes().for_each(|node| add(node.id, 0));
         }
         let mut ticks = HashMap::<_, Vec<(u32, u64)>>::default();
         for &(id, line, count) in
@@ -53,9 +77,6 @@ impl<'a> Tree<'a> {
         {
             let lines = ticks.entry(id).or_default();
             lines.push((line, lines.last().map_or(0, |(_, before)| *before) + u64::from(count)));
-        }
-        if parts.iter().any(Part::has_samples) {
-            leaves = sampled(leaves, parts);
         }
         Self { maps, leaves, ticks }
     }
@@ -112,17 +133,22 @@ impl Leaf {
     }
 }
 
-/// The leaves that have samples, with their counts. They are few, so looking one up stays in the
-/// processor's cache.
-fn sampled(mut all: HashMap<i64, Leaf>, parts: &[Part]) -> HashMap<i64, Leaf> {
-    let mut sampled = HashMap::<i64, Leaf>::default();
-    for id in parts.iter().flat_map(|part| part.samples.iter()) {
-        match sampled.get_mut(&id) {
-            Some(leaf) => leaf.samples += 1,
-            None => sampled.extend(all.remove(&id).map(|leaf| (id, Leaf { samples: 1, ..leaf }))),
+/// For each node of each part. A root that is no function has none.
+fn name_nodes(parts: &[Part], maps: &SourceMaps, out: &mut Builder) -> Vec<Option<Named>> {
+    let mut names = Vec::with_capacity(parts.iter().map(|part| part.nodes.len()).sum());
+    for part in parts {
+        let mut calls = Vec::new();
+        for call in &part.calls {
+            calls.push(Named { frame: call.frame(maps, out), script: call.script });
+        }
+        for node in &part.nodes {
+            names.push(node.frame.map(|frame| match frame {
+                NodeFrame::Named(frame) => Named { frame, script: None },
+                NodeFrame::Unnamed(call) => calls[call as usize],
+            }));
         }
     }
-    sampled
+    names
 }
 
 fn unknown(out: &mut Builder) -> StackId {
@@ -131,29 +157,26 @@ fn unknown(out: &mut Builder) -> StackId {
 }
 
 fn stacks(
-    nodes: &[&Node],
+    nodes: &[Option<Named>],
+    ids: &NodeIds,
     parts: &[Part],
-    maps: &SourceMaps,
     out: &mut Builder,
 ) -> Vec<Option<StackId>> {
     let mut lose =
         |message, count: usize| out.lose_many(LossKind::Malformed, message, count as u64);
-    let index_of: HashMap<i64, usize> = nodes.iter().map(|node| node.id).zip(0..).collect();
-    lose("two nodes have the same id, and the later one was used", nodes.len() - index_of.len());
+    lose("two nodes have the same id, and the later one was used", ids.repeats);
     let mut parents = vec![None; nodes.len()];
     for (parent, child) in parts.iter().flat_map(|part| &part.edges) {
-        match index_of.get(child).map(|&child| *parents[child].get_or_insert(*parent)) {
-            Some(first) => lose(
-                "a node has two parents, and the first was used",
-                usize::from(first != *parent),
-            ),
+        match ids.index_of(*child).map(|child| *parents[child].get_or_insert(*parent)) {
+            Some(first) if first == *parent => {}
+            Some(_) => lose("a node has two parents, and the first was used", 1),
             None => lose("a node's child is missing", 1),
         }
     }
 
     let mut states = vec![State::New; nodes.len()];
     let mut path = Vec::new();
-    let mut stack_of = |mut index: usize| {
+    let stack_of = |mut index: usize| {
         let mut broken = || {
             let message = "a node's parent is missing or is its own descendant, so its stacks \
                            start at `[unknown]`";
@@ -167,20 +190,20 @@ fn stacks(
                 State::New => states[index] = State::OnPath,
             }
             path.push(index);
-            match parents[index].map(|parent| index_of.get(&parent)) {
-                Some(Some(&parent)) => index = parent,
+            match parents[index].map(|parent| ids.index_of(parent)) {
+                Some(Some(parent)) => index = parent,
                 // Some converters give the root a parent of 0 or -1.
-                Some(None) if nodes[index].frame.is_some() => break broken(),
+                Some(None) if nodes[index].is_some() => break broken(),
                 _ => break None,
             }
         };
         for index in path.drain(..).rev() {
-            if let Some(frame) = nodes[index].named_frame(maps, out) {
+            if let Some(Named { frame, .. }) = nodes[index] {
                 stack = Some(out.stack(stack, frame));
             }
             states[index] = State::Done(stack);
         }
         stack
     };
-    (0..nodes.len()).map(&mut stack_of).collect()
+    (0..nodes.len()).map(stack_of).collect()
 }
