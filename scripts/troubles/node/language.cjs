@@ -88,8 +88,8 @@ module.exports = {
   "proxy-access"() {
     const plain = { rate: 3, base: 1 };
     const watched = new Proxy(plain, { get: Reflect.get });
+    const settings = isMended ? { ...watched } : watched;
     return repeat(20000, function price() {
-      const settings = isMended ? { ...watched } : watched;
       let sum = 0;
       for (let i = 0; i < 1000; i++) sum += settings.rate * i + settings.base;
       return sum;
