@@ -50,7 +50,7 @@ pub fn read_as_code(bytes: &[u8]) {
         if let Ok(profile) =
             jitlens_import::read_files(&paths, &options, &jitlens_import::open_file)
         {
-            questions::ask_everything(&profile);
+            questions::ask_everything(&profile, questions::variant_of(bytes));
         }
     }
     std::fs::remove_dir_all(folder).unwrap();

@@ -109,3 +109,9 @@ fn pauses_among_compilations_are_judged_too() {
     assert_eq!(finding["kind"], "gc-heavy");
     assert!((0.49..0.53).contains(&finding["share"].as_f64().unwrap()), "{finding}");
 }
+
+#[test]
+fn a_log_without_a_collection_is_known_for_what_it_is() {
+    let error = Scratch::with("[0.003s][info][gc] Using G1\n").error("doctor in");
+    assert_has(&error, "before its first collection");
+}

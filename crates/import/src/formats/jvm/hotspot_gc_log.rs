@@ -31,8 +31,14 @@ impl Importer for HotSpotGcLog {
     }
 
     fn sniff(&self, head: &[u8]) -> Confidence {
-        if !is_text(head) || !head.contains_str(" Pause ") {
+        if !is_text(head) {
             return Confidence::No;
+        }
+        if !head.contains_str(" Pause ") {
+            // A short run logs only its start.
+            let is_logged = |line: &[u8]| Decorators::split(line).0.is_some();
+            let has_start = head.contains_str("][gc") && head.contains_str("] Using ");
+            return Confidence::Maybe.when(has_start && lines(head).all(|it| is_logged(it.text)));
         }
         // Such lines also stand among those of a JIT log or a benchmark, which are worth more.
         Confidence::Maybe.when(lines(head).any(|line| is_timed_pause(line.text)))
@@ -50,8 +56,10 @@ impl Importer for HotSpotGcLog {
             Ok(())
         })?;
         if out.profile().runtime.is_empty() {
-            return Err(Error::invalid("no pause with its time is here")
-                .with_help("`java '-Xlog:gc*:file=gc.log' …` records them"));
+            return Err(Error::invalid("this GC log has no pause with its time").with_help(
+                "the program may have ended before its first collection; `java \
+                 '-Xlog:gc*:file=gc.log' …` records them",
+            ));
         }
         let source = out.source();
         source.vm = Some(hotspot::ID);
