@@ -2,5 +2,14 @@
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jitlens_fuzz::read(
     bytes,
-    &["cpuprofile", "heapprofile", "chrome-trace", "self-profiling", "speedscope", "firefox", "jmh", "manifest"]
+    &[
+        "cpuprofile",
+        "heapprofile",
+        "chrome-trace",
+        "self-profiling",
+        "speedscope",
+        "firefox",
+        "jmh",
+        "manifest"
+    ]
 ));
