@@ -74,8 +74,14 @@ impl Inspector {
 
     fn receive(&mut self, timeout: Duration) -> io::Result<Option<Received>> {
         self.socket.get_ref().set_read_timeout(Some(timeout))?;
-        let Message::Text(text) = self.socket.read().map_err(io::Error::other)? else {
-            return Ok(None);
+        let text = match self.socket.read() {
+            Ok(Message::Text(text)) => text,
+            Ok(_) => return Ok(None),
+            // Ctrl-C breaks off a read that has a timeout, and the answer is still needed.
+            Err(tungstenite::Error::Io(error)) if error.kind() == io::ErrorKind::Interrupted => {
+                return Ok(None);
+            }
+            Err(error) => return Err(io::Error::other(error)),
         };
         let received: Received = serde_json::from_str(&text)?;
         self.is_leaving |= received.method.as_deref() == Some("NodeRuntime.waitingForDisconnect");

@@ -19,6 +19,9 @@ use crate::scan::blocks::read_lines;
 use crate::scan::lines::lines;
 use crate::{Confidence, Importer, Input};
 
+/// More than the lines with which a collector starts and ends.
+const START_BYTES: usize = 4096;
+
 pub(crate) struct HotSpotGcLog;
 
 impl Importer for HotSpotGcLog {
@@ -36,9 +39,10 @@ impl Importer for HotSpotGcLog {
         }
         if !head.contains_str(" Pause ") {
             // A short run logs only its start.
-            let is_logged = |line: &[u8]| Decorators::split(line).0.is_some();
-            let has_start = head.contains_str("][gc") && head.contains_str("] Using ");
-            return Confidence::Maybe.when(has_start && lines(head).all(|it| is_logged(it.text)));
+            let is_of_gc =
+                |line: &[u8]| Decorators::split(line).0.is_some() && line.contains_str("][gc");
+            let is_start = head.len() < START_BYTES && head.contains_str("] Using ");
+            return Confidence::Likely.when(is_start && lines(head).all(|it| is_of_gc(it.text)));
         }
         // Such lines also stand among those of a JIT log or a benchmark, which are worth more.
         Confidence::Maybe.when(lines(head).any(|line| is_timed_pause(line.text)))
