@@ -10,3 +10,4 @@ pub(crate) mod markup;
 pub(crate) mod numbers;
 pub(crate) mod ordered;
 pub(crate) mod weights;
+pub(crate) mod words;

@@ -26,6 +26,7 @@ mod flow;
 mod listing;
 mod machine;
 mod moves;
+mod recent;
 mod replay;
 mod scan;
 mod step;

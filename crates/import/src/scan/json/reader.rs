@@ -82,9 +82,13 @@ impl<'a> Json<'a> {
     }
 
     /// The next key of the innermost object, or `None` on leaving it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn key(&mut self) -> Result<Option<&[u8]>> {
         self.skip()?;
+        if self.depth() > 0 && let Some(key) = self.scanner.plain_key(self.next == Next::Comma) {
+            self.next = Next::Value;
+            return Ok(Some(self.scanner.lend(key)));
+        }
         if self.member()? { self.read_key().map(Some) } else { Ok(None) }
     }
 
@@ -165,8 +169,15 @@ impl<'a> Json<'a> {
     }
 
     /// A number that is not negative, rounded. Like the other numbers, it may be in quotes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unsigned(&mut self) -> Result<Option<u64>> {
+        match self.plain_integer() {
+            Some(whole) => Ok(Some(whole)),
+            None => self.any_unsigned(),
+        }
+    }
+
+    fn any_unsigned(&mut self) -> Result<Option<u64>> {
         let Some(text) = self.scalar()? else { return Ok(None) };
         Ok(integer(text).or_else(|| Decimal::parse(text)?.scaled(0)))
     }
@@ -179,8 +190,15 @@ impl<'a> Json<'a> {
 
     /// A number times 10^`power`, exactly and then rounded: microseconds give nanoseconds with 3.
     /// `None` on overflow.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn scaled(&mut self, power: u32) -> Result<Option<i64>> {
+        match self.plain_integer() {
+            Some(whole) => Ok((whole as i64).checked_mul(10i64.pow(power))),
+            None => self.any_scaled(power),
+        }
+    }
+
+    fn any_scaled(&mut self, power: u32) -> Result<Option<i64>> {
         let Some(text) = self.scalar()? else { return Ok(None) };
         let (sign, digits) = split_sign(text);
         let size = match integer(digits) {
@@ -206,7 +224,7 @@ impl<'a> Json<'a> {
         Ok(number.filter(|number| number.is_finite()))
     }
 
-    /// Gives what `read` makes of the next value. An object with no object in it is looked up in
+    /// Gives what `read` makes of the next value. An object on one line, with no object in it, is looked up in
     /// `known` by its bytes, and so is parsed only once however often it recurs.
     #[inline]
     pub(crate) fn recurring<T: Copy>(
@@ -217,12 +235,12 @@ impl<'a> Json<'a> {
         const MOST_KNOWN: usize = 50_000;
         const LONGEST_KNOWN: usize = 1000;
         let is_object = self.peek()? == Kind::Object;
-        let bytes = if is_object { self.scanner.through_brace() } else { None };
-        let Some(bytes) = bytes.filter(|bytes| bytes.len() <= LONGEST_KNOWN) else {
+        let bytes = if is_object { self.scanner.through_brace(LONGEST_KNOWN) } else { None };
+        let Some(bytes) = bytes else {
             return read(self);
         };
         if let Some(&value) = known.get(bytes) {
-            self.scanner.pass(bytes.len());
+            self.scanner.advance_by(bytes.len());
             self.next = Next::Comma;
             return Ok(value);
         }
@@ -293,6 +311,16 @@ impl<'a> Json<'a> {
         Ok(())
     }
 
+    #[inline(always)]
+    fn plain_integer(&mut self) -> Option<u64> {
+        if self.next != Next::Value {
+            return None;
+        }
+        let number = self.scanner.plain_integer()?;
+        self.next = Next::Comma;
+        Some(number)
+    }
+
     /// Whether the next value is of this kind. If it is not, it is skipped.
     #[inline]
     fn is_next(&mut self, kind: Kind) -> Result<bool> {
@@ -315,7 +343,7 @@ impl<'a> Json<'a> {
     }
 
     /// Moves to the next member of the innermost object or array, or leaves it and gives false.
-    #[inline]
+    #[inline(always)]
     fn member(&mut self) -> Result<bool> {
         let Some(&closer) = self.closers.last() else { return Ok(false) };
         let mut byte = self.scanner.peek()?;

@@ -18,6 +18,7 @@ use memchr::{memchr, memchr_iter, memchr2};
 
 use super::start::{TITLE_BYTES, document_start};
 use crate::scan::numbers::hex;
+use crate::scan::words::{decimal_word, eight_bytes, leading, within};
 
 /// Why the JSON could not be read to its end.
 #[derive(Clone, Copy, PartialEq)]
@@ -107,6 +108,12 @@ impl<'a> Scanner<'a> {
         self.at += 1;
     }
 
+    /// Takes bytes that hold no line end.
+    #[inline]
+    pub(super) fn advance_by(&mut self, bytes: usize) {
+        self.at += bytes;
+    }
+
     /// A number or a literal. It is cut if nothing follows, since a document ends with a bracket.
     #[inline]
     pub(super) fn word(&mut self) -> Result<&[u8]> {
@@ -142,6 +149,41 @@ impl<'a> Scanner<'a> {
             self.repaired = String::from_utf8_lossy(bytes).into_owned();
             &self.repaired
         }))
+    }
+
+    /// Takes `,"key":`, or the same without the comma, if the key is short and has no escapes.
+    /// That is nearly every key of a large file.
+    #[inline(always)]
+    pub(super) fn plain_key(&mut self, has_comma: bool) -> Option<Range<usize>> {
+        let ahead: &[u8; 20] = self.window[self.at..].first_chunk()?;
+        let opening: &[u8] = if has_comma { b",\"" } else { b"\"" };
+        let key = ahead.strip_prefix(opening)?;
+        let letters = |bytes| leading(within(eight_bytes(bytes) | 0x2020_2020_2020_2020, b'a', b'z'));
+        let mut length = letters(key);
+        length += letters(&key[length..]);
+        if !key[length..].starts_with(b"\":") {
+            return None;
+        }
+        let start = self.at + opening.len();
+        self.at = start + length + 2;
+        Some(start..start + length)
+    }
+
+    #[inline(always)]
+    pub(super) fn lend(&self, range: Range<usize>) -> &[u8] {
+        &self.window[range]
+    }
+
+    /// Takes a whole number of up to eight digits, if that is what comes next.
+    #[inline(always)]
+    pub(super) fn plain_integer(&mut self) -> Option<u64> {
+        let ahead: &[u8; 9] = self.window[self.at..].first_chunk()?;
+        let (number, digits) = decimal_word(eight_bytes(ahead));
+        if digits == 0 || !matches!(ahead[digits], b',' | b']' | b'}') {
+            return None;
+        }
+        self.at += digits;
+        Some(number)
     }
 
     /// A key, and whether a colon follows it.
@@ -209,11 +251,12 @@ impl<'a> Scanner<'a> {
         Ok(matches!(rest.trim_ascii_start(), [b',' | b'}' | b']', ..]))
     }
 
-    /// The bytes from here to the next `}`, if the window has one.
+    /// The bytes from here to the next `}`, if that is on this line and within `most` bytes.
     #[inline]
-    pub(super) fn through_brace(&self) -> Option<&[u8]> {
-        let rest = &self.window[self.at..];
-        Some(&rest[..=memchr(b'}', rest)?])
+    pub(super) fn through_brace(&self, most: usize) -> Option<&[u8]> {
+        let rest = &self.window[self.at..self.window.len().min(self.at + most)];
+        let end = memchr2(b'}', b'\n', rest)?;
+        (rest[end] == b'}').then(|| &rest[..=end])
     }
 
     /// How many bytes of the input have been taken.
@@ -222,8 +265,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Takes this many bytes, whatever they are.
-    #[inline]
-    pub(super) fn pass(&mut self, bytes: usize) {
+    fn pass(&mut self, bytes: usize) {
         for at in memchr_iter(b'\n', &self.window[self.at..][..bytes]) {
             self.line += 1;
             self.line_start = self.passed + (self.at + at) as u64;

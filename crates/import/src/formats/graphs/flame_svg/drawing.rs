@@ -6,6 +6,7 @@ use jitlens_model::{Error, Place, Result, limits, saved};
 
 use super::label::{Figures, Label};
 use crate::scan::markup::{Tag, visible_tags};
+use crate::scan::words::{decimal_word, eight_bytes};
 use crate::stacks::flame_graph::overflow;
 
 const NOT_DRAWN: &str = "no flame graph tool writes that; use the picture as it was drawn";
@@ -200,6 +201,8 @@ impl Shape {
                 b"height" => height = Some(value),
                 b"fg:x" => exact_x = Some(value),
                 b"fg:w" => exact_width = Some(value),
+                // flamegraph.pl's colours and corners come last. Only inferno has percentages.
+                b"fill" if height.and(y).is_some() && x.and(width).is_some_and(is_in_pixels) => break,
                 _ => {}
             }
         }
@@ -214,7 +217,20 @@ impl Shape {
     }
 }
 
+fn is_in_pixels(value: &[u8]) -> bool {
+    !value.ends_with(b"%")
+}
+
 fn length(value: &[u8]) -> Option<f64> {
+    // Nearly all are like `37` or `66.9`.
+    let (whole, digits) = decimal_word(eight_bytes(value));
+    match value[digits..] {
+        [] if digits > 0 => return Some(whole as f64),
+        [b'.', tenths @ b'0'..=b'9'] => {
+            return Some((whole * 10 + u64::from(tenths - b'0')) as f64 / 10.0);
+        }
+        _ => {}
+    }
     let text = str::from_utf8(value).ok()?;
     let number = text.strip_suffix('%').or(text.strip_suffix("px")).unwrap_or(text);
     let number: f64 = number.parse().or_else(|_| number.replace(',', ".").parse()).ok()?;

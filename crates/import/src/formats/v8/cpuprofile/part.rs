@@ -239,7 +239,9 @@ impl OpenNode {
     /// Keeps the lists' memory.
     fn clear(&mut self) {
         (self.id, self.parent, self.hits) = (None, None, 0);
-        self.function = OpenFunction::default();
+        self.function.name.clear();
+        self.function.url.clear();
+        self.function.line = None;
         self.frame = None;
         self.children.clear();
         self.ticks.clear();

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use memchr::memchr_iter;
 
 use super::flow::{Exit, Flow};
+use super::recent::RecentLines;
 use super::step::{Mnemonic, Shape, Step, TraceLine};
 use crate::scan::blocks::Block;
 use crate::scan::lines::{Line, first_word};
@@ -37,6 +38,7 @@ pub(super) struct Scan {
     pub(super) pieces: Vec<Piece>,
     pub(super) numbering: Numbering,
     steps_in_runs: usize,
+    recent: RecentLines,
 }
 
 impl Scan {
@@ -50,7 +52,7 @@ impl Scan {
         // The first and the last numbered line, and how many there are.
         let (mut first_numbered, mut last_numbered, mut numbered) = (None, None, 0);
         for line in block.lines() {
-            let traced = TraceLine::parse(line.text)
+            let traced = self.recent.parse(line.text)
                 .filter(|traced| line.is_ended || !traced.may_be_cut(line.text));
             let Some(mut traced) = traced.or_else(|| self.read_other_line(line, &mut last)) else {
                 continue;

@@ -9,6 +9,8 @@
 //!
 //! A file has millions of them, so words are read eight bytes at a time.
 
+use crate::scan::words::{eight_bytes, hex_word, leading, within};
+
 /// One executed instruction.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
@@ -62,7 +64,7 @@ pub(super) enum Shape {
 pub(super) struct TraceLine<'a> {
     pub(super) step: Step,
     pub(super) shape: Shape,
-    size: u8,
+    pub(super) size: u8,
     /// From the mnemonic on.
     pub(super) text: &'a [u8],
 }
@@ -143,52 +145,6 @@ pub(super) fn with_suffix(prefix: u64, rest: &[u8]) -> Option<(u64, &[u8])> {
     (digits == 8).then(|| (prefix << 32 | suffix, after_blanks(&rest[digits..])))
 }
 
-const ONES: u64 = u64::from_le_bytes([1; 8]);
-
-/// The first byte is the lowest. Past the end, they are 0.
-#[inline]
-fn eight_bytes(text: &[u8]) -> u64 {
-    match text.first_chunk() {
-        Some(&bytes) => u64::from_le_bytes(bytes),
-        None => text.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)),
-    }
-}
-
-/// The top bit of each byte that is between two ASCII characters, inclusive.
-#[inline]
-fn within(bytes: u64, low: u8, high: u8) -> u64 {
-    let ascii = bytes & (ONES * 0x7f);
-    let at_least = |floor: u8| ascii + ONES * u64::from(0x80 - floor);
-    at_least(low) & !at_least(high + 1) & !bytes & (ONES * 0x80)
-}
-
-/// How many of the first bytes have their top bit set.
-#[inline]
-fn leading(marks: u64) -> usize {
-    (!marks & (ONES * 0x80)).trailing_zeros() as usize / 8
-}
-
-/// The value and the number of the hexadecimal digits at the start of `text`, up to 16.
-#[inline(always)]
-pub(super) fn hex_word(text: &[u8]) -> (u64, usize) {
-    #[inline(always)]
-    fn eight_digits(text: &[u8]) -> (u64, usize) {
-        let bytes = eight_bytes(text);
-        let letters = within(bytes | (ONES * 0x20), b'a', b'f');
-        let digits = leading(within(bytes, b'0', b'9') | letters);
-        let mut value = ((bytes & (ONES * 0x0f)) + (letters >> 7) * 9).swap_bytes();
-        value = (value | value >> 4) & 0x00ff_00ff_00ff_00ff;
-        value = (value | value >> 8) & 0x0000_ffff_0000_ffff;
-        value = (value | value >> 16) & 0xffff_ffff;
-        (value >> (32 - 4 * digits), digits)
-    }
-
-    let (high, high_digits) = eight_digits(text);
-    // With no branch, since the lengths of s390's instructions follow no pattern.
-    let (low, low_digits) = eight_digits(&text[high_digits..]);
-    (high << (4 * low_digits) | low, high_digits + low_digits)
-}
-
 #[inline]
 fn after_blanks(mut text: &[u8]) -> &[u8] {
     while let [b' ' | b'\t', rest @ ..] = text {
@@ -206,21 +162,6 @@ fn after_gap(text: &[u8]) -> Option<&[u8]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn hexadecimal_words_of_every_length_are_read() {
-        let digits = "fEdcba9876543210";
-        for length in 1..=16 {
-            let value = u64::from_str_radix(&digits[..length], 16).unwrap();
-            for after in ["", " 12", "g", "\u{e9}0", ":", "`"] {
-                assert_eq!(
-                    hex_word(format!("{}{after}", &digits[..length]).as_bytes()),
-                    (value, length)
-                );
-            }
-        }
-        assert_eq!(hex_word(b"x1"), (0, 0));
-    }
 
     #[test]
     fn a_mnemonic_is_the_first_word() {

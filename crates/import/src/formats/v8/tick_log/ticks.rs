@@ -7,6 +7,7 @@ use memchr::{memchr, memchr_iter};
 
 use super::fields::{microseconds, next_field};
 use crate::scan::numbers::{hex, integer};
+use crate::scan::words::hex_word;
 
 pub(super) struct Tick {
     pub(super) time: Nanos,
@@ -42,22 +43,26 @@ impl<'a> TickParser<'a> {
         let frames = after_overflow.unwrap_or(frames);
 
         let common = frames.len() - common_suffix(frames, self.last);
-        let (fresh, shared) =
+        let (mut fresh, shared) =
             frames.split_at(memchr(b',', &frames[common..]).map_or(frames.len(), |at| common + at));
         let start = addresses.len();
         let (mut address, mut is_relative) = (pc, false);
-        for field in fresh.split(|&byte| byte == b',').skip(1) {
-            address = match field {
-                [sign @ (b'+' | b'-'), distance @ ..] => {
-                    is_relative = true;
-                    let distance = hex(distance)?;
-                    address.wrapping_add(if *sign == b'+' {
-                        distance
-                    } else {
-                        distance.wrapping_neg()
-                    })
-                }
-                _ => hex(field)?,
+        while let [b',', field @ ..] = fresh {
+            let (sign, digits) = match field {
+                [sign @ (b'+' | b'-'), distance @ ..] => (Some(*sign), distance),
+                _ => (None, field),
+            };
+            let digits = digits.strip_prefix(b"0x").unwrap_or(digits);
+            let (number, length) = hex_word(digits);
+            fresh = &digits[length..];
+            if length == 0 || !matches!(fresh, [] | [b',', ..]) {
+                return None;
+            }
+            is_relative |= sign.is_some();
+            address = match sign {
+                None => number,
+                Some(b'+') => address.wrapping_add(number),
+                Some(_) => address.wrapping_sub(number),
             };
             addresses.push(address);
         }
