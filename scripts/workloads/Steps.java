@@ -1,4 +1,7 @@
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.gson.Gson;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;
 import java.sql.DriverManager;
 import java.util.ArrayList;
@@ -8,15 +11,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
+import org.apache.commons.compress.compressors.bzip2.BZip2CompressorOutputStream;
+import org.apache.commons.math3.linear.EigenDecomposition;
+import org.apache.commons.math3.linear.LUDecomposition;
+import org.apache.commons.math3.linear.MatrixUtils;
+import org.apache.commons.math3.stat.correlation.SpearmansCorrelation;
 import org.jsoup.Jsoup;
 import org.mozilla.javascript.Context;
+import org.yaml.snakeyaml.Yaml;
 
 /**
  * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|call|repeat].
  *
  * <p>A job is a few steps, done once a round. {@code step} gives the first of them 25% more work. {@code call} adds
- * other work, for 10% of the run. {@code repeat} repeats the first step for 20% of the run, which makes the run about 10% longer,
- * since the step is then compiled sooner. With 0 rounds it prints how many fill 2.5 s.
+ * other work, for 10% of the run. {@code repeat} repeats the first step for 14% of the run, which adds about 10%,
+ * since the step is then compiled sooner. With 0 rounds it prints how many fill 4 s.
  */
 public class Steps {
     interface Step {
@@ -82,10 +92,15 @@ public class Steps {
         return List.of(query, update);
     }
 
+    static List<Object> rows(int count) {
+        List<Object> rows = new ArrayList<>();
+        for (int id = 0; id < count; id++) rows.add(Map.of("id", id, "name", "row " + id, "sizes", List.of(id / 7.0, id % 5)));
+        return rows;
+    }
+
     static List<Step> jackson() throws Exception {
         ObjectMapper mapper = new ObjectMapper();
-        List<Object> rows = new ArrayList<>();
-        for (int id = 0; id < 1000; id++) rows.add(Map.of("id", id, "name", "row " + id, "sizes", List.of(id / 7.0, id % 5)));
+        List<Object> rows = rows(1000);
         String text = mapper.writeValueAsString(rows);
         return List.of(round -> mapper.writeValueAsString(rows).length(), round -> mapper.readTree(text).size());
     }
@@ -107,6 +122,46 @@ public class Steps {
         return List.of(compile, round -> script.exec(context, scope).hashCode());
     }
 
+    static List<Step> gson() {
+        Gson gson = new Gson();
+        List<Object> rows = rows(1000);
+        String text = gson.toJson(rows);
+        return List.of(round -> gson.fromJson(text, List.class).size(), round -> gson.toJson(rows).length());
+    }
+
+    static List<Step> snakeyaml() {
+        Yaml yaml = new Yaml();
+        List<Object> rows = rows(200);
+        String text = yaml.dump(rows);
+        return List.of(round -> yaml.dump(rows).length(), round -> yaml.<List<Object>>load(text).size());
+    }
+
+    static byte[] packed(byte[] plain) throws Exception {
+        var bytes = new ByteArrayOutputStream();
+        try (var out = new BZip2CompressorOutputStream(bytes, 1)) {
+            out.write(plain);
+        }
+        return bytes.toByteArray();
+    }
+
+    static List<Step> bzip2() throws Exception {
+        byte[] plain = rows(600).toString().getBytes();
+        byte[] packed = packed(plain);
+        Step unpack = round -> new BZip2CompressorInputStream(new ByteArrayInputStream(packed)).readAllBytes().length;
+        return List.of(round -> packed(plain).length, unpack);
+    }
+
+    static List<Step> math() {
+        var random = new java.util.Random(1);
+        double[][] numbers = new double[60][];
+        for (int row = 0; row < 60; row++) numbers[row] = random.doubles(60).toArray();
+        var matrix = MatrixUtils.createRealMatrix(numbers);
+        Step eigen = round -> new EigenDecomposition(matrix).getRealEigenvalues().length;
+        Step invert = round -> new LUDecomposition(matrix).getSolver().getInverse().getRowDimension();
+        Step correlate = round -> new SpearmansCorrelation().computeCorrelationMatrix(matrix.copy()).getRowDimension();
+        return List.of(eigen, invert, correlate);
+    }
+
     static long audit(int round) {
         return new java.util.Random(round).ints(2000).sorted().findFirst().orElse(0);
     }
@@ -117,11 +172,11 @@ public class Steps {
         List<Step> steps = (List<Step>) Steps.class.getDeclaredMethod(arguments[0]).invoke(null);
         int rounds = Integer.parseInt(arguments[1]);
         String slowdown = arguments.length > 2 ? arguments[2] : "";
-        double part = Map.of("call", 0.1, "repeat", 0.2).getOrDefault(slowdown, 0.0);
+        double part = Map.of("call", 0.1, "repeat", 0.14).getOrDefault(slowdown, 0.0);
         long sink = 0;
         long extra = 0;
         int round = 0;
-        for (; rounds == 0 ? System.nanoTime() - began < 2.5e9 : round < rounds; round++) {
+        for (; rounds == 0 ? System.nanoTime() - began < 4e9 : round < rounds; round++) {
             for (Step step : steps) sink += step.run(round);
             if (slowdown.equals("step") && round % 4 == 0) sink += steps.get(0).run(round);
             while (extra < (System.nanoTime() - began - extra) * part) {

@@ -88,6 +88,39 @@ const JOBS = {
     const transpile = () => void (sink += ts.transpile(text).length);
     return [print, parse, transpile];
   },
+  handlebars() {
+    const handlebars = require("handlebars");
+    const source = "<ul>{{#each rows}}<li>{{name}} {{#if id}}{{id}}{{else}}none{{/if}}</li>{{/each}}</ul>".repeat(8);
+    const template = handlebars.compile(source);
+    const rows = Array.from({ length: 300 }, (_, id) => ({ id, name: `<row ${id}>` }));
+    const render = () => void (sink += template({ rows }).length);
+    const compile = () => void (sink += handlebars.precompile(source).length);
+    return [render, compile];
+  },
+  csv() {
+    const papa = require("papaparse");
+    const rows = Array.from({ length: 1000 }, (_, id) => ({ id, name: `row, "${id}"`, size: id / 7 }));
+    const text = papa.unparse(rows);
+    const parse = () => void (sink += papa.parse(text, { header: true, dynamicTyping: true }).data.length);
+    const write = () => void (sink += papa.unparse(rows).length);
+    return [parse, write];
+  },
+  pako() {
+    const pako = require("pako");
+    const plain = Buffer.from(packageFile("express/lib/response.js"));
+    const packed = pako.deflate(plain);
+    const pack = () => void (sink += pako.deflate(plain).length);
+    const unpack = () => void (sink += pako.inflate(packed).length);
+    return [pack, unpack];
+  },
+  postcss() {
+    const postcss = require("postcss");
+    const text = packageFile("highlight.js/styles/default.css").repeat(20);
+    const tree = postcss.parse(text);
+    const parse = () => void (sink += postcss.parse(text).nodes.length);
+    const copy = () => void (sink += tree.clone().toString().length);
+    return [parse, copy];
+  },
 };
 
 /** @param {number} round */
@@ -97,7 +130,7 @@ function audit(round) {
 
 const [job, rounds, slowdown] = process.argv.slice(2);
 const steps = JOBS[job]();
-const part = { call: 0.1, repeat: 0.2 }[slowdown] ?? 0;
+const part = { call: 0.1, repeat: 0.14 }[slowdown] ?? 0;
 let extra = 0;
 let round = 0;
 for (; rounds === "0" ? performance.now() < 2500 : round < Number(rounds); round++) {

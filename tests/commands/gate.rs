@@ -99,6 +99,18 @@ fn a_quarter_more_work_in_one_function_fails_whatever_its_share() {
 }
 
 #[test]
+fn a_new_function_fails_however_much_it_varies() {
+    let with = |audit: f64| {
+        let mut run = shop(3000.0 - audit / 2.0, 1000.0);
+        run.stacks.push(("shop/Main.main;shop/Log.audit".to_owned(), audit));
+        run
+    };
+    let scratch = sides(three(shop(3000.0, 1000.0)), [120.0, 420.0, 260.0].map(with).into());
+    assert_eq!(changed(&scratch.json("diff old new")["functions"]), ["shop/Log.audit"]);
+    assert_eq!(gate(&scratch), 1);
+}
+
+#[test]
 fn the_first_line_says_how_much_slower_or_faster() {
     let scratch = sides(three(shop(1000.0, 1000.0)), three(shop(2600.0, 1000.0)));
     assert!(scratch.text("diff old new").starts_with("1.8 times slower (1.7 to 1.9)\n"));

@@ -86,7 +86,7 @@ impl<'a> Comparison<'a> {
         let runs = Runs::new(before, after)?;
         let rows = Rows::new(&runs, if runs.is_cpu_time { Charge::Own } else { Charge::Running });
         let footing = Footing::new(&runs, &machine, options.work);
-        let noise = Noise::new(&runs, &rows, footing, options.allowance);
+        let noise = Noise::new(&runs, &rows.weights, footing, options.allowance);
         let verdicts = test_rows(&runs, &rows, &noise);
         comparison.stacks = Some(Tested { runs, rows, noise, verdicts });
         Ok(comparison)

@@ -8,6 +8,7 @@ use jitlens_model::Nanos;
 use jitlens_model::manifest::Thread;
 
 use crate::Study;
+use crate::stats::mean;
 use crate::study::processes::ranked;
 
 /// The standard deviation of the sides' speeds, if one was recorded after the other: beyond what
@@ -147,8 +148,4 @@ fn period(runs: &[&Study]) -> Option<(Nanos, Nanos)> {
         starts.push(run.whole().manifests.first()?.started_epoch_ns?);
     }
     Some((*starts.iter().min()?, *starts.iter().max()?))
-}
-
-pub(super) fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }

@@ -9,7 +9,6 @@ use jitlens_model::{Basis, Sample};
 use super::answer::Change;
 use super::estimate::Estimate;
 use super::machine::SMALLEST_SPREAD;
-use super::rows::Rows;
 use super::runs::{Run, Runs, Side};
 use super::spread::Spread;
 use super::work::{Footing, Work, steady_rows};
@@ -37,6 +36,8 @@ pub(super) struct Noise {
     is_exact: bool,
     /// The standard deviation between two runs, as a fraction of a weight.
     pub(super) allowance: f64,
+    /// The allowance that the user gave.
+    given: Option<f64>,
     /// Whether the allowance was measured on several runs.
     pub(super) is_measured: bool,
 }
@@ -70,22 +71,22 @@ impl Verdict {
 impl Noise {
     pub(super) fn new(
         runs: &Runs<'_>,
-        rows: &Rows,
+        weights: &[Vec<f64>],
         footing: Footing,
-        allowance: Option<f64>,
+        given: Option<f64>,
     ) -> Self {
         let is_exact = runs.all.iter().all(|run| run.measure.metric.basis == Basis::Exact);
-        let steady = steady_rows(runs, rows);
+        let steady = steady_rows(runs, weights);
         // One side alone cannot show how much the other varies.
         let has_several = runs.side(Side::Before).len() > 1 && runs.side(Side::After).len() > 1;
         let is_measured = has_several && !is_exact;
-        let allowance = match allowance {
+        let allowance = match given {
             Some(given) => given,
             None if is_exact => 0.0,
-            None if is_measured && !steady.is_empty() => measure_allowance(runs, rows, &steady),
+            None if is_measured && !steady.is_empty() => measure_allowance(runs, weights, &steady),
             None => DEFAULT_ALLOWANCE,
         };
-        Self { footing, is_exact, allowance, is_measured }
+        Self { footing, is_exact, allowance, given, is_measured }
     }
 
     /// After less before, on the scale of the runs before, for a weight that each run has.
@@ -114,8 +115,11 @@ impl Noise {
 
     /// Tests functions of which one sample can count for many.
     pub(super) fn test_nested(&self, runs: &Runs<'_>, weights: &[Vec<f64>]) -> Vec<Verdict> {
+        // What a JIT inlines moves samples between functions, but leaves them under the same callers.
+        // So these vary less, and have an allowance of their own.
+        let noise = Self::new(runs, weights, self.footing.clone(), self.given);
         let tested = self.testable(runs, weights);
-        self.judge(runs, weights, weights[0].len(), &tested, &vec![1.0; tested.len()])
+        noise.judge(runs, weights, weights[0].len(), &tested, &vec![1.0; tested.len()])
     }
 
     /// The totals as they are, with no scaling.
@@ -224,7 +228,9 @@ impl Noise {
     /// One run's variance is `modelled`, or what the runs show if that is more. `drift` is the
     /// variance of the sides' speeds, as a fraction.
     fn estimate(&self, runs: &Runs<'_>, spread: &Spread, modelled: f64, drift: f64) -> Estimate {
-        let excess = if self.is_measured { (spread.between_runs - modelled).max(0.0) } else { 0.0 };
+        // A spread grows with the weight, so that of a new function is no reason to doubt it.
+        let has_spread = self.is_measured && !spread.are_far_apart;
+        let excess = if has_spread { (spread.between_runs - modelled).max(0.0) } else { 0.0 };
         Estimate {
             effect: spread.effect,
             variance: runs.variance_of_difference(modelled + excess) + drift * spread.level.powi(2),
@@ -267,12 +273,12 @@ fn mean_dispersions(
 
 /// What the steady functions' shares vary by between the runs of a side, beyond their sampling
 /// error. The larger count for more.
-fn measure_allowance(runs: &Runs<'_>, rows: &Rows, steady: &[usize]) -> f64 {
+fn measure_allowance(runs: &Runs<'_>, weights: &[Vec<f64>], steady: &[usize]) -> f64 {
     let scales: Vec<f64> =
         runs.all.iter().map(|run| run.total() / runs.mean(run.side, Run::total)).collect();
     let (mut excess, mut weight) = (0.0, 0.0);
     for &row in steady {
-        let spread = Spread::of(runs, &scales, |run| rows.weight(run, row));
+        let spread = Spread::of(runs, &scales, |run| weights[run.index][row]);
         excess += spread.level * spread.relative(spread.between_runs - spread.sampling);
         weight += spread.level;
     }

@@ -2,6 +2,9 @@
 
 use super::runs::{Run, Runs, Side};
 
+/// Runs that differ by this factor differ by more than any spread explains.
+const FAR_APART: f64 = 4.0;
+
 pub(super) struct Spread {
     /// The mean after, less the mean before.
     pub(super) effect: f64,
@@ -11,6 +14,8 @@ pub(super) struct Spread {
     pub(super) sampling: f64,
     /// The variance of one run about its side's mean.
     pub(super) between_runs: f64,
+    /// Every run of one side is far above every run of the other.
+    pub(super) are_far_apart: bool,
 }
 
 impl Spread {
@@ -20,7 +25,11 @@ impl Spread {
         let [before, after] = runs.means(scaled);
         let pooled = runs.all.iter().map(&weight).sum::<f64>() / scales.iter().sum::<f64>();
         let (mut sampling, mut squares) = (0.0, 0.0);
+        let (mut lowest, mut highest) = ([f64::INFINITY; 2], [0.0_f64; 2]);
         for run in &runs.all {
+            let side = usize::from(run.side == Side::After);
+            lowest[side] = lowest[side].min(scaled(run));
+            highest[side] = highest[side].max(scaled(run));
             let mean = if run.side == Side::Before { before } else { after };
             sampling += pooled * run.sample_weight() / scales[run.index];
             squares += (scaled(run) - mean).powi(2);
@@ -31,6 +40,7 @@ impl Spread {
             level: (before + after) / 2.0,
             sampling: sampling / count,
             between_runs: squares / (count - 2.0).max(1.0),
+            are_far_apart: lowest[0] > FAR_APART * highest[1] || lowest[1] > FAR_APART * highest[0],
         }
     }
 

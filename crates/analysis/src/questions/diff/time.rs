@@ -4,9 +4,9 @@ use jitlens_model::Nanos;
 use jitlens_model::manifest::{Manifest, Mode, Process};
 use serde::Serialize;
 
-use super::machine::{Fit, Machine, SENSITIVITY_SPREAD, busiest_thread, mean};
+use super::machine::{Fit, Machine, SENSITIVITY_SPREAD, busiest_thread};
 use crate::Study;
-use crate::stats::student_quantile;
+use crate::stats::{mean, student_quantile};
 
 /// The chance that an interval misses the true ratio.
 const LEVEL: f64 = 0.01;

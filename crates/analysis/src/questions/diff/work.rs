@@ -31,6 +31,7 @@ pub enum Work {
 }
 
 /// How the runs are made comparable.
+#[derive(Clone)]
 pub(super) struct Footing {
     pub(super) work: Work,
     /// Whether `work` is inferred from the weights, as neither the user nor the files tell.
@@ -128,17 +129,17 @@ fn unfocused(runs: &Runs<'_>) -> Option<Vec<Study>> {
 }
 
 /// The rows that are well sampled in every run.
-pub(super) fn steady_rows(runs: &Runs<'_>, rows: &Rows) -> Vec<usize> {
+pub(super) fn steady_rows(runs: &Runs<'_>, weights: &[Vec<f64>]) -> Vec<usize> {
     let mut steady: Vec<usize> = (0..runs.functions.len()).collect();
     for run in &runs.all {
-        steady.retain(|&row| run.has_samples(SAMPLES_TO_SCALE, rows.weight(run, row)));
+        steady.retain(|&row| run.has_samples(SAMPLES_TO_SCALE, weights[run.index][row]));
     }
     steady
 }
 
 /// Each run's scale, and whether enough steady functions set them.
 fn scales(runs: &Runs<'_>, rows: &Rows) -> (Vec<f64>, bool) {
-    let steady = steady_rows(runs, rows);
+    let steady = steady_rows(runs, &rows.weights);
     let is_robust = steady.len() >= 3;
     let mut scales = Vec::new();
     for run in &runs.all {
@@ -159,7 +160,7 @@ fn scales(runs: &Runs<'_>, rows: &Rows) -> (Vec<f64>, bool) {
 fn looks_like_same_work(runs: &Runs<'_>, rows: &Rows, scale: f64) -> bool {
     let totals = runs.means(Run::total);
     let mut staying = 0.0;
-    for row in steady_rows(runs, rows) {
+    for row in steady_rows(runs, &rows.weights) {
         let [before, after] = runs.means(|run| rows.weight(run, row));
         // With few samples, a function can lag behind a small scale by chance.
         let error = (runs.all[0].sample_weight() * (before + after)).sqrt();

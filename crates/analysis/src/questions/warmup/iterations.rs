@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::verdict::{Options, Verdict};
 use crate::stats::changepoints;
+use crate::stats::mean;
 use crate::words;
 
 const FEWEST_ITERATIONS: usize = 30;
@@ -90,10 +91,6 @@ pub(super) fn judge_all(
         ));
     }
     Ok(long.into_iter().map(|series| judge(series, options.tolerance, most_points)).collect())
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }
 
 /// The variance of the mean.
