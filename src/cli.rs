@@ -8,6 +8,7 @@ mod interrupt;
 mod output;
 mod pages;
 mod runs;
+mod sources;
 mod values;
 
 use std::path::PathBuf;

@@ -25,10 +25,18 @@ function written = jitlens (output, info)
     program = 'jitlens';
   end
 
-  saved = [tempname() '.mat'];
-  cleanup = onCleanup (@() remove (saved));
+  subject = main_function (info);
+  folder = tempname ();
+  mkdir (folder);
+  % A page takes its title from this name.
+  saved = fullfile (folder, [regexprep(subject, '\W', '_') '.mat']);
+  cleanup = onCleanup (@() remove (saved, folder));
   save (saved, 'info', '-v7');
-  [status, message] = system ([quoted(program) ' flame ' quoted(saved) ' ' quoted(['--output=' output]) ' 2>&1']);
+  words = {program, 'flame', saved, ['--output=' output], ['--own=' own_pattern(info)]};
+  if isempty (regexpi (output, '\.html?$', 'once'))
+    words{end + 1} = ['--title=Profile of ' subject];
+  end
+  [status, message] = system ([strjoin(cellfun (@quoted, words, 'UniformOutput', false), ' ') ' 2>&1']);
   if any (status == [127, 9009])
     error ('jitlens:missing', 'jitlens: cannot run "%s"; put it on the PATH, or set JITLENS to its path', program);
   elseif status ~= 0
@@ -43,6 +51,30 @@ function written = jitlens (output, info)
   end
 end
 
+function name = main_function (info)
+  % The function under which most time was spent. Octave's table has self times, and MATLAB's has totals.
+  if isfield (info, 'Hierarchical') && isfield (info.Hierarchical, 'TotalTime')
+    [~, root] = max ([info.Hierarchical.TotalTime]);
+    index = info.Hierarchical(root).Index;
+  else
+    [~, index] = max ([info.FunctionTable.TotalTime]);
+  end
+  name = info.FunctionTable(index).FunctionName;
+end
+
+function pattern = own_pattern (info)
+  % Matches the functions that are the user's. Only the interpreter knows where a name comes from.
+  names = unique (strtok ({info.FunctionTable.FunctionName}, '>@'));
+  own = names(cellfun (@is_own, names));
+  pattern = ['^(' strjoin(own, '|') ')([>@]|$)'];
+end
+
+function answer = is_own (name)
+  is_operator = isempty (regexp (name, '^[A-Za-z][\w.]*$', 'once'));
+  library = ['^' regexptranslate('escape', matlabroot ()) '.(share|lib\w*|toolbox)[\\/]'];
+  answer = ~is_operator && ~exist (name, 'builtin') && isempty (regexp (which (name), library, 'once'));
+end
+
 function word = quoted (text)
   % Makes TEXT one word for the shell, with no character in it special.
   if ~ispc ()
@@ -54,10 +86,11 @@ function word = quoted (text)
   end
 end
 
-function remove (file)
+function remove (file, folder)
   if exist (file, 'file')
     delete (file);
   end
+  rmdir (folder);
 end
 
 function show (file)

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use jitlens_analysis::{Selection, Study};
 use jitlens_link::Linker;
 use jitlens_model::{Error, Result};
-use jitlens_render::report::{Report, Runs};
+use jitlens_render::report::Report;
 use jitlens_vm::labels::base_name;
 
 use super::context::Context;
@@ -25,21 +25,21 @@ pub(crate) fn check_output(context: &Context, open: bool) -> Result<()> {
     output::refuse_terminal(context.output(), "report.html")
 }
 
-/// Writes a page that opens on the comparison. Its other views show the runs after, merged.
-pub(crate) fn write_diff(context: &Context, runs: Runs<'_>, open: bool) -> Result<ExitCode> {
-    if let [only] = runs.after {
-        return write(context, Report::new(only).comparing(runs), open);
+/// The runs as one study, for the views of a comparison other than its changes.
+pub(crate) fn merged(runs: &[&'static Study]) -> Result<&'static Study> {
+    if let [only] = runs {
+        return Ok(only);
     }
     let mut merged = Linker::default();
-    for run in runs.after {
+    for run in runs {
         merged.add(run.profile().clone())?;
     }
     // Each run has been through the filters already.
-    let first = runs.after[0];
+    let first = runs[0];
     let selection =
         Selection { metric: first.picked_metric().map(str::to_owned), ..Selection::default() };
     let study = Study::new(merged.finish_as_runs()?.into(), selection, first.rules().clone())?;
-    write(context, Report::new(&study).comparing(runs), open)
+    Ok(Box::leak(Box::new(study)))
 }
 
 /// Writes the page to the output, says so, and shows it if asked to.

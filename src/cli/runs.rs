@@ -18,8 +18,13 @@ pub(crate) fn expand(paths: &[PathBuf]) -> Vec<PathBuf> {
     runs
 }
 
-/// Whether a path is a folder that `record` wrote, and so one whole run.
-pub(crate) fn is_recording(path: &Path) -> bool {
+/// Whether each path is a whole run or a folder of them, and not a part of one.
+pub(crate) fn are_recordings(paths: &[PathBuf]) -> bool {
+    expand(paths).iter().all(|path| is_recording(path))
+}
+
+/// Whether a path is a folder that `record` wrote.
+fn is_recording(path: &Path) -> bool {
     path.join(manifest::FILE_NAME).is_file()
 }
 

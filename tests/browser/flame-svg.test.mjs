@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { file, jitlens, launch, visit } from "./support.mjs";
+import { file, jitlens, launch, visit, waitForText } from "./support.mjs";
 
 const browser = await launch();
 after(() => browser.close());
@@ -54,16 +54,40 @@ test("a search counts nested matches once", () =>
   draw(STACKS, async (page) => {
     await page.keyboard.press("/");
     await page.keyboard.type("^parse");
-    assert.equal(await page.textContent("#matched"), "Matched 30.00% of all");
+    await waitForText(page, "#matched", "Matched 30.00% of all");
     assert.equal(await page.locator(".match").count(), 2);
     await page.keyboard.type("(");
-    assert.equal(await page.textContent("#matched"), "not a regular expression");
+    await waitForText(page, "#matched", "Matched 0.00% of all, as plain text");
   }));
 
-test("a search says that it cannot see frames too narrow to draw", () =>
-  draw("main;hot 999999\nmain;rare 1\n", async (page) => {
+test("a search counts frames too narrow to draw, as `top --focus` does", () => {
+  const stacks = Array.from({ length: 20_000 }, (_, index) => `main;f${index};${index % 8 ? "other" : "rare"} 1\n`);
+  return draw(stacks.join(""), async (page) => {
+    assert.equal(await frame(page, "rare").count(), 0);
+    assert.equal(JSON.parse(jitlens("top", "in.folded", "--focus", "rare", "--json")).total, 2500);
     await page.fill("#search", "rare");
-    assert.equal(await page.textContent("#matched"), "Matched at least 0.00% of all");
+    await waitForText(page, "#matched", "Matched 12.50% of all");
+  });
+});
+
+test("in a comparison, a search says that it cannot see such frames", () => {
+  const input = file("same.folded", "main;hot 999999\nmain;rare 1\n");
+  jitlens("diff", input, input, "-o", "diff.svg");
+  return visit(browser, file("diff.svg"), async (page) => {
+    await page.fill("#search", "rare");
+    await waitForText(page, "#matched", "Matched at least 0.00% of all");
+  });
+});
+
+test("where there is one activity, the user's code stands out from the library's", () =>
+  draw("shop/Cart.total;java/util/HashMap.get 3\nshop/Cart.total 1\n", async (page) => {
+    const redAndBlue = async (name) => {
+      const fill = await frame(page, name).locator("rect").getAttribute("fill");
+      return [1, 5].map((at) => parseInt(fill.slice(at, at + 2), 16));
+    };
+    const [own, library] = [await redAndBlue("Cart.total"), await redAndBlue("HashMap.get")];
+    assert.ok(own[0] < own[1] && library[0] > library[1], "blue, and sand");
+    assert.equal(await page.getByText("library code").count(), 1);
   }));
 
 test("labels fit their frames in any script", () => {

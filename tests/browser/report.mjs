@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { after } from "node:test";
 import { file, jitlens, launch, visit } from "./support.mjs";
 
-const browser = await launch();
+export const browser = await launch();
 after(() => browser.close());
 
 let reports = 0;
@@ -35,6 +35,18 @@ export const goTo = (page, name) => page.getByRole("tab", { name }).click();
 
 export function assertHas(text, part) {
   assert.ok(text.includes(part), `\`${part}\` is not in:\n${text}`);
+}
+
+/** Whether the middle of an element can be seen, and nothing covers it. */
+export const isInSight = (locator) =>
+  locator.evaluate((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + Math.min(width / 2, 100), y + height / 2));
+  });
+
+/** Presses keys that are given with spaces between them. */
+export async function type(page, keys) {
+  for (const key of keys.split(" ")) await page.keyboard.press(key);
 }
 
 /** The middle of the flame graph's box at a share of its width and a depth, where `all` is 0. */

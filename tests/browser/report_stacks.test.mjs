@@ -16,8 +16,9 @@ import {
   textOf,
   texts,
   tipAt,
+  type,
 } from "./report.mjs";
-import { file, fixture } from "./support.mjs";
+import { file, fixture, isFirefox } from "./support.mjs";
 
 const shop = report(file("shop.folded", "main;walk;walk;add 50\nmain;walk 10\nmain;print;add 30\nmain 10\n"));
 
@@ -73,18 +74,15 @@ test("a search counts each stack once, and greys what does not match", () =>
 
 test("the keys alone reach a box, a row and the help", () =>
   shop("", async (page) => {
-    const type = async (keys) => {
-      for (const key of keys.split(" ")) await page.keyboard.press(key);
-    };
-    await type("2 ArrowDown ArrowDown ArrowRight Enter");
+    await type(page, "2 ArrowDown ArrowDown ArrowRight Enter");
     assert.equal(await textOf(page, "aside h2"), "print");
-    await type("Escape Escape");
+    await type(page, "Escape Escape");
     assert.deepEqual(stateOf(page), { view: "flame" });
-    await type("3 Home ArrowLeft");
+    await type(page, "3 Home ArrowLeft");
     assert.deepEqual(await rows(page), ["100 100.0% 10 10.0% main"]);
-    await type("ArrowRight ArrowRight");
+    await type(page, "ArrowRight ArrowRight");
     assert.equal(await textOf(page, "aside h2"), "walk");
-    await type("?");
+    await type(page, "?");
     assertHas(await textOf(page, "dialog"), "Invert");
   }));
 
@@ -110,17 +108,21 @@ test("the table sorts, and recursion counts once for a function and for its call
     assert.deepEqual(await tableOf(page, "Callees"), ["add 50 50.0%", "walk 50 50.0%"]);
   }));
 
-test("the theme follows the system until it is switched", () =>
-  shop(
-    "",
-    async (page) => {
-      const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-      assert.equal(await background(), "rgb(16, 19, 24)");
-      await page.keyboard.press("d");
-      assert.equal(await background(), "rgb(245, 246, 248)");
-    },
-    { colorScheme: "dark" },
-  ));
+test(
+  "the theme follows the system until it is switched",
+  { skip: isFirefox && "it cannot be given a dark system" },
+  () =>
+    shop(
+      "",
+      async (page) => {
+        const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+        assert.equal(await background(), "rgb(16, 19, 24)");
+        await page.keyboard.press("d");
+        assert.equal(await background(), "rgb(245, 246, 248)");
+      },
+      { colorScheme: "dark" },
+    ),
+);
 
 test("a fragment that makes no sense shows the whole profile", () =>
   shop("view=flame&zoom=99.x&fn=1e9&since=a&until=5&thread=no&metric=no&colour=no&sort=no&code=-1", async (page) => {

@@ -1,4 +1,4 @@
-// Starts Chromium, runs jitlens in a scratch folder, and watches each page for errors and requests.
+// Starts a browser, runs jitlens in a scratch folder, and watches each page for errors and requests.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -6,10 +6,13 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const fixture = (name) => join(root, "tests/fixtures", name);
+
+/** The folder of the inputs that `cargo test` writes with its writers of binary formats. */
+export const written = process.env.JITLENS_WRITTEN;
 
 const binary = resolve(process.env.JITLENS ?? join(root, "target/debug/jitlens"));
 const scratch = mkdtempSync(join(tmpdir(), "jitlens-"));
@@ -26,10 +29,16 @@ export function jitlens(...words) {
   return execFileSync(binary, words, { cwd: scratch, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 30 });
 }
 
+/** `chromium`, or `firefox-esr`. */
+const program = process.env.JITLENS_BROWSER ?? "chromium";
+export const isFirefox = program.startsWith("firefox");
+
 export function launch() {
-  const places = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const places = process.env.PATH.split(delimiter).map((folder) => join(folder, program));
   const executablePath = places.find(existsSync);
-  assert.ok(executablePath, "`chromium` is not on PATH");
+  assert.ok(executablePath, `${program} is not on PATH`);
+  // This channel drives a stock Firefox, through WebDriver BiDi. From 1.65 on, Playwright sends a command that the ESR lacks.
+  if (isFirefox) return firefox.launch({ executablePath, channel: "moz-firefox" });
   // Chromium refuses to start as root with its sandbox on.
   return chromium.launch({ executablePath, chromiumSandbox: process.getuid?.() !== 0, args: ["--disable-quic"] });
 }
@@ -54,4 +63,11 @@ export async function visit(browser, path, drive, { firstScript, ...options } = 
     await page.close();
     assert.deepEqual(faults, []);
   }
+}
+
+/** Waits until an element has just this text. */
+export async function waitForText(page, selector, text) {
+  const has = ([selector, text]) => document.querySelector(selector)?.textContent === text;
+  await page.waitForFunction(has, [selector, text], { timeout: 15_000, polling: 50 }).catch(() => {});
+  assert.equal(await page.textContent(selector), text);
 }

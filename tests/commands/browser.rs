@@ -1,7 +1,8 @@
-//! Runs the tests in `tests/browser/`, which drive the pages and pictures in Chromium.
+//! Runs the tests in `tests/browser/`, which drive the pages and pictures in a browser.
 
 use std::process::Command;
 
+use crate::formats::{jfr, perf_data};
 use crate::support::{has_program, or_skip, project_path};
 
 fn has_node_modules() -> bool {
@@ -9,8 +10,17 @@ fn has_node_modules() -> bool {
 }
 
 #[test]
-fn pages_work_in_a_browser() {
-    if !(has_program("node") && has_program("chromium") && has_node_modules()) {
+fn pages_work_in_chromium() {
+    run_in("chromium");
+}
+
+#[test]
+fn pages_work_in_firefox() {
+    run_in("firefox-esr");
+}
+
+fn run_in(browser: &str) {
+    if !(has_program("node") && has_program(browser) && has_node_modules()) {
         return;
     }
     let files = std::fs::read_dir(project_path("tests/browser"))
@@ -19,11 +29,15 @@ fn pages_work_in_a_browser() {
     let tests: Vec<_> =
         files.filter(|path| path.to_string_lossy().ends_with(".test.mjs")).collect();
     assert!(!tests.is_empty());
+    let written =
+        perf_data::code::with_listing("machine-code").and("waits.jfr", jfr::troubles::waits());
     let mut node = Command::new("node");
     let run = node
         .arg("--test")
         .args(tests)
         .env("JITLENS", env!("CARGO_BIN_EXE_jitlens"))
+        .env("JITLENS_WRITTEN", written.path(""))
+        .env("JITLENS_BROWSER", browser)
         .output()
         .unwrap();
     let text = String::from_utf8_lossy;

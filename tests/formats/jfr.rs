@@ -1,7 +1,7 @@
 //! Flight Recorder files.
 
 mod async_profiler;
-mod troubles;
+pub(crate) mod troubles;
 mod writer;
 
 use crate::support::{Scratch, assert_has, column};

@@ -10,7 +10,7 @@ mod flame_import;
 mod folded;
 mod gc_log;
 mod hprof;
-mod jfr;
+pub(crate) mod jfr;
 mod jit_logs;
 mod nettrace;
 mod octave;

@@ -149,3 +149,39 @@ fn one_call_draws_the_graph_whatever_the_files_name() {
     assert_eq!(scratch.read("-it's $HOME; a.svg")[..5], *b"<?xml");
     assert_has(&octave(&scratch, "jitlens").stderr, "the profile is empty");
 }
+
+#[test]
+fn the_graph_is_named_after_the_main_function_and_sets_the_library_apart() {
+    if !has_program("octave") {
+        return;
+    }
+    let work = "function work ()\n  step (fliplr (1:3));\nend\nfunction step (x)\n  inv (rand (200) + 1);\nend\n";
+    let scratch = Scratch::new().and("work.m", work);
+    let run = octave(
+        &scratch,
+        "profile on; work (); profile off; jitlens ('a.svg'); jitlens ('a.html');",
+    );
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
+    let svg = String::from_utf8(scratch.read("a.svg")).unwrap();
+    assert_has(&svg, ">Profile of work<");
+    for (name, colour) in [
+        ("work", "application"),
+        ("work&gt;step", "application"),
+        ("inv", "library code"),
+        ("fliplr", "library code"),
+    ] {
+        assert_has(&svg, &format!("{colour}\"><title>{name} ("));
+    }
+    assert_has(&scratch.text("a.html"), "work.mat");
+}
+
+#[test]
+fn top_counts_the_calls_beside_the_time() {
+    let scratch = Scratch::of("octave-profile/blur.mat");
+    let calls = scratch.weights("in --metric calls");
+    for row in scratch.json("top in")["functions"].as_array().unwrap() {
+        assert_eq!(row["calls"], calls[row["name"].as_str().unwrap()].0, "{row}");
+    }
+    assert!(scratch.text("top in --csv").lines().next().unwrap().ends_with(",tiers,calls"));
+    assert!(scratch.json("top in --metric calls")["functions"][0].get("calls").is_none());
+}

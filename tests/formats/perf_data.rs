@@ -1,6 +1,6 @@
 //! perf.data, in each form that perf writes, and the names that its addresses get.
 
-mod code;
+pub(crate) mod code;
 #[cfg(target_os = "linux")]
 mod live;
 pub(crate) mod writer;

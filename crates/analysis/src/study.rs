@@ -193,6 +193,16 @@ impl Study {
         })
     }
 
+    /// For each of [`Study::functions`], whether it is the user's own.
+    pub fn own_functions(&self) -> Vec<bool> {
+        let (groups, ownership) = (self.functions(), self.ownership());
+        let mut is_own = vec![false; groups.count()];
+        for (id, frame) in self.selected.frames.iter() {
+            is_own[groups.of_frame[id] as usize] |= ownership.is_own(frame.function);
+        }
+        is_own
+    }
+
     /// Which functions of the samples and of the JIT's logs are one method.
     pub fn methods(&self) -> &Methods {
         self.cache.methods.get_or_init(|| Methods::of(&self.selected))

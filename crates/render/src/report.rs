@@ -10,11 +10,14 @@ mod answers;
 mod assets;
 mod comparison;
 mod cpu;
+mod excerpts;
 mod findings;
 mod jit;
+mod lines;
 mod listings;
 mod measures;
 mod palette;
+mod processes;
 mod rows;
 mod warmup;
 
@@ -32,6 +35,7 @@ use answers::Answers;
 use assets::Block;
 use comparison::Comparison;
 pub use comparison::Runs;
+pub use excerpts::{ReadSource, SourceFile};
 use rows::Rows;
 
 /// What a report shows.
@@ -40,6 +44,8 @@ pub struct Report<'a> {
     study: &'a Study,
     start: &'a str,
     runs: Option<Runs<'a>>,
+    read_source: Option<ReadSource<'a>>,
+    tuning: Option<&'a Page>,
 }
 
 /// What `report` wrote.
@@ -60,7 +66,7 @@ struct Packed {
 
 impl<'a> Report<'a> {
     pub fn new(study: &'a Study) -> Self {
-        Self { study, start: "", runs: None }
+        Self { study, start: "", runs: None, read_source: None, tuning: None }
     }
 
     /// Sets the fragment that stands for a URL with none, such as `view=flame`. `web/state.js` has
@@ -72,6 +78,16 @@ impl<'a> Report<'a> {
     /// Opens on a view of changes. The other views still show the report's own profile.
     pub fn comparing(self, runs: Runs<'a>) -> Self {
         Self { runs: Some(runs), ..self }
+    }
+
+    /// Embeds the source text of the hot functions, if there is a way to read it.
+    pub fn with_sources(self, read_source: Option<ReadSource<'a>>) -> Self {
+        Self { read_source, ..self }
+    }
+
+    /// Opens on what `tune` prints.
+    pub fn with_tuning(self, page: &'a Page) -> Self {
+        Self { tuning: Some(page), ..self }
     }
 
     /// `path` is where `out` leads.
@@ -93,10 +109,10 @@ impl<'a> Report<'a> {
         let mut rows = Rows::of(self.study);
         // A comparison adds rows, so it comes before the answers, which hold them.
         let comparison = match self.runs {
-            Some(runs) => Some(Comparison::of(runs, self.study.functions(), &mut rows)?),
+            Some(runs) => Some(Comparison::of(runs, &mut rows)?),
             None => None,
         };
-        let mut answers = Answers::of(self.study, rows, self.start)?;
+        let mut answers = Answers::of(self, rows)?;
         let mut blocks = Vec::new();
         if let Some(comparison) = comparison {
             answers.views.insert(0, "changes");

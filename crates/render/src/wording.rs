@@ -3,6 +3,7 @@
 
 pub(crate) mod diff;
 pub(crate) mod jit;
+pub(crate) mod places;
 pub(crate) mod term;
 pub(crate) mod timeline;
 pub(crate) mod warmup;

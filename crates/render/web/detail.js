@@ -2,10 +2,12 @@
 
 import { el, fill, remembered } from "#web/dom";
 import { callsTo, historyOf } from "#web/history";
+import { Heat, NO_LINE } from "#web/model/lines";
+import { currentView } from "#web/views";
 import { effectOf } from "#web/views/changes";
-import { findingOf } from "#web/views/findings";
+import { findingOf, sourceLinks } from "#web/views/findings";
 import { kindOf, listing } from "#web/widgets/listing";
-import { bar, figure, firstOf, legend, table } from "#web/widgets/parts";
+import { bar, button, figure, firstOf, legend, table } from "#web/widgets/parts";
 import { amount, count, percent } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
@@ -14,6 +16,20 @@ import { amount, count, percent } from "#web/words";
 
 /** @param {string} title @param {(Child | Child[])[]} content */
 const section = (title, ...content) => el("section", { "aria-label": title }, el("h3", "", title), ...content);
+
+/** Each leads to the view of the source. @param {App} app @param {Slice} slice @param {number} row */
+function hotLines(app, slice, row) {
+  const texts = new Map(app.report.answers.excerpts?.find((its) => its.row === row)?.lines);
+  const lines = new Heat(app.report, slice, row).total.sorted().filter(([line]) => line !== NO_LINE);
+  const rows = lines
+    .slice(0, 3)
+    .map(([line, weight]) => [
+      button(`line ${line}`, () => app.showSource(row, line), "link"),
+      texts.has(line) && el("span", "text", texts.get(line)?.trim()),
+      percent(slice.share(weight)),
+    ]);
+  return rows.length > 0 && section("Hottest lines", table([":", ":name", ":number"], rows));
+}
 
 /** @param {App} app @param {Slice} slice @param {number} row */
 function weights(app, slice, row) {
@@ -39,7 +55,9 @@ function weights(app, slice, row) {
       "figures",
       figure("Self", percent(slice.share(self)), spelled(self)),
       figure("Total", percent(slice.share(total)), spelled(total)),
+      app.calls && figure("Calls", count(app.calls[row])),
     ),
+    app.hasSource && hotLines(app, slice, row),
     parts.length > 0 && section("Self by tier", bar(parts, "stacked"), legend(parts)),
     callers.length > 0 && section("Callers", firstOf(callers, 5, neighbours)),
     callees.length > 0 && section("Callees", firstOf(callees, 5, neighbours)),
@@ -82,7 +100,8 @@ function sections(app, row) {
         "div",
         "",
         el("h2", "", report.names[row]),
-        el("p", { class: "faint", title: rows.modules[row] }, rows.places[row]),
+        el("p", { class: "faint", title: rows.paths[row] }, rows.places[row]),
+        app.hasSource && button("Source", () => app.showSource(row), "link"),
       ),
       close,
     ),
@@ -91,7 +110,7 @@ function sections(app, row) {
     findings.length > 0 &&
       section(
         `Findings${ofRun}`,
-        findings.map((finding) => findingOf(finding)),
+        findings.map((finding) => findingOf(finding, ...sourceLinks(app, finding))),
       ),
     jit && section("Compile history", historyOf(app, jit, row) ?? noHistory),
     calls && section("Inlining of calls to it", calls),
@@ -106,7 +125,9 @@ export function detailPanel(app) {
     const hadFocus = element.contains(document.activeElement);
     element.hidden = row < 0;
     fill(element, row >= 0 && sections(app, row)).scrollTop = 0;
-    if (hadFocus) element.focus();
+    if (hadFocus && row >= 0) element.focus();
   });
-  return { element, update: () => draw(app.selected, app.slice, app.range) };
+  // The view of the source is about the selected function already, and needs the room.
+  const update = () => draw(currentView(app).id === "source" ? -1 : app.selected, app.slice, app.range);
+  return { element, update };
 }

@@ -1,5 +1,7 @@
 // Builds elements. A string always becomes a text node, so a name from a profile is never markup.
 
+import { printable } from "#web/words";
+
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /**
@@ -12,7 +14,7 @@ export function el(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(typeof attributes === "string" ? { class: attributes } : attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
-    else if (value) element.setAttribute(name, value);
+    else if (value) element.setAttribute(name, printable(value));
   }
   return fill(element, ...children);
 }
@@ -25,7 +27,7 @@ export function el(tag, attributes = {}, ...children) {
  */
 export function fill(element, ...children) {
   element.replaceChildren();
-  for (const child of children.flat()) if (child) element.append(child);
+  for (const child of children.flat()) if (child) element.append(typeof child === "string" ? printable(child) : child);
   return element;
 }
 

@@ -5,15 +5,21 @@ import { showKeys } from "#web/keys";
 import { sum } from "#web/model/samples";
 import { switchTheme } from "#web/theme";
 import { currentView, viewsOf } from "#web/views";
-import { baseName, percent, plural } from "#web/words";
+import { button } from "#web/widgets/parts";
+import { baseName, percent, plural, printable } from "#web/words";
 
 /** @import { App } from "#web/app" */
-/** @import { Matches } from "#web/model/search" */
+/** @import { Outcome } from "#web/model/search" */
 /** @import { Slice } from "#web/model/slice" */
 
 /** @param {string[]} paths */
 function namesOf(paths) {
-  const names = paths.map(baseName);
+  // The files of a recording have names that say nothing, and their folder has the user's.
+  const manifests = paths.filter((path) => baseName(path) === "manifest.json" && path !== "manifest.json");
+  const folders = manifests.map((path) => path.slice(0, -"/manifest.json".length));
+  const names = folders.length
+    ? folders.map((folder) => folder.split(/[/\\]/).slice(-2).join("/"))
+    : paths.map(baseName);
   return names.length > 3 ? `${names[0]} and ${names.length - 1} more` : names.join(", ");
 }
 
@@ -21,7 +27,7 @@ function namesOf(paths) {
 export function header(app) {
   const { sources, comparison } = app.report;
   const title = (comparison ? `${namesOf(comparison.paths_before)} → ` : "") + namesOf(sources.map(({ path }) => path));
-  document.title = `${title} · jitlens`;
+  document.title = `${printable(title)} · jitlens`;
 
   const views = viewsOf(app);
   const tabs = views.map(({ id, title }) => el("button", { role: "tab", onclick: () => app.set({ view: id }) }, title));
@@ -43,14 +49,17 @@ export function header(app) {
   // Back undoes a whole search, and not each letter.
   search.addEventListener("input", () => app.set({ search: search.value }, !app.state.search || !search.value));
   const found = el("output", "faint");
-  const describe = remembered((/** @type {Matches | undefined} */ matches, /** @type {Slice | undefined} */ slice) => {
-    if (!matches) return "";
+  const describe = remembered((/** @type {Outcome} */ { matches, remark }, /** @type {Slice | undefined} */ slice) => {
+    if (!matches) return remark;
     const share = slice && `${percent(slice.share(sum(slice.stacks.through(slice.self, matches.rows))))} matched`;
-    return [share, plural(matches.count, "function"), matches.isLiteral && "as plain text"].filter(Boolean).join(" · ");
+    return [share, plural(matches.count, "function"), remark].filter(Boolean).join(" · ");
   });
 
   const icon = (/** @type {string} */ label, /** @type {string} */ style, /** @type {() => void} */ onclick) =>
     el("button", { class: `icon ${style}`, title: label, "aria-label": label, onclick });
+  // The first view lists the losses, and a page can open on another.
+  const hasLosses = (comparison ?? app.report.answers).losses.length > 0;
+  const lost = button("Some data was lost", () => app.set({ view: comparison ? "changes" : "overview" }), "badge bad");
   const element = el(
     "header",
     "top",
@@ -59,6 +68,7 @@ export function header(app) {
       "title",
       el("span", "brand", "jitlens"),
       el("h1", { title }, title),
+      hasLosses && lost,
       icon("Switch between light and dark (d)", "theme", switchTheme),
       icon("Keys (?)", "help", showKeys),
     ),
@@ -70,13 +80,19 @@ export function header(app) {
     ),
   );
 
+  // On a phone the tabs scroll. Waiting for the next frame spares a layout of the half-built page.
+  const reveal = remembered((/** @type {string} */ current) =>
+    requestAnimationFrame(() => tabs[views.findIndex(({ id }) => id === current)].scrollIntoView({ block: "nearest" })),
+  );
+
   function update() {
     const current = currentView(app).id;
     views.forEach(({ id }, index) =>
       Object.assign(tabs[index], { ariaSelected: `${id === current}`, tabIndex: id === current ? 0 : -1 }),
     );
+    reveal(current);
     if (search.value !== app.state.search) search.value = app.state.search;
-    found.textContent = describe(app.matches, app.slice);
+    found.textContent = describe(app.outcome, app.slice);
   }
   return { element, update, search };
 }

@@ -11,7 +11,7 @@ import { bytes, count, duration, scopedParts } from "#web/words";
 /** @import { JitEvent } from "#web/model/events" */
 
 /** @param {App} app @param {JitEvent} decision */
-const verdictOf = ({ report }, { meaning, details }) => `${meaning?.term?.word}: ${report.text(details.reason)}`;
+export const verdictOf = ({ report }, { meaning, details }) => `${meaning?.term?.word}: ${report.text(details.reason)}`;
 
 /** @param {JitEvent} event */
 const compilationOf = ({ source, id }) => `${source}.${id}`;

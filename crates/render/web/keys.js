@@ -6,10 +6,13 @@ import { currentView, viewsOf } from "#web/views";
 import { button, table } from "#web/widgets/parts";
 
 /** @import { App } from "#web/app" */
+/** @import { Place } from "#web/focus" */
 
 const KEYS = [
-  ["1 … 7", "Go to a view"],
+  ["1 … 9", "Go to a view"],
   ["/", "Search"],
+  ["n N", "Go to the next or the previous match, or hot instruction"],
+  ["s", "Show the selected function's source, as Ctrl and a click on a box do"],
   ["i", "Invert: top down or bottom up"],
   ["d", "Light or dark"],
   ["Esc", "Undo the zoom, then the selection, the search and the filters"],
@@ -42,21 +45,27 @@ function stepOut(app) {
     currentView(app).id
   ];
   if (app.state[zoom]) return app.set({ [zoom]: "" });
-  app.set(fn ? { fn: "" } : search ? { search: "" } : { since: "", until: "", thread: "" });
+  if (fn && currentView(app).id !== "source") return app.select(-1);
+  app.set(search ? { search: "" } : { since: "", until: "", thread: "", process: "" });
 }
 
-/** @param {App} app @param {HTMLElement} stage @param {HTMLInputElement} search */
-export function listenToKeys(app, stage, search) {
-  const focusView = () =>
-    /** @type {HTMLElement} */ (
-      stage.querySelector(":scope > :not([hidden]) [tabindex='0']") ?? stage.querySelector(":scope > :not([hidden])")
-    ).focus();
+/** @param {App} app @param {Place} place @param {HTMLInputElement} search */
+export function listenToKeys(app, place, search) {
+  const focusView = () => place.focusView();
+  /** @param {"next" | "previous"} way */
+  function step(way) {
+    const control = place.stage.querySelector(`:scope > :not([hidden]) .stepper:not([hidden]) .${way}`);
+    if (control instanceof HTMLElement) control.click();
+  }
   /** @type {Record<string, (() => void) | undefined>} */
   const actions = {
     "/": () => search.select(),
     "?": showKeys,
     d: switchTheme,
-    i: () => app.set({ calls: app.state.calls ? "" : "up", zoom: "", changed: "" }),
+    n: () => step("next"),
+    N: () => step("previous"),
+    s: () => app.showSource(app.selected),
+    i: () => app.set({ calls: app.state.calls ? "" : "up", zoom: "", changed: "", node: "" }),
     Escape: () => stepOut(app),
   };
   viewsOf(app).forEach(({ id }, index) => {

@@ -4,6 +4,7 @@ import { App } from "#web/app";
 import { detailPanel } from "#web/detail";
 import { el, fill } from "#web/dom";
 import { filterBar } from "#web/filters";
+import { Place } from "#web/focus";
 import { header } from "#web/header";
 import { listenToKeys } from "#web/keys";
 import { unpacked } from "#web/model/data";
@@ -20,11 +21,13 @@ function start(app, page) {
   const [top, filters, detail] = [header(app), filterBar(app), detailPanel(app)];
   fill(page, top.element, filters.element, el("div", "workspace", stage, detail.element));
 
+  const place = new Place(stage);
+
   /** A view is made when it is first shown, and keeps its place afterwards. @type {Map<string, Part>} */
   const made = new Map();
-  app.onchange = () => {
+  function draw() {
     hideTip();
-    for (const part of [top, filters, detail]) part.update();
+    place.keepInSight(() => [top, filters, detail].forEach((part) => part.update()));
     const { id, title, make } = currentView(app);
     const view = made.get(id) ?? make(app);
     if (!made.has(id)) stage.append(view.element);
@@ -32,9 +35,10 @@ function start(app, page) {
     for (const other of made.values()) other.element.hidden = other !== view;
     stage.ariaLabel = title;
     view.update();
-  };
-  listenToKeys(app, stage, top.search);
-  app.onchange();
+  }
+  app.onchange = () => place.keepFocus(draw);
+  listenToKeys(app, place, top.search);
+  draw();
 }
 
 followSystemTheme();

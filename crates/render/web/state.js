@@ -3,6 +3,7 @@
 const DEFAULTS = {
   view: "",
   metric: "",
+  process: "",
   thread: "",
   /** The range, in nanoseconds. `until` is the first moment left out. */
   since: "",
@@ -10,6 +11,9 @@ const DEFAULTS = {
   search: "",
   /** The row of the selected function. */
   fn: "",
+  /** Where it was selected: the address of its node in the call tree, and its line in the source. */
+  node: "",
+  line: "",
   /** `up` for trees that start at the running function. */
   calls: "",
   /** `bottom` for a flame graph that grows upwards. */

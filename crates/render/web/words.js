@@ -55,6 +55,13 @@ export function moment(nanos, step) {
   return nanos ? `${(nanos / 10 ** power).toFixed(Math.min(decimals, 9))} ${["ns", "µs", "ms", "s"][power / 3]}` : "0";
 }
 
+/** Escapes control characters, and those that reorder text, as the terminal does. @param {string} text */
+export const printable = (text) =>
+  text.replace(
+    /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu,
+    (sign) => ({ "\t": "\\t", "\n": "\\n", "\r": "\\r" })[sign] ?? `\\u{${sign.charCodeAt(0).toString(16)}}`,
+  );
+
 /** @param {string} word */
 export const capitalised = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 

@@ -32,9 +32,7 @@ const MOST_STALLS = 1000;
 
 /** @returns {boolean} whether the command line had jitlens's flags */
 function hideFlags() {
-  const last = process.execArgv.findIndex(
-    (flag) => flag.endsWith("preload.cjs") && flag.includes(__dirname),
-  );
+  const last = process.execArgv.findIndex((flag) => flag.endsWith("preload.cjs") && flag.includes(__dirname));
   process.execArgv.splice(0, last + 1);
   return last >= 0;
 }
@@ -139,8 +137,7 @@ function keepCompiledTexts() {
   const options = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
   atExit(() => {
     const isCompiled = /\.([cm]?ts|[jt]sx)(\?.*)?$/;
-    if (!hasLoader.test(options) && !Object.keys(require.cache).some((it) => isCompiled.test(it)))
-      return;
+    if (!hasLoader.test(options) && !Object.keys(require.cache).some((it) => isCompiled.test(it))) return;
     /** @type {Record<string, string>} */
     const texts = {};
     /** @type {import("inspector").Debugger.ScriptParsedEventDataType[]} */
@@ -216,9 +213,7 @@ function sampleHeap() {
  * @returns {string[] | null}
  */
 function shimArguments(file, options) {
-  const isVm =
-    typeof file === "string" &&
-    (file === process.execPath || /^\/.*\/(node|nodejs|java)$/.test(file));
+  const isVm = typeof file === "string" && (file === process.execPath || /^\/.*\/(node|nodejs|java)$/.test(file));
   if (!isVm || options.shell || options.argv0 || typeof options.uid === "number") return null;
   const { existsSync } = require("fs");
   return existsSync(file) && existsSync(__filename) ? ["--shim", __dirname, file] : null;
@@ -235,8 +230,7 @@ function redirectSpawn(jitlens) {
   /** @param {{file: string, args?: string[], uid?: number}} options */
   prototype.spawn = function spawn(options) {
     const shim = options && options.args && shimArguments(options.file, { uid: options.uid });
-    if (!shim || !options.args || options.args[0] !== options.file)
-      return original.call(this, options);
+    if (!shim || !options.args || options.args[0] !== options.file) return original.call(this, options);
     const result = original.call(this, {
       ...options,
       file: jitlens,
@@ -344,9 +338,7 @@ function main() {
   const isFull = isMainThread && hasFlags && plan.mode === "full";
   if (isMainThread) keepFacts(!hasFlags, isFull ? watchEventLoop() : undefined);
   // V8's flags hold for the whole process, whatever a worker's own arguments are.
-  const usesInspector = isMainThread
-    ? !hasFlags
-    : JSON.parse(readFileSync(FACTS, "utf8")).uses_inspector;
+  const usesInspector = isMainThread ? !hasFlags : JSON.parse(readFileSync(FACTS, "utf8")).uses_inspector;
   const helper = plan.helper;
   if (isMainThread) writeAsToFiles(plan.pipes_for_files);
   if (process.platform !== "win32") {

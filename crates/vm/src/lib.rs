@@ -22,7 +22,7 @@ pub mod v8_events;
 mod vm;
 
 pub use built_in::{BUILT_IN, BuiltIn};
-pub use names::{demangle, jvm, key, labels, scope};
+pub use names::{demangle, jvm, key, labels, scope, site};
 pub use recognise::{Names, recognise};
 pub use rules::Rules;
 pub use vm::pattern::{Patterns, user_regex};

@@ -5,3 +5,4 @@ pub mod jvm;
 pub mod key;
 pub mod labels;
 pub mod scope;
+pub mod site;

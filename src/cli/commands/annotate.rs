@@ -1,19 +1,19 @@
 //! `jitlens annotate`.
 
-mod source;
-
 use std::process::ExitCode;
 
-use jitlens_analysis::annotate::{Options, annotate};
-use jitlens_model::{Error, Result};
-use jitlens_render::views::annotate::{Layout, Listings};
+use jitlens_analysis::annotate::{Annotate, Options, annotate};
+use jitlens_model::{Error, Profile, Result};
+use jitlens_render::views::annotate::{Layout, Listings, Sources, hot_files};
 
 use crate::cli::context::Context;
 use crate::cli::flags::Files;
 use crate::cli::inputs::Detail;
+use crate::cli::sources;
 
 /// How many of the hottest code objects get a listing when the user names none.
 const LISTED: usize = 3;
+const MOST_FILES: usize = 200;
 /// How many bytes of the hottest sampled code are listed, and how many are searched for a name.
 const HOT_BYTES: usize = 2 << 20;
 const SEARCHED_BYTES: usize = 32 << 20;
@@ -60,7 +60,7 @@ impl Args {
             return Err(Error::missing("a simulator's trace has no lines of source")
                 .with_help("leave out `--source`"));
         }
-        let sources = source::read(&mut annotate, study.profile());
+        let sources = read_sources(&mut annotate, study.profile());
         let layout = if self.source {
             Layout::Source(sources)
         } else if is_named || self.cold {
@@ -71,4 +71,25 @@ impl Args {
         let listed = if is_named { usize::MAX } else { LISTED };
         context.show(Listings { annotate, listed, shows_cold: self.cold, layout })
     }
+}
+
+/// Reads the hot files that are at hand, and gives the answer's lines their text.
+fn read_sources(annotate: &mut Annotate, profile: &Profile) -> Sources {
+    let (mut texts, mut newer) = (Sources::new(), Vec::new());
+    for (name, _) in hot_files(annotate).into_iter().take(MOST_FILES) {
+        let Some(file) = sources::read(name, profile) else { continue };
+        newer.extend(file.is_newer.then_some(file.path));
+        texts.insert(name.to_owned(), file.lines);
+    }
+    for line in &mut annotate.lines {
+        let index = (line.line as usize).wrapping_sub(1);
+        let text = texts.get(&line.file).and_then(|lines| lines.get(index));
+        line.text = text.map(|text| text.trim().to_owned());
+    }
+    if !newer.is_empty() {
+        let files = newer.join(", ");
+        let note = format!("lines may have moved in what is newer than the recording: {files}");
+        annotate.notes.push(note);
+    }
+    texts
 }

@@ -56,7 +56,7 @@ impl Args {
         context.detail = Detail::Lines;
         let baseline = context.open_runs(baseline, Opening::Usual)?;
         let paths = runs::expand(paths);
-        let are_runs = baseline.len() > 1 || paths.iter().all(|path| runs::is_recording(path));
+        let are_runs = baseline.len() > 1 || runs::are_recordings(&paths);
         // Limits on shares and counts are about all the files together, and only they need that.
         let (study, runs) = if !are_runs || paths.len() == 1 {
             let study = context.open(&paths)?;

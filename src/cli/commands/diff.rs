@@ -8,7 +8,7 @@ use jitlens_analysis::diff::{self};
 use jitlens_model::Result;
 use jitlens_render::flame::{Layout, differential};
 use jitlens_render::picture::Format;
-use jitlens_render::report::Runs;
+use jitlens_render::report::{Report, Runs};
 
 use crate::cli::context::{Context, Opening};
 use crate::cli::flags::Comparison;
@@ -68,11 +68,9 @@ impl Args {
         let before = context.open_runs(before, Opening::Usual)?;
         let after = context.open_runs(after, Opening::Usual)?;
         if is_page {
-            return pages::write_diff(
-                context,
-                Runs { before: &before, after: &after, options: &options },
-                self.open,
-            );
+            let runs = Runs { before: &before, after: &after, options: &options };
+            let report = Report::new(pages::merged(&after)?).comparing(runs);
+            return pages::write(context, report, self.open);
         }
         let comparison = diff::Comparison::new(&before, &after, &options)?;
         let diff = comparison.diff()?;

@@ -1,15 +1,15 @@
 //! `jitlens doctor`.
 
-mod source;
-
 use std::process::ExitCode;
 
-use jitlens_analysis::doctor::doctor;
-use jitlens_model::Result;
+use jitlens_analysis::doctor::{Finding, doctor};
+use jitlens_model::{Profile, Result};
+use jitlens_vm::jvm;
 
 use crate::cli::context::Context;
 use crate::cli::flags::{Files, RuleFlags};
 use crate::cli::inputs::Detail;
+use crate::cli::sources;
 
 /// What is wrong, and what do I do about it?
 ///
@@ -36,8 +36,21 @@ impl Args {
         let study = context.open(&self.files.paths)?;
         let mut doctor = doctor(study)?;
         for finding in &mut doctor.findings {
-            source::add_line(finding);
+            add_text(finding, study.profile());
         }
         context.show(doctor)
+    }
+}
+
+/// Gives a finding the text of its line, if the file is at hand.
+fn add_text(finding: &mut Finding, profile: &Profile) {
+    let Some(site) = &mut finding.site else { return };
+    let name = site.file.clone().or_else(|| finding.function.as_deref().map(jvm::source_file));
+    let Some(file) = name.and_then(|name| sources::read(&name, profile)) else { return };
+    let Some(line) = file.lines.get((site.line as usize).wrapping_sub(1)) else { return };
+    // The start of a minified line would not show the trouble.
+    if !line.trim().is_empty() && line.chars().count() < sources::LONGEST_LINE {
+        site.source = Some(line.trim().to_owned());
+        site.file.get_or_insert(file.path);
     }
 }

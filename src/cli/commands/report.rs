@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use jitlens_analysis::Study;
 use jitlens_model::Result;
-use jitlens_render::report::{Report, Runs};
+use jitlens_render::report::{ReadSource, Report, Runs};
 
 use crate::cli::context::{Context, Opening};
 use crate::cli::flags::{Comparison, FilesAndBaseline};
 use crate::cli::inputs::Detail;
-use crate::cli::pages::{check_output, write, write_diff};
-use crate::cli::runs;
+use crate::cli::pages::{check_output, merged, write};
+use crate::cli::{runs, sources};
 
 /// Put all of it on one page that opens offline
 ///
@@ -21,10 +21,16 @@ use crate::cli::runs;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jitlens report app.jfr compile.xml -o app.html --open
+  jitlens report jitlens-1 --sources -o app.html
   jitlens report after.cpuprofile --baseline before.cpuprofile -o change.html")]
 pub(crate) struct Args {
     #[command(flatten)]
     files: FilesAndBaseline,
+
+    /// Embed the source text of the hot functions, from the files below this folder or at their
+    /// recorded paths
+    #[arg(long)]
+    sources: bool,
 
     /// Show the page in the default browser
     #[arg(long)]
@@ -41,19 +47,25 @@ impl Args {
         let options = self.comparison.options();
         let (baseline, paths) = self.files.sides()?;
         context.detail = Detail::HotCode;
-        if baseline.is_empty() {
-            let study = context.open(paths)?;
-            return write(context, Report::new(study), self.open);
-        }
-        let after = open_side(context, paths)?;
+        let after = if baseline.is_empty() {
+            vec![context.open(paths)?]
+        } else {
+            open_side(context, paths)?
+        };
         let before = open_side(context, baseline)?;
-        write_diff(context, Runs { before: &before, after: &after, options: &options }, self.open)
+        let study = merged(&after)?;
+        let read: ReadSource<'_> = &|file| sources::read(file, study.profile());
+        let mut report = Report::new(study).with_sources(self.sources.then_some(read));
+        if !before.is_empty() {
+            report = report.comparing(Runs { before: &before, after: &after, options: &options });
+        }
+        write(context, report, self.open)
     }
 }
 
 /// Recordings are a run each, and other files are one run together.
 fn open_side(context: &mut Context, paths: &[PathBuf]) -> Result<Vec<&'static Study>> {
-    if runs::expand(paths).iter().all(|path| runs::is_recording(path)) {
+    if runs::are_recordings(paths) {
         return context.open_runs(paths, Opening::Usual);
     }
     Ok(vec![context.open(paths)?])

@@ -11,16 +11,19 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 
 use clap::{ValueEnum, ValueHint};
+use jitlens_analysis::Study;
 use jitlens_analysis::tune::{self, Bench, Options, Tune};
 use jitlens_analysis::words::duration;
-use jitlens_model::{Error, Nanos, Result};
+use jitlens_model::{Error, Nanos, Profile, Result};
 use jitlens_record::trial::{Launcher, Runner, Target};
+use jitlens_render::View;
 use jitlens_render::page::{Page, Tone};
+use jitlens_render::report::Report;
 use jitlens_vm::tuning::Aim;
 
 use crate::cli::flags::RuleFlags;
 use crate::cli::interrupt::on_interrupt;
-use crate::cli::{Context, output, values};
+use crate::cli::{Context, output, pages, values};
 use bench::Machine;
 use input::Input;
 
@@ -36,6 +39,7 @@ use input::Input;
 #[command(after_help = "Examples:
   jitlens tune -- java -jar app.jar input.csv
   jitlens tune --prepare 'rm -rf target' -- mvn -o compile
+  jitlens tune -o tuned.html -- node build.js
   jitlens tune --for cpu --budget 5m --ignore-failure -- npx eslint src")]
 pub(crate) struct Args {
     /// The program and its arguments. No shell reads them
@@ -103,11 +107,19 @@ impl Args {
         let launcher = Launcher::new(&target, self.cache_dir.clone());
         let prepare = self.prepare.as_deref();
         let mut machine = Machine::new(launcher, runner, prepare, self.budget, context.rules());
-        let mut answer = self.tune(&mut machine, &target, context)?;
+        let (mut answer, recorded) = self.tune(&mut machine, &target, context)?;
         answer.notes.extend(machine.finish());
         answer.notes.extend(input.note());
         drop(guard);
-        context.show(answer)
+        if !pages::asks_for_page(context, false)? {
+            return context.show(answer);
+        }
+        // Minutes of trials must not be lost for want of a recording.
+        let study = recorded.unwrap_or_else(|| Box::leak(Box::new(Study::of(Profile::default()))));
+        let page = answer.page(None);
+        let report = Report::new(study).with_tuning(&page);
+        context.write(|out| report.write(context.output(), out).map(drop))?;
+        context.show_beside_output(answer)
     }
 
     /// Tuning takes minutes, so what can be refused is refused before it.
@@ -115,10 +127,11 @@ impl Args {
         if self.budget == 0 {
             return Err(Error::usage("`--budget` is 0").with_help("give a time such as 2m"));
         }
-        if matches!(context.output_extension().as_deref(), Some("svg" | "png" | "html")) {
-            return Err(Error::usage("`tune` prints text, and draws nothing")
-                .with_help("give `-o` a name that ends in .txt, .md, .json or .csv"));
+        if matches!(context.output_extension().as_deref(), Some("svg" | "png")) {
+            return Err(Error::usage("`tune` draws no picture")
+                .with_help("give `-o` a name that ends in .txt, .md, .json, .csv or .html"));
         }
+        pages::asks_for_page(context, false)?;
         if let Some(output) = context.output() {
             let folder = std::path::absolute(output)?.with_file_name("");
             if output.is_dir() || !folder.is_dir() {
@@ -147,7 +160,7 @@ impl Args {
         machine: &mut Machine<'_>,
         target: &Target,
         context: &mut Context,
-    ) -> Result<Tune> {
+    ) -> Result<(Tune, Option<&'static Study>)> {
         let aim = match self.aim {
             AimFlag::Wall => Aim::Wall,
             AimFlag::Cpu => Aim::Cpu,
@@ -161,14 +174,14 @@ impl Args {
             ignores_output: self.ignore_output,
         };
         let Some(start) = tune::warm_up(machine, options)? else {
-            return Ok(Tune::interrupted(aim, machine.now()));
+            return Ok((Tune::interrupted(aim, machine.now()), None));
         };
         let Some(recording) = recording::make(machine, target, &start, context)? else {
-            return Ok(Tune::interrupted(aim, machine.now()));
+            return Ok((Tune::interrupted(aim, machine.now()), None));
         };
         let plan = tune::plan(context.rules(), &recording.evidence(target), aim)?;
         let mut answer = tune::tune(machine, &plan, &start, options)?;
         answer.notes.extend(recording.notes);
-        Ok(answer)
+        Ok((answer, recording.study))
     }
 }

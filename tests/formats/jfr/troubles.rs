@@ -47,6 +47,17 @@ fn file(chunk: &Chunk) -> Scratch {
     Scratch::with(chunk.bytes(100))
 }
 
+/// For the tests of the page: line 7 waits for a lock three times, for half a second each.
+pub(crate) fn waits() -> Vec<u8> {
+    let mut chunk = run_with(&["jdk.JavaMonitorEnter"]);
+    let stack = chunk.trace(false, &[("a/B.take", "JIT compiled", 7)]);
+    let class = chunk.class("java/util/concurrent/locks/ReentrantLock$NonfairSync");
+    for turn in 0..3 {
+        chunk.event("jdk.ThreadPark", &[turn * SECOND * 2 / 3, SECOND / 2, stack, class]);
+    }
+    chunk.bytes(100)
+}
+
 /// Each finding as `KIND FUNCTION`.
 fn findings(chunk: &Chunk) -> Vec<String> {
     let list = &file(chunk).json("doctor in")["findings"];

@@ -63,6 +63,12 @@ fn jvm(code: &str) -> Scratch {
     Scratch::new().and("run/perf.data", samples().file()).and("run/code", code)
 }
 
+/// For the tests of the page.
+pub(crate) fn with_listing(folder: &str) -> Scratch {
+    let scratch = Scratch::new().and(&format!("{folder}/perf.data"), samples().file());
+    scratch.and(&format!("{folder}/code"), printed(MACH_CODE))
+}
+
 fn lines(answer: &Value) -> Vec<String> {
     let in_words =
         |it: &Value| format!("{}:{} {}", it["file"].as_str().unwrap(), it["line"], it["count"]);

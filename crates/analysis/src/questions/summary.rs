@@ -137,7 +137,7 @@ pub fn summary(study: &Study, paths: &[String], rows: Option<usize>) -> Result<S
 }
 
 /// Whether a notable part of the weight runs outside the user's code, and for it.
-fn charges_callers(study: &Study) -> Result<bool> {
+pub fn charges_callers(study: &Study) -> Result<bool> {
     const NOTABLE: f64 = 0.05;
     let (measure, ownership) = (study.measure()?, study.ownership());
     let charged = measure.weight_where(|sample| {
@@ -146,7 +146,8 @@ fn charges_callers(study: &Study) -> Result<bool> {
     Ok(measure.share(charged) >= NOTABLE)
 }
 
-fn processes(study: &Study) -> Vec<ProcessRow> {
+/// The busiest first, and launchers last.
+pub fn processes(study: &Study) -> Vec<ProcessRow> {
     let selected: HashSet<u64> = study.profile().recorded_processes().map(|it| it.pid).collect();
     let notable: HashSet<u64> = notable(study.whole()).map(|it| it.pid).collect();
     let mut rows = Vec::new();

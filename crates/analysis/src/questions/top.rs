@@ -43,6 +43,9 @@ pub struct TopRow {
     pub own: Amount,
     /// The weight of the samples in which it was on the stack. Recursion counts once.
     pub total: Amount,
+    /// How often it was called, where the input counts that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calls: Option<Amount>,
     /// The tiers that it was seen at, lowest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tiers: Vec<TierWeight>,
@@ -165,11 +168,7 @@ fn own_functions(study: &Study, measure: &Measure, most: usize) -> Rows {
             None => unowned[study.classifier().of_sample(sample)] += weight,
         }
     }
-    let mut is_own = vec![false; groups.count()];
-    for (id, frame) in study.profile().frames.iter() {
-        is_own[groups.of_frame[id] as usize] |= ownership.is_own(frame.function);
-    }
-    for (group, is_own) in is_own.into_iter().enumerate() {
+    for (group, is_own) in study.own_functions().into_iter().enumerate() {
         // A call graph's total can be less than what its estimated stacks charge to a function.
         weights.total[group] =
             if is_own { weights.total[group].max(weights.own[group]) } else { 0 };
@@ -180,7 +179,13 @@ fn own_functions(study: &Study, measure: &Measure, most: usize) -> Rows {
     for (activity, weight) in activities.into_iter().zip(unowned).filter(|&(_, it)| it > 0) {
         let name = Name::new(&format!("[{activity}, outside your code]"));
         let weight = measure.amount(weight);
-        rows.first.push(TopRow { name, own: weight, total: weight, tiers: Vec::new() });
+        rows.first.push(TopRow {
+            name,
+            own: weight,
+            total: weight,
+            calls: None,
+            tiers: Vec::new(),
+        });
         rows.count += 1;
     }
     rows.first.sort_by(|a, b| b.own.as_f64().total_cmp(&a.own.as_f64()));
@@ -197,12 +202,14 @@ fn frames(
 ) -> Rows {
     let mut order: Vec<usize> = (0..groups.count()).filter(|&it| weights.total[it] > 0).collect();
     order.sort_unstable_by_key(|&it| (Reverse(weights.own[it]), Reverse(weights.total[it]), it));
+    let calls = calls_by_function(measure, groups);
     let mut first = Vec::new();
     for &group in order.iter().take(most) {
         let mut row = TopRow {
             name: groups.name(group as u32),
             own: measure.amount(weights.own[group]),
             total: measure.amount(weights.total[group]),
+            calls: calls.as_ref().map(|calls| Amount::new(calls[group], 0)),
             tiers: Vec::new(),
         };
         for (key, &own) in tiers.range(TierKey::first_of(group)..TierKey::first_of(group + 1)) {
@@ -211,6 +218,12 @@ fn frames(
         first.push(row);
     }
     Rows { first, count: order.len() }
+}
+
+/// `None` unless the groups are functions, and the calls are counted beside another metric.
+fn calls_by_function(measure: &Measure, groups: &Groups) -> Option<Vec<u64>> {
+    let calls = measure.calls().filter(|_| groups.by == By::Function)?;
+    Some(GroupWeights::own(&calls, groups))
 }
 
 /// Sorts a group's tiers together, lowest first.
@@ -284,7 +297,13 @@ fn threads(measure: &Measure, most: usize) -> Result<Rows> {
     let mut first = Vec::new();
     for &(name, weight) in threads.iter().take(most) {
         let weight = measure.amount(weight);
-        first.push(TopRow { name: Name::new(name), own: weight, total: weight, tiers: Vec::new() });
+        first.push(TopRow {
+            name: Name::new(name),
+            own: weight,
+            total: weight,
+            calls: None,
+            tiers: Vec::new(),
+        });
     }
     Ok(Rows { first, count: threads.len() })
 }

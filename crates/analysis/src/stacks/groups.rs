@@ -89,7 +89,7 @@ struct Key {
 /// run.
 pub struct Groups {
     profile: Arc<Profile>,
-    by: By,
+    pub(crate) by: By,
     pub of_frame: Column<FrameId, u32>,
     /// For each group, what all its frames agree on.
     shared: Vec<Key>,
@@ -167,6 +167,11 @@ impl Groups {
         }
         let absent = if self.by == By::Module { "[no module]" } else { "[no file]" };
         self.profile.text(self.shared[group as usize].name).unwrap_or(absent)
+    }
+
+    /// In the order of their numbers.
+    pub fn names(&self) -> Vec<Name> {
+        (0..self.count() as u32).map(|group| self.name(group)).collect()
     }
 
     pub fn name(&self, group: u32) -> Name {

@@ -3,9 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use jitlens_model::graph::CallGraph;
+use jitlens_model::runtime::metrics;
 use jitlens_model::{
-    Amount, Column, Error, Metric, Profile, Result, Sample, Samples, Source, StackId, TableId,
-    Topic, Unit, Weights,
+    Amount, Basis, Column, Error, Metric, Profile, Result, Sample, Samples, Source, StackId,
+    TableId, Topic, Unit, Weights,
 };
 
 /// One metric of a profile, over all the tables that have it.
@@ -45,6 +46,13 @@ impl Measure {
     /// Another metric of the same profile.
     pub fn sibling(&self, name: &str) -> Result<Self> {
         Self::new(&self.profile, Some(name))
+    }
+
+    /// The counts of calls, if the profile has them beside this metric.
+    pub fn calls(&self) -> Option<Self> {
+        let calls = self.sibling(metrics::CALLS).ok()?;
+        let are_counts = calls.metric.basis == Basis::Exact && calls.decimals() == 0;
+        (are_counts && calls.metric != self.metric).then_some(calls)
     }
 
     pub fn profile(&self) -> &Profile {

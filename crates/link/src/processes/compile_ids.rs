@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use jitlens_model::jit::{Compilation, JitEvent, JitKind};
 use jitlens_model::{FunctionId, Nanos, Profile, Signal, Source};
 use jitlens_vm::jvm::outline;
+use jitlens_vm::site;
 
 use super::events::Events;
 use super::recorder::{Recorder, started_together};
@@ -146,6 +147,8 @@ pub(super) fn merge(profile: &mut Profile, sources: &[usize], events: &mut Event
         }
     }
 
+    borrow_lines(profile, &indices, events);
+
     // Every event of a compilation takes the name that its outcome has in the richest file.
     for &index in &indices {
         let mut function = profile.jit[index].function;
@@ -160,6 +163,29 @@ pub(super) fn merge(profile: &mut Profile, sources: &[usize], events: &mut Event
         profile.jit[index].function = function;
     }
     keep_fullest(profile, &indices, events);
+}
+
+/// The XML places a deoptimisation by its bytecode, and JFR by its line. Where both have equally
+/// many for a compilation, they are the same ones.
+fn borrow_lines(profile: &mut Profile, indices: &[usize], events: &Events) {
+    let mut kept_and_dropped = HashMap::<Option<u32>, [Vec<usize>; 2]>::default();
+    for &index in indices {
+        if let JitEvent { compile_id, kind: JitKind::Deopt { .. }, .. } = profile.jit[index] {
+            let lists = kept_and_dropped.entry(compile_id).or_default();
+            lists[usize::from(events.is_dropped[index])].push(index);
+        }
+    }
+    for [kept, dropped] in kept_and_dropped.into_values().filter(|[a, b]| a.len() == b.len()) {
+        for (kept, dropped) in kept.into_iter().zip(dropped) {
+            if let JitKind::Deopt { site: Some(other), .. } = profile.jit[dropped].kind
+                && let JitKind::Deopt { site: Some(site), .. } = &mut profile.jit[kept].kind
+                && let (own, None) = site::split(&profile.strings[*site])
+                && matches!(site::split(&profile.strings[other]), (name, Some(_)) if name == own)
+            {
+                *site = other;
+            }
+        }
+    }
 }
 
 /// Adds what only the poorer record knows.

@@ -81,6 +81,9 @@ pub mod metrics {
     /// Time spent in calls that ask for a collection.
     pub const EXPLICIT_GC: &str = "explicit-gc";
 
+    /// How often each function was called.
+    pub const CALLS: &str = "calls";
+
     /// Those that weigh one kind of event, and so do not say which code was running.
     pub const OF_EVENTS: [&str; 10] = [
         OLD_OBJECTS,

@@ -32,6 +32,19 @@ pub(crate) fn activities(study: &Study) -> Vec<Swatch> {
     swatches
 }
 
+/// Where all weight has one activity, a graph by activity would have one colour. This swatch then
+/// sets the library's frames apart from the user's.
+pub(crate) fn library(study: &Study, measure: &Measure) -> Option<Swatch> {
+    let mut activities = measure.samples().map(|(sample, _)| study.classifier().of_sample(sample));
+    let first = activities.next()?;
+    if activities.any(|activity| activity != first) {
+        return None;
+    }
+    let is_own = study.own_functions();
+    let has_both = is_own.contains(&true) && is_own.contains(&false);
+    has_both.then(|| Swatch::new("library code", palette::SAND))
+}
+
 /// The tiers that a frame or an event has, darker as they rise. Samples and logs share the ramp, so
 /// a tier has one colour in a flame graph and on a timeline.
 pub(crate) fn tiers(profile: &Profile) -> Vec<Swatch> {

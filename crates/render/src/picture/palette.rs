@@ -26,6 +26,7 @@ pub const SKY: Colour = Colour(0x56b4e9);
 /// For trouble: failures, deoptimisations, regressions.
 pub const RED: Colour = Colour(0xd55e00);
 const YELLOW: Colour = Colour(0xf0e442);
+pub const SAND: Colour = Colour(0xd6c7ae);
 pub const GREY: Colour = Colour(0x8c8c8c);
 pub const LIGHT_GREY: Colour = Colour(0xd4d4d4);
 

@@ -2,29 +2,44 @@
 
 use jitlens_analysis::Study;
 use jitlens_analysis::compiles::compiles;
+use jitlens_analysis::summary::charges_callers;
 use jitlens_model::{Column, FrameId, Nanos, Result, Topic};
 use serde::Serialize;
 
+use super::Report;
 use super::cpu::CpuSplit;
+use super::excerpts::{Excerpt, excerpts};
 use super::findings::Diagnosis;
 use super::jit::Jit;
+use super::lines::Lines;
 use super::listings::Listings;
 use super::measures::{self, MetricAnswers};
 use super::palette::Palette;
-use super::rows::Rows;
+use super::processes::Processes;
+use super::rows::{RowColumns, Rows};
 use super::warmup::Settling;
+use crate::page::Page;
 
 #[derive(Serialize)]
 pub(super) struct Answers<'a> {
     pub(super) views: Vec<&'static str>,
     start: &'a str,
-    rows: Rows,
+    rows: RowColumns,
     links: Links<'a>,
     palette: Palette,
     /// The first and the last time of a sample or an event.
     span: Option<[Nanos; 2]>,
     /// The metric that the user picked is first.
     measures: Vec<MetricAnswers>,
+    /// The metric that counts calls, if that is not the picked one.
+    calls: Option<String>,
+    /// Whether the summary leads with `top --by own`.
+    leads_with_own: bool,
+    processes: Processes,
+    lines: Option<Lines>,
+    /// `None` unless the user asked for them.
+    excerpts: Option<Vec<Excerpt>>,
+    tuning: Option<&'a Page>,
     cpu: Option<CpuSplit>,
     doctor: Option<Diagnosis>,
     jit: Option<Jit>,
@@ -46,7 +61,8 @@ struct Links<'a> {
 }
 
 impl<'a> Answers<'a> {
-    pub(super) fn of(study: &'a Study, rows: Rows, start: &'a str) -> Result<Self> {
+    pub(super) fn of(report: Report<'a>, rows: Rows) -> Result<Self> {
+        let Report { study, start, tuning, .. } = report;
         let profile = study.profile();
         let mut notes = profile.notes_on(&[Topic::Stacks, Topic::Series]);
         let compiles = compiles(study).ok();
@@ -59,24 +75,40 @@ impl<'a> Answers<'a> {
             palette: Palette::of(study),
             span: span(study),
             measures: measures::all(study, &mut notes)?,
+            calls: study.measure().ok().and_then(|it| it.calls()).map(|it| it.metric.name),
+            leads_with_own: charges_callers(study).unwrap_or(false),
+            processes: Processes::of(study),
+            lines: Lines::of(profile, &rows).filter(|_| profile.has_stacks()),
+            excerpts: None,
+            tuning,
             cpu: CpuSplit::of(study),
             doctor: Diagnosis::of(study, &rows, &mut notes),
             jit: compiles.map(|compiles| Jit::of(profile, &compiles)),
             code: Listings::of(study, &rows),
             warmup: Settling::of(study, &mut notes),
-            rows,
+            rows: RowColumns::default(),
             losses: profile.losses.iter().map(ToString::to_string).collect(),
             notes,
             timeline_notes,
         };
+        if let (Some(read), Some(lines)) = (report.read_source, &answers.lines) {
+            answers.excerpts = Some(excerpts(study, &rows, lines, answers.doctor.as_ref(), read)?);
+        } else if report.read_source.is_some() {
+            answers.notes.push("the input has no lines, so no source is embedded".to_owned());
+        }
+        answers.rows = rows.into_columns(study);
         answers.views = answers.possible_views(study);
         Ok(answers)
     }
 
     fn possible_views(&self, study: &Study) -> Vec<&'static str> {
-        let mut views = vec!["overview"];
+        let mut views = Vec::from_iter(self.tuning.map(|_| "tuning"));
+        views.push("overview");
         if !self.measures.is_empty() {
-            views.extend(["flame", "tree", "functions"]);
+            views.push("flame");
+            views.extend(study.profile().sample_times().next().map(|_| "order"));
+            views.extend(["tree", "functions"]);
+            views.extend(self.lines.as_ref().map(|_| "source"));
         } else if study.profile().jit.iter().any(|event| event.function.is_some()) {
             views.push("functions");
         }

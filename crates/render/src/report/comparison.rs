@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use jitlens_analysis::Study;
 use jitlens_analysis::diff::{self, Change, DiffTree, FunctionChange, Options};
-use jitlens_analysis::groups::{Groups, Name};
+use jitlens_analysis::groups::Name;
 use jitlens_model::{Metric, Result};
 use serde::Serialize;
 
@@ -122,11 +122,11 @@ struct Look {
 }
 
 impl<'a> Comparison<'a> {
-    /// `groups` are the functions of the page's own profile. Adds a row for each that it lacks.
-    pub(super) fn of(runs: Runs<'a>, groups: &Groups, rows: &mut Rows) -> Result<Self> {
+    /// Adds a row for each function that the page's own profile lacks.
+    pub(super) fn of(runs: Runs<'a>, rows: &mut Rows) -> Result<Self> {
         let comparison = diff::Comparison::new(runs.before, runs.after, runs.options)?;
         let diff = comparison.diff()?;
-        let mut rows = RowsByName::new(groups, rows);
+        let mut rows = RowsByName::new(rows);
         let mut graph = None;
         if diff.metric.is_some() {
             graph = Some(Graph::of(&comparison.tree()?, &mut rows));
@@ -247,12 +247,14 @@ impl Key {
 }
 
 impl<'a> RowsByName<'a> {
-    fn new(groups: &Groups, rows: &'a mut Rows) -> Self {
-        let known = (0..groups.count() as u32).map(|group| (Key::of(groups.name(group)), group));
-        Self { rows, known: known.collect() }
+    fn new(rows: &'a mut Rows) -> Self {
+        // Of two rows with one key, the first has the samples.
+        let known =
+            (0..rows.names.len()).rev().map(|it| (Key::of(rows.names[it].clone()), it as u32));
+        Self { known: known.collect(), rows }
     }
 
     fn row_of(&mut self, name: &Name) -> u32 {
-        *self.known.entry(Key::of(name.clone())).or_insert_with(|| self.rows.push(name))
+        *self.known.entry(Key::of(name.clone())).or_insert_with(|| self.rows.push(name.clone()))
     }
 }

@@ -13,17 +13,19 @@ use crate::views;
 pub(super) struct Diagnosis {
     /// How many findings there are.
     headline: String,
-    findings: Vec<Finding>,
+    pub(super) findings: Vec<Finding>,
     /// Each check that could not run, with the reason.
     unchecked: Vec<String>,
     notes: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Finding {
+pub(super) struct Finding {
     kind: &'static str,
     /// That of its function.
-    row: Option<u32>,
+    pub(super) row: Option<u32>,
+    /// The line to change.
+    pub(super) line: Option<u32>,
     /// With the place and the size of the trouble.
     headline: String,
     evidence: Vec<String>,
@@ -59,6 +61,7 @@ impl Finding {
         Self {
             kind: finding.kind,
             row: finding.function_id.map(|function| rows.of_function[function]),
+            line: finding.site.map(|site| site.line),
             headline: text.sentences().into_iter().next().unwrap_or(finding.headline),
             evidence: finding.evidence,
             remedy: finding.remedy,

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use jitlens_analysis::annotate::{Code, Options, annotate};
 use jitlens_analysis::{Selection, Study};
-use jitlens_model::Metric;
+use jitlens_model::{Metric, PositionId};
 use serde::Serialize;
 
 use super::rows::Rows;
@@ -23,6 +23,8 @@ struct Listing {
     #[serde(flatten)]
     code: Code,
     row: Option<u32>,
+    /// For each instruction of sampled code.
+    positions: Vec<Option<PositionId>>,
     /// They divide the instructions, in order.
     stretches: Vec<Stretch>,
 }
@@ -49,17 +51,22 @@ impl Listings {
             row_of
                 .insert((profile.name(code.function), code.start), rows.of_function[code.function]);
         }
+        let mut instructions_of = HashMap::default();
         for code in profile.machine.code.values() {
             let key = (profile.name(code.function), Some(code.start));
             row_of.insert(key, rows.of_function[code.function]);
+            instructions_of.insert((key, code.instructions.len()), &code.instructions);
         }
         let mut listings = Vec::new();
         for mut code in annotated.code {
             if is_sampled {
                 simplify(&mut code);
             }
-            let row = row_of.get(&(code.name.as_str(), code.address)).copied();
-            listings.push(Listing { row, stretches: stretches(&code), code });
+            let key = (code.name.as_str(), code.address);
+            let row = row_of.get(&key).copied();
+            let instructions = instructions_of.get(&(key, code.instructions.len())).copied();
+            let positions = instructions.into_iter().flatten().map(|it| it.position).collect();
+            listings.push(Listing { row, positions, stretches: stretches(&code), code });
         }
         Some(Self { total: annotated.total, is_sampled, listings, notes: annotated.notes })
     }

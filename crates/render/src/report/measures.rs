@@ -3,10 +3,12 @@
 use jitlens_analysis::measure::Measure;
 use jitlens_analysis::split::{Split, split_of, split_samples};
 use jitlens_analysis::{GroupWeights, Study};
-use jitlens_model::{Amount, Result};
+use jitlens_model::runtime::metrics;
+use jitlens_model::{Amount, Metric, Result, Unit};
 use serde::Serialize;
 
 use crate::page::Page;
+use crate::picture::palette::{self, Colour};
 use crate::views;
 
 /// Each metric costs a split. `--metric` reaches the others.
@@ -19,6 +21,8 @@ pub(super) struct MetricAnswers {
     /// What `split` says under its table.
     remarks: Vec<String>,
     is_estimated: bool,
+    /// Set if each sample is a stretch in which its thread stood still.
+    wait_colour: Option<Colour>,
     /// By row, where a call graph knows them better than the stacks do.
     exact_totals: Option<Vec<Amount>>,
 }
@@ -59,7 +63,20 @@ impl MetricAnswers {
             split,
             remarks: text.sentences(),
             is_estimated: measure.is_estimated(),
+            wait_colour: wait_colour(&measure.metric),
             exact_totals,
         }
     }
+}
+
+fn wait_colour(metric: &Metric) -> Option<Colour> {
+    let colour = match metric.name.as_str() {
+        metrics::LOCK_WAIT => palette::RED,
+        metrics::FILE_IO => palette::BLUE,
+        metrics::SOCKET_IO => palette::PINK,
+        metrics::SLEEP => palette::SAND,
+        metrics::WAIT => palette::GREY,
+        _ => return None,
+    };
+    (metric.unit == Unit::Nanoseconds).then_some(colour)
 }

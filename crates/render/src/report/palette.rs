@@ -13,6 +13,8 @@ use crate::wording::timeline::{DEOPTS, FAILURES};
 pub(super) struct Palette {
     /// The built-in ones, then the user's.
     activities: Vec<Paint>,
+    /// For the frames that are not the user's, where there is only one activity.
+    library: Option<Paint>,
     /// For the tier of an event.
     tiers: Column<TierId, Swatch>,
     /// The ways to colour frames that the input supports.
@@ -67,6 +69,11 @@ impl Palette {
         }
         Self {
             activities: colouring::activities(study).into_iter().map(Paint::of).collect(),
+            library: study
+                .measure()
+                .ok()
+                .and_then(|it| colouring::library(study, it))
+                .map(Paint::of),
             tiers,
             by_tier,
             by_module,

@@ -10,18 +10,31 @@ use jitlens_analysis::groups::Name;
 use jitlens_model::{Column, FunctionId, Profile, StrId};
 use serde::Serialize;
 
-use crate::page::location;
+use crate::wording::places::places;
 
 /// A name that more functions than this share says nothing about any of them.
 const MOST_NAMESAKES: usize = 64;
 
 /// The groups of `top` come first, under their own numbers.
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub(super) struct Rows {
+    pub(super) names: Vec<Name>,
+    pub(super) of_function: Column<FunctionId, u32>,
+    namesakes: Vec<Namesakes>,
+}
+
+/// The rows as the page has them.
+#[derive(Default, Serialize)]
+pub(super) struct RowColumns {
     names: Vec<String>,
     places: Vec<String>,
-    modules: Vec<String>,
-    pub(super) of_function: Column<FunctionId, u32>,
+    /// The whole path of the file, else of the module.
+    paths: Vec<String>,
+    /// The rows whose name says too little without their place.
+    ambiguous: Vec<usize>,
+    /// 1 for the user's own code. It ends with the last row that has samples.
+    own: Vec<u8>,
+    of_function: Column<FunctionId, u32>,
     namesakes: Vec<Namesakes>,
 }
 
@@ -46,10 +59,7 @@ type Sampled = Column<FunctionId, Option<u32>>;
 impl Rows {
     pub(super) fn of(study: &Study) -> Self {
         let groups = study.functions();
-        let mut rows = Self::default();
-        for group in 0..groups.count() as u32 {
-            rows.push(&groups.name(group));
-        }
+        let mut rows = Self { names: groups.names(), ..Self::default() };
         let sampled = groups.of_functions();
         // Linking is costly, and a plain profile has no need of it.
         if sampled.values().all(Option::is_some) {
@@ -61,16 +71,24 @@ impl Rows {
         rows
     }
 
-    pub(super) fn push(&mut self, name: &Name) -> u32 {
-        let mut place = location(name);
-        // Code with no symbols is named after its module, which then need not be said twice.
-        if name.name == format!("[{place}]") {
-            place.clear();
-        }
-        self.names.push(name.readable().to_owned());
-        self.places.push(place);
-        self.modules.push(name.module.clone().unwrap_or_default());
+    pub(super) fn push(&mut self, name: Name) -> u32 {
+        self.names.push(name);
         self.names.len() as u32 - 1
+    }
+
+    pub(super) fn into_columns(self, study: &Study) -> RowColumns {
+        let Self { names, of_function, namesakes } = self;
+        let own = study.own_functions().into_iter().map(u8::from).collect();
+        let mut columns = RowColumns { own, of_function, namesakes, ..RowColumns::default() };
+        for (row, place) in places(&names).into_iter().enumerate() {
+            columns.ambiguous.extend(place.is_needed.then_some(row));
+            columns.places.push(place.text);
+        }
+        for name in names {
+            columns.names.push(name.demangled.unwrap_or(name.name));
+            columns.paths.push(name.file.or(name.module).unwrap_or_default());
+        }
+        columns
     }
 
     /// A function with no frame takes the row of its method's samples, else that of an overload,
@@ -91,7 +109,7 @@ impl Rows {
                 Some(row) => row,
                 None => *by_name
                     .entry(NameAndPlace::of(profile, first))
-                    .or_insert_with(|| self.push(&name_of(profile, first))),
+                    .or_insert_with(|| self.push(name_of(profile, first))),
             };
             self.of_function.push(row);
         }

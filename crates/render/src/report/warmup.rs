@@ -1,5 +1,7 @@
 //! Whether and when the run settled, in the words and colours of `warmup`.
 
+use std::cmp::Reverse;
+
 use jitlens_analysis::Study;
 use jitlens_analysis::warmup::{Options, SeriesWarmup, Verdict, steady_since, warmup};
 use jitlens_model::Nanos;
@@ -8,10 +10,13 @@ use serde::Serialize;
 use crate::picture::palette::Colour;
 use crate::views::warmup::chart::{ITERATION, UNLIKE_THE_LAST, ceiling};
 use crate::wording::term::Term;
-use crate::wording::warmup::{about_jit, about_series, time, verdict};
+use crate::wording::warmup::{about_jit, about_series, headline, time, verdict};
 
 #[derive(Serialize)]
 pub(super) struct Settling {
+    /// The verdict on all series, if there are several.
+    headline: Option<String>,
+    /// The worst first.
     series: Vec<Series>,
     /// A sentence on when the JIT settled.
     jit: Option<String>,
@@ -46,7 +51,7 @@ struct Segment {
 
 impl Settling {
     pub(super) fn of(study: &Study, notes: &mut Vec<String>) -> Option<Self> {
-        let warmup = match warmup(study, &Options::default()) {
+        let mut warmup = match warmup(study, &Options::default()) {
             Ok(warmup) => warmup,
             // Only a user who gave iteration times misses the answer.
             Err(_) if study.profile().series.is_empty() => return None,
@@ -56,7 +61,9 @@ impl Settling {
             }
         };
         let jit_was_busy = warmup.jit.as_ref().is_some_and(|jit| jit.verdict != Verdict::Flat);
+        warmup.series.sort_by_key(|series| Reverse(series.verdict));
         Some(Self {
+            headline: (warmup.series.len() > 1).then(|| headline(&warmup)),
             jit: warmup.jit.as_ref().map(about_jit),
             steady_since: if jit_was_busy { steady_since(study).ok() } else { None },
             series: warmup.series.into_iter().map(Series::of).collect(),

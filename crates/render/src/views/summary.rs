@@ -26,7 +26,7 @@ impl View for Summary {
         if self.processes.is_empty() {
             inputs(self, &mut page);
         } else {
-            processes(&self.processes, &mut page);
+            processes(&self.processes, PROCESSES_SHOWN, &mut page);
         }
         length_and_metrics(self, &mut page);
         for loss in self.losses.iter().take(LOSSES_SHOWN) {
@@ -112,7 +112,7 @@ fn hottest(summary: &Summary, page: &mut Page) {
     }
 }
 
-fn processes(processes: &[ProcessRow], page: &mut Page) {
+pub(crate) fn processes(processes: &[ProcessRow], most: usize, page: &mut Page) {
     let columns = [
         Column::number("pid"),
         Column::name("process"),
@@ -121,7 +121,7 @@ fn processes(processes: &[ProcessRow], page: &mut Page) {
         Column::number("memory"),
         Column::detail(""),
     ];
-    let shown: Vec<_> = processes.iter().filter(|it| it.is_notable).take(PROCESSES_SHOWN).collect();
+    let shown: Vec<_> = processes.iter().filter(|it| it.is_notable).take(most).collect();
     page.table(columns, shown.iter().copied().map(process_cells));
     if processes.len() > shown.len() {
         let more = processes.len() - shown.len();

@@ -3,8 +3,9 @@
 use jitlens_analysis::groups::By;
 use jitlens_analysis::top::{Top, TopRow};
 use jitlens_analysis::words::{amount, percent};
+use jitlens_model::Unit;
 
-use crate::page::{Column, Page, Tone, location, total_in_words};
+use crate::page::{Column, Page, Tone, location, optional, total_in_words};
 use crate::{Field, Records, View};
 
 impl View for Top {
@@ -19,8 +20,9 @@ impl View for Top {
 
     fn records(&self) -> Option<Records> {
         let text = |text: &Option<String>| Field::text(text.as_deref().unwrap_or_default());
+        let has_calls = self.functions.iter().any(|row| row.calls.is_some());
         let record = |row: &TopRow| {
-            vec![
+            let mut fields = vec![
                 Field::text(&row.name.name),
                 Field::number(row.own),
                 Field::number(row.total),
@@ -30,7 +32,11 @@ impl View for Top {
                 text(&row.name.file),
                 Field::optional(row.name.line),
                 Field::text(&tiers(row)),
-            ]
+            ];
+            if has_calls {
+                fields.push(Field::optional(row.calls));
+            }
+            fields
         };
         let headings = [
             "name",
@@ -43,6 +49,7 @@ impl View for Top {
             "line",
             "tiers",
         ];
+        let headings = headings.into_iter().chain(has_calls.then_some("calls"));
         Some(Records::new(headings, self.functions.iter().map(record)))
     }
 }
@@ -76,6 +83,7 @@ pub(crate) fn table(top: &Top, page: &mut Page) {
         Column::number("self"),
         Column::number("total%"),
         Column::number("total"),
+        Column::number("calls"),
         Column::name(subject(top.by)),
         Column::name("where"),
         Column::detail("tiers"),
@@ -86,6 +94,7 @@ pub(crate) fn table(top: &Top, page: &mut Page) {
             amount(row.own, top.metric.unit).into(),
             percent(row.total.share_of(top.total)).into(),
             amount(row.total, top.metric.unit).into(),
+            optional(row.calls, |calls| amount(calls, Unit::Count)),
             row.name.readable().into(),
             Tone::Faint.on(location(&row.name)),
             Tone::Faint.on(tiers(row)),

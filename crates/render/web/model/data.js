@@ -1,5 +1,7 @@
 // Unpacks the data in the page, and states its types. `model::saved` and `render::report` write it.
 
+import { unpack } from "#web/model/unpack";
+
 /** @import { Unit } from "#web/words" */
 
 /** A row of a saved table, counted from 1. The answers count from 0. @typedef {number} Id */
@@ -17,7 +19,7 @@
 
 /**
  * The fields of all kinds of JIT event.
- * @typedef {Partial<Record<"tier" | "reason" | "site" | "caller" | "callee", Id | null>
+ * @typedef {Partial<Record<"tier" | "reason" | "site" | "name" | "caller" | "callee", Id | null>
  *   & Record<"took" | "waited" | "code_bytes" | "queue" | "used", number | null>
  *   & Record<"osr" | "native" | "inlined", boolean>>} EventDetails
  */
@@ -34,18 +36,18 @@
 /**
  * @typedef {object} Saved
  * @property {string[]} strings
- * @property {{signature: Id | null}[]} functions
- * @property {{inlined: boolean}[]} frames
+ * @property {{name: Id, signature: Id | null, line: number | null}[]} functions
+ * @property {{function: Id, inlined: boolean, line: number | null}[]} frames
  * @property {number[]} parent_distances
  * @property {Id[]} stack_frames
- * @property {{name: Id}[]} threads
+ * @property {{name: Id, id: number | null}[]} threads
  * @property {Table[]} tables
  * @property {SavedEvent[]} jit
  * @property {Source[]} sources
  */
 
 /** @typedef {{frame_rows: number[], stack_activities: number[], sample_activities: number[][]}} Links */
-/** @typedef {{saved: Saved, links: Links}} Side */
+/** @typedef {{saved: Saved, links: Links, processes: Processes}} Side */
 
 /** The word for a kind or a verdict. Its tone is a class of the style sheet. @typedef {{word: string, tone: string}} Term */
 /** @typedef {{label: string, colour: string}} Swatch */
@@ -54,6 +56,7 @@
 /**
  * @typedef {object} Split Of one metric, over the whole run.
  * @property {Metric} metric
+ * @property {number} total
  * @property {string[]} vms
  * @property {(Portion & {interval: [number, number] | null})[]} activities
  * @property {Portion[]} tiers
@@ -62,7 +65,7 @@
  * @property {string[]} notes
  * @property {string[]} remarks
  */
-/** @typedef {Split & {is_estimated: boolean, exact_totals: number[] | null}} Measure */
+/** @typedef {Split & {is_estimated: boolean, wait_colour: string | null, exact_totals: number[] | null}} Measure */
 /** @typedef {Split & {headline: string}} CpuSplit */
 
 /** @typedef {{offset: number, count: number, text: string, comments?: string[]}} Instruction */
@@ -76,10 +79,11 @@
  * @property {number} count
  * @property {number} inferred
  * @property {Instruction[]} instructions
+ * @property {(Id | null)[]} positions
  * @property {{length: number, is_cold: boolean}[]} stretches
  */
 
-/** @typedef {{kind: string, row: number | null, headline: string, evidence: string[], remedy: string}} Finding */
+/** @typedef {{kind: string, row: number | null, line: number | null, headline: string, evidence: string[], remedy: string}} Finding */
 
 /** @typedef {{term: Term | null, permanence: Term | null, is_thrown_away: boolean}} Meaning */
 /**
@@ -108,7 +112,7 @@
  * @property {{start: number, end: number, mean: number, colour: string | null}[]} segments
  * @property {number[]} values
  */
-/** @typedef {{series: Series[], jit: string | null, steady_since: number | null, notes: string[]}} Warmup */
+/** @typedef {{headline: string | null, series: Series[], jit: string | null, steady_since: number | null, notes: string[]}} Warmup */
 
 /** @typedef {Record<"before" | "after" | "before_share" | "after_share" | "effect", number> & {significant: boolean}} Change */
 /** @typedef {Change & {verdict: Term}} Judged */
@@ -151,6 +155,7 @@
 /**
  * @typedef {object} Palette
  * @property {Paint[]} activities
+ * @property {Paint | null} library
  * @property {Swatch[]} tiers
  * @property {FramePaints | null} by_tier
  * @property {FramePaints | null} by_module
@@ -163,14 +168,46 @@
  */
 
 /**
+ * @typedef {object} Rows The page's one list of functions, as columns.
+ * @property {string[]} names
+ * @property {string[]} places
+ * @property {string[]} paths
+ * @property {number[]} ambiguous
+ * @property {number[]} own
+ * @property {number[]} of_function
+ * @property {{sampled: number, logged: number}[]} namesakes
+ */
+
+/** @typedef {{row: number, line: number | null}} Place */
+/** @typedef {{positions: (Place & {caller: Id | null})[], of_frame: (Id | null)[], deopts: (Place & {event: number})[]}} Lines */
+/** @typedef {{row: number, path: string, is_newer: boolean, lines: [number, string][]}} Excerpt */
+
+/** @typedef {{text: string, tone: string}} Cell */
+/**
+ * @typedef {object} Printed A part of a command's text. It has one of these, or is the word `gap`.
+ * @property {string} [heading]
+ * @property {Cell} [line]
+ * @property {string} [code]
+ * @property {{columns: {heading: string, kind: string}[], rows: Cell[][]}} [table]
+ * @property {[label: string, tone: string, text: string]} [labelled]
+ */
+/** @typedef {{table: {parts: Printed[]}, titles: [number, string][], of_samples: [pid: number, rows: number][][]}} Processes */
+
+/**
  * @typedef {object} Answers
  * @property {string[]} views
  * @property {string} start
- * @property {{names: string[], places: string[], modules: string[], of_function: number[], namesakes: {sampled: number, logged: number}[]}} rows
+ * @property {Rows} rows
  * @property {Links} links
  * @property {Palette} palette
  * @property {[number, number] | null} span
  * @property {Measure[]} measures
+ * @property {string | null} calls
+ * @property {boolean} leads_with_own
+ * @property {Processes} processes
+ * @property {Lines | null} lines
+ * @property {Excerpt[] | null} excerpts
+ * @property {{parts: Printed[]} | null} tuning
  * @property {CpuSplit | null} cpu
  * @property {{headline: string, findings: Finding[], unchecked: string[], notes: string[]} | null} doctor
  * @property {Jit | null} jit
@@ -181,24 +218,15 @@
  * @property {string[]} timeline_notes
  */
 
-/**
- * Reads base64 of gzip of JSON. A saved profile has three parts between colons, and its tables are the second.
- * @param {string} id
- */
-async function unpack(id) {
-  const text = document.getElementById(id)?.textContent ?? "";
-  const binary = atob(text.includes(":") ? text.split(":", 2)[1] : text);
-  const packed = new Uint8Array(binary.length);
-  for (let index = 0; index < binary.length; index++) packed[index] = binary.charCodeAt(index);
-  return new Response(new Response(packed).body?.pipeThrough(new DecompressionStream("gzip"))).json();
-}
+/** @param {string} id */
+const block = (id) => unpack(document.getElementById(id)?.textContent ?? "");
 
 /**
  * Unpacking starts as soon as this module runs, which the page sees to while the others are still loading.
  * @type {Promise<[Answers, Saved, Comparison | undefined]>}
  */
 export const unpacked = Promise.all([
-  unpack("answers"),
-  unpack("profile"),
-  document.getElementById("baseline") ? unpack("baseline") : undefined,
+  block("answers"),
+  block("profile"),
+  document.getElementById("baseline") ? block("baseline") : undefined,
 ]);

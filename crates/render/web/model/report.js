@@ -3,8 +3,9 @@
 import { eventsOf } from "#web/model/events";
 import { Samples } from "#web/model/samples";
 import { Stacks } from "#web/model/stacks";
+import { printable } from "#web/words";
 
-/** @import { Answers, Comparison, Id, Saved, Swatch } from "#web/model/data" */
+/** @import { Answers, Comparison, Id, Place, Saved, Swatch } from "#web/model/data" */
 
 export class Report {
   /** @type {Samples[]} */
@@ -12,11 +13,12 @@ export class Report {
 
   /** @param {Answers} answers @param {Saved} saved @param {Comparison | undefined} comparison */
   constructor(answers, saved, comparison) {
-    const side = { saved, links: answers.links };
+    const side = { saved, links: answers.links, processes: answers.processes };
     this.answers = answers;
     this.side = side;
     this.comparison = comparison;
-    this.names = answers.rows.names;
+    this.names = answers.rows.names.map(printable);
+    this.ambiguous = new Set(answers.rows.ambiguous);
     this.sources = side.saved.sources;
     this.stacks = new Stacks(side);
     this.events = eventsOf(saved, answers);
@@ -36,6 +38,26 @@ export class Report {
       this.answers.measures[metric].metric,
       this.stacks.numbers,
     ));
+  }
+
+  /** A function's name, with its place if another has that name too. @param {number} row */
+  label(row) {
+    return this.ambiguous.has(row) ? `${this.names[row]} ${printable(this.answers.rows.places[row])}` : this.names[row];
+  }
+
+  /** `71 (tsc.js)`. @param {number} pid */
+  processLabel(pid) {
+    const title = this.answers.processes.titles.find(([its]) => its === pid)?.[1];
+    return title ? `${pid} (${printable(title)})` : `${pid}`;
+  }
+
+  /** A position in machine code, then the calls that it was inlined through. @param {Id | null | undefined} position */
+  placesAt(position) {
+    /** @type {Place[]} */
+    const places = [];
+    const positions = this.answers.lines?.positions ?? [];
+    for (let next = position; next; next = positions[next - 1].caller) places.push(positions[next - 1]);
+    return places;
   }
 
   /** @param {Id | null | undefined} id */

@@ -2,12 +2,14 @@
 
 /** @import { Metric, Side } from "#web/model/data" */
 
+/** An index into the threads or -1, and a process id or 0, where those stand for all. @typedef {{thread: number, pid: number}} Scope */
+
 export class Samples {
   /** @param {Side} side @param {Metric} metric @param {Int32Array} stackNumbers */
-  constructor({ saved, links }, metric, stackNumbers) {
+  constructor({ saved, links, processes }, metric, stackNumbers) {
     const tables = saved.tables.flatMap((table, index) => {
       const column = table.weights.find((its) => its.metric.name === metric.name && its.metric.unit === metric.unit);
-      return column ? [{ table, column, activities: links.sample_activities[index] }] : [];
+      return column ? [{ table, column, index }] : [];
     });
     this.metric = metric;
     this.count = tables.reduce((sum, { table }) => sum + table.stacks.length, 0);
@@ -18,6 +20,12 @@ export class Samples {
     this.activity = new Uint16Array(this.count);
     /** An index into `threads`, or -1. */
     this.thread = new Int32Array(this.count);
+    /** The saved table, the saved thread and the process, which together tell threads of one name apart. 0 is unknown. */
+    this.table = new Int32Array(this.count);
+    this.savedThread = new Int32Array(this.count);
+    this.pid = new Uint32Array(this.count);
+    /** The weight of each process. @type {Map<number, number>} */
+    this.processes = new Map();
     /** The calls that a file with no stacks recorded, if all the weight is from such files. */
     this.calls = tables.every(({ table }) => table.graph?.totals.length)
       ? tables.flatMap(({ table }) => table.graph?.calls ?? [])
@@ -32,18 +40,31 @@ export class Samples {
     const threadOf = [-1, ...names.map((name) => numbers.get(name) ?? -1)];
 
     let sample = 0;
-    for (const { table, column, activities } of tables) {
+    for (const { table, column, index } of tables) {
+      const [activities, first] = [links.sample_activities[index], sample];
       for (let row = 0; row < table.stacks.length; row++, sample++) {
         this.stack[sample] = stackNumbers[table.stacks[row] - 1];
         this.weight[sample] = column.values[row] * this.step;
         this.time[sample] = table.times[row] ?? NaN;
         this.activity[sample] = activities[row];
-        this.thread[sample] = threadOf[table.threads[row] ?? 0];
+        this.savedThread[sample] = table.threads[row] ?? 0;
+        this.thread[sample] = threadOf[this.savedThread[sample]];
         if (this.thread[sample] >= 0) this.threads[this.thread[sample]].weight += this.weight[sample];
+      }
+      this.table.fill(index, first, sample);
+      let start = first;
+      for (const [pid, rows] of processes.of_samples[index]) {
+        this.pid.fill(pid, start, start + rows);
+        this.processes.set(pid, (this.processes.get(pid) ?? 0) + sum(this.weight.subarray(start, (start += rows))));
       }
     }
     this.sum = sum(this.weight);
     this.hasTimes = this.time.some((time) => !Number.isNaN(time));
+  }
+
+  /** @param {number} sample @param {Scope} scope */
+  isIn(sample, { thread, pid }) {
+    return (thread < 0 || this.thread[sample] === thread) && (!pid || this.pid[sample] === pid);
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { totalsOf } from "#web/model/stacks";
 
-/** @import { Samples } from "#web/model/samples" */
+/** @import { Samples, Scope } from "#web/model/samples" */
 /** @import { Stacks } from "#web/model/stacks" */
 
 /** @typedef {{since: number, until: number}} Range */
@@ -17,16 +17,16 @@ export class Slice {
    * @param {Stacks} stacks
    * @param {Samples} samples
    * @param {number} rowCount
-   * @param {{activities: number, thread: number, range?: Range, exactTotals?: number[] | null}} options `thread` is -1 for all.
+   * @param {{activities: number, scope: Scope, range?: Range, exactTotals?: number[] | null}} options
    */
-  constructor(stacks, samples, rowCount, { activities, thread, range, exactTotals }) {
+  constructor(stacks, samples, rowCount, { activities, scope, range, exactTotals }) {
     this.stacks = stacks;
     this.samples = samples;
     this.metric = samples.metric;
     this.rowCount = rowCount;
     this.exactTotals = exactTotals;
     const timed = samples.hasTimes ? range : undefined;
-    this.isWhole = thread < 0 && !timed;
+    this.isWhole = scope.thread < 0 && !scope.pid && !timed;
     this.sum = 0;
     this.self = new Float64Array(stacks.count);
     this.byActivity = new Float64Array(activities);
@@ -39,7 +39,7 @@ export class Slice {
 
     for (let sample = 0; sample < samples.count; sample++) {
       const weight = samples.weight[sample];
-      if (!weight || (thread >= 0 && samples.thread[sample] !== thread)) continue;
+      if (!weight || !samples.isIn(sample, scope)) continue;
       if (timed && !(samples.time[sample] >= timed.since && samples.time[sample] < timed.until)) continue;
       this.sum += weight;
       this.self[samples.stack[sample]] += weight;
@@ -76,6 +76,17 @@ export class Slice {
     }
     if (this.exactTotals && this.isWhole) total.set(this.exactTotals);
     return (this.#functions = { self, total });
+  }
+
+  /** Each row's weight with that of the library code which it calls, as in `top --by own`. @param {number[]} isOwn By row. */
+  charged(isOwn) {
+    const { count, row, parent } = this.stacks;
+    const [weights, nearest] = [new Float64Array(this.rowCount), new Int32Array(count)];
+    for (let stack = 0; stack < count; stack++) {
+      nearest[stack] = isOwn[row[stack]] ? row[stack] : parent[stack] < 0 ? NONE : nearest[parent[stack]];
+      if (nearest[stack] !== NONE) weights[nearest[stack]] += this.self[stack];
+    }
+    return weights;
   }
 
   /** The rows that have weight, by their own. */

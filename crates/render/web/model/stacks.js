@@ -11,6 +11,9 @@
  */
 
 export class Stacks {
+  /** @type {Int32Array | undefined} */
+  #depth;
+
   /** @param {Side} side */
   constructor({ saved, links }) {
     const distances = saved.parent_distances;
@@ -44,6 +47,14 @@ export class Stacks {
       this.inlined[stack] = Number(saved.frames[frame].inlined);
       this.activity[stack] = links.stack_activities[old];
     }
+  }
+
+  /** For each stack, how many frames are above its own. */
+  get depth() {
+    if (this.#depth) return this.#depth;
+    const depth = (this.#depth = new Int32Array(this.count));
+    this.parent.forEach((parent, stack) => (depth[stack] = parent < 0 ? 0 : depth[parent] + 1));
+    return depth;
   }
 
   /** `self`, less the stacks that have no frame in `rows`. @param {Float64Array} self @param {Uint8Array} rows */

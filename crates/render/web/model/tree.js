@@ -78,7 +78,7 @@ export class Tree {
     return node.parent ? `${node.origins[0]}.${node.depth}` : "";
   }
 
-  /** The node at an address, or the nearest one above it. @param {string} address */
+  /** The node at an address, unless it has no weight. @param {string} address */
   find(address) {
     const [origin, depth] = address.split(".").map(Number);
     if (!(depth > 0 && Number.isInteger(origin) && origin < this.stacks.count)) return this.root;
@@ -87,9 +87,35 @@ export class Tree {
     let node = this.root;
     for (const row of (this.isBottomUp ? rows : rows.reverse()).slice(0, depth)) {
       const child = this.childrenOf(node).find((its) => its.row === row);
-      if (!child) break;
+      if (!child) return undefined;
       node = child;
     }
     return node;
+  }
+
+  /**
+   * The nodes of the wanted functions that have no such node above them, heaviest first.
+   * @param {(row: number) => unknown} isWanted @param {number} most How many stacks to look at.
+   */
+  heaviest(isWanted, most) {
+    const { count, parent, end, row } = this.stacks;
+    /** @type {[origin: number, depth: number][]} */
+    const found = [];
+    if (this.isBottomUp) {
+      /** For each stack, how deep a walk from it meets a wanted function, or 0. */
+      const depths = new Int32Array(count);
+      for (let stack = 0; stack < count; stack++) {
+        if (isWanted(row[stack])) depths[stack] = 1;
+        else if (depths[parent[stack]]) depths[stack] = depths[parent[stack]] + 1;
+        if (depths[stack] && this.weights[stack]) found.push([stack, depths[stack]]);
+      }
+    } else {
+      for (let stack = 0; stack < count; stack = isWanted(row[stack]) ? end[stack] : stack + 1) {
+        if (isWanted(row[stack]) && this.weights[stack]) found.push([stack, Infinity]);
+      }
+    }
+    found.sort(([a], [b]) => this.weights[b] - this.weights[a]);
+    const nodes = new Set(found.slice(0, most).flatMap((address) => this.find(address.join(".")) ?? []));
+    return { nodes: [...nodes].sort((a, b) => b.total - a.total), areAll: found.length <= most };
   }
 }

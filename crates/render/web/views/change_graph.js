@@ -4,8 +4,8 @@ import { el, remembered } from "#web/dom";
 import { linksOf, totalsOf } from "#web/model/stacks";
 import { Tree } from "#web/model/tree";
 import { directionChoice } from "#web/views/flame";
-import { FlameGraph } from "#web/widgets/flame_graph";
-import { button, card, legend, table } from "#web/widgets/parts";
+import { Zoomable } from "#web/views/zoomable";
+import { card, legend, table } from "#web/widgets/parts";
 import { amount, percent, signed } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
@@ -27,7 +27,6 @@ function onScale(scale, change) {
 
 /** @param {App} app @param {Comparison} diff @param {ChangeGraph} data @param {Metric} metric @returns {Part} */
 export function changeGraph(app, diff, data, metric) {
-  const { names } = app.report;
   const stacks = linksOf(data.depths, data.rows);
   const self = [data.before, data.after].map((weights) => Float64Array.from(weights));
   const totals = self.map((weights) => totalsOf(stacks, weights));
@@ -42,22 +41,16 @@ export function changeGraph(app, diff, data, metric) {
         isBottomUp,
       ),
   );
-  const zoomOf = remembered((/** @type {Tree} */ tree, /** @type {string} */ address) => tree.find(address));
-  const graph = new FlameGraph((node, tree, zooms) => {
-    app.set({ fn: node.parent ? `${node.row}` : "", changed: zooms ? tree.addressOf(node) : app.state.changed });
-  });
+  const zoomable = new Zoomable(app, "changed");
   const direction = directionChoice(app);
-  const reset = button("Reset zoom", () => app.set({ changed: "" }));
   const key = legend(data.legend);
 
   function update() {
     const tree = treeOf(app.state.calls === "up");
-    const zoomed = zoomOf(tree, app.state.changed);
     direction.show(tree.isBottomUp ? "up" : "");
-    reset.hidden = !zoomed.parent;
     const sidesOf = (/** @type {CallNode} */ node) =>
       node.parent ? (tree.isBottomUp ? self : totals).map((weights) => tree.sumOf(node, weights)) : wholes;
-    const name = (/** @type {CallNode} */ node) => names[node.row] ?? "all";
+    const name = (/** @type {CallNode} */ node) => app.report.label(node.row) ?? "all";
     /** @param {CallNode} node */
     function lookOf({ origins: [stack] }) {
       if (!tree.isBottomUp) return data.looks[data.top_down[stack]];
@@ -87,13 +80,10 @@ export function changeGraph(app, diff, data, metric) {
         node.parent && el("p", "faint", `${inWords(sides)}, ${lookOf(node).verdict}`),
       ];
     }
-    graph.show({
+    zoomable.show({
       tree,
-      zoomed,
       growsUp: false,
       firstDepth: trunkOf(tree),
-      selectedRow: app.selected,
-      matches: app.matches?.rows,
       name,
       colours: (node) => [[onScale(lookOf(node).fills, changeOf(node)), node.total]],
       ink: (node) => onScale(lookOf(node).inks, changeOf(node)),
@@ -102,7 +92,12 @@ export function changeGraph(app, diff, data, metric) {
   }
   const aside = "widths are before and after together";
   return {
-    element: card("Where it changed", aside, el("div", "toolbar", direction.element, reset, key), graph.element),
+    element: card(
+      "Where it changed",
+      aside,
+      el("div", "toolbar", direction.element, zoomable.reset, key, zoomable.stepper.element),
+      zoomable.graph.element,
+    ),
     update,
   };
 }

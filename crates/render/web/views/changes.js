@@ -52,12 +52,12 @@ function splitCard({ report }, { activities }) {
 function totalsCard(app, { totals, metric }) {
   if (!metric || !totals.length) return undefined;
   const rows = totals.map((change) => [
-    nameCell(app, change.row),
+    app.link(change.row),
     effectOf(change),
     amount(change.before, metric.unit),
     amount(change.after, metric.unit),
   ]);
-  const headings = ["Function:fill", "Effect:number", "Before:number", "After:number"];
+  const headings = ["Function:name", "Effect:number", "Before:number", "After:number"];
   return card("With all that they call", "only significant changes", table(headings, rows));
 }
 
@@ -96,7 +96,7 @@ function functionsGrid(app, { functions }, metric) {
     {
       title: "Effect",
       key: "effect",
-      width: "130px",
+      width: "120px",
       style: "number",
       value: (index) => functions[index].effect,
       cell: (index) => effectOf(functions[index]),
@@ -106,7 +106,6 @@ function functionsGrid(app, { functions }, metric) {
     {
       title: "Function",
       key: "name",
-      width: "minmax(0, 1fr)",
       value: (index) => app.report.names[functions[index].row],
       cell: (index) => [...nameCell(app, functions[index].row), group(index)],
     },
@@ -140,7 +139,15 @@ export function changesView(app) {
     { class: "view sheet", tabindex: "-1" },
     caveat,
     losses,
-    el("div", "cards", verdictCard(diff), findingsCard(diff), totalsCard(app, diff), splitCard(app, diff), jitCard(diff)),
+    el(
+      "div",
+      "cards",
+      verdictCard(diff),
+      findingsCard(diff),
+      totalsCard(app, diff),
+      splitCard(app, diff),
+      jitCard(diff),
+    ),
     grid && card(title, "significant changes first", el("div", "short-grid", grid.element)),
     graph?.element,
     diff.notes.length > 0 && card("What this cannot show", undefined, notes(diff.notes)),

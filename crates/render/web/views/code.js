@@ -4,12 +4,24 @@ import { el, fill, remembered } from "#web/dom";
 import { numberIn } from "#web/state";
 import { Grid } from "#web/widgets/grid";
 import { kindOf, listing } from "#web/widgets/listing";
-import { bar, notes, notice, scoped } from "#web/widgets/parts";
+import { bar, notes, notice, placeOf, scoped, stepper } from "#web/widgets/parts";
 import { count, percent } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
-/** @import { Listing } from "#web/model/data" */
+/** @import { Instruction, Listing } from "#web/model/data" */
 /** @import { Matches } from "#web/model/search" */
+
+const MOST_HOT = 20;
+
+/** The hottest first, leaving out those that are folded away. @param {Listing} code */
+function hottestOf({ instructions, stretches }) {
+  const isCold = stretches.flatMap(({ length, is_cold: its }) => Array(length).fill(its));
+  const shown = instructions.filter((_, index) => !isCold[index]);
+  return shown
+    .filter(({ count }) => count)
+    .sort((a, b) => b.count - a.count)
+    .slice(0, MOST_HOT);
+}
 
 /** @param {App} app @returns {Part} */
 export function codeView(app) {
@@ -29,17 +41,27 @@ export function codeView(app) {
       },
       {
         title: "Code",
-        width: "minmax(0, 1fr)",
         cell: (code) => [
           el("span", { class: "name", title: code.name }, scoped(code.name)),
-          el("span", "place", code.tier ?? code.kind),
+          placeOf(code.tier ?? code.kind ?? "", true),
         ],
       },
     ],
     pick: (code, isStep) =>
       app.set({ code: `${listings.indexOf(code)}`, fn: app.state.fn && `${code.row ?? ""}` }, isStep),
   });
-  const [pane, caveat] = [el("div", "pane"), el("div")];
+  const [pane, caveat] = [el("div", { class: "pane", tabindex: "0" }), el("div")];
+  /** @type {Instruction[]} */
+  let hottest = [];
+  const steps = stepper(go);
+  /** @param {number} index */
+  function go(index) {
+    steps.show(index, hottest.length, "hottest");
+    pane.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const line = pane.querySelector(`[data-offset="${hottest[index]?.offset}"]`);
+    line?.setAttribute("aria-current", "true");
+    line?.scrollIntoView({ block: "center" });
+  }
 
   const list = remembered((/** @type {Matches | undefined} */ matches) =>
     grid.show(listings.filter(({ row }) => !matches || matches.rows[row ?? -1])),
@@ -52,14 +74,15 @@ export function codeView(app) {
       notice(
         `${count(code.inferred)} of them ran at another address, and were matched to this listing by their instructions.`,
       );
-    fill(
-      pane,
+    const title = el(
+      "div",
+      "",
       el("h2", "", code.row === null ? code.name : app.link(code.row)),
       el("p", "faint", facts),
-      inferred,
-      listing(code),
-      notes(limits),
-    ).scrollTop = 0;
+    );
+    hottest = hottestOf(code);
+    fill(pane, el("header", "", title, steps.element), inferred, listing(code, hottest), notes(limits)).scrollTop = 0;
+    go(0);
   });
 
   function update() {

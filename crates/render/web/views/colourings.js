@@ -21,11 +21,15 @@ export function colouringsOf({ answers: { palette } }) {
 }
 
 /** @param {Report} report @param {Slice} slice @param {string} name @returns {Colouring} */
-export function colouring({ stacks, answers: { palette } }, slice, name) {
+export function colouring({ stacks, answers: { palette, rows } }, slice, name) {
   const frames = { tier: palette.by_tier, module: palette.by_module }[name];
-  const paints = frames?.paints ?? palette.activities;
+  const library = !frames && slice.byActivity.filter(Boolean).length === 1 && palette.library;
+  const paints = frames?.paints ?? palette.activities.concat(library || []);
   /** @type {Colouring["keyOf"]} */
-  const keyOf = frames ? (stack) => frames.of_frame[stacks.frame[stack]] : (stack) => slice.activityOf(stack);
+  function keyOf(stack) {
+    if (frames) return frames.of_frame[stacks.frame[stack]];
+    return library && !rows.own[stacks.row[stack]] ? paints.length - 1 : slice.activityOf(stack);
+  }
   const isUsed = new Uint8Array(paints.length);
   for (let stack = 0; stack < stacks.count; stack++) if (slice.total[stack]) isUsed[keyOf(stack)] = 1;
   const legend = paints.filter((_, key) => isUsed[key]).map(({ label, tint }) => ({ label, colour: tint }));

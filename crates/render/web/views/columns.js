@@ -1,7 +1,7 @@
 // Columns that several tables have.
 
 import { el } from "#web/dom";
-import { bar, scoped } from "#web/widgets/parts";
+import { bar, placeOf, scoped } from "#web/widgets/parts";
 import { amount, percent } from "#web/words";
 
 /** @import { App } from "#web/app" */
@@ -30,6 +30,6 @@ export function nameCell({ report, matches }, row) {
   const name = report.names[row];
   return [
     el(matches?.rows[row] ? "mark" : "span", { class: "name", title: name }, scoped(name)),
-    el("span", "place", report.answers.rows.places[row]),
+    placeOf(report.answers.rows.places[row], report.ambiguous.has(row)),
   ];
 }

@@ -4,8 +4,8 @@ import { el, fill, remembered } from "#web/dom";
 import { Tally } from "#web/model/slice";
 import { Tree } from "#web/model/tree";
 import { colouring, colouringsOf } from "#web/views/colourings";
-import { FlameGraph } from "#web/widgets/flame_graph";
-import { button, choice, legend, notice, swatch, table } from "#web/widgets/parts";
+import { Zoomable } from "#web/views/zoomable";
+import { choice, legend, notice, swatch, table } from "#web/widgets/parts";
 import { amount, measured, percent } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
@@ -16,7 +16,7 @@ import { amount, measured, percent } from "#web/words";
 /** @import { Colouring } from "#web/views/colourings" */
 
 /** A function has one shade everywhere, which tells it from its neighbours. @param {Paint} paint @param {number} row */
-const shadeOf = ({ shades }, row) => shades[row % shades.length];
+export const shadeOf = ({ shades }, row) => shades[row % shades.length];
 
 /** The choice that the flame graphs and the call tree share. @param {App} app */
 export const directionChoice = (app) =>
@@ -26,7 +26,15 @@ export const directionChoice = (app) =>
       ["", "Top down"],
       ["up", "Bottom up"],
     ],
-    (calls) => app.set({ calls, zoom: "", changed: "" }),
+    (calls) => app.set({ calls, zoom: "", changed: "", node: "" }),
+  );
+
+/** @param {App} app */
+export const clickHint = ({ hasSource }) =>
+  el(
+    "span",
+    "faint hint",
+    `Click to zoom, Shift-click to select, ${hasSource ? "Ctrl-click for the source, " : ""}Esc to go back`,
   );
 
 /** What a view of stacks must say before it is believed. @param {App} app @param {Slice} slice */
@@ -42,11 +50,10 @@ export function caveatOf(app, slice) {
 
 /** @param {App} app @returns {Part} */
 export function flameView(app) {
-  const { names, answers, stacks } = app.report;
+  const { answers, stacks } = app.report;
   const treeOf = remembered(
     (/** @type {Slice} */ slice, /** @type {boolean} */ isBottomUp) => new Tree(stacks, slice.self, isBottomUp),
   );
-  const zoomOf = remembered((/** @type {Tree} */ tree, /** @type {string} */ address) => tree.find(address));
   const colouringOf = remembered((/** @type {Slice} */ slice, /** @type {string} */ name) =>
     colouring(app.report, slice, name),
   );
@@ -76,18 +83,16 @@ export function flameView(app) {
     (root) => app.set({ root }),
   );
   const colour = choice("Colour", colourings, (name) => app.set({ colour: name }));
-  const reset = button("Reset zoom", () => app.set({ zoom: "" }));
   const [key, caveat] = [el("footer"), el("div")];
-  const graph = new FlameGraph((node, tree, zooms) => {
-    app.set({ fn: node.parent ? `${node.row}` : "", zoom: zooms ? tree.addressOf(node) : app.state.zoom });
-  });
+  const zoomable = new Zoomable(app, "zoom");
   const toolbar = el(
     "div",
     "toolbar",
     direction.element,
     growth.element,
     colourings.length > 1 && colour.element,
-    reset,
+    zoomable.reset,
+    zoomable.stepper.element,
   );
 
   function update() {
@@ -95,15 +100,15 @@ export function flameView(app) {
     if (!slice) return;
     const colourName = colourings.some(([name]) => name === state.colour) ? state.colour : "";
     const [tree, colours] = [treeOf(slice, state.calls === "up"), colouringOf(slice, colourName)];
-    const [zoomed, parts] = [zoomOf(tree, state.zoom), partsOf(tree, colours)];
+    const parts = partsOf(tree, colours);
     direction.show(tree.isBottomUp ? "up" : "");
     growth.show(state.root);
     colour.show(colourName);
-    reset.hidden = !zoomed.parent;
     fill(caveat, caveatOf(app, slice));
-    fill(key, legend(colours.legend), el("span", "faint", "Click to zoom, Shift-click to select, Esc to go back"));
+    fill(key, legend(colours.legend), clickHint(app));
 
-    const name = (/** @type {CallNode} */ node) => names[node.row] ?? `all · ${measured(node.total, slice.metric)}`;
+    const name = (/** @type {CallNode} */ node) =>
+      app.report.label(node.row) ?? `all · ${measured(node.total, slice.metric)}`;
     const line = (/** @type {Child[]} */ label, /** @type {number} */ weight) => [
       label,
       percent(slice.share(weight)),
@@ -122,21 +127,18 @@ export function flameView(app) {
       }
       const place = [answers.rows.places[node.row], isInlined && "inlined"].filter(Boolean).join(" · ");
       return [
-        el("strong", "", name(node).slice(0, 600)),
+        el("strong", "", (app.report.names[node.row] ?? name(node)).slice(0, 600)),
         el("p", "faint", place),
         table([":", ":number", ":number faint"], rows),
       ];
     };
-    graph.show({
+    zoomable.show({
       tree,
-      zoomed,
       growsUp: state.root === "bottom",
-      selectedRow: app.selected,
-      matches: app.matches?.rows,
       name,
       colours: (node) => parts(node).map(([its, weight]) => [shadeOf(colours.paints[its], node.row), weight]),
       describe,
     });
   }
-  return { element: el("div", "view", toolbar, caveat, graph.element, key), update };
+  return { element: el("div", "view", toolbar, caveat, zoomable.caveat, zoomable.graph.element, key), update };
 }

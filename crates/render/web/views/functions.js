@@ -25,7 +25,6 @@ export function functionsView(app) {
     {
       title: "Function",
       key: "name",
-      width: "minmax(160px, 1fr)",
       value: (row) => names[row],
       cell: (row) => nameCell(app, row),
     },
@@ -38,8 +37,17 @@ export function functionsView(app) {
       weightColumn(app, "Total", weight("total"), "total"),
     );
   }
-  // Beside weights, the JIT's columns give way when there is little room.
-  const optional = app.slice ? "wide-only" : "";
+  if (app.calls) {
+    const value = (/** @type {number} */ row) => app.calls?.[row] ?? 0;
+    columns.splice(2, 0, {
+      title: "Calls",
+      key: "calls",
+      width: "96px",
+      style: "number",
+      value,
+      cell: (row) => count(value(row)),
+    });
+  }
   const whole = countAll(report.events);
   if (whole.compiled) {
     const tierOf = (/** @type {number} */ row) => report.tier(lives.get(row)?.tier);
@@ -51,8 +59,7 @@ export function functionsView(app) {
     columns.push({
       title: "Last tier",
       key: "tier",
-      width: "120px",
-      style: optional,
+      width: "104px",
       value: (row) => report.levels.findIndex(({ label }) => label === tierOf(row)?.label),
       cell,
     });
@@ -69,7 +76,7 @@ export function functionsView(app) {
     const value = (/** @type {number} */ row) => lives.get(row)?.[key] ?? 0;
     const cell = (/** @type {number} */ row) =>
       value(row) ? (key === "took" ? duration : count)(value(row)) : el("span", "faint", "–");
-    columns.push({ title, key, value, cell, width: title.length > 8 ? "112px" : "84px", style: `number ${optional}` });
+    columns.push({ title, key, value, cell, width: `${title.length * 6 + 28}px`, style: "number" });
   }
   const grid = new Grid({
     label: "Functions",
@@ -77,6 +84,7 @@ export function functionsView(app) {
     pick: (row, isStep) => app.select(row, isStep),
     sort: (sort) => app.set({ sort }),
   });
+  grid.element.classList.toggle("crowded", columns.length > 5);
   const size = el("span", "faint");
 
   const rowsOf = remembered((/** @type {Slice | undefined} */ slice, /** @type {JitEvent[]} */ events) => {

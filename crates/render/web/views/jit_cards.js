@@ -59,7 +59,7 @@ export function jitCard(app) {
   ];
   return card(
     "What the JIT did",
-    app.thread >= 0 && "on all threads",
+    (app.thread >= 0 || app.scope.pid > 0) && `on all threads${app.scope.pid ? " of all processes" : ""}`,
     el("div", "figures", figures),
     levelsTable(app, app.events, compiled),
     cacheFull > 0 && el("p", "bad", jit.words.code_cache_was_full),
@@ -95,7 +95,10 @@ export function troubleCards(app) {
       duration(event.details.took ?? 0),
     ]),
     listCard("Most deoptimised", lists.deoptimised, ["Function:name", "Count:number", thrownAway], (its) => [
-      [app.link(report.rowOf(its.function)), its.distinction && el("span", "place", its.distinction)],
+      [
+        app.link(report.rowOf(its.function), its.distinction ? false : undefined),
+        its.distinction && el("span", "place", its.distinction),
+      ],
       count(its.count),
       el("b", "", count(its.thrownAway)),
     ]),

@@ -6,7 +6,8 @@ import { jitCard } from "#web/views/jit_cards";
 import { cpuCard, splitCard } from "#web/views/split_card";
 import { warmupCards } from "#web/views/warmup_cards";
 import { bar, button, card, firstOf, notes, table } from "#web/widgets/parts";
-import { percent } from "#web/words";
+import { printed } from "#web/widgets/printed";
+import { amount, count, percent } from "#web/words";
 
 /** @import { App, Part } from "#web/app" */
 /** @import { Source } from "#web/model/data" */
@@ -14,30 +15,58 @@ import { percent } from "#web/words";
 
 const HOTTEST = 10;
 
-/** @param {App} app @param {Slice} slice */
-function hottestCard(app, slice) {
-  const { self, total } = slice.functions;
-  const { matches } = app;
-  const hottest = slice
-    .hottest()
-    .filter((row) => !matches || matches.rows[row])
-    .slice(0, HOTTEST);
-  const rows = hottest.map((row) => {
-    const share = slice.share(self[row]);
-    const place = el("span", "place", app.report.answers.rows.places[row]);
-    return [
-      [app.link(row), place],
-      el("span", "meter", bar([{ share: self[row] / self[hottest[0]] }])),
-      percent(share),
-      percent(slice.share(total[row])),
-    ];
-  });
+/** @param {App} app @param {Slice} slice @param {Float64Array} weights What the rows are ranked by. */
+function hottestTable(app, slice, weights) {
+  const { matches, calls } = app;
+  const wanted = slice.hottest().filter((row) => !matches || matches.rows[row]);
+  const hottest = wanted.sort((a, b) => weights[b] - weights[a]).slice(0, HOTTEST);
+  const rows = hottest
+    .filter((row) => weights[row] || weights === slice.functions.self)
+    .map((row) => [
+      app.link(row, true),
+      el("span", "meter", bar([{ share: weights[row] / weights[hottest[0]] }])),
+      percent(slice.share(weights[row])),
+      percent(slice.share(slice.functions.total[row])),
+      ...(calls ? [count(calls[row])] : []),
+    ]);
+  return table(["Function:name", ":", "Self:number", "Total:number faint", ...(calls ? ["Calls:number"] : [])], rows);
+}
+
+/** The user's own functions come first where the summary has them so. @param {App} app @param {Slice} slice */
+function hottestCards(app, slice) {
+  const { rows, leads_with_own: leadsWithOwn } = app.report.answers;
+  const matching = app.matches ? " that match" : "";
   const all = button("All functions", () => app.set({ view: "functions" }), "link");
+  return [
+    leadsWithOwn &&
+      card(
+        `Your hottest functions${matching}`,
+        "with the library and VM code that they call",
+        hottestTable(app, slice, slice.charged(rows.own)),
+      ),
+    card(`Hottest functions${matching}`, all, hottestTable(app, slice, slice.functions.self)),
+  ];
+}
+
+/** @param {App} app */
+function metricsCard(app) {
+  const { measures } = app.report.answers;
+  if (measures.length < 2) return undefined;
+  const rows = measures.map(({ metric: { name, unit }, total }, index) => [
+    index === app.metric ? el("b", "", name) : button(name, () => app.set({ metric: name }), "link"),
+    amount(total, unit),
+  ]);
   return card(
-    matches ? "Hottest functions that match" : "Hottest functions",
-    all,
-    table(["Function:name", ":", "Self:number", "Total:number faint"], rows),
+    "Metrics",
+    "of the whole run; every view shows the one that is picked",
+    table([":fill", ":number"], rows),
   );
+}
+
+/** @param {App} app */
+function processesCard({ report }) {
+  const { parts } = report.answers.processes.table;
+  return parts.length > 0 && card("Processes", undefined, parts.map(printed));
 }
 
 /** @param {Source[]} sources */
@@ -79,23 +108,19 @@ export function overviewView(app) {
       answers.warmup?.series.length ? answers.warmup.notes : [],
     ];
     const limits = notes([...new Set(all.flat())]);
-    const [split, hottest] = slice ? [splitCard(app, slice), hottestCard(app, slice)] : [];
+    const [split, [own, hottest]] = slice ? [splitCard(app, slice), hottestCards(app, slice)] : [undefined, []];
     const [findings, jit] = [findingsCard(app), jitCard(app)];
     const cpu = answers.cpu && cpuCard(app, answers.cpu);
-    const columns = jit
-      ? [
-          [cpu, split, hottest],
-          [findings, jit],
-        ]
-      : [
-          [cpu, split],
-          [findings, hottest],
-        ];
+    const columns = [
+      [findings, own, hottest],
+      [cpu, split, jit, metricsCard(app)],
+    ];
     const cards = slice ? columns.map((column) => el("div", "column", column)) : [cpu, findings, jit];
     fill(
       element,
       losses,
-      series,
+      processesCard(app),
+      series ?? [],
       el("div", "cards", cards),
       limits && card("What this cannot show", undefined, limits),
       inputsCard(sources),

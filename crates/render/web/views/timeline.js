@@ -1,7 +1,7 @@
 // The split over time and the JIT's work, on one axis that is zoomed to the chosen range.
 
 import { el, fill, remembered } from "#web/dom";
-import { mostBins, tracksOf } from "#web/tracks";
+import { allTracks, legendOf, marksOf, mostBins } from "#web/tracks";
 import { jitCard, troubleCards } from "#web/views/jit_cards";
 import { card, legend, notes } from "#web/widgets/parts";
 import { TimeChart } from "#web/widgets/time_chart";
@@ -27,18 +27,15 @@ export function timelineView(app) {
 
   /** @param {Bins} bins */
   function tracks(bins) {
-    const all = tracksOf(app, bins, true);
-    const shown = all
-      .flatMap(({ series, hasLegend }) => (hasLegend ? series : []))
-      .filter(({ values }) => values.some(Boolean));
-    fill(key, legend([...new Map(shown.map((series) => [series.label, series])).values()]));
+    const all = allTracks(app, bins);
+    fill(key, legend(legendOf(all)));
     step.textContent = `each bar is ${duration(bins.step)}; drag to zoom in`;
     return all;
   }
   const draw = remembered((/** @type {unknown[]} */ ..._changes) => {
     const axis = app.range ?? whole;
     charted.hidden = !axis || !(app.samples?.hasTimes || app.report.hasTimedEvents);
-    if (axis) chart.show({ axis, mostBins: mostBins(app, axis), tracks });
+    if (axis) chart.show({ axis, marks: marksOf(app), mostBins: mostBins(app, axis), tracks });
     fill(cards, jitCard(app), troubleCards(app));
   });
   return { element, update: () => draw(app.slice, app.range, app.matches) };

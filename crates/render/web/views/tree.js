@@ -62,7 +62,7 @@ export function treeView(app) {
     const base = Math.max(1, Math.min(...inSight.map(({ depth }) => depth)) - LEVELS_ABOVE);
     const onclick = () => void (outline.open.delete(node) || outline.open.add(node), grid.show(outline.rows()));
     const fold = el("span", { class: hasChildren(node) ? "fold" : "fold leaf", onclick });
-    fold.style.marginLeft = `${clamp(node.depth - base, 0, MOST_LEVELS) * INDENT}px`;
+    fold.style.marginLeft = `clamp(0px, ${clamp(node.depth - base, 0, MOST_LEVELS) * INDENT}px, 100% - 200px)`;
     const { colour, label } = answers.palette.activities[app.slice?.activityOf(node.members[0]) ?? 0];
     return [fold, Object.assign(swatch(colour), { title: label }), ...nameCell(app, node.row)];
   }
@@ -90,13 +90,13 @@ export function treeView(app) {
     columns: [
       weightColumn(app, "Total", (/** @type {CallNode} */ node) => node.total),
       weightColumn(app, "Self", selfOf),
-      { title: "Function", width: "minmax(0, 1fr)", cell: nodeCell },
+      { title: "Function", cell: nodeCell },
     ],
     attributes: (node) => ({
       "aria-level": `${node.depth}`,
       "aria-expanded": hasChildren(node) ? `${outline.open.has(node)}` : "",
     }),
-    pick: (node, isStep) => app.select(node.row, isStep),
+    pick: (node, isStep) => app.select(node.row, isStep, { node: outline.tree.addressOf(node) }),
     press,
   });
 
@@ -114,6 +114,19 @@ export function treeView(app) {
     },
   );
 
+  /** Opens the way to the selected function: to the node that was picked, or else to its heaviest. */
+  const follow = remembered(
+    (/** @type {number} */ row, /** @type {string} */ address, /** @type {unknown[]} */ ..._changes) => {
+      const { tree, open } = outline;
+      const asked = tree.find(address);
+      const node = row < 0 ? undefined : asked?.row === row ? asked : tree.heaviest((its) => its === row, 50).nodes[0];
+      if (!node) return void (app.matches || grid.moveTo(-1));
+      for (let caller = node.parent; caller; caller = caller.parent) open.add(caller);
+      grid.show(outline.rows());
+      grid.moveTo(grid.items.indexOf(node));
+    },
+  );
+
   const direction = directionChoice(app);
   const change = (/** @type {() => void} */ action) => () => void (action(), grid.show(outline.rows()));
   const unfold = button(
@@ -124,7 +137,7 @@ export function treeView(app) {
     "Fold all",
     change(() => void (outline.open.clear(), (grid.cursor = -1))),
   );
-  const [hint, caveat] = [el("span", "faint"), el("div")];
+  const [hint, caveat] = [el("span", "faint hint"), el("div")];
 
   function update() {
     if (!app.slice) return;
@@ -135,6 +148,7 @@ export function treeView(app) {
       (app.matches ? " Only stacks that match are counted." : "");
     fill(caveat, caveatOf(app, app.slice));
     grow(app.slice, isBottomUp, app.matches);
+    follow(app.selected, app.state.node, app.slice, isBottomUp);
   }
   return {
     element: el("div", "view", el("div", "toolbar", direction.element, unfold, foldAll, hint), caveat, grid.element),

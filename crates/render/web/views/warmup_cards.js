@@ -54,6 +54,9 @@ function seriesCard(series) {
 }
 
 /** @param {Warmup} warmup */
-export function warmupCards({ series }) {
-  return series.length > 0 && firstOf(series, 12, (some) => el("div", "cards", some.map(seriesCard)));
+export function warmupCards({ headline, series }) {
+  return [
+    headline && card("Warm-up", "the worst series are first", el("p", "headline", headline)),
+    series.length > 0 && firstOf(series, 12, (some) => el("div", "cards", some.map(seriesCard))),
+  ];
 }

@@ -29,6 +29,11 @@ const MEASURING_STEPS = 300_000;
  * @property {(node: CallNode) => (Child | Child[])[]} describe
  */
 
+/** What the user does with a box. @typedef {"zoom" | "select" | "source"} Action */
+
+/** @param {MouseEvent} event @returns {Action} */
+export const actionOf = (event) => (event.ctrlKey || event.metaKey ? "source" : event.shiftKey ? "select" : "zoom");
+
 /** A stretch of the graph's width, in weight. @typedef {{start: number, total: number}} Span */
 
 export class FlameGraph {
@@ -40,12 +45,17 @@ export class FlameGraph {
   #levels = [];
   /** @type {CallNode | undefined} */
   #cursor;
+  /** @type {CallNode | undefined} */
+  #pointedAt;
   #frame = 0;
+  /** What it takes to stay scrolled to the box that was last revealed. */
+  #leastHeight = 0;
+  #marker = el("div", "marker");
   #canvas = new Canvas((context, width, height) => this.#paint(context, width, height));
   #extent = el("div");
   #spoken = el("div", { class: "spoken", "aria-live": "polite" });
 
-  /** @param {(node: CallNode, tree: Tree, zooms: boolean) => void} pick */
+  /** @param {(node: CallNode, tree: Tree, action: Action) => void} pick */
   constructor(pick) {
     this.pick = pick;
     const label = "Flame graph. Arrow keys move, Enter zooms, Space selects.";
@@ -54,15 +64,34 @@ export class FlameGraph {
       { class: "scroller", tabindex: "0", role: "application", "aria-label": label },
       this.#extent,
     );
-    this.element = el("div", "flame", this.#canvas.element, this.scroller, this.#spoken);
+    this.element = el("div", "flame", this.#canvas.element, this.scroller, this.#marker, this.#spoken);
     this.scroller.addEventListener("scroll", () => this.#canvas.draw());
     this.scroller.addEventListener("keydown", (event) => this.#press(event));
     this.scroller.addEventListener("pointermove", (event) => this.#hover(event));
     this.scroller.addEventListener("pointerleave", hideTip);
     this.scroller.addEventListener("click", (event) => {
       const node = this.#nodeAt(event);
-      if (node && this.#scene) pick(node, this.#scene.tree, !event.shiftKey);
+      if (!node || !this.#scene) return;
+      this.#cursor = node;
+      pick(node, this.#scene.tree, actionOf(event));
     });
+    for (const type of ["focus", "blur"]) this.scroller.addEventListener(type, () => this.#canvas.draw());
+  }
+
+  /** The box that the keys move from. */
+  get cursor() {
+    return this.#cursor;
+  }
+
+  /** Points at a box, and scrolls to it. @param {CallNode} node @param {boolean} movesPage Whether the page around the graph may scroll too. */
+  moveTo(node, movesPage) {
+    this.#cursor = this.#pointedAt = node;
+    this.#reveal(node);
+    this.#canvas.draw();
+    if (!movesPage) return;
+    const offset = `${node.depth * ROW - Math.abs(this.scroller.scrollTop)}px`;
+    Object.assign(this.#marker.style, this.#scene?.growsUp ? { top: "", bottom: offset } : { top: offset, bottom: "" });
+    this.#marker.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {Scene} scene */
@@ -82,7 +111,7 @@ export class FlameGraph {
         ? { start: to.start + (from.start - to.start) * left, total: to.total + (from.total - to.total) * left }
         : to;
       if (left) this.#frame = requestAnimationFrame(step);
-      else this.#reveal(to, old?.tree === scene.tree || to.parent ? undefined : scene.firstDepth);
+      else this.#reveal(this.#cursor ?? to, old?.tree === scene.tree || to.parent ? undefined : scene.firstDepth);
       this.#canvas.draw();
     };
     step();
@@ -91,8 +120,12 @@ export class FlameGraph {
   /** Scrolls so that a node and some of what is under it are in sight. @param {CallNode} node @param {number} [firstDepth] In place of that. */
   #reveal({ depth }, firstDepth) {
     const [room, scrolled] = [this.scroller.clientHeight, Math.abs(this.scroller.scrollTop)];
-    const wanted = firstDepth ? firstDepth * ROW : Math.max(0, clamp(scrolled, (depth + 4) * ROW - room, depth * ROW));
-    this.#extent.style.height = `${Math.max(this.#extent.offsetHeight, wanted + room)}px`;
+    let wanted = Math.max(0, clamp(scrolled, (depth + 4) * ROW - room, depth * ROW));
+    // After a jump, there is most room for what the node calls if it is near the top.
+    if (Math.abs(wanted - scrolled) > 4 * ROW) wanted = Math.max(0, depth - 3) * ROW;
+    if (firstDepth) wanted = firstDepth * ROW;
+    this.#leastHeight = wanted && wanted + room;
+    this.#extent.style.height = `${Math.max(this.#extent.offsetHeight, this.#leastHeight)}px`;
     this.scroller.scrollTop = this.#scene?.growsUp ? -wanted : wanted;
   }
 
@@ -138,7 +171,8 @@ export class FlameGraph {
     const { levels, crowds, isWhole } = this.#layOut(scene.tree, width, last, isAtRest ? MEASURING_STEPS : 0);
     this.#levels = levels;
     // A graph too costly to measure grows as it is scrolled.
-    if (isAtRest) this.#extent.style.height = `${(levels.length + 1) * ROW + (isWhole ? 0 : height)}px`;
+    if (isAtRest)
+      this.#extent.style.height = `${Math.max(this.#leastHeight, (levels.length + 1) * ROW + (isWhole ? 0 : height))}px`;
 
     const scale = width / this.#span.total;
     const boxOf = (/** @type {Span & {depth: number}} */ { start, total, depth }) => {
@@ -173,7 +207,8 @@ export class FlameGraph {
         context.fillStyle = isPlain || isAbove ? text : (scene.ink?.(node) ?? ink);
         context.fillText(fitted(context, scene.name(node), wide - 8), x + 4, y + ROW / 2);
       }
-      const hasCursor = node === this.#cursor && this.scroller.matches(":focus-visible");
+      const isPointedAt = node === this.#pointedAt && scene.matches?.[node.row];
+      const hasCursor = node === this.#cursor && (isPointedAt || this.scroller.matches(":focus-visible"));
       if (hasCursor || (node.parent && node.row === scene.selectedRow && wide > 0)) {
         Object.assign(context, { strokeStyle: text, lineWidth: hasCursor ? 3 : 1.5 });
         context.strokeRect(x + 0.75, y + 0.75, Math.max(0.5, wide - 1.5), ROW - 2.5);
@@ -204,7 +239,7 @@ export class FlameGraph {
     if (!scene || !node || event.altKey || event.metaKey) return;
     if (event.key === "Enter" || event.key === " ") {
       event.preventDefault();
-      return this.pick(node, scene.tree, event.key === "Enter");
+      return this.pick(node, scene.tree, event.key === "Enter" ? "zoom" : "select");
     }
     if (!event.key.startsWith("Arrow")) return;
     event.preventDefault();

@@ -7,13 +7,14 @@ import { clamp, el, fill } from "#web/dom";
 const ROW_HEIGHT = 26;
 /** Browsers cap an element's height. Past this, a pixel of scrolling moves by more than a pixel of rows. */
 const MOST_PIXELS = 8_000_000;
+const NAMES = "minmax(var(--names), 1fr)";
 let grids = 0;
 
 /**
  * @template T
  * @typedef {object} Column
  * @property {string} title
- * @property {string} width A track of a CSS grid.
+ * @property {string} [width] A CSS length. The column of names has none, and takes the room that is left.
  * @property {string} [style]
  * @property {(item: T, inSight: T[]) => Child | Child[]} cell
  * @property {string} [key] Names the column in the URL, if it can be sorted by.
@@ -48,12 +49,11 @@ export class Grid {
     this.options = options;
     const attributes = { class: "grid", tabindex: "0", role: options.role ?? "grid", "aria-label": options.label };
     this.element = el("div", attributes, el("div", "window", this.#head, this.#rows), this.#extent);
-    const widths = (/** @type {Column<T>[]} */ columns) => columns.map((column) => column.width).join(" ");
-    this.element.style.setProperty("--columns", widths(options.columns));
-    this.element.style.setProperty(
-      "--few-columns",
-      widths(options.columns.filter(({ style }) => !style?.includes("wide-only"))),
-    );
+    // With little room the names come first, and the rest is reached by scrolling.
+    const fixed = options.columns.flatMap(({ width }) => width ?? []);
+    this.element.style.setProperty("--columns", options.columns.map(({ width }) => width ?? NAMES).join(" "));
+    this.element.style.setProperty("--names-first", [NAMES, ...fixed].join(" "));
+    this.element.style.setProperty("--least", `calc(${["24px", "var(--names)", ...fixed].join(" + ")})`);
     this.element.addEventListener("scroll", () => this.draw());
     this.element.addEventListener("keydown", (event) => this.#press(event));
     new ResizeObserver(() => this.draw()).observe(this.element);
@@ -84,7 +84,9 @@ export class Grid {
   moveTo(index) {
     this.cursor = index;
     const { top, room, ratio } = this.#geometry();
-    const wanted = clamp(top, (index + 1) * ROW_HEIGHT - room, index * ROW_HEIGHT);
+    let wanted = clamp(top, (index + 1) * ROW_HEIGHT - room, index * ROW_HEIGHT);
+    // After a jump, what is around the row matters too.
+    if (Math.abs(wanted - top) > 2 * ROW_HEIGHT) wanted = Math.max(0, index * ROW_HEIGHT - room / 2);
     if (index >= 0 && wanted !== top) this.element.scrollTop = (wanted > top ? Math.ceil : Math.floor)(wanted / ratio);
     this.draw();
   }
@@ -111,8 +113,8 @@ export class Grid {
     const inSight = this.items.slice(first, first + Math.ceil(room / ROW_HEIGHT) + 1);
     const rows = inSight.map((item, offset) => {
       const index = first + offset;
-      const cells = columns.map(({ style = "", cell }) =>
-        el("div", { class: style, role: "gridcell" }, cell(item, inSight)),
+      const cells = columns.map(({ style = "", width, cell }) =>
+        el("div", { class: width ? style : "names", role: "gridcell" }, cell(item, inSight)),
       );
       const place = {
         id: `${this.#id}-${index}`,
@@ -133,14 +135,14 @@ export class Grid {
 
   #drawHead() {
     const hadFocus = this.#head.contains(document.activeElement);
-    const cells = this.options.columns.map(({ title, style = "", key }) => {
+    const cells = this.options.columns.map(({ title, style = "", width, key }) => {
       const [isSorted, isReversed] = [this.#sort === key, this.#sort === `-${key}`];
       const isDescending = isSorted === style.includes("number");
       const order = isSorted || isReversed ? (isDescending ? "descending" : "ascending") : "";
       const onclick = () => this.options.sort?.(isSorted ? `-${key}` : `${key}`);
       return el(
         "div",
-        { class: style, role: "columnheader", "aria-sort": order },
+        { class: width ? style : "names", role: "columnheader", "aria-sort": order },
         key ? el("button", { onclick }, title) : title,
       );
     });

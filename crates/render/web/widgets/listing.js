@@ -11,19 +11,23 @@ const SHOWN = 400;
 /** `turbofan · OPTIMIZED_FUNCTION · 0x4a60`. @param {Listing} code */
 export const kindOf = (code) => [code.tier, code.kind, code.address].filter(Boolean).join(" · ");
 
-/** @param {Listing} code @returns {HTMLElement} */
-export function listing(code) {
+/**
+ * @param {Listing} code
+ * @param {Instruction[]} [needed] These are in the document from the start, however long the listing is.
+ * @returns {HTMLElement}
+ */
+export function listing(code, needed = []) {
   const hottest = code.instructions.reduce((most, instruction) => Math.max(most, instruction.count), 1);
   /** @param {Instruction} instruction */
   const lines = ({ count: runs, offset, text, comments = [] }) => [
     ...comments.map((comment) => el("div", "comment", comment)),
     el(
       "div",
-      runs ? "instruction" : "instruction faint",
+      { class: runs ? "instruction" : "instruction faint", "data-offset": `${offset}` },
       el("span", "share", bar([{ share: runs / hottest }]), runs ? percent(runs / code.count) : ""),
       el("span", "number", runs ? count(runs) : ""),
       el("span", "number faint", `${offset}`),
-      el("span", "", text),
+      el("span", "", text.replaceAll("\t", " ")),
     ),
   ];
 
@@ -38,7 +42,11 @@ export function listing(code) {
   /** @param {Instruction[]} stretch */
   function folded(stretch) {
     const runs = stretch.reduce((sum, instruction) => sum + instruction.count, 0);
-    const unfold = () => fold.replaceWith(firstOf(stretch, SHOWN, (some) => some.flatMap(lines)));
+    function unfold() {
+      const unfolded = firstOf(stretch, SHOWN, (some) => some.flatMap(lines));
+      fold.replaceWith(unfolded);
+      unfolded.focus({ preventScroll: true });
+    }
     const fold = button(
       `${plural(stretch.length, "cold instruction")}, ${runs ? percent(runs / code.count) : "none counted"}`,
       unfold,
@@ -59,6 +67,6 @@ export function listing(code) {
     "div",
     "listing",
     head,
-    firstOf(items, SHOWN, (some) => some.flatMap(rowsOf)),
+    firstOf(items, Math.max(SHOWN, ...needed.map((its) => items.indexOf(its) + 20)), (some) => some.flatMap(rowsOf)),
   );
 }

@@ -46,6 +46,10 @@ export const notes = (texts, mayCapitalise = true) =>
 export const scoped = (name) =>
   scopedParts(name).map((part, index) => part && el("span", index ? "end" : "scope", part));
 
+/** @param {string} place @param {boolean} isNeeded Whether it tells namesakes apart, and so must keep its room. */
+export const placeOf = (place, isNeeded) =>
+  el("span", { class: isNeeded ? "place needed" : "place", title: place }, place);
+
 /** @param {string} colour */
 export function swatch(colour) {
   const element = el("i", "swatch");
@@ -135,4 +139,29 @@ export function choice(label, options, choose) {
     show: (/** @type {string} */ chosen) =>
       buttons.forEach((its, index) => (its.ariaPressed = String(options[index][0] === chosen))),
   };
+}
+
+/**
+ * Previous and Next, which the keys `N` and `n` press too.
+ * @param {(index: number) => void} go Gets the index of the item to show.
+ */
+export function stepper(go) {
+  let [at, length] = [0, 0];
+  const status = el("output", "faint");
+  const step = (/** @type {number} */ by) => () => go(at < 0 ? 0 : (at + by + length) % length);
+  const element = el(
+    "div",
+    "stepper",
+    status,
+    button("Previous", step(-1), "button previous"),
+    button("Next", step(1), "button next"),
+  );
+  /** @param {number} index -1 for none yet. @param {number} all @param {string} noun */
+  function show(index, all, noun) {
+    [at, length] = [index, all];
+    element.hidden = all === 0;
+    status.textContent = index < 0 ? `${count(all)} ${noun}` : `${count(index + 1)} of ${count(all)} ${noun}`;
+  }
+  show(-1, 0, "");
+  return { element, show };
 }

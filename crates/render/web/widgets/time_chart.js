@@ -4,11 +4,11 @@ import { clamp, el } from "#web/dom";
 import { Canvas, roundStep, themed } from "#web/widgets/canvas";
 import { swatch, table } from "#web/widgets/parts";
 import { hideTip, showTip } from "#web/widgets/tooltip";
-import { duration, moment } from "#web/words";
+import { duration, moment, printable } from "#web/words";
 
 /** @import { Range } from "#web/model/slice" */
 
-const GUTTER = 116;
+export const GUTTER = 116;
 const AXIS = 20;
 const BAR_PIXELS = 5;
 
@@ -26,6 +26,8 @@ const BAR_PIXELS = 5;
  * @typedef {object} Scene
  * @property {Range} axis
  * @property {Range} [range] Stands out, if it is less than the axis.
+ * @property {boolean} [isExact] Keeps to the axis, as something under it does. Otherwise the first and last bar are whole.
+ * @property {{time: number, label: string}[]} marks
  * @property {number} mostBins
  * @property {(bins: Bins) => Track[]} tracks
  */
@@ -74,6 +76,14 @@ export class TimeChart {
     return Math.max(1, this.element.clientWidth - GUTTER);
   }
 
+  /** The stretch of time that is drawn. */
+  get #axis() {
+    if (!this.#scene) return { since: 0, until: 1 };
+    if (this.#scene.isExact) return this.#scene.axis;
+    const { start, step, count } = this.#bin(this.#scene).bins;
+    return { since: start, until: start + step * count };
+  }
+
   /** @param {Scene} scene */
   #bin({ axis, mostBins, tracks }) {
     const wanted = clamp(Math.min(this.#width / BAR_PIXELS, mostBins), 20, 1000);
@@ -89,7 +99,7 @@ export class TimeChart {
   /** @param {CanvasRenderingContext2D} context @param {number} width @param {number} height */
   #paint(context, width, height) {
     if (!this.#scene) return;
-    const { axis } = this.#scene;
+    const axis = this.#axis;
     const { bins, tracks } = this.#bin(this.#scene);
     const span = axis.until - axis.since;
     const xOf = (/** @type {number} */ time) =>
@@ -114,7 +124,8 @@ export class TimeChart {
       const most = Math.max(...sums);
       const scale = track.height / (most || 1);
       for (let bin = 0; bin < bins.count; bin++) {
-        const [left, right] = [bin, bin + 1].map((edge) => xOf(bins.start + edge * bins.step));
+        const right = xOf(bins.start + (bin + 1) * bins.step);
+        const left = Math.min(xOf(bins.start + bin * bins.step), right - 2);
         let stacked = 0;
         for (const { colour, values } of track.series.filter((series) => series.values[bin])) {
           // A lone event stays visible beside a burst.
@@ -137,6 +148,18 @@ export class TimeChart {
       if (hasScale) context.fillText(`peak ${track.spell(most)}`, 0, base - track.height + 25, GUTTER - 8);
     }
 
+    let labelsEnd = 0;
+    context.fillStyle = text;
+    for (const { time, label } of this.#scene.marks.filter(({ time }) => time >= axis.since && time < axis.until)) {
+      const [x, words] = [Math.min(xOf(time), width - 1), printable(label)];
+      context.fillRect(x, 0, 1, base);
+      const wide = context.measureText(words).width;
+      const left = x + 4 + wide < width ? x + 4 : x - 4 - wide;
+      if (left < labelsEnd) continue;
+      context.fillText(words, left, 7);
+      labelsEnd = left + wide + 8;
+    }
+
     const range = this.#dragged() ?? this.#scene.range;
     if (!range) return;
     const [left, right] = [xOf(range.since), xOf(range.until)];
@@ -149,7 +172,7 @@ export class TimeChart {
 
   /** The time under the pointer, no finer than a pixel can tell. @param {MouseEvent} event */
   #timeAt(event) {
-    const { since, until } = this.#scene?.axis ?? { since: 0, until: 1 };
+    const { since, until } = this.#axis;
     const grain = Math.max(1, 10 ** Math.floor(Math.log10((until - since) / this.#width)));
     const time = since + ((this.#canvas.placeOf(event).x - GUTTER) / this.#width) * (until - since);
     return clamp(Math.round(time / grain) * grain, since, until);
@@ -157,7 +180,7 @@ export class TimeChart {
 
   #dragged() {
     if (!this.#drag || !this.#scene) return undefined;
-    const [{ from, to }, { axis }] = [this.#drag, this.#scene];
+    const [{ from, to }, axis] = [this.#drag, this.#axis];
     const isClick = (Math.abs(to - from) / (axis.until - axis.since)) * this.#width < 3;
     return isClick ? undefined : { since: Math.min(from, to), until: Math.max(from, to) };
   }
@@ -180,7 +203,9 @@ export class TimeChart {
         .map((its) => [[swatch(its.colour), its.label], spell(its.values[bin])]);
       return rows.length ? [table([`${title}:`, ":number"], rows)] : [];
     });
-    showTip(event, el("strong", "", `${from} – ${to}`), parts);
+    const marks = this.#scene?.marks.filter(({ time }) => Math.floor((time - bins.start) / bins.step) === bin) ?? [];
+    const named = marks.map(({ time, label }) => el("p", "", `at ${duration(time)}: ${label}`));
+    showTip(event, el("strong", "", `${from} – ${to}`), named, parts);
   }
 
   #release() {

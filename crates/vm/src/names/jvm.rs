@@ -14,6 +14,11 @@ pub fn outline(name: &str) -> (&str, &str) {
     (class.split(".0x").next().unwrap_or(class), method)
 }
 
+/// Where a method's source would be, below a root such as `src`. A JVM's recording names no files.
+pub fn source_file(method: &str) -> String {
+    format!("{}.java", outline(method).0.replace('.', "/"))
+}
+
 /// Whether a method is of a hidden class, such as a lambda's. Those of one host class differ only
 /// in their address, which matching leaves out.
 pub fn is_of_hidden_class(name: &str) -> bool {

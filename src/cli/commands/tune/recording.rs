@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use jitlens_analysis::Study;
 use jitlens_analysis::doctor::doctor;
 use jitlens_analysis::split::{Split, split};
 use jitlens_analysis::tune::{Bench, Evidence, Job, Stage, Start};
@@ -28,6 +29,8 @@ pub(super) struct Recording {
     manifest: Manifest,
     shares: Option<BTreeMap<String, f64>>,
     findings: Vec<&'static str>,
+    /// `None` if it could not be read.
+    pub(super) study: Option<&'static Study>,
     pub(super) notes: Vec<String>,
 }
 
@@ -89,6 +92,7 @@ impl Recording {
                 return recording;
             }
         };
+        recording.study = Some(study);
         recording.shares = split(study).ok().map(|split| shares_of_program(&split));
         // A recording with neither samples nor compilations has no findings.
         if let Ok(doctor) = doctor(study) {

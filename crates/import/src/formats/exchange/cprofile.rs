@@ -12,6 +12,7 @@ mod marshal;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
+use jitlens_model::runtime::metrics;
 use jitlens_model::{
     Basis, Builder, Error, Frame, FrameId, FunctionKind, LossKind, Metric, Place, Result, Symbol,
     Topic, Unit,
@@ -125,7 +126,7 @@ impl Graph {
         Self {
             frames: IndexSet::default(),
             time: Costs::new(Metric::new("time", Unit::Nanoseconds, Basis::Timed)),
-            calls: Costs::new(Metric::new("calls", Unit::Count, Basis::Exact)),
+            calls: Costs::new(Metric::new(metrics::CALLS, Unit::Count, Basis::Exact)),
         }
     }
 

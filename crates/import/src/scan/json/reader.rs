@@ -85,7 +85,9 @@ impl<'a> Json<'a> {
     #[inline(always)]
     pub(crate) fn key(&mut self) -> Result<Option<&[u8]>> {
         self.skip()?;
-        if self.depth() > 0 && let Some(key) = self.scanner.plain_key(self.next == Next::Comma) {
+        if self.depth() > 0
+            && let Some(key) = self.scanner.plain_key(self.next == Next::Comma)
+        {
             self.next = Next::Value;
             return Ok(Some(self.scanner.lend(key)));
         }

@@ -158,7 +158,8 @@ impl<'a> Scanner<'a> {
         let ahead: &[u8; 20] = self.window[self.at..].first_chunk()?;
         let opening: &[u8] = if has_comma { b",\"" } else { b"\"" };
         let key = ahead.strip_prefix(opening)?;
-        let letters = |bytes| leading(within(eight_bytes(bytes) | 0x2020_2020_2020_2020, b'a', b'z'));
+        let letters =
+            |bytes| leading(within(eight_bytes(bytes) | 0x2020_2020_2020_2020, b'a', b'z'));
         let mut length = letters(key);
         length += letters(&key[length..]);
         if !key[length..].starts_with(b"\":") {

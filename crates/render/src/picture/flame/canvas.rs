@@ -1,6 +1,6 @@
 //! Places frames and writes them as SVG.
 
-use super::labels::shorten;
+use super::labels::{Label, shorten};
 use super::layout::Layout;
 use crate::picture::palette::{self, Colour, Swatch};
 use crate::picture::svg::{self, CHAR_WIDTH, LINE_HEIGHT, Margins, escape, fit, put};
@@ -16,27 +16,42 @@ const TOOLBAR_HEIGHT: f64 = 30.0;
 
 const ROW_HEIGHT: f64 = 16.0;
 const GAP: f64 = 6.0;
-const SCRIPT: &str = include_str!("interact.js");
+/// The script, after the modules that it shares with the report.
+const MODULES: [&str; 3] = [
+    include_str!("../../../web/model/search.js"),
+    include_str!("../../../web/model/unpack.js"),
+    include_str!("interact.js"),
+];
 const END: &str = "</svg>\n";
 
-/// Adds a saved profile to a finished picture. It goes last, so that a browser draws the frames
-/// first.
-pub(super) fn embed(svg: &mut String, saved: &str) {
+/// Adds packed data to a finished picture. It goes last, so that a browser draws the frames first.
+pub(super) fn embed(svg: &mut String, tag: &str, saved: &str) {
     /// Readers of XML, jitlens among them, have limits on the text of one element.
     const PIECE_BYTES: usize = 8 << 20;
     svg.truncate(svg.len() - END.len());
     for start in (0..saved.len()).step_by(PIECE_BYTES) {
         let piece = &saved[start..saved.len().min(start + PIECE_BYTES)];
-        svg.extend(["<metadata>", piece, "</metadata>\n"]);
+        svg.extend(["<", tag, ">", piece, "</", tag, ">\n"]);
     }
     svg.push_str(END);
+}
+
+/// An SVG cannot import a module, so the modules are joined in one function.
+fn script() -> String {
+    let mut script = "(() => {\n\"use strict\";\n".to_owned();
+    for line in MODULES.iter().flat_map(|module| module.lines()) {
+        if !line.starts_with("import ") {
+            script.extend([line.strip_prefix("export ").unwrap_or(line), "\n"]);
+        }
+    }
+    script + "})();\n"
 }
 
 pub(super) struct Frame<'a> {
     /// 0 for the root.
     pub(super) depth: usize,
     pub(super) weight: u64,
-    pub(super) name: &'a str,
+    pub(super) label: &'a Label,
     /// Follows the name, in brackets, in the frame's title.
     pub(super) figures: String,
     /// Follows the title in the toolbar.
@@ -69,7 +84,7 @@ struct Place {
 
 impl Canvas<'_> {
     pub(super) fn svg(&self) -> String {
-        let mut body = String::with_capacity(self.frames.len() * 300 + 2 * SCRIPT.len());
+        let mut body = String::with_capacity(self.frames.len() * 300);
         svg::title(&mut body, &self.layout.title, self.margins(), 24.0);
         let mut top = 32.0;
         // A tall picture is read from its root, so the key stays beside that.
@@ -82,7 +97,7 @@ impl Canvas<'_> {
         }
         if self.layout.is_interactive {
             top += TOOLBAR_HEIGHT;
-            put!(body, "<script><![CDATA[\n{SCRIPT}]]></script>\n");
+            put!(body, "<script><![CDATA[\n{}]]></script>\n", script());
         }
         let partial = if self.is_partial { " data-partial=\"\"" } else { "" };
         let attributes = format!(" data-jitlens=\"{}\"{partial}", self.kind);
@@ -147,7 +162,10 @@ impl Canvas<'_> {
         }
         if self.layout.is_interactive {
             let remark = escape(&frame.remark);
-            let name = fit(frame.name, LONGEST_NAME * CHAR_WIDTH);
+            let name = fit(&frame.label.text, LONGEST_NAME * CHAR_WIDTH);
+            if let Some(length) = frame.label.name_length {
+                put!(out, r#" data-name-length="{length}""#);
+            }
             put!(out, r#" data-span="{depth} {start} {weight}" data-remark="{remark}">"#);
             put!(out, "<title>{} ({})</title>", escape(&name), escape(&frame.figures));
         } else {
@@ -158,7 +176,7 @@ impl Canvas<'_> {
             put!(out, " stroke=\"{}\"", palette::WHITE);
         }
         out.push_str("/>");
-        let label = shorten(frame.name, width - 2.0 * PADDING);
+        let label = shorten(&frame.label.text, width - 2.0 * PADDING);
         if !label.is_empty() {
             put!(out, r#"<text x="{:.1}" y="{}.5">{}</text>"#, x + PADDING, y + 11, escape(&label));
         }

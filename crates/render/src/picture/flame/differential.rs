@@ -3,14 +3,13 @@
 //! A frame is as wide as its two weights together, so code that vanished has its place beside code
 //! that is new.
 
-use foldhash::HashMap;
 use jitlens_analysis::diff::{DiffNode, DiffTree};
 use jitlens_analysis::words;
 use jitlens_model::{Nanos, Unit};
 
 use super::canvas::{Canvas, Frame};
 use super::change::{self, Evidence, growth};
-use super::labels::label;
+use super::labels::{Label, labels};
 use super::layout::{Layout, MOST_ROWS, Shortened, keep_widest, parents};
 use crate::wording::diff::{GONE, NEW, is_scaled};
 
@@ -39,11 +38,8 @@ pub fn differential(tree: &DiffTree, layout: &Layout) -> String {
     keep_widest(&mut nodes, |it| it.width);
 
     let mut shortened = Shortened::all_of(root.width);
-    let mut labels = HashMap::default();
     for Measured { node, own_width, width, .. } in &nodes {
         shortened.draw(node.depth, *own_width, *width);
-        let (name, _) = &tree.functions[node.function as usize];
-        labels.entry(node.function).or_insert_with(|| label(name));
     }
     let mut notes = tree.notes.clone();
     if is_scaled(tree.scale) {
@@ -54,10 +50,12 @@ pub fn differential(tree: &DiffTree, layout: &Layout) -> String {
     }
     notes.extend(shortened.notes());
 
-    let root = Frame { depth: 0, ..frame(tree, &root, "all") };
+    let names: Vec<_> = tree.functions.iter().map(|(name, _)| name.clone()).collect();
+    let (root_label, labels) = (Label::root(), labels(&names));
+    let root = Frame { depth: 0, ..frame(tree, &root, &root_label) };
     let subtitle = format!("{}; a frame is as wide as its two weights together", root.figures);
     let mut frames = vec![root];
-    frames.extend(nodes.iter().map(|it| frame(tree, it, &labels[&it.node.function])));
+    frames.extend(nodes.iter().map(|it| frame(tree, it, &labels[it.node.function as usize])));
     let canvas = Canvas {
         layout,
         kind: "diff",
@@ -101,7 +99,7 @@ fn together(tree: &DiffTree, [before, after]: [f64; 2]) -> f64 {
     before * tree.scale + after
 }
 
-fn frame<'a>(tree: &DiffTree, measured: &Measured<'_>, name: &'a str) -> Frame<'a> {
+fn frame<'a>(tree: &DiffTree, measured: &Measured<'_>, label: &'a Label) -> Frame<'a> {
     let Measured { node, evidence, width, .. } = *measured;
     let [before, after] = node.total;
     let expected = before * tree.scale;
@@ -117,7 +115,7 @@ fn frame<'a>(tree: &DiffTree, measured: &Measured<'_>, name: &'a str) -> Frame<'
     Frame {
         depth: node.depth as usize + 1,
         weight: width,
-        name,
+        label,
         figures: format!("{}: {before} before, {after} after", tree.metric.name),
         remark: format!("{what}, {}", evidence.in_words()),
         colour: evidence.colour(change),

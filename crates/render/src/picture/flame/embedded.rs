@@ -1,11 +1,16 @@
 //! The profile that a flame graph carries, so that reading it back loses no stack.
 
+use std::collections::BTreeMap;
+
+use jitlens_analysis::groups::Name;
 use jitlens_analysis::measure::Measure;
 use jitlens_model::graph::CallGraph;
 use jitlens_model::{
     Builder, Column, Frame, FrameId, Metric, Profile, Result, Sample, Samples, Source, Stack,
     StackId, Symbol, Topic, Weights, saved,
 };
+
+use crate::page::printable;
 
 /// Keeps the measure's stacks, and nothing that a selection left out. Times and JIT events would
 /// only add bulk.
@@ -27,6 +32,20 @@ pub(super) fn encode(measure: &Measure) -> Result<String> {
         ..out.finish()?
     };
     Ok(saved::encode(&copy, None))
+}
+
+/// For the script, which searches the profile: how each name is shown, where that is not as saved.
+pub(super) fn spellings(names: &[Name]) -> String {
+    let mut shown = BTreeMap::new();
+    for name in names {
+        let readable = printable(name.readable());
+        if readable != name.name {
+            shown.insert(&name.name, readable);
+        }
+    }
+    let mut text = String::new();
+    saved::pack(&Vec::from_iter(shown), &mut text);
+    text
 }
 
 /// The measure's metric, and the number of samples behind it where that is known, since its noise

@@ -1,8 +1,8 @@
 //! The flame graph of one profile.
 
-use foldhash::HashMap;
 use jitlens_analysis::Study;
 use jitlens_analysis::call_tree::{Node, Shape, call_tree};
+use jitlens_analysis::groups::Name;
 use jitlens_analysis::measure::Measure;
 use jitlens_analysis::words;
 use jitlens_model::{Result, Unit};
@@ -10,7 +10,7 @@ use jitlens_model::{Result, Unit};
 use super::answer::{FlameGraph, Key};
 use super::canvas::{self, Canvas, Frame};
 use super::embedded;
-use super::labels::label;
+use super::labels::{Label, labels};
 use super::layout::{Layout, MOST_ROWS, Shortened, keep_widest};
 use super::paint::{self, ColourBy, Direction, Paint, Painter};
 use crate::page::total_in_words;
@@ -26,19 +26,21 @@ pub struct Options {
 
 pub fn flame(study: &Study, options: &Options) -> Result<FlameGraph> {
     let measure = study.measure()?;
+    let names = study.functions().names();
     if !options.layout.is_interactive {
-        return draw(study, measure, options);
+        return draw(study, measure, &names, options);
     }
     std::thread::scope(|scope| {
         // Packing the profile takes about as long as drawing it.
         let saved = scope.spawn(|| embedded::encode(measure));
-        let mut graph = draw(study, measure, options)?;
-        canvas::embed(&mut graph.svg, &saved.join().expect("packing does not panic")?);
+        let mut graph = draw(study, measure, &names, options)?;
+        canvas::embed(&mut graph.svg, "desc", &embedded::spellings(&names));
+        canvas::embed(&mut graph.svg, "metadata", &saved.join().expect("packing does not panic")?);
         Ok(graph)
     })
 }
 
-fn draw(study: &Study, measure: &Measure, options: &Options) -> Result<FlameGraph> {
+fn draw(study: &Study, measure: &Measure, names: &[Name], options: &Options) -> Result<FlameGraph> {
     let painter = Painter::new(study, measure, options.colour_by);
     let shape = Shape {
         bottom_up: options.reverse,
@@ -52,19 +54,22 @@ fn draw(study: &Study, measure: &Measure, options: &Options) -> Result<FlameGrap
     let paint = painter.paint(&nodes, direction);
 
     let mut shortened = Shortened::all_of(measure.total);
-    let mut labels = HashMap::default();
     for node in &nodes {
         shortened.draw(node.depth, node.own, node.total);
-        let function = paint::function_of(node.group);
-        labels.entry(node.group).or_insert_with(|| label(&study.functions().name(function)));
     }
     let mut notes = measure.notes();
     notes.extend(painter.note().map(str::to_owned));
     notes.extend(shortened.notes());
 
-    let mut frames = vec![root(measure)];
+    let (all, labels) = (Label::root(), labels(names));
+    let mut frames = vec![root(measure, &all)];
     for (node, &swatch) in nodes.iter().zip(&paint.of_node) {
-        frames.push(frame(measure, node, &labels[&node.group], &paint.entries[swatch].swatch));
+        frames.push(frame(
+            measure,
+            node,
+            &labels[paint::function_of(node.group) as usize],
+            &paint.entries[swatch].swatch,
+        ));
     }
     let canvas = Canvas {
         layout: &options.layout,
@@ -119,26 +124,26 @@ fn keys(measure: &Measure, paint: &Paint) -> Vec<Key> {
     keys
 }
 
-fn root(measure: &Measure) -> Frame<'static> {
+fn root<'a>(measure: &Measure, label: &'a Label) -> Frame<'a> {
     Frame {
         depth: 0,
         weight: measure.total,
-        name: "all",
+        label,
         figures: figures(measure, measure.total, "100"),
         remark: remark(measure, measure.total, ""),
         colour: palette::GRID,
     }
 }
 
-fn frame<'a>(measure: &Measure, node: &Node, name: &'a str, swatch: &Swatch) -> Frame<'a> {
+fn frame<'a>(measure: &Measure, node: &Node, label: &'a Label, swatch: &Swatch) -> Frame<'a> {
     let percent = format!("{:.2}", measure.share(node.total) * 100.0);
     Frame {
         depth: node.depth as usize + 1,
         weight: node.total,
-        name,
+        label,
         figures: figures(measure, node.total, &percent),
         remark: remark(measure, node.total, &swatch.label),
-        colour: swatch.colour.shade(hash(name)),
+        colour: swatch.colour.shade(hash(&label.text)),
     }
 }
 

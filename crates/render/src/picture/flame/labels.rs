@@ -5,17 +5,35 @@ use std::borrow::Cow;
 use jitlens_analysis::groups::Name;
 use jitlens_vm::labels::{ANONYMOUS, UNKNOWN};
 
-use crate::page::location;
+use crate::page::printable;
 use crate::picture::svg::{CHAR_WIDTH, fit, text_width};
+use crate::wording::places::places;
 
-/// A name that says nothing is helped by its place.
-pub(super) fn label(name: &Name) -> String {
-    let (readable, place) = (name.readable(), location(name));
-    if matches!(readable, ANONYMOUS | UNKNOWN) && !place.is_empty() {
-        format!("{readable} {place}")
-    } else {
-        readable.to_owned()
+pub(super) struct Label {
+    pub(super) text: String,
+    /// How many UTF-16 units of it are the name, if a place follows. A search looks only at those.
+    pub(super) name_length: Option<usize>,
+}
+
+impl Label {
+    pub(super) fn root() -> Self {
+        Self { text: "all".to_owned(), name_length: None }
     }
+}
+
+/// One for each name. A name that says nothing, or that others have too, is helped by its place.
+pub(super) fn labels(names: &[Name]) -> Vec<Label> {
+    let mut labels = Vec::new();
+    for (name, place) in names.iter().zip(places(names)) {
+        let mut label = Label { text: name.readable().to_owned(), name_length: None };
+        let says_nothing = matches!(name.readable(), ANONYMOUS | UNKNOWN);
+        if place.is_needed || says_nothing && !place.text.is_empty() {
+            label.name_length = Some(printable(&label.text).encode_utf16().count());
+            label.text.extend([" ", &place.text]);
+        }
+        labels.push(label);
+    }
+    labels
 }
 
 /// What fits of a name. A Java package goes first, as it tells least. The script does the same.

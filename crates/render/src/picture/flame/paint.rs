@@ -8,10 +8,7 @@ use jitlens_model::{Column, FrameId, Sample, StackId};
 
 use super::layout::parents;
 use crate::picture::colouring::{self, FrameColours, MOST_SWATCHES};
-use crate::picture::palette::{Colour, Swatch};
-
-/// For a frame that no one activity dominates.
-const MIXED: Colour = Colour(0xd6c7ae);
+use crate::picture::palette::{self, Swatch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColourBy {
@@ -78,7 +75,8 @@ impl<'a> Painter<'a> {
             ColourBy::Module => colouring::frames_by_module(study, measure),
             ColourBy::Activity => {
                 let mut swatches = colouring::activities(study);
-                swatches.push(Swatch::new("mixed", MIXED));
+                // For a frame that no one activity dominates.
+                swatches.push(Swatch::new("mixed", palette::SAND));
                 // An activity belongs to a stack, so it divides no frames.
                 FrameColours { swatches, of_frame: study.profile().frames.map(|_| 0) }
             }
@@ -118,11 +116,22 @@ impl<'a> Painter<'a> {
             entry.weight += weight;
             entry.is_used = true;
         }
-        let of_node = if self.by == ColourBy::Activity {
+        let mut of_node = if self.by == ColourBy::Activity {
             self.activities_of(nodes, direction)
         } else {
             nodes.iter().map(|node| swatch_of(node.group)).collect()
         };
+        if self.by == ColourBy::Activity
+            && let Some(swatch) = colouring::library(self.study, self.measure)
+        {
+            let is_own = self.study.own_functions();
+            for (entry, node) in of_node.iter_mut().zip(nodes) {
+                if !is_own[function_of(node.group) as usize] {
+                    *entry = entries.len();
+                }
+            }
+            entries.push(Entry { swatch, weight: 0, is_used: false });
+        }
         for &entry in &of_node {
             entries[entry].is_used = true;
         }

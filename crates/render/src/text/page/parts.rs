@@ -3,11 +3,14 @@
 use jitlens_analysis::words;
 use serde::Serialize;
 
-#[derive(Default)]
+/// The report shows some pages as they are, in `web/widgets/printed.js`.
+#[derive(Default, Serialize)]
 pub struct Page {
     pub(super) parts: Vec<Part>,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Part {
     Heading(String),
     Line(Cell),
@@ -32,7 +35,7 @@ pub enum Tone {
     Bad,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Cell {
     pub(super) text: String,
     pub(super) tone: Tone,
@@ -50,13 +53,14 @@ impl<T: Into<String>> From<T> for Cell {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Column {
     pub(super) heading: String,
     pub(super) kind: ColumnKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum ColumnKind {
     Number,
     Text,
@@ -86,6 +90,7 @@ impl Column {
 }
 
 /// A column whose cells are all empty is not shown, nor is a row of empty headings.
+#[derive(Serialize)]
 pub(super) struct Table {
     pub(super) columns: Vec<Column>,
     pub(super) rows: Vec<Vec<Cell>>,

@@ -1,6 +1,7 @@
 //! Turns a profile's records into stacks: Octave's tree as it is, and MATLAB's call graph by
 //! estimate.
 
+use jitlens_model::runtime::metrics;
 use jitlens_model::{
     Activity, Basis, Builder, Frame, FrameId, FunctionKind, LossKind, Metric, Result, Sample,
     StackId, Symbol, Topic, Unit,
@@ -46,6 +47,10 @@ fn time() -> Metric {
     Metric::new("time", Unit::Nanoseconds, Basis::Timed)
 }
 
+fn calls() -> Metric {
+    Metric::new(metrics::CALLS, Unit::Count, Basis::Exact)
+}
+
 fn frame(function: &Record, out: &mut Builder) -> FrameId {
     let symbol = Symbol::new(function.name.as_deref().unwrap_or(UNKNOWN), FunctionKind::Managed);
     let function = out.function(Symbol { file: function.file.as_deref(), ..symbol });
@@ -53,7 +58,7 @@ fn frame(function: &Record, out: &mut Builder) -> FrameId {
 }
 
 fn tree(records: &Records, functions: &[(usize, &Record)], is_whole: bool, out: &mut Builder) {
-    let table = out.table([time(), Metric::new("calls", Unit::Count, Basis::Exact)]);
+    let table = out.table([time(), calls()]);
     let frames: Vec<_> = functions.iter().map(|(_, function)| frame(function, out)).collect();
     // What the table gives each function, less what the tree has so far.
     let mut unplaced: Vec<_> =
@@ -96,7 +101,7 @@ fn tree(records: &Records, functions: &[(usize, &Record)], is_whole: bool, out: 
 fn graph(records: &Records, functions: &[(usize, &Record)], out: &mut Builder) -> Result<()> {
     let frames: Vec<_> = functions.iter().map(|(_, function)| frame(function, out)).collect();
     let mut own: Vec<_> = functions.iter().map(|(_, function)| function.total_ns).collect();
-    let mut costs = Costs::new(time());
+    let (mut costs, mut counts) = (Costs::new(time()), Costs::new(calls()));
     for call in records.rows.iter().filter(|row| row.slot.field == Field::Children) {
         let Ok(caller) = functions.binary_search_by_key(&call.slot.record, |&(row, _)| Some(row))
         else {
@@ -111,7 +116,10 @@ fn graph(records: &Records, functions: &[(usize, &Record)], out: &mut Builder) -
     for (node, (_, function)) in functions.iter().enumerate() {
         costs.add_own(node, frames[node], own[node])?;
         costs.add_bound(node, function.total_ns);
+        counts.add_own(node, frames[node], function.calls)?;
     }
-    costs.write(&Functions::new(frames, out.profile()), None, out);
+    let functions = Functions::new(frames, out.profile());
+    costs.write(&functions, None, out);
+    counts.write(&functions, None, out);
     Ok(())
 }

@@ -202,7 +202,9 @@ impl Shape {
                 b"fg:x" => exact_x = Some(value),
                 b"fg:w" => exact_width = Some(value),
                 // flamegraph.pl's colours and corners come last. Only inferno has percentages.
-                b"fill" if height.and(y).is_some() && x.and(width).is_some_and(is_in_pixels) => break,
+                b"fill" if height.and(y).is_some() && x.and(width).is_some_and(is_in_pixels) => {
+                    break;
+                }
                 _ => {}
             }
         }

@@ -12,8 +12,8 @@ use jitlens_vm::labels::{ANONYMOUS, KnownTier};
 use jitlens_vm::v8_code::tier_of_listing;
 
 use super::step::{Mnemonic, with_suffix};
-use crate::scan::words::hex_word;
 use crate::scan::lines::first_word;
+use crate::scan::words::hex_word;
 
 /// A row that is further than this from the one before is not part of the same listing.
 const WIDEST_GAP: u64 = 1 << 16;

@@ -52,7 +52,9 @@ impl Scan {
         // The first and the last numbered line, and how many there are.
         let (mut first_numbered, mut last_numbered, mut numbered) = (None, None, 0);
         for line in block.lines() {
-            let traced = self.recent.parse(line.text)
+            let traced = self
+                .recent
+                .parse(line.text)
                 .filter(|traced| line.is_ended || !traced.may_be_cut(line.text));
             let Some(mut traced) = traced.or_else(|| self.read_other_line(line, &mut last)) else {
                 continue;

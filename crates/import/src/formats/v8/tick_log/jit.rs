@@ -4,14 +4,13 @@ use bstr::ByteSlice;
 use jitlens_model::jit::{Compilation, JitEvent, JitKind};
 use jitlens_model::{Builder, FunctionKind, Nanos, Symbol};
 use jitlens_vm::labels::{ANONYMOUS, KnownTier, Labelling};
+use jitlens_vm::site::INLINED_AT;
 use jitlens_vm::v8;
 
 use super::code::{CodeId, Codes};
 use super::code_map::CodeMap;
 use super::fields::{microseconds, next_fields, text_of, unquoted};
 use crate::scan::numbers::hex;
-
-const INLINED_AT: &str = " inlined at ";
 
 /// Adds the events, and names their functions and places at the log's end, where its source maps
 /// are known.
