@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use jitlens_analysis::warmup::steady_since;
-use jitlens_analysis::{Selection, Study};
+use jitlens::Profile;
 use jitlens_import::Options;
 use jitlens_model::{Error, Loss, Result};
 use jitlens_render::page::{Page, Tone};
@@ -23,7 +22,7 @@ const LOSSES_SHOWN: usize = 10;
 
 pub(crate) struct Context {
     pub(crate) flags: Flags,
-    /// What studies divide their stacks by.
+    /// What profiles divide their stacks by.
     rules: Rules,
     /// Of all that was opened.
     losses: Vec<Loss>,
@@ -59,7 +58,7 @@ impl Context {
     }
 
     /// Reads and links the inputs, warns of their losses, and applies the user's selection.
-    pub(crate) fn open(&mut self, paths: &[PathBuf]) -> Result<&'static Study> {
+    pub(crate) fn open(&mut self, paths: &[PathBuf]) -> Result<&'static Profile> {
         self.open_as(paths, Opening::Usual)
     }
 
@@ -68,47 +67,43 @@ impl Context {
         &mut self,
         paths: &[PathBuf],
         opening: Opening,
-    ) -> Result<Vec<&'static Study>> {
-        let mut studies = Vec::new();
+    ) -> Result<Vec<&'static Profile>> {
+        let mut profiles = Vec::new();
         for path in runs::expand(paths) {
-            studies.push(self.open_as(&[path], opening)?);
+            profiles.push(self.open_as(&[path], opening)?);
         }
-        Ok(studies)
+        Ok(profiles)
     }
 
-    /// The study is never freed: the process is about to end, and that is quicker.
+    /// The profile is never freed: the process is about to end, and that is quicker.
     pub(crate) fn open_as(
         &mut self,
         paths: &[PathBuf],
         opening: Opening,
-    ) -> Result<&'static Study> {
+    ) -> Result<&'static Profile> {
         let passed_over = match self.output() {
             Some(output) => inputs::old_output_among(paths, output)?,
             None => None,
         };
-        let mut selection = self.flags.selection();
-        let names_events =
-            opening != Opening::ForCounts || selection.has_patterns() || self.flags.after_warmup;
-        let profile = Arc::new(inputs::read(
+        let selection = self.flags.selection();
+        let names_events = opening != Opening::ForCounts
+            || selection.filters().has_patterns()
+            || self.flags.after_warmup;
+        let whole = Arc::new(inputs::read(
             paths,
             &Options { names_events, passed_over, ..self.flags.reading() },
             self.detail,
         )?);
-        if self.flags.after_warmup {
-            let processes =
-                Selection { processes: selection.processes.clone(), ..Selection::default() };
-            let whole_run = Study::new(Arc::clone(&profile), processes, Rules::default())?;
-            selection.since = Some(steady_since(&whole_run)?);
-        }
-        let study = Box::leak(Box::new(Study::new(profile, selection, self.rules.clone())?));
-        let losses = &study.profile().losses;
+        let profile =
+            Box::leak(Box::new(Profile::from_parts(whole, &selection, self.rules.clone())?));
+        let losses = profile.losses();
         if opening != Opening::Again {
             self.losses.extend(losses.iter().cloned());
         }
         if matches!(opening, Opening::Usual | Opening::ForCounts) {
             output::to_stderr(&warnings(losses));
         }
-        Ok(study)
+        Ok(profile)
     }
 
     /// The path given with `-o`. `None` for standard output, by any of its names.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, ValueHint};
-use jitlens_analysis::Selection;
+use jitlens::{Selection, diff};
 use jitlens_import::IMPORTERS;
 use jitlens_model::{Error, Nanos, Result};
 use jitlens_vm::Rules;
@@ -114,18 +114,23 @@ impl Flags {
     }
 
     pub(crate) fn selection(&self) -> Selection {
-        Selection {
-            metric: self.metric.clone(),
-            focus: self.focus.clone(),
-            ignore: self.ignore.clone(),
-            hide: self.hide.clone(),
-            threads: self.thread.clone(),
-            thread_frames: self.threads,
-            since: self.since,
-            until: self.until,
-            processes: self.process.clone(),
-            own: self.own.clone(),
+        let mut selection = Selection::default();
+        selection = self.metric.iter().fold(selection, |so_far, name| so_far.metric(name));
+        selection = self.process.iter().fold(selection, |so_far, it| so_far.process(it));
+        selection = self.thread.iter().fold(selection, |so_far, it| so_far.thread(it));
+        selection = self.focus.iter().fold(selection, |so_far, it| so_far.focus(it));
+        selection = self.ignore.iter().fold(selection, |so_far, it| so_far.ignore(it));
+        selection = self.hide.iter().fold(selection, |so_far, it| so_far.hide(it));
+        selection = self.own.iter().fold(selection, |so_far, it| so_far.own(it));
+        selection = self.since.into_iter().fold(selection, Selection::since_ns);
+        selection = self.until.into_iter().fold(selection, Selection::until_ns);
+        if self.threads {
+            selection = selection.thread_frames();
         }
+        if self.after_warmup {
+            selection = selection.after_warmup();
+        }
+        selection
     }
 
     /// Lets `-o x.json`, `x.csv` or `x.md` pick the form of the answer, unless a flag has.
@@ -242,11 +247,13 @@ enum Work {
 }
 
 impl Comparison {
-    pub(crate) fn options(&self) -> jitlens_analysis::diff::Options {
-        let work = self.work.map(|work| match work {
-            Work::Same => jitlens_analysis::diff::Work::Same,
-            Work::Windows => jitlens_analysis::diff::Work::Windows,
+    pub(crate) fn options(&self) -> diff::Options {
+        let mut options = diff::Options::default();
+        options.allowance = self.noise;
+        options.work = self.work.map(|work| match work {
+            Work::Same => diff::Work::Same,
+            Work::Windows => diff::Work::Windows,
         });
-        jitlens_analysis::diff::Options { allowance: self.noise, work }
+        options
     }
 }

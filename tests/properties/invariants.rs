@@ -31,8 +31,9 @@ fn broken(profile: &Profile) -> Vec<String> {
         let top = top::top(study, By::Function, None).unwrap();
         let split = split::split(study).unwrap();
         let roots = |bottom_up| {
-            let nodes =
-                tree::tree(study, tree::Options { bottom_up, ..Default::default() }).unwrap().nodes;
+            let mut options = tree::Options::default();
+            options.bottom_up = bottom_up;
+            let nodes = tree::tree(study, options).unwrap().nodes;
             nodes.into_iter().filter(|node| node.depth == 0).map(|node| node.total)
         };
         let mut twice = Builder::default();

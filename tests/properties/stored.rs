@@ -5,8 +5,17 @@ use serde_json::json;
 
 use crate::support::{Scratch, assert_has, column, fixture, project_path};
 
+#[path = "../stored/program-1.rs"]
+#[rustfmt::skip]
+mod program;
+
 fn stored(name: &str) -> Scratch {
     Scratch::with(std::fs::read(project_path("tests/stored").join(name)).unwrap())
+}
+
+#[test]
+fn a_program_for_the_first_library_builds_and_gives_the_same_answers() {
+    assert_eq!(program::run().unwrap(), include_str!("../stored/program-1.txt"));
 }
 
 #[test]

@@ -55,7 +55,9 @@ fn selection(profile: &Profile, variant: usize) -> Selection {
 fn ask(study: &Study) {
     show(summary::summary(study, &[], Some(3)));
     show(top::top(study, By::Line, Some(3)));
-    show(tree::tree(study, tree::Options { bottom_up: true, depth: Some(3), min_share: 0.1 }));
+    let mut options = tree::Options::default();
+    (options.bottom_up, options.depth, options.min_share) = (true, Some(3), 0.1);
+    show(tree::tree(study, options));
     show(split::split(study));
     show(compiles::compiles(study));
     show(history::history(study, "a"));

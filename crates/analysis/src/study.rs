@@ -115,6 +115,11 @@ impl Study {
         &self.whole
     }
 
+    /// The same, for a study of another part of it.
+    pub fn shared_whole(&self) -> Arc<Profile> {
+        Arc::clone(&self.whole)
+    }
+
     pub fn selection(&self) -> &Selection {
         &self.selection
     }

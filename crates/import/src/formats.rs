@@ -9,7 +9,7 @@ mod timings;
 mod v8;
 
 use crate::Importer;
-pub use native::perf_data::{Mentions, mentioned_in, why_perf_is_needed};
+pub use native::perf_data::{Mentions, is_perf_data, mentioned_in, why_perf_is_needed};
 pub use v8::tick_log::unescape as unescape_tick_log;
 
 pub static IMPORTERS: &[&dyn Importer] = &[

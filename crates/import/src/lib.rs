@@ -23,7 +23,9 @@ mod source_maps;
 mod stacks;
 
 pub use files::{Opener, Reader, expand_folders, is_data, open_file, read_files, read_text};
-pub use formats::{IMPORTERS, Mentions, mentioned_in, unescape_tick_log, why_perf_is_needed};
+pub use formats::{
+    IMPORTERS, Mentions, is_perf_data, mentioned_in, unescape_tick_log, why_perf_is_needed,
+};
 pub use importer::{Confidence, Importer};
 pub use input::Input;
 pub use machine::elf::locate::KEPT_BINARIES;

@@ -2,14 +2,11 @@
 
 use std::ffi::OsString;
 
+use jitlens_vm::labels::base_name;
 use jitlens_vm::launch::{NODE, Recipe, SHELLS, recipes};
 
 pub(crate) fn words(arguments: &[OsString]) -> Vec<String> {
     arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect()
-}
-
-fn base_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// `java` for `C:\jdk\bin\JAVA.exe`.

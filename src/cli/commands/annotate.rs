@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use jitlens_analysis::annotate::{Annotate, Options, annotate};
+use jitlens::annotate::{Annotate, Options};
 use jitlens_model::{Error, Profile, Result};
 use jitlens_render::views::annotate::{Layout, Listings, Sources, hot_files};
 
@@ -53,14 +53,16 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let is_named = self.function.is_some();
         context.detail = Detail::Listings(if is_named { SEARCHED_BYTES } else { HOT_BYTES });
-        let study = context.open(&self.files.paths)?;
-        let options = Options { function: self.function, most: context.flags.rows(20) };
-        let mut annotate = annotate(study, &options)?;
+        let profile = context.open(&self.files.paths)?;
+        let mut options = Options::default();
+        options.function = self.function;
+        options.most = context.flags.rows(20);
+        let mut annotate = profile.annotate(&options)?;
         if self.source && !annotate.is_sampled() {
             return Err(Error::missing("a simulator's trace has no lines of source")
                 .with_help("leave out `--source`"));
         }
-        let sources = read_sources(&mut annotate, study.profile());
+        let sources = read_sources(&mut annotate, profile.study().profile());
         let layout = if self.source {
             Layout::Source(sources)
         } else if is_named || self.cold {

@@ -2,7 +2,6 @@
 
 use std::process::ExitCode;
 
-use jitlens_analysis::callers::callers;
 use jitlens_model::Result;
 
 use crate::cli::context::Context;
@@ -24,7 +23,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let study = context.open(&self.files.paths)?;
-        context.show(callers(study, &self.function)?)
+        let profile = context.open(&self.files.paths)?;
+        context.show(profile.callers(&self.function)?)
     }
 }

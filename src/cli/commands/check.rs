@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use jitlens_analysis::check::{Inputs, Limit, check};
+use jitlens::check::{Limit, Options};
 use jitlens_model::Result;
 
 use crate::cli::context::{Context, Opening};
@@ -51,25 +51,26 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let limits = self.max.iter().map(|text| text.parse()).collect::<Result<Vec<Limit>>>()?;
         context.load_rules(&self.comparison.rules)?;
-        let options = self.comparison.options();
+        let mut options = Options::default();
+        options.diff = self.comparison.options();
+        options.ignore_failure = self.ignore_failure;
         let (baseline, paths) = self.files.sides()?;
         context.detail = Detail::Lines;
-        let baseline = context.open_runs(baseline, Opening::Usual)?;
+        options.baseline = context.open_runs(baseline, Opening::Usual)?;
         let paths = runs::expand(paths);
-        let are_runs = baseline.len() > 1 || runs::are_recordings(&paths);
+        let are_runs = options.baseline.len() > 1 || runs::are_recordings(&paths);
         // Limits on shares and counts are about all the files together, and only they need that.
-        let (study, runs) = if !are_runs || paths.len() == 1 {
-            let study = context.open(&paths)?;
-            (study, vec![study])
+        let together = if !are_runs || paths.len() == 1 {
+            context.open(&paths)?
         } else if limits.iter().all(Limit::is_on_change) {
-            let runs = context.open_runs(&paths, Opening::Usual)?;
-            (runs[0], runs)
+            options.runs = context.open_runs(&paths, Opening::Usual)?;
+            options.runs[0]
         } else {
-            (context.open(&paths)?, context.open_runs(&paths, Opening::Again)?)
+            let together = context.open(&paths)?;
+            options.runs = context.open_runs(&paths, Opening::Again)?;
+            together
         };
-        let inputs =
-            Inputs { study, runs: &runs, baseline: &baseline, ignore_failure: self.ignore_failure };
-        let result = check(&inputs, &limits, &options)?;
+        let result = together.check(&limits, &options)?;
         let status = if result.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE };
         context.show(result).and(Ok(status))
     }

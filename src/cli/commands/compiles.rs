@@ -2,8 +2,6 @@
 
 use std::process::ExitCode;
 
-use jitlens_analysis::compiles::compiles;
-use jitlens_analysis::history::history;
 use jitlens_model::Result;
 
 use crate::cli::context::Context;
@@ -29,10 +27,10 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
-        let study = context.open(&self.files.paths)?;
+        let profile = context.open(&self.files.paths)?;
         match self.function {
-            Some(name) => context.show(history(study, &name)?),
-            None => context.show(compiles(study)?),
+            Some(name) => context.show(profile.history(&name)?),
+            None => context.show(profile.compiles()?),
         }
     }
 }

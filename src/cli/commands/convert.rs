@@ -84,7 +84,7 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let format = self.to.map_or_else(|| Format::of_output(context), Ok)?;
         check_output(format, context)?;
-        let measure = context.open(&self.files.paths)?.measure()?;
+        let measure = context.open(&self.files.paths)?.study().measure()?;
         context.write(|out| match format {
             Format::Folded => export::folded::write(measure, out),
             Format::Pprof => export::pprof::write(measure, out),

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueHint;
-use jitlens_analysis::diff::{self};
+use jitlens::Profile;
+use jitlens_analysis::diff;
 use jitlens_model::Result;
 use jitlens_render::flame::{Layout, differential};
 use jitlens_render::picture::Format;
@@ -68,13 +69,17 @@ impl Args {
         let before = context.open_runs(before, Opening::Usual)?;
         let after = context.open_runs(after, Opening::Usual)?;
         if is_page {
+            let (before, after) = (Profile::studies(&before), Profile::studies(&after));
             let runs = Runs { before: &before, after: &after, options: &options };
             let report = Report::new(pages::merged(&after)?).comparing(runs);
             return pages::write(context, report, self.open);
         }
+        let Some(format) = format else {
+            return context.show(jitlens::diff_with(&before, &after, &options)?);
+        };
+        let (before, after) = (Profile::studies(&before), Profile::studies(&after));
         let comparison = diff::Comparison::new(&before, &after, &options)?;
         let diff = comparison.diff()?;
-        let Some(format) = format else { return context.show(diff) };
         let layout = Layout {
             title: format!("{} → {}", name_of(&before), name_of(&after)),
             width: Layout::DEFAULT_WIDTH,

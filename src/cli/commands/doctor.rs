@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use jitlens_analysis::doctor::{Finding, doctor};
+use jitlens::doctor::Finding;
 use jitlens_model::{Profile, Result};
 use jitlens_vm::jvm;
 
@@ -33,10 +33,10 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         context.load_rules(&self.rules)?;
         context.detail = Detail::Lines;
-        let study = context.open(&self.files.paths)?;
-        let mut doctor = doctor(study)?;
+        let profile = context.open(&self.files.paths)?;
+        let mut doctor = profile.doctor()?;
         for finding in &mut doctor.findings {
-            add_text(finding, study.profile());
+            add_text(finding, profile.study().profile());
         }
         context.show(doctor)
     }

@@ -69,7 +69,7 @@ impl Args {
         context.load_rules(&self.rules)?;
         if asks_for_page(context, self.open)? {
             let start = self.start_of_page()?;
-            let study = context.open(&self.files.paths)?;
+            let study = context.open(&self.files.paths)?.study();
             // The report would make do with a JIT log, but a flame graph cannot.
             study.measure()?;
             return pages::write(context, Report::new(study).starting_at(&start), self.open);
@@ -81,7 +81,7 @@ impl Args {
         if !is_described {
             output::refuse_terminal(context.output(), "flame.svg")?;
         }
-        let study = context.open(&self.files.paths)?;
+        let study = context.open(&self.files.paths)?.study();
         let colour_by = match self.colour {
             Colouring::Activity => ColourBy::Activity,
             Colouring::Tier => ColourBy::Tier,

@@ -113,21 +113,12 @@ impl Args {
         if self.duration == Some(0) {
             return Err(Error::usage("`--duration` is 0").with_help("give a time such as 30s"));
         }
-        let selection = context.flags.selection();
-        for (flag, patterns) in [
-            ("--focus", &selection.focus),
-            ("--ignore", &selection.ignore),
-            ("--hide", &selection.hide),
-            ("--thread", &selection.threads),
-        ] {
-            for pattern in patterns {
-                jitlens_vm::user_regex(pattern, flag)?;
-            }
-        }
+        let selection = context.flags.selection().filters().clone();
         if selection.until.is_some_and(|until| until <= selection.since.unwrap_or(0)) {
             return Err(Error::usage("`--until` leaves no time to look at")
                 .with_help("give a time after `--since`"));
         }
+        selection.check()?;
         if context.flags.reading().format.is_some() {
             return Err(Error::usage("a recording has files of several formats")
                 .with_help("leave out `--from`"));

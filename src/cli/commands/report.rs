@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use jitlens::Profile;
 use jitlens_analysis::Study;
 use jitlens_model::Result;
 use jitlens_render::report::{ReadSource, Report, Runs};
@@ -48,7 +49,7 @@ impl Args {
         let (baseline, paths) = self.files.sides()?;
         context.detail = Detail::HotCode;
         let after = if baseline.is_empty() {
-            vec![context.open(paths)?]
+            vec![context.open(paths)?.study()]
         } else {
             open_side(context, paths)?
         };
@@ -66,7 +67,7 @@ impl Args {
 /// Recordings are a run each, and other files are one run together.
 fn open_side(context: &mut Context, paths: &[PathBuf]) -> Result<Vec<&'static Study>> {
     if runs::are_recordings(paths) {
-        return context.open_runs(paths, Opening::Usual);
+        return Ok(Profile::studies(&context.open_runs(paths, Opening::Usual)?));
     }
-    Ok(vec![context.open(paths)?])
+    Ok(vec![context.open(paths)?.study()])
 }

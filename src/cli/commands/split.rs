@@ -2,7 +2,6 @@
 
 use std::process::ExitCode;
 
-use jitlens_analysis::split::split;
 use jitlens_model::Result;
 
 use crate::cli::context::Context;
@@ -28,7 +27,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         context.load_rules(&self.rules)?;
-        let study = context.open(&self.files.paths)?;
-        context.show(split(study)?)
+        let profile = context.open(&self.files.paths)?;
+        context.show(profile.split()?)
     }
 }

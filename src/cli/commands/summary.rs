@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use jitlens_analysis::summary::{Summary, summary};
+use jitlens::summary::Summary;
 use jitlens_model::{Error, Result};
 
 use crate::cli::context::{Context, Opening};
@@ -30,10 +30,10 @@ pub(crate) fn of(paths: &[PathBuf], context: &mut Context) -> Result<Summary> {
         && context.output().is_none();
     let opening = if is_on_screen { Opening::Quietly } else { Opening::Usual };
     context.detail = Detail::Lines;
-    let study = context.open_as(paths, opening)?;
+    let profile = context.open_as(paths, opening)?;
     let names: Vec<String> = match paths.len() {
         ..=PATHS_SHOWN => paths.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
         _ => vec!["FILES".to_owned()],
     };
-    summary(study, &names, Some(context.flags.limit.unwrap_or(ROWS)).filter(|&rows| rows > 0))
+    profile.summary(&names, Some(context.flags.limit.unwrap_or(ROWS)).filter(|&rows| rows > 0))
 }

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use jitlens_analysis::timeline::{Options, Quantity, timeline};
+use jitlens::timeline::{Options, Quantity};
 use jitlens_model::{Nanos, Result};
 use jitlens_render::views::timeline::chart;
 
@@ -64,14 +64,17 @@ impl Args {
             ["svg", "png", "jpg", "jpeg", "gif", "pdf", "html"].contains(&extension.as_str());
         let format = if is_picture { context.picture_format()? } else { None };
         context.load_rules(&self.rules)?;
-        let study = context.open_as(&self.files.paths, Opening::ForCounts)?;
-        let options = Options { interval: self.interval, measure, ..Options::default() };
+        let profile = context.open_as(&self.files.paths, Opening::ForCounts)?;
+        let mut options = Options::default();
+        options.interval = self.interval;
+        options.measure = measure;
         let Some(format) = format else {
-            return context.show(timeline(study, &options)?);
+            return context.show(profile.timeline(&options)?);
         };
 
-        let timeline = timeline(study, &Options { buckets: BARS, ..options })?;
-        context.write(|out| format.write(&chart(study, &timeline).svg(), out))?;
+        options.buckets = BARS;
+        let timeline = profile.timeline(&options)?;
+        context.write(|out| format.write(&chart(profile.study(), &timeline).svg(), out))?;
         if context.flags.wants_data() {
             context.show_beside_output(timeline)
         } else {

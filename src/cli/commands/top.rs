@@ -3,8 +3,7 @@
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use jitlens_analysis::groups::By;
-use jitlens_analysis::top::top;
+use jitlens::By;
 use jitlens_model::Result;
 
 use crate::cli::context::Context;
@@ -63,7 +62,7 @@ impl Args {
         if by == By::Line {
             context.detail = Detail::Lines;
         }
-        let study = context.open(&self.files.paths)?;
-        context.show(top(study, by, context.flags.rows(20))?)
+        let profile = context.open(&self.files.paths)?;
+        context.show(profile.top_rows(by, context.flags.rows(20))?)
     }
 }

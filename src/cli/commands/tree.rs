@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use jitlens_analysis::tree::{Options, tree};
+use jitlens::tree::Options;
 use jitlens_model::Result;
 
 use crate::cli::context::Context;
@@ -41,15 +41,13 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<ExitCode> {
         let is_screenful = !context.flags.wants_data() && context.flags.limit != Some(0);
-        let options = Options {
-            bottom_up: self.bottom_up,
-            depth: self
-                .depth
-                .or((is_screenful && self.bottom_up).then_some(TEXT_BOTTOM_UP_DEPTH))
-                .filter(|&depth| depth > 0),
-            min_share: self.min_share.unwrap_or(if is_screenful { TEXT_MIN_SHARE } else { 0.0 }),
-        };
-        let study = context.open(&self.files.paths)?;
-        context.show(tree(study, options)?)
+        let mut options = Options::default();
+        options.bottom_up = self.bottom_up;
+        let usual_depth = (is_screenful && self.bottom_up).then_some(TEXT_BOTTOM_UP_DEPTH);
+        options.depth = self.depth.or(usual_depth).filter(|&depth| depth > 0);
+        options.min_share =
+            self.min_share.unwrap_or(if is_screenful { TEXT_MIN_SHARE } else { 0.0 });
+        let profile = context.open(&self.files.paths)?;
+        context.show(profile.tree(options)?)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use jitlens_analysis::warmup::{Options, warmup};
+use jitlens::warmup::Options;
 use jitlens_model::Result;
 use jitlens_render::views::warmup::chart;
 
@@ -40,7 +40,7 @@ impl Args {
 
         let mut options = Options::default();
         options.tolerance = self.tolerance.unwrap_or(options.tolerance);
-        let warmup = warmup(context.open(&self.files.paths)?, &options)?;
+        let warmup = context.open(&self.files.paths)?.warmup(&options)?;
         let Some(format) = format else { return context.show(warmup) };
         context.write(|out| format.write(&chart(&warmup, context.flags.limit).svg(), out))?;
         context.show_beside_output(warmup)

@@ -42,7 +42,7 @@ fn is_perf_data(path: &Path) -> bool {
     let mut magic = [0; 8];
     path.is_file()
         && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-        && [b"PERFILE2", b"2ELIFREP"].contains(&&magic)
+        && jitlens_import::is_perf_data(&magic)
 }
 
 fn script(path: &Path) -> io::Result<Reader> {

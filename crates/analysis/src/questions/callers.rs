@@ -14,6 +14,7 @@ use crate::stacks::measure::Measure;
 use crate::stacks::walk::Children;
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Callers {
     pub metric: Metric,
     pub total: Amount,
@@ -26,6 +27,7 @@ pub struct Callers {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Subject {
     #[serde(flatten)]
     pub name: Name,
@@ -35,6 +37,7 @@ pub struct Subject {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Neighbour {
     #[serde(flatten)]
     pub name: Name,

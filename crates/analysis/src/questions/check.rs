@@ -16,6 +16,7 @@ use limit::Subject;
 use meter::{Meter, Reading};
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Check {
     pub passed: bool,
     pub limits: Vec<Outcome>,
@@ -23,6 +24,7 @@ pub struct Check {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Outcome {
     pub name: String,
     /// Whether `value` and `max` are fractions, and not counts.

@@ -37,6 +37,7 @@ use work::Footing;
 pub use work::Work;
 
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// How much a function's weight differs between two runs, in place of the default or the
     /// measured figure.

@@ -17,6 +17,7 @@ use crate::study::processes::{notable, ranked};
 
 /// A part is `None` if the input has no data for it.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Summary {
     pub inputs: Vec<Input>,
     /// The default first.
@@ -48,6 +49,7 @@ pub struct Summary {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Input {
     pub path: String,
     pub format: String,
@@ -57,12 +59,14 @@ pub struct Input {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Fact {
     pub label: String,
     pub value: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct ProcessRow {
     pub pid: u64,
     pub title: String,
@@ -73,6 +77,7 @@ pub struct ProcessRow {
     pub is_selected: bool,
     /// Whether it used 1% of the CPU time or more.
     #[serde(skip)]
+    #[doc(hidden)]
     pub is_notable: bool,
     pub cpu_ns: Option<Nanos>,
     pub wall_ns: Option<Nanos>,
@@ -83,6 +88,7 @@ pub struct ProcessRow {
 
 /// A command worth trying on the same inputs.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct NextStep {
     /// The words after `jitlens`.
     pub arguments: Vec<String>,

@@ -7,15 +7,20 @@ use crate::stacks::call_tree::{Shape, call_tree};
 use crate::stacks::groups::Name;
 use crate::{Study, words};
 
+/// Which tree, and how much of it. The default is all of it, from the roots.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
+    /// Start at the running functions, so that a node's children are its callers.
     pub bottom_up: bool,
+    /// The most levels.
     pub depth: Option<usize>,
-    /// From 0 to 1.
+    /// Leave out nodes with a smaller share of the total, from 0 to 1.
     pub min_share: f64,
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Tree {
     pub metric: Metric,
     pub total: Amount,
@@ -26,6 +31,7 @@ pub struct Tree {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct TreeNode {
     /// 0 for a root.
     pub depth: u32,

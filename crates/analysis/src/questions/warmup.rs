@@ -18,6 +18,7 @@ pub use verdict::{Options, Verdict};
 /// What `steady_from` counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Clock {
     /// Iterations, from 0.
     Iterations,

@@ -8,6 +8,7 @@ use jitlens_model::{Builder, Result};
 
 use super::jit::{Clock, Contents, JitFile};
 use super::{hotspot, jitdump, perf_map};
+use crate::formats::is_perf_data;
 use crate::{Input, Options};
 
 /// The files of code among the inputs, if there is a perf.data too.
@@ -42,7 +43,7 @@ impl Companions {
         }
         for (path, _) in files.iter() {
             let Some(head) = head_of(path) else { continue };
-            if head.starts_with(b"PERFILE2") || head.starts_with(b"2ELIFREP") {
+            if is_perf_data(&head) {
                 found.recordings.push(path.clone());
             } else if let Some(kind) = kind_of(path, &head) {
                 found.files.push(Companion { path: path.clone(), kind });

@@ -141,7 +141,7 @@ fn in_words(value: u64, measure: Quantity) -> String {
         Quantity::Time if value == 0 => "<1 ms".to_owned(),
         Quantity::Time => duration(value.try_into().unwrap_or(Nanos::MAX)),
         Quantity::Size => bytes(value),
-        Quantity::Count | Quantity::Queue => count(value),
+        _ => count(value),
     }
 }
 

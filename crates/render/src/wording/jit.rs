@@ -32,7 +32,7 @@ pub(crate) fn step(kind: StepKind) -> Term {
         StepKind::Failed => Term::new("failed", Tone::Bad),
         StepKind::Deopt => Term::new("deoptimised", Tone::Warning),
         StepKind::Discarded => Term::new("retired", Tone::Faint),
-        StepKind::Excluded => Term::new("excluded", Tone::Warning),
+        _ => Term::new(kind.name(), Tone::Warning),
     }
 }
 

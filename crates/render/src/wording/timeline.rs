@@ -8,10 +8,10 @@ pub(crate) const FAILURES: &str = "failures";
 
 pub(crate) fn subject(measure: Quantity) -> &'static str {
     match measure {
-        Quantity::Count => "Compilations by level",
         Quantity::Time => "Compile time by level",
         Quantity::Size => "Machine code by level",
         Quantity::Queue => "Longest compile queue",
+        _ => "Compilations by level",
     }
 }
 

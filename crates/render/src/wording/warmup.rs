@@ -10,7 +10,7 @@ pub(crate) fn verdict(verdict: Verdict) -> Term {
     let tone = match verdict {
         Verdict::Flat | Verdict::Warmup => Tone::Good,
         Verdict::Slowdown => Tone::Warning,
-        Verdict::NoSteadyState => Tone::Bad,
+        _ => Tone::Bad,
     };
     Term::new(verdict.name(), tone)
 }

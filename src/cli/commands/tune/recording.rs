@@ -7,9 +7,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use jitlens::split::Split;
 use jitlens_analysis::Study;
-use jitlens_analysis::doctor::doctor;
-use jitlens_analysis::split::{Split, split};
 use jitlens_analysis::tune::{Bench, Evidence, Job, Stage, Start};
 use jitlens_model::manifest::{FILE_NAME, Manifest, Mode};
 use jitlens_model::{Error, Nanos, Result};
@@ -83,8 +82,8 @@ fn read_manifest(folder: &Path) -> Option<Manifest> {
 impl Recording {
     fn of(manifest: Manifest, folder: &Path, context: &mut Context) -> Self {
         let mut recording = Self { manifest, ..Self::default() };
-        let study = match context.open_as(&[folder.to_owned()], Opening::Usual) {
-            Ok(study) => study,
+        let profile = match context.open_as(&[folder.to_owned()], Opening::Usual) {
+            Ok(profile) => profile,
             Err(error) => {
                 let note =
                     format!("The recording could not be read, so it picked nothing: {error}");
@@ -92,10 +91,10 @@ impl Recording {
                 return recording;
             }
         };
-        recording.study = Some(study);
-        recording.shares = split(study).ok().map(|split| shares_of_program(&split));
+        recording.study = Some(profile.study());
+        recording.shares = profile.split().ok().map(|split| shares_of_program(&split));
         // A recording with neither samples nor compilations has no findings.
-        if let Ok(doctor) = doctor(study) {
+        if let Ok(doctor) = profile.doctor() {
             recording.findings = doctor.findings.iter().map(|finding| finding.kind).collect();
         }
         if recording.manifest.mode == Mode::Light {

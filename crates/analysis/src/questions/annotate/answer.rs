@@ -8,6 +8,7 @@ const SHORTEST_FOLD: usize = 3;
 
 /// What to annotate.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// Only the code that this name matches most closely.
     pub function: Option<String>,

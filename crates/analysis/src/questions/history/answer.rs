@@ -7,6 +7,7 @@ use crate::questions::compiles::JitFunction;
 
 /// The functions that a name matched.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Histories {
     /// The name as it was asked for.
     pub query: String,
@@ -16,6 +17,7 @@ pub struct Histories {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct History {
     pub function: JitFunction,
     pub events: Vec<Step>,
@@ -25,6 +27,7 @@ pub struct History {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum StepKind {
     Queued,
     Compiled,
@@ -51,6 +54,7 @@ impl StepKind {
 
 /// What the input does not say is left out of the JSON.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Step {
     pub kind: StepKind,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,6 +87,7 @@ pub struct Step {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Call {
     pub depth: usize,
     pub callee: String,
@@ -95,6 +100,7 @@ pub struct Call {
 
 /// Equal decisions about calls from one function.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Caller {
     pub function: JitFunction,
     pub level: Option<String>,

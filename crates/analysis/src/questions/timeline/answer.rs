@@ -9,6 +9,7 @@ use serde::Serialize;
 /// What is measured of the compilations in an interval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Quantity {
     #[default]
     Count,
@@ -32,6 +33,7 @@ impl Quantity {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Options {
     pub interval: Option<Nanos>,
     /// Without an interval, a round one is picked that gives at most about this many.
@@ -46,6 +48,7 @@ impl Default for Options {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Timeline {
     pub interval_ns: Nanos,
     /// What the numbers in each bucket's `levels` are.
@@ -69,6 +72,7 @@ pub struct Timeline {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Bucket {
     pub start_ms: Amount,
     /// Only the levels at which something was compiled.
@@ -99,6 +103,7 @@ impl Bucket {
 
 /// A moment worth a line on the chart.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Mark {
     pub at_ns: Nanos,
     pub name: String,

@@ -34,6 +34,7 @@ use crate::machine::kernel;
 use crate::{Confidence, Importer, Input, Options};
 use frames::Frames;
 use jit_files::JitFiles;
+pub use layout::is_perf_data;
 use modules::Modules;
 use recording::Recording;
 

@@ -63,9 +63,9 @@ fn compilations(timeline: &Timeline, tiers: &[Swatch]) -> Panel {
         }
     }
     let scale = match timeline.measure {
-        Quantity::Count | Quantity::Queue => Scale::Count,
         Quantity::Time => Scale::Nanoseconds,
         Quantity::Size => Scale::Bytes,
+        _ => Scale::Count,
     };
     let mut panel = bars(timeline, Axis::new(subject(timeline.measure), scale), stacked);
     panel.layers.extend(timeline.marks.iter().map(marker));

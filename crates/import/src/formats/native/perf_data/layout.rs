@@ -27,6 +27,11 @@ const FILE_HEADER: u64 = 104;
 const SECTION: usize = 16;
 const ATTRIBUTES_LAST: &str = "its events are described after its samples";
 
+/// Whether a file that starts with these bytes is a perf.data.
+pub fn is_perf_data(head: &[u8]) -> bool {
+    byte_order(head).is_some()
+}
+
 pub(super) fn byte_order(head: &[u8]) -> Option<ByteOrder> {
     match head.get(..8)? {
         b"PERFILE2" => Some(ByteOrder::Little),
