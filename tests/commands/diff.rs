@@ -163,3 +163,9 @@ fn samples_that_move_between_functions_inlined_in_one_method_are_no_change() {
     assert!(significant(&pair(inlined(10, 400), inlined(390, 20)).json("diff a b")).is_empty());
     assert_eq!(significant(&pair(inlined(10, 400), inlined(390, 400)).json("diff a b")), ["check"]);
 }
+
+#[test]
+fn weights_that_fill_64_bits_can_be_compared() {
+    let scratch = Scratch::with(format!("a;x {}\nb;x {}\n", i64::MAX, i64::MAX));
+    assert_has(&scratch.text("diff in in"), "No ");
+}

@@ -5,7 +5,7 @@
 //!
 //! | folder | holds |
 //! | --- | --- |
-//! | `text/` | a screen of output, and its writers for a terminal, Markdown, JSON and CSV |
+//! | `text/` | a screen of output, and its writers for a terminal, Markdown, JSON and CSV; joins scripts |
 //! | `wording/` | the words for kinds and verdicts, which text, pictures and the report share |
 //! | `export/` | stacks in the formats of other tools |
 //! | `picture/` | the one palette, charts and flame graphs, as SVG or PNG |

@@ -2,4 +2,5 @@
 
 pub mod page;
 pub(crate) mod records;
+pub(crate) mod script;
 pub(crate) mod view;

@@ -43,14 +43,14 @@ function start(app, page) {
 
 followSystemTheme();
 const page = /** @type {HTMLElement} */ (document.getElementById("page"));
-try {
-  start(new App(new Report(...(await unpacked))), page);
-} catch (error) {
-  const advice =
-    "The file may be cut or damaged, or this browser older than 2024. `jitlens FILE` reads it in a terminal.";
-  fill(
-    page,
-    el("div", "empty", el("h2", "", "This report cannot be shown"), el("p", "", advice), el("p", "", `${error}`)),
-  );
-  throw error;
-}
+unpacked
+  .then((data) => start(new App(new Report(...data)), page))
+  .catch((error) => {
+    const advice =
+      "The file may be cut or damaged, or this browser older than 2024. `jitlens FILE` reads it in a terminal.";
+    fill(
+      page,
+      el("div", "empty", el("h2", "", "This report cannot be shown"), el("p", "", advice), el("p", "", `${error}`)),
+    );
+    throw error;
+  });

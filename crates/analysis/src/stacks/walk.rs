@@ -56,7 +56,7 @@ impl<'a> Children<'a> {
         keys: usize,
         key_of: impl Fn(StackId) -> Option<usize>,
     ) -> Vec<u64> {
-        let mut sums = vec![0; keys];
+        let mut sums = vec![0_u64; keys];
         let mut outermost = vec![None; keys];
         for visit in self.depth_first() {
             let (Visit::Enter(id) | Visit::Leave(id)) = visit;
@@ -64,7 +64,8 @@ impl<'a> Children<'a> {
             match visit {
                 Visit::Enter(_) if outermost[key].is_none() => {
                     outermost[key] = Some(id);
-                    sums[key] += totals[id];
+                    // Totals that were rounded can add up to more than their metric did.
+                    sums[key] = sums[key].saturating_add(totals[id]);
                 }
                 Visit::Leave(_) if outermost[key] == Some(id) => outermost[key] = None,
                 _ => {}

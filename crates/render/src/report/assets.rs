@@ -1,14 +1,13 @@
 //! Puts the sources in `web/` and the data into one document.
 
-use std::collections::BTreeMap;
-
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use jitlens_model::saved;
 use serde::Serialize;
 
+use crate::text::script;
+
 const TEMPLATE: &str = include_str!("../../web/index.html");
-const SLOT: &str = "<!-- style, data and modules -->\n";
+const HEAD_SLOT: &str = "<!-- style and data -->\n";
+const SCRIPT_SLOT: &str = "/* modules */";
 const STYLE: [&str; 3] = [
     include_str!("../../web/style/base.css"),
     include_str!("../../web/style/layout.css"),
@@ -98,17 +97,5 @@ pub(super) fn page(blocks: &[Block]) -> String {
     for Block { id, text } in blocks {
         head.extend(["<script type=\"text/plain\" id=\"", id, "\">", text, "</script>\n"]);
     }
-    head += &format!("<script type=\"importmap\">{}</script>\n", import_map());
-    TEMPLATE.replacen(SLOT, &head, 1)
-}
-
-/// Holds each module as a `data:` URL. They import each other as `#web/NAME`, because a relative
-/// path does not resolve from such a URL.
-fn import_map() -> serde_json::Value {
-    let mut imports = BTreeMap::new();
-    for (name, source) in MODULES {
-        let encoded = STANDARD.encode(format!("{source}//# sourceURL=web/{name}.js"));
-        imports.insert(format!("#web/{name}"), format!("data:text/javascript;base64,{encoded}"));
-    }
-    serde_json::json!({ "imports": imports })
+    TEMPLATE.replacen(SCRIPT_SLOT, &script::join(MODULES), 1).replacen(HEAD_SLOT, &head, 1)
 }

@@ -221,10 +221,7 @@ import { unpack } from "#web/model/unpack";
 /** @param {string} id */
 const block = (id) => unpack(document.getElementById(id)?.textContent ?? "");
 
-/**
- * Unpacking starts as soon as this module runs, which the page sees to while the others are still loading.
- * @type {Promise<[Answers, Saved, Comparison | undefined]>}
- */
+/** @type {Promise<[Answers, Saved, Comparison | undefined]>} */
 export const unpacked = Promise.all([
   block("answers"),
   block("profile"),

@@ -17,7 +17,7 @@ export class Heat {
 
   /** @param {Report} report @param {Slice} slice @param {number} chosen A row. */
   constructor(report, slice, chosen) {
-    const { count, frame, parent, end, row, inlined } = report.stacks;
+    const { count, frame, parent, end, row } = report.stacks;
     /** For each frame that has the function: its place, then those of the calls that it was inlined through. */
     const placesOf = report.side.saved.frames.map(({ line }, index) => {
       const places = report.placesAt(report.answers.lines?.of_frame[index]);
@@ -35,7 +35,7 @@ export class Heat {
     for (let stack = 0; stack < count; stack++) {
       if (!slice.total[stack]) continue;
       const caller = parent[stack] < 0 ? undefined : placesOf[frame[parent[stack]]]?.[0];
-      if (caller?.row === chosen) addCall(caller.line, row[stack], stack, inlined[stack]);
+      if (caller?.row === chosen) addCall(caller.line, row[stack], stack, report.stacks.isInlined(stack));
       placesOf[frame[stack]]?.forEach(({ row: its, line }, depth, places) => {
         if (its !== chosen) return;
         this.total.addOnce(line ?? NO_LINE, slice.total[stack], stack, end[stack]);

@@ -12,6 +12,8 @@ const [NONE, MIXED] = [-1, -2];
 export class Slice {
   /** @type {{self: Float64Array, total: Float64Array} | undefined} */
   #functions;
+  /** @type {Int32Array | undefined} */
+  #soleActivities;
 
   /**
    * @param {Stacks} stacks
@@ -30,13 +32,8 @@ export class Slice {
     this.sum = 0;
     this.self = new Float64Array(stacks.count);
     this.byActivity = new Float64Array(activities);
-    /** For each stack, the one activity of all samples at or under it. */
-    this.soleActivity = new Int32Array(stacks.count).fill(NONE);
-    const vote = (/** @type {number} */ stack, /** @type {number} */ activity) => {
-      const known = this.soleActivity[stack];
-      if (activity !== NONE && known !== activity) this.soleActivity[stack] = known === NONE ? activity : MIXED;
-    };
-
+    /** The samples that pass. @type {number[]} */
+    this.kept = [];
     for (let sample = 0; sample < samples.count; sample++) {
       const weight = samples.weight[sample];
       if (!weight || !samples.isIn(sample, scope)) continue;
@@ -44,10 +41,7 @@ export class Slice {
       this.sum += weight;
       this.self[samples.stack[sample]] += weight;
       this.byActivity[samples.activity[sample]] += weight;
-      vote(samples.stack[sample], samples.activity[sample]);
-    }
-    for (let stack = stacks.count - 1; stack > 0; stack--) {
-      if (stacks.parent[stack] >= 0) vote(stacks.parent[stack], this.soleActivity[stack]);
+      this.kept.push(sample);
     }
     this.total = totalsOf(stacks, this.self);
   }
@@ -59,7 +53,22 @@ export class Slice {
 
   /** What all samples under a stack were doing, if they agree; else what its own frames say. @param {number} stack */
   activityOf(stack) {
-    return this.soleActivity[stack] >= 0 ? this.soleActivity[stack] : this.stacks.activity[stack];
+    const sole = (this.#soleActivities ??= this.#findSoleActivities())[stack];
+    return sole >= 0 ? sole : this.stacks.activity[stack];
+  }
+
+  /** For each stack, the one activity of all samples at or under it. */
+  #findSoleActivities() {
+    const [{ count, parent }, { stack, activity }] = [this.stacks, this.samples];
+    const sole = new Int32Array(count).fill(NONE);
+    for (const sample of this.kept) {
+      const its = activity[sample];
+      // Callers know already what a callee does, so each stack changes at most twice.
+      for (let at = stack[sample]; at >= 0 && sole[at] !== its && sole[at] !== MIXED; at = parent[at]) {
+        sole[at] = sole[at] === NONE ? its : MIXED;
+      }
+    }
+    return sole;
   }
 
   /** Each row's weights. Recursion counts once in `total`. */
@@ -81,10 +90,15 @@ export class Slice {
   /** Each row's weight with that of the library code which it calls, as in `top --by own`. @param {number[]} isOwn By row. */
   charged(isOwn) {
     const { count, row, parent } = this.stacks;
-    const [weights, nearest] = [new Float64Array(this.rowCount), new Int32Array(count)];
-    for (let stack = 0; stack < count; stack++) {
-      nearest[stack] = isOwn[row[stack]] ? row[stack] : parent[stack] < 0 ? NONE : nearest[parent[stack]];
-      if (nearest[stack] !== NONE) weights[nearest[stack]] += this.self[stack];
+    /** By stack, 1 more than the row that is charged, or NONE. It is 0 until it is needed. */
+    const known = new Int32Array(count);
+    const weights = new Float64Array(this.rowCount);
+    for (const sample of this.kept) {
+      let owner = this.samples.stack[sample];
+      while (owner >= 0 && !known[owner] && !isOwn[row[owner]]) owner = parent[owner];
+      const charged = owner < 0 ? NONE : known[owner] || row[owner] + 1;
+      for (let at = this.samples.stack[sample]; at !== owner; at = parent[at]) known[at] = charged;
+      if (charged !== NONE) weights[charged - 1] += this.samples.weight[sample];
     }
     return weights;
   }

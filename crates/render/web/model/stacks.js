@@ -10,43 +10,71 @@
  * @property {Int32Array} row
  */
 
+// A profile can have a million stacks, and the first picture waits for these loops. Each is a small function, which a
+// browser optimises far sooner than a large one.
+
+/** How many stacks are at or under each saved one. @param {number[]} distances To each one's parent, or 0. */
+function sizesOf(distances) {
+  const sizes = new Int32Array(distances.length).fill(1);
+  for (let old = distances.length - 1; old > 0; old--) if (distances[old]) sizes[old - distances[old]] += sizes[old];
+  return sizes;
+}
+
+/** @param {number[]} distances */
+function renumbered(distances) {
+  const sizes = sizesOf(distances);
+  const [parent, end, numbers] = [0, 1, 2].map(() => new Int32Array(distances.length));
+  const result = { parent, end, numbers };
+  for (let old = 0, nextRoot = 0; old < distances.length; old++) {
+    const caller = distances[old] ? numbers[old - distances[old]] : -1;
+    // Until its last child is placed, a stack's `end` is where the next one goes.
+    const stack = caller < 0 ? nextRoot : end[caller];
+    if (caller < 0) nextRoot += sizes[old];
+    else end[caller] += sizes[old];
+    numbers[old] = stack;
+    parent[stack] = caller;
+    end[stack] = stack + 1;
+  }
+  return result;
+}
+
+/** A saved column in the new order. @param {number[]} values @param {Int32Array} numbers @param {number} added */
+function placed(values, numbers, added) {
+  const column = new Int32Array(numbers.length);
+  for (let old = 0; old < numbers.length; old++) column[numbers[old]] = values[old] + added;
+  return column;
+}
+
+/** @param {Int32Array} keys @param {Int32Array} values By key. */
+function lookedUp(keys, values) {
+  const column = new Int32Array(keys.length);
+  for (let index = 0; index < keys.length; index++) column[index] = values[keys[index]];
+  return column;
+}
+
 export class Stacks {
   /** @type {Int32Array | undefined} */
   #depth;
 
   /** @param {Side} side */
   constructor({ saved, links }) {
-    const distances = saved.parent_distances;
-    const count = (this.count = distances.length);
-    this.parent = new Int32Array(count);
-    this.end = new Int32Array(count);
-    this.row = new Int32Array(count);
-    /** An index into the saved frames. */
-    this.frame = new Int32Array(count);
-    this.inlined = new Uint8Array(count);
-    /** What the stack would count as if a sample ended there. */
-    this.activity = new Uint16Array(count);
+    this.count = saved.parent_distances.length;
+    const { parent, end, numbers } = renumbered(saved.parent_distances);
+    this.parent = parent;
+    this.end = end;
     /** The number here of each saved stack. */
-    this.numbers = new Int32Array(count);
+    this.numbers = numbers;
+    /** An index into the saved frames. */
+    this.frame = placed(saved.stack_frames, numbers, -1);
+    /** What the stack would count as if a sample ended there. */
+    this.activity = placed(links.stack_activities, numbers, 0);
+    this.row = lookedUp(this.frame, Int32Array.from(links.frame_rows));
+    this.savedFrames = saved.frames;
+  }
 
-    const sizes = new Int32Array(count).fill(1);
-    for (let old = count - 1; old > 0; old--) if (distances[old]) sizes[old - distances[old]] += sizes[old];
-    for (let old = 0, nextRoot = 0; old < count; old++) {
-      /** @type {number} */
-      const parent = distances[old] ? this.numbers[old - distances[old]] : -1;
-      // Until its last child is placed, a stack's `end` is where the next one goes.
-      const stack = parent < 0 ? nextRoot : this.end[parent];
-      if (parent < 0) nextRoot += sizes[old];
-      else this.end[parent] += sizes[old];
-      const frame = saved.stack_frames[old] - 1;
-      this.numbers[old] = stack;
-      this.parent[stack] = parent;
-      this.end[stack] = stack + 1;
-      this.row[stack] = links.frame_rows[frame];
-      this.frame[stack] = frame;
-      this.inlined[stack] = Number(saved.frames[frame].inlined);
-      this.activity[stack] = links.stack_activities[old];
-    }
+  /** @param {number} stack */
+  isInlined(stack) {
+    return this.savedFrames[this.frame[stack]].inlined;
   }
 
   /** For each stack, how many frames are above its own. */

@@ -116,7 +116,7 @@ export function flameView(app) {
     ];
     /** @param {CallNode} node */
     const describe = (node) => {
-      const isInlined = node.members.length > 0 && node.members.every((member) => stacks.inlined[member]);
+      const isInlined = node.members.length > 0 && node.members.every((member) => stacks.isInlined(member));
       const rows = [line([tree.isBottomUp ? "Self, by this path" : "Total"], node.total)];
       if (!tree.isBottomUp) rows.push(line(["Self"], tree.sumOf(node, slice.self)));
       // The weight under a frame is not all of that frame's own activity, so only tiers are given weights.

@@ -18,17 +18,19 @@ const HOTTEST = 10;
 /** @param {App} app @param {Slice} slice @param {Float64Array} weights What the rows are ranked by. */
 function hottestTable(app, slice, weights) {
   const { matches, calls } = app;
-  const wanted = slice.hottest().filter((row) => !matches || matches.rows[row]);
-  const hottest = wanted.sort((a, b) => weights[b] - weights[a]).slice(0, HOTTEST);
-  const rows = hottest
-    .filter((row) => weights[row] || weights === slice.functions.self)
-    .map((row) => [
-      app.link(row, true),
-      el("span", "meter", bar([{ share: weights[row] / weights[hottest[0]] }])),
-      percent(slice.share(weights[row])),
-      percent(slice.share(slice.functions.total[row])),
-      ...(calls ? [count(calls[row])] : []),
-    ]);
+  const { self, total } = slice.functions;
+  // Sorting numbers is far quicker than sorting rows by them.
+  const least = weights.toSorted().at(-HOTTEST) ?? 0;
+  const isWanted = (/** @type {number} */ row) => (matches ? matches.rows[row] : weights[row] >= least);
+  const wanted = [...weights.keys()].filter((row) => (weights === self ? total : weights)[row] && isWanted(row));
+  const hottest = wanted.sort((a, b) => weights[b] - weights[a] || total[b] - total[a]).slice(0, HOTTEST);
+  const rows = hottest.map((row) => [
+    app.link(row, true),
+    el("span", "meter", bar([{ share: weights[row] / weights[hottest[0]] }])),
+    percent(slice.share(weights[row])),
+    percent(slice.share(total[row])),
+    ...(calls ? [count(calls[row])] : []),
+  ]);
   return table(["Function:name", ":", "Self:number", "Total:number faint", ...(calls ? ["Calls:number"] : [])], rows);
 }
 

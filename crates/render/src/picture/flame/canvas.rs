@@ -4,6 +4,7 @@ use super::labels::{Label, shorten};
 use super::layout::Layout;
 use crate::picture::palette::{self, Colour, Swatch};
 use crate::picture::svg::{self, CHAR_WIDTH, LINE_HEIGHT, Margins, escape, fit, put};
+use crate::text::script;
 
 /// In characters.
 const LONGEST_NAME: f64 = 1000.0;
@@ -17,10 +18,10 @@ const TOOLBAR_HEIGHT: f64 = 30.0;
 const ROW_HEIGHT: f64 = 16.0;
 const GAP: f64 = 6.0;
 /// The script, after the modules that it shares with the report.
-const MODULES: [&str; 3] = [
-    include_str!("../../../web/model/search.js"),
-    include_str!("../../../web/model/unpack.js"),
-    include_str!("interact.js"),
+const MODULES: [(&str, &str); 3] = [
+    ("model/search", include_str!("../../../web/model/search.js")),
+    ("model/unpack", include_str!("../../../web/model/unpack.js")),
+    ("main", include_str!("interact.js")),
 ];
 const END: &str = "</svg>\n";
 
@@ -34,17 +35,6 @@ pub(super) fn embed(svg: &mut String, tag: &str, saved: &str) {
         svg.extend(["<", tag, ">", piece, "</", tag, ">\n"]);
     }
     svg.push_str(END);
-}
-
-/// An SVG cannot import a module, so the modules are joined in one function.
-fn script() -> String {
-    let mut script = "(() => {\n\"use strict\";\n".to_owned();
-    for line in MODULES.iter().flat_map(|module| module.lines()) {
-        if !line.starts_with("import ") {
-            script.extend([line.strip_prefix("export ").unwrap_or(line), "\n"]);
-        }
-    }
-    script + "})();\n"
 }
 
 pub(super) struct Frame<'a> {
@@ -97,7 +87,7 @@ impl Canvas<'_> {
         }
         if self.layout.is_interactive {
             top += TOOLBAR_HEIGHT;
-            put!(body, "<script><![CDATA[\n{}]]></script>\n", script());
+            put!(body, "<script><![CDATA[\n{}]]></script>\n", script::join(&MODULES));
         }
         let partial = if self.is_partial { " data-partial=\"\"" } else { "" };
         let attributes = format!(" data-jitlens=\"{}\"{partial}", self.kind);

@@ -29,20 +29,6 @@ impl<'a> Bytes<'a> {
     /// Seven bits a byte, lowest first, but a ninth byte gives all eight.
     #[inline]
     pub(super) fn varint(&mut self) -> Option<u64> {
-        // With no branch on the length, which follows no pattern in a stack trace.
-        if let Some(word) = self.0.first_chunk().map(|&bytes| u64::from_le_bytes(bytes))
-            && let ends @ 1.. = !word & 0x8080_8080_8080_8080
-        {
-            self.0 = &self.0[ends.trailing_zeros() as usize / 8 + 1..];
-            let mut value = word & (ends ^ (ends - 1));
-            value = value & 0x007f_007f_007f_007f | (value & 0x7f00_7f00_7f00_7f00) >> 1;
-            value = value & 0x0000_3fff_0000_3fff | (value & 0x3fff_0000_3fff_0000) >> 2;
-            return Some(value & 0x0fff_ffff | value >> 32 << 28);
-        }
-        self.long_varint()
-    }
-
-    fn long_varint(&mut self) -> Option<u64> {
         let mut value = 0;
         for shift in (0..56).step_by(7) {
             let byte = self.byte()?;
@@ -159,16 +145,6 @@ mod tests {
         let mut bytes = Bytes(&numbers);
         bytes.skip_varints(5).unwrap();
         assert_eq!(bytes.0, [7; 10]);
-    }
-
-    #[test]
-    fn varints_of_every_length_are_read() {
-        for length in 1..=8 {
-            let mut bytes: Vec<u8> = (1..length).map(|place| 0xff - 13 * place).collect();
-            bytes.extend([0x55, 0xff, 1, 2, 3, 4, 5, 6]);
-            let (mut quick, mut slow) = (Bytes(&bytes), Bytes(&bytes));
-            assert_eq!((quick.varint(), quick.0), (slow.long_varint(), slow.0));
-        }
     }
 
     #[test]
