@@ -97,8 +97,8 @@ export function filterBar(app) {
     process.value = `${app.scope.pid || ""}`;
     // The flame chart has the JIT's tracks above its lanes.
     draw(samples, app.scope, app.range, !samples?.hasTimes || currentView(app).id !== "order");
-    // A comparison is of whole runs, so there the filters appear only to be cleared.
-    const isIdle = currentView(app).id === "changes" && !app.isFiltered && app.metric === 0;
+    // A comparison and the trials are of whole runs, so there the filters appear only to be cleared.
+    const isIdle = ["changes", "tuning"].includes(currentView(app).id) && !app.isFiltered && app.metric === 0;
     element.hidden = isIdle || (chart.element.hidden && thread.hidden && process.hidden && metrics.length < 2);
   }
   return { element, update };

@@ -25,8 +25,12 @@ function namesOf(paths) {
 
 /** @param {App} app */
 export function header(app) {
-  const { sources, comparison } = app.report;
-  const title = (comparison ? `${namesOf(comparison.paths_before)} → ` : "") + namesOf(sources.map(({ path }) => path));
+  const { sources, comparison, answers } = app.report;
+  // `tune` records into a temporary folder.
+  const subject = answers.tuning
+    ? `Tuning ${answers.processes.titles[0]?.[1] ?? ""}`
+    : namesOf(sources.map(({ path }) => path));
+  const title = (comparison ? `${namesOf(comparison.paths_before)} → ` : "") + subject;
   document.title = `${printable(title)} · jitlens`;
 
   const views = viewsOf(app);
@@ -58,7 +62,7 @@ export function header(app) {
   const icon = (/** @type {string} */ label, /** @type {string} */ style, /** @type {() => void} */ onclick) =>
     el("button", { class: `icon ${style}`, title: label, "aria-label": label, onclick });
   // The first view lists the losses, and a page can open on another.
-  const hasLosses = (comparison ?? app.report.answers).losses.length > 0;
+  const hasLosses = (comparison ?? answers).losses.length > 0;
   const lost = button("Some data was lost", () => app.set({ view: comparison ? "changes" : "overview" }), "badge bad");
   const element = el(
     "header",
