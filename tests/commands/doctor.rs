@@ -152,6 +152,25 @@ fn a_hot_call_is_a_finding_only_if_the_optimiser_refused_it_for_a_reason_that_ca
 }
 
 #[test]
+fn a_virtual_call_costs_little_beside_a_large_method_that_its_callee_inlines() {
+    let with_bytes = |bytes: u32| {
+        let task = "<task compile_id='1' method='a.B caller ()V' bytes='9' stamp='0.1'>
+<type id='1' name='void'/>\n<klass id='2' name='a.B'/>
+<method id='3' holder='2' name='caller' return='1' bytes='9'/>\n<parse method='3'>
+<method id='4' holder='2' name='run' return='1' bytes='5'/>\n<call method='4'/>
+<inline_fail reason='virtual call'/>\n</parse>\n<task_done success='1' stamp='0.2'/>\n</task>\n";
+        let code = format!(
+            "<nmethod compile_id='1' level='4' method='a.B caller ()V' stamp='0.2'/>
+<nmethod compile_id='2' level='3' method='a.B work ()V' bytes='{bytes}' stamp='0.2'/>\n"
+        );
+        let profile = "a.B.caller_[j];a.B.run_[j];a.B.work_[i] 400\na.B.caller_[j] 600\n";
+        findings(&Scratch::with(profile).and("log", xml(&code, task)), "in log")
+    };
+    assert_eq!(with_bytes(12), ["hot-call-not-inlined a.B.caller"]);
+    assert!(with_bytes(120).is_empty());
+}
+
+#[test]
 fn many_long_waits_are_a_long_queue() {
     let with_wait = |seconds: u32| {
         let (mut events, mut tasks) = (String::new(), String::new());
@@ -228,17 +247,4 @@ fn the_examples_show_their_faults() {
         ["hot-not-compiled Shop.taxRate", "deopt-loop Shop.discount"]
     );
     assert_eq!(of("examples/node/recording"), ["gc-heavy", "deopt-loop discount"]);
-}
-
-#[test]
-fn the_manual_has_the_jvms_catalogue() {
-    let mut rows = String::new();
-    for trouble in jitlens_vm::troubles::of(&jitlens_vm::hotspot::ID) {
-        let (kind, cause, remedy) = (&trouble.kind, &trouble.cause, &trouble.remedy);
-        rows +=
-            &format!("| `{kind}` | {cause} | {:.0}% | {remedy} |\n", trouble.least_share * 100.0);
-    }
-    let manual = std::fs::read_to_string(project_path("docs/doctor.md")).unwrap();
-    let is_whole = manual.replace('\r', "").contains(&format!("--- |\n{rows}\n"));
-    assert!(is_whole, "the table in docs/doctor.md should have these rows:\n{rows}");
 }

@@ -94,6 +94,30 @@ fn allocation_by_class_has_the_class_as_its_leaf() {
 }
 
 #[test]
+fn strings_are_long_if_their_copying_goes_unsampled_whichever_class_gets_the_bytes() {
+    let with_samples = |samples: u64| {
+        let mut chunk = run_with(&[]);
+        let stack = trace(&mut chunk, &["a/B.cut", "java/lang/String.substring"]);
+        (0..samples).for_each(|index| chunk.sample(index * SECOND / 100, stack));
+        for (class, megabytes) in [("[B", 12_000), ("java/lang/String", 4_000)] {
+            let class = chunk.class(class);
+            chunk.event("jdk.ObjectAllocationSample", &[1, stack, megabytes * MEGABYTE, class]);
+        }
+        let cpu = 6_000_000_000_u64;
+        let process = json!({"pid": 42, "title": "B", "cpu_ns": cpu, "files": ["in"],
+                             "threads": [{"id": 42, "name": "main", "cpu_ns": cpu}]});
+        let manifest = format!(
+            r#"{{"jitlens_manifest": 1, "exit_status": 0, "cpu_ns": {cpu}, "wall_ns": {cpu},
+                 "processes": [{process}]}}"#
+        );
+        let files = Scratch::new().and("run/in", chunk.bytes(100));
+        column(&files.and("run/manifest.json", manifest).json("doctor run")["findings"], "kind")
+    };
+    assert_eq!(with_samples(5), ["string-copied"]);
+    assert!(with_samples(190).is_empty());
+}
+
+#[test]
 fn a_count_of_threads_is_never_the_default_metric() {
     let mut chunk = Chunk::default();
     let stack = trace(&mut chunk, &["a/B.f"]);

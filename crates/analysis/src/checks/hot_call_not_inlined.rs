@@ -139,13 +139,18 @@ fn hot_calls<'a>(case: &Case<'a>, measure: &Measure) -> BTreeMap<Call<'a>, HotCa
     let (profile, methods): (&Profile, _) = (case.profile, case.methods());
     let loops_for_long = methods.all.map(loops_for_long);
     let mut weights = measure.self_by_stack().clone();
+    // The part of each weight that is in small methods, all the way down through what they inline.
+    let mut small_weights = weights.clone();
     let is_small = methods.all.map(may_be_small);
     let mut calls = BTreeMap::<Call<'a>, HotCall>::new();
     for (id, stack) in profile.stacks.iter().rev() {
         let (Some(parent), weight @ 1..) = (stack.parent, weights[id]) else { continue };
         let (callee, caller) = (profile.leaf(id), profile.leaf(parent));
+        let is_large = methods.id_of(callee.function).is_some_and(|method| !is_small[method]);
+        let small_weight = if is_large { 0 } else { small_weights[id] };
         if callee.inlined {
             weights[parent] += weight;
+            small_weights[parent] += small_weight;
             continue;
         }
         let tiers = [profile.tier_class(callee), profile.tier_class(caller)];
@@ -157,9 +162,7 @@ fn hot_calls<'a>(case: &Case<'a>, measure: &Measure) -> BTreeMap<Call<'a>, HotCa
             let hot = calls.entry(call).or_default();
             hot.weight += weight;
             hot.sites.add(caller, weight);
-            if is_small[method] {
-                hot.in_small_callees += weight;
-            }
+            hot.in_small_callees += small_weight;
         }
     }
     calls.retain(|_, hot| case.is_at_least(hot.weight, CALL_SHARE, SAMPLES_BESIDE_STUBS));

@@ -29,6 +29,8 @@ pub(crate) const CHECK: Check = Check { id: "library-call", needs: &[Signal::Sam
 const LEAST_SAMPLES: f64 = 30.0;
 /// Of what long strings allocate, their arrays are at least this share: 450 bytes for each object.
 const ARRAY_SHARE: f64 = 0.95;
+/// Copying a long string takes at least this many times as long as its samples show.
+const UNSEEN_TO_SAMPLED: f64 = 3.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Suspect {
@@ -150,8 +152,7 @@ fn finding(case: &Case<'_>, trouble: &'static Trouble, signs: &Signs) -> Option<
     let unseen = by_allocation(case, trouble, signs).or_else(|| by_native_samples(case, signs));
     let unseen_time = unseen.as_ref().map_or(0.0, |unseen| unseen.time);
     let is_copying = trouble.allocation.is_some_and(|it| it.is == Hidden::InCopies);
-    let array_share = signs.bytes_in_arrays.weight as f64 / signs.bytes.weight.max(1) as f64;
-    if is_copying && array_share < ARRAY_SHARE {
+    if is_copying && !are_strings_long(signs, sampled, unseen_time) {
         return None;
     }
     let weight = ((sampled + unseen_time) / period) as u64;
@@ -186,6 +187,13 @@ fn finding(case: &Case<'_>, trouble: &'static Trouble, signs: &Signs) -> Option<
         finding.evidence.extend(exceptions(case));
     }
     Some(finding)
+}
+
+/// Either sign will do. JFR books all bytes since its last sample to the next object, so the small
+/// `String` can get a fifth of them.
+fn are_strings_long(signs: &Signs, sampled: f64, unseen_time: f64) -> bool {
+    let array_share = signs.bytes_in_arrays.weight as f64 / signs.bytes.weight.max(1) as f64;
+    array_share >= ARRAY_SHARE || unseen_time > UNSEEN_TO_SAMPLED * sampled
 }
 
 fn at_line(case: &Case<'_>, trouble: &'static Trouble, mut culprit: Culprit) -> Finding {
