@@ -65,6 +65,31 @@ fn findings(chunk: &Chunk) -> Vec<String> {
     both.map(|(kind, function)| format!("{kind} {function}").trim().to_owned()).collect()
 }
 
+/// The kinds of finding in a folder of `record`, given the seconds of CPU time of two threads.
+fn recorded_kinds(chunk: &Chunk, program: u64, compiler: u64) -> Vec<String> {
+    let [program, compiler] = [program, compiler].map(|seconds| seconds * 1_000_000_000);
+    let cpu = program + compiler;
+    let threads = json!([{"id": 42, "name": "main", "cpu_ns": program},
+                         {"id": 43, "name": "C2 CompilerThre", "cpu_ns": compiler}]);
+    let process = json!({"pid": 42, "title": "B", "vm": "HotSpot", "cpu_ns": cpu, "files": ["in"],
+               "threads": threads});
+    let manifest = format!(
+        r#"{{"jitlens_manifest": 1, "exit_status": 0, "cpu_ns": {cpu}, "wall_ns": {program},
+             "processes": [{process}]}}"#
+    );
+    let files = Scratch::new().and("run/in", chunk.bytes(100)).and("run/manifest.json", manifest);
+    column(&files.json("doctor run")["findings"], "kind")
+}
+
+#[test]
+fn compiling_is_a_finding_in_a_recording_only_if_it_takes_longer_than_the_program() {
+    let mut chunk = run_with(&[]);
+    let work = trace(&mut chunk, &["a/B.work"]);
+    (201..2000).for_each(|index| chunk.sample(index * SECOND / 100, work));
+    assert_eq!(recorded_kinds(&chunk, 20, 30), ["compile-heavy"]);
+    assert!(recorded_kinds(&chunk, 20, 11).is_empty());
+}
+
 #[test]
 fn parking_on_a_lock_is_contention_and_parking_on_a_condition_is_not() {
     let with = |class: &str| {
@@ -103,15 +128,7 @@ fn strings_are_long_if_their_copying_goes_unsampled_whichever_class_gets_the_byt
             let class = chunk.class(class);
             chunk.event("jdk.ObjectAllocationSample", &[1, stack, megabytes * MEGABYTE, class]);
         }
-        let cpu = 6_000_000_000_u64;
-        let process = json!({"pid": 42, "title": "B", "cpu_ns": cpu, "files": ["in"],
-                             "threads": [{"id": 42, "name": "main", "cpu_ns": cpu}]});
-        let manifest = format!(
-            r#"{{"jitlens_manifest": 1, "exit_status": 0, "cpu_ns": {cpu}, "wall_ns": {cpu},
-                 "processes": [{process}]}}"#
-        );
-        let files = Scratch::new().and("run/in", chunk.bytes(100));
-        column(&files.and("run/manifest.json", manifest).json("doctor run")["findings"], "kind")
+        recorded_kinds(&chunk, 6, 0)
     };
     assert_eq!(with_samples(5), ["string-copied"]);
     assert!(with_samples(190).is_empty());

@@ -12,6 +12,8 @@ pub(super) const CHECK: Check = Check { id: "compile-heavy", needs: &[], run };
 const REMEDY: &str =
     "Reuse compiled code, raise the threshold for compiling, or keep the process alive longer.";
 const HEAVY_SHARE: f64 = 0.3;
+/// Below this share of a whole process, optimised code saves more time than making it takes.
+const UNREPAID_SHARE: f64 = 0.5;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     let cost = Cost::of(case, Activity::Compile)?;
@@ -21,10 +23,17 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     let vm = case.study.vm();
     // With no times, the usual sample a millisecond stands in.
     let length = case.length().or(case.samples().map(|samples| (samples * 1e6) as Nanos));
-    if vm.is_some_and(|vm| vm.jit.warms_up) && length.is_none_or(|it| case.if_idle(it) < WARM_UP) {
-        let share = percent(cost.share);
-        let mut note =
-            format!("compiling takes {share} of the time, which is usual in a run of under 10 s");
+    let excuse = if length.is_none_or(|it| case.if_idle(it) < WARM_UP) {
+        Some("which is usual in a run of under 10 s")
+    } else if !case.profile.manifests.is_empty() && cost.share < UNREPAID_SHARE {
+        Some("which the faster code probably repays")
+    } else {
+        None
+    };
+    if let Some(excuse) = excuse
+        && vm.is_some_and(|vm| vm.jit.warms_up)
+    {
+        let mut note = format!("compiling takes {} of the time, {excuse}", percent(cost.share));
         if vm.is_some_and(|vm| !vm.runtimes.is_empty()) {
             note += "; `jitlens tune` times the settings that can shorten such a run";
         }
