@@ -119,19 +119,20 @@ fn allocation_by_class_has_the_class_as_its_leaf() {
 }
 
 #[test]
-fn strings_are_long_if_their_copying_goes_unsampled_whichever_class_gets_the_bytes() {
-    let with_samples = |samples: u64| {
+fn strings_are_long_if_their_copying_goes_unsampled_and_arrays_have_most_of_the_bytes() {
+    let with = |samples: u64, in_arrays: u64| {
         let mut chunk = run_with(&[]);
         let stack = trace(&mut chunk, &["a/B.cut", "java/lang/String.substring"]);
         (0..samples).for_each(|index| chunk.sample(index * SECOND / 100, stack));
-        for (class, megabytes) in [("[B", 12_000), ("java/lang/String", 4_000)] {
+        for (class, megabytes) in [("[B", in_arrays), ("java/lang/String", 16_000 - in_arrays)] {
             let class = chunk.class(class);
             chunk.event("jdk.ObjectAllocationSample", &[1, stack, megabytes * MEGABYTE, class]);
         }
         recorded_kinds(&chunk, 6, 0)
     };
-    assert_eq!(with_samples(5), ["string-copied"]);
-    assert!(with_samples(190).is_empty());
+    assert_eq!(with(5, 12_000), ["string-copied"]);
+    assert!(with(190, 12_000).is_empty());
+    assert!(with(5, 6_000).is_empty());
 }
 
 #[test]

@@ -31,6 +31,8 @@ const LEAST_SAMPLES: f64 = 30.0;
 const ARRAY_SHARE: f64 = 0.95;
 /// Copying a long string takes at least this many times as long as its samples show.
 const UNSEEN_TO_SAMPLED: f64 = 3.0;
+/// So may that of short ones, if it is inlined, but their arrays have less than this share.
+const LEAST_ARRAY_SHARE: f64 = 0.7;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Suspect {
@@ -189,11 +191,12 @@ fn finding(case: &Case<'_>, trouble: &'static Trouble, signs: &Signs) -> Option<
     Some(finding)
 }
 
-/// Either sign will do. JFR books all bytes since its last sample to the next object, so the small
-/// `String` can get a fifth of them.
+/// The arrays' share is not enough to go by. JFR books all bytes since its last sample to the
+/// next object, so the small `String` can get a fifth of them.
 fn are_strings_long(signs: &Signs, sampled: f64, unseen_time: f64) -> bool {
     let array_share = signs.bytes_in_arrays.weight as f64 / signs.bytes.weight.max(1) as f64;
-    array_share >= ARRAY_SHARE || unseen_time > UNSEEN_TO_SAMPLED * sampled
+    let is_unsampled = unseen_time > UNSEEN_TO_SAMPLED * sampled;
+    array_share >= if is_unsampled { LEAST_ARRAY_SHARE } else { ARRAY_SHARE }
 }
 
 fn at_line(case: &Case<'_>, trouble: &'static Trouble, mut culprit: Culprit) -> Finding {
