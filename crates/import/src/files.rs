@@ -117,13 +117,18 @@ pub fn is_data(path: &Path) -> bool {
 
 fn collect(files: Vec<(PathBuf, bool)>, options: &Options, open: Opener<'_>) -> Result<Collected> {
     let threads = options.thread_count();
-    let options = Options { threads: threads.div_ceil(files.len().max(1)), ..options.clone() };
-    let mut queue = files.into_iter();
+    // A file gets its share of the threads by size, since a large one is left to finish alone.
+    let size = |path: &Path| path.metadata().map_or(0, |it| it.len()).max(1) as f64;
+    let all_bytes: f64 = files.iter().map(|(path, _)| size(path)).sum();
+    let share =
+        |path: &Path| ((threads as f64 * size(path) / all_bytes).ceil() as usize).min(threads);
     let mut collected = Collected::default();
-    ordered::run(
-        || threads,
+    let workers = threads.min(files.len());
+    let mut queue = files.into_iter();
+    ordered::run_at_once(
+        workers,
         |job: &mut Job| Ok(job.take_next(&mut queue)),
-        |job| job.read(&options, open),
+        |job| job.read(&Options { threads: share(&job.path), ..options.clone() }, open),
         |job| collected.add(job),
     )?;
     Ok(collected)

@@ -24,7 +24,28 @@ pub(crate) fn run<S: Default>(
     work: impl Fn(&mut S) + Sync,
     merge: impl FnMut(&mut S) -> Result<()> + Send,
 ) -> Result<()> {
+    run_from(1, threads, take, work, merge)
+}
+
+/// Like [`run`], for a few large items: the other threads do not wait for the end of the first.
+pub(crate) fn run_at_once<S: Default>(
+    threads: usize,
+    take: impl FnMut(&mut S) -> Result<bool> + Send,
+    work: impl Fn(&mut S) + Sync,
+    merge: impl FnMut(&mut S) -> Result<()> + Send,
+) -> Result<()> {
+    run_from(0, || threads, take, work, merge)
+}
+
+fn run_from<S: Default>(
+    items_alone: u64,
+    threads: impl Fn() -> usize,
+    take: impl FnMut(&mut S) -> Result<bool> + Send,
+    work: impl Fn(&mut S) + Sync,
+    merge: impl FnMut(&mut S) -> Result<()> + Send,
+) -> Result<()> {
     let pipeline = Pipeline {
+        items_alone,
         intake: Mutex::new(Intake { take, next_number: 0, is_over: false }),
         work,
         outlet: Mutex::new(Outlet { merge, turn: 0, outcome: Ok(()), is_stopped: false }),
@@ -42,6 +63,8 @@ pub(crate) fn run<S: Default>(
 }
 
 struct Pipeline<T, W, M> {
+    /// How many items the first thread finishes before it starts the others.
+    items_alone: u64,
     intake: Mutex<Intake<T>>,
     work: W,
     outlet: Mutex<Outlet<M>>,
@@ -82,7 +105,7 @@ impl<T, W, M> Pipeline<T, W, M> {
         let mut state = S::default();
         while let Some(ticket) = self.take(&mut state) {
             if matches!(ticket.has_item, Ok(true)) {
-                if ticket.number == 1 {
+                if ticket.number == self.items_alone {
                     start_other_threads();
                 }
                 (self.work)(&mut state);

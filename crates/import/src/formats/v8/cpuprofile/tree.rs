@@ -37,9 +37,11 @@ struct Leaf {
 
 pub(crate) struct Tree<'a> {
     maps: &'a SourceMaps,
-    /// If the parts list the samples, only their nodes: few enough to stay in the processor's
-    /// cache.
-    leaves: HashMap<i64, Leaf>,
+    ids: NodeIds,
+    /// If the parts list the samples, only for their nodes, which are often few.
+    leaves: Vec<Leaf>,
+    /// For each node, its place in `leaves`.
+    leaf_of: Vec<Option<u32>>,
     /// For a node's id: each line, with the ticks of that line and those before it.
     ticks: HashMap<i64, Vec<(u32, u64)>>,
 }
@@ -50,21 +52,22 @@ impl<'a> Tree<'a> {
         let names = name_nodes(parts, maps, out);
         let ids = NodeIds::new(names.len(), nodes().map(|node| node.id));
         let stacks = stacks(&names, &ids, parts, out);
-        let mut leaves = HashMap::<i64, Leaf>::default();
+        let (mut leaves, mut leaf_of) = (Vec::new(), vec![None; names.len()]);
         let mut add = |id: i64, samples: u64| {
             let Some(index) = ids.index_of(id) else { return };
-            let leaf = leaves.entry(id).or_insert_with(|| {
+            let place = leaf_of[index].get_or_insert_with(|| {
                 let named = names[index];
-                Leaf {
+                leaves.push(Leaf {
                     stack: stacks[index].unwrap_or_else(|| out.label_stack(NO_STACK)),
                     activity: named
                         .and_then(|it| activity_of_label(out.profile().spelling(it.frame))),
                     script: named.and_then(|it| it.script).filter(|_| !maps.is_empty()),
                     samples: 0,
                     dealt: 0,
-                }
+                });
+                leaves.len() as u32 - 1
             });
-            leaf.samples += samples;
+            leaves[*place as usize].samples += samples;
         };
         if parts.iter().any(Part::has_samples) {
             parts.iter().flat_map(|part| part.samples.iter()).for_each(|id| add(id, 1));
@@ -78,7 +81,7 @@ impl<'a> Tree<'a> {
             let lines = ticks.entry(id).or_default();
             lines.push((line, lines.last().map_or(0, |(_, before)| *before) + u64::from(count)));
         }
-        Self { maps, leaves, ticks }
+        Self { maps, ids, leaves, leaf_of, ticks }
     }
 
     /// The stack and activity of a node's next sample. Its `line` is 0 if the sample does not give
@@ -89,7 +92,7 @@ impl<'a> Tree<'a> {
         line: u32,
         out: &mut Builder,
     ) -> (StackId, Option<Activity>) {
-        let Some(leaf) = self.leaves.get_mut(&id) else {
+        let Some(place) = self.ids.index_of(id).and_then(|node| self.leaf_of[node]) else {
             out.lose_many(
                 LossKind::Malformed,
                 "a sample names a node that is missing, and counts as `[unknown]`",
@@ -97,6 +100,7 @@ impl<'a> Tree<'a> {
             );
             return (unknown(out), None);
         };
+        let leaf = &mut self.leaves[place as usize];
         let dealt = self
             .ticks
             .get(&id)
