@@ -41,7 +41,6 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
         return Ok(());
     }
     let mut finding = cost.finding(CHECK.id, "Compiling", case.remedy(CHECK.id, REMEDY));
-    finding.heavy = Some(Activity::Compile);
     finding.leads_to.push("long-compile-queue");
     found.findings.push(finding);
     Ok(())

@@ -27,7 +27,6 @@ fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
         remedy = case.remedy("gc-heavy-at-line", remedy);
     }
     let mut finding = cost.finding(CHECK.id, "Collecting garbage", remedy);
-    finding.heavy = Some(Activity::Gc);
     if let Some((culprit, evidence)) = suspect {
         let name = case.profile.name(culprit.function);
         finding.headline += &format!(", mostly for {name}");

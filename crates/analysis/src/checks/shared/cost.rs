@@ -11,6 +11,7 @@ const LEAST_SAMPLES: f64 = 200.0;
 const LEAST_TIME: Nanos = SECOND / 5;
 
 pub(crate) struct Cost {
+    activity: Activity,
     pub(crate) share: f64,
     /// Whether there is enough of it to judge by.
     is_solid: bool,
@@ -22,12 +23,8 @@ pub(crate) struct Cost {
 impl Cost {
     pub(crate) fn of(case: &Case<'_>, activity: Activity) -> Result<Self, Lack> {
         let cost = match (sampled(case, activity), used(case, activity)) {
-            // A sampler of one thread misses the collector's helpers, which `split` counts.
-            (Some(_), Some(used)) if activity == Activity::Gc => {
-                Some(Self { is_sampled: true, ..used })
-            }
-            // And those that compile.
-            (Some(sampled), Some(used)) if used.share > sampled.share => Some(used),
+            // A sampler of one thread misses the VM's helper threads, which `split` counts.
+            (Some(_), Some(used)) => Some(Self { is_sampled: true, ..used }),
             (sampled, used) => sampled.or(used),
         };
         if let Some(cost) = cost.or_else(|| recorded(case, activity)) {
@@ -52,6 +49,7 @@ impl Cost {
         let mut finding = Finding::new(kind, headline, remedy);
         finding.share = Some(self.share);
         finding.cost = Some(self.share);
+        finding.heavy = Some(self.activity);
         finding.saw(self.evidence);
         finding
     }
@@ -69,6 +67,7 @@ fn sampled(case: &Case<'_>, activity: Activity) -> Option<Cost> {
     let share = (of_all / (1.0 - idle).max(f64::MIN_POSITIVE)).min(1.0);
     let which = if idle > 0.0 { " that are not idle" } else { "" };
     Some(Cost {
+        activity,
         share,
         is_solid: case.samples().is_none_or(|samples| samples * of_all >= LEAST_SAMPLES),
         is_sampled: true,
@@ -81,6 +80,7 @@ fn used(case: &Case<'_>, activity: Activity) -> Option<Cost> {
     let cpu = case.study.cpu()?;
     let (time, whole) = (cpu.get(activity) as Nanos, cpu.without_recorder().max(1) as Nanos);
     Some(Cost {
+        activity,
         evidence: format!("{} of {} of CPU time", duration(time), duration(whole)),
         share: time as f64 / whole as f64,
         is_solid: time >= LEAST_TIME,
@@ -102,6 +102,7 @@ fn recorded(case: &Case<'_>, activity: Activity) -> Option<Cost> {
         }
     }
     Some(Cost {
+        activity,
         evidence: format!("{} of {}: {}", duration(time), duration(whole), origin?),
         share: (time as f64 / whole as f64).clamp(0.0, 1.0),
         is_solid: time >= LEAST_TIME,
@@ -114,6 +115,7 @@ pub(crate) fn paused(case: &Case<'_>) -> Option<Cost> {
     case.collections().next()?;
     let time = total(case.collections().map(|collection| collection.paused));
     Some(Cost {
+        activity: Activity::Gc,
         evidence: format!("pauses take {} of {}", duration(time), duration(case.length()?)),
         share: case.share_of_length(time),
         is_solid: case.if_idle(time) >= LEAST_TIME,
