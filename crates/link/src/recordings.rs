@@ -87,6 +87,10 @@ impl ProgramTime<'_> {
     fn has(&self, time: Option<Nanos>) -> bool {
         time.is_none_or(|time| self.range.contains(&time))
     }
+
+    fn end(&self) -> Option<Nanos> {
+        Some(self.range.end).filter(|&end| end < Nanos::MAX)
+    }
 }
 
 /// Drops what a VM did to start and stop its recorder. Most of that is in the VM's own library, so
@@ -119,7 +123,11 @@ pub(crate) fn leave_recorder_out(profile: &mut Profile) {
     let mut by_pid = HashMap::default();
     for (source, time) in sources.iter().zip(&times).filter(|(source, _)| source.has_stacks()) {
         if let (Some(pid), Some(time)) = (source.pid.and_then(Pid::new), time) {
-            by_pid.insert(pid, time);
+            // A heap profile has no times, and so no end. In containers an id can come twice.
+            let known = by_pid.entry(pid).or_insert(time);
+            if time.end() > known.end() {
+                *known = time;
+            }
         }
     }
     let is_programs = |sample: &Sample| {
@@ -166,8 +174,13 @@ fn program_time<'a>(
 /// had the same id, in another recording.
 fn start_on_clock(manifest: &Manifest, process: &Process, source: &Source) -> Option<Nanos> {
     const SLACK: Nanos = 1_000_000_000;
+    let Some(epoch_at_zero) = source.epoch_at_zero else {
+        // V8's log has no date, but its name has one.
+        let is_listed = process.files.iter().any(|name| source.path.contains(name));
+        return source.uptime_at_zero.filter(|_| is_listed)?.checked_neg();
+    };
     let start = manifest.started_epoch_ns?.checked_add(process.start_ns?)?;
-    let start = start.checked_sub(source.epoch_at_zero?)?;
+    let start = start.checked_sub(epoch_at_zero)?;
     let end = start.saturating_add(process.wall_ns?);
     (start <= SLACK && end >= 0).then_some(start)
 }

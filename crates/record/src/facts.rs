@@ -105,6 +105,17 @@ pub(crate) struct NodeFacts {
     pub(crate) cpu_us: Option<i64>,
     pub(crate) peak_memory_kb: Option<u64>,
     pub(crate) stalls: Option<Vec<NodeStall>>,
+    pub(crate) ending: Option<NodeEnding>,
+    #[serde(default)]
+    pub(crate) has_unread_heap: bool,
+}
+
+/// What the preload did at the exit.
+#[derive(Deserialize)]
+pub(crate) struct NodeEnding {
+    pub(crate) start_ms: f64,
+    /// On all threads.
+    pub(crate) cpu_us: i64,
 }
 
 #[derive(Deserialize)]

@@ -17,6 +17,8 @@
  * @property {number} [cpu_us]
  * @property {number} [peak_memory_kb]
  * @property {Stall[]} [stalls]
+ * @property {{start_ms: number, cpu_us: number}} [ending] jitlens's work at the exit, if the program does none after it
+ * @property {boolean} [has_unread_heap] the samples of allocation were too costly to read
  */
 
 /**
@@ -30,6 +32,14 @@ const FACTS = `${__dirname}/facts/node-${process.pid}`;
 const [LOOK_MS, STALL_MS] = [20, 50];
 const MOST_STALLS = 1000;
 
+/** A full collection takes about 1.5 ms for each MB. This much old heap costs 50 ms, and 2% of the run. */
+const [CHEAP_HEAP_MB, CHEAP_HEAP_MB_A_SECOND] = [32, 15];
+/** From this share of the ticks on, `doctor` may need to know who made the garbage. */
+const HEAVY_GC = 0.15;
+
+/** @type {(() => void)[]} */
+const exitActions = [];
+
 /** @returns {boolean} whether the command line had jitlens's flags */
 function hideFlags() {
   const last = process.execArgv.findIndex((flag) => flag.endsWith("preload.cjs") && flag.includes(__dirname));
@@ -40,7 +50,7 @@ function hideFlags() {
 /**
  * @param {boolean} usesInspector
  * @param {Stall[] | undefined} stalls
- * @returns {void}
+ * @returns {Facts}
  */
 function keepFacts(usesInspector, stalls) {
   /** @type {Facts} */
@@ -56,14 +66,23 @@ function keepFacts(usesInspector, stalls) {
   const { writeFileSync } = require("fs");
   const { resourceUsage, uptime } = process;
   writeFileSync(FACTS, JSON.stringify(facts));
-  atExit(() => {
+
+  function end() {
+    const [start, before] = [uptime(), resourceUsage()];
+    exitActions.forEach(quietly);
     const usage = resourceUsage();
     facts.wall_ms = uptime() * 1000;
     facts.cpu_us = usage.userCPUTime + usage.systemCPUTime;
     facts.peak_memory_kb = usage.maxRSS;
     facts.stalls = stalls;
+    if (process.listeners("exit").pop() === listener) {
+      facts.ending = { start_ms: start * 1000, cpu_us: facts.cpu_us - before.userCPUTime - before.systemCPUTime };
+    }
     writeFileSync(FACTS, JSON.stringify(facts));
-  });
+  }
+  const listener = () => quietly(end);
+  process.on("exit", listener);
+  return facts;
 }
 
 /**
@@ -182,10 +201,12 @@ function sampleByInspector(thread) {
 
 /**
  * Samples what is allocated, garbage included. It opens no port.
+ * @param {Facts} facts
  * @returns {void}
  */
-function sampleHeap() {
+function sampleHeap(facts) {
   const { writeFileSync } = require("fs");
+  const { uptime } = process;
   const session = new (require("inspector").Session)();
   const file = `${__dirname}/out/node-${process.pid}-0.heapprofile`;
   // 8 past a multiple of every small size, which lets jitlens tell the size from a sample.
@@ -196,6 +217,11 @@ function sampleHeap() {
     ...{ includeObjectsCollectedByMinorGC: true, includeObjectsCollectedByMajorGC: true },
   });
   atExit(() => {
+    // V8 gives the samples only after a full collection.
+    if (oldHeapMb() > CHEAP_HEAP_MB + CHEAP_HEAP_MB_A_SECOND * uptime() && shareOfGc() < HEAVY_GC) {
+      facts.has_unread_heap = true;
+      return;
+    }
     /** @type {any} */
     let profile;
     session.post("HeapProfiler.stopSampling", (_error, result) => (profile = result.profile));
@@ -204,6 +230,27 @@ function sampleHeap() {
     if (profile.samples.length < 20) return;
     writeFileSync(file, JSON.stringify({ ...profile, samplingInterval, includesCollected: 1 }));
   });
+}
+
+/** @returns {number} */
+function oldHeapMb() {
+  const spaces = require("v8").getHeapSpaceStatistics();
+  const old = spaces.filter((space) => !space.space_name.startsWith("new_"));
+  return old.reduce((bytes, space) => bytes + space.space_used_size, 0) / 1e6;
+}
+
+/** @returns {number} the share of this process's ticks so far in which V8 was collecting */
+function shareOfGc() {
+  const { readdirSync, readFileSync } = require("fs");
+  let [ticks, collecting] = [0, 0];
+  for (const name of readdirSync(`${__dirname}/out`).filter((it) => it.includes(`-${process.pid}-v8-`))) {
+    // `tick,PC,TIME,EXTERNAL,TOS,STATE`
+    for (const [, state] of readFileSync(`${__dirname}/out/${name}`, "latin1").matchAll(/\ntick(?:,\w+){4},(\d+)/g)) {
+      ticks++;
+      if (state === "1") collecting++;
+    }
+  }
+  return collecting / ticks;
 }
 
 /**
@@ -313,7 +360,8 @@ function finishEachWrite(stream) {
  * @returns {void}
  */
 function atExit(action) {
-  process.on("exit", () => quietly(action));
+  if (require("worker_threads").isMainThread) exitActions.push(action);
+  else process.on("exit", () => quietly(action));
 }
 
 /**
@@ -336,7 +384,7 @@ function main() {
   const hasFlags = hideFlags();
   const plan = JSON.parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
   const isFull = isMainThread && hasFlags && plan.mode === "full";
-  if (isMainThread) keepFacts(!hasFlags, isFull ? watchEventLoop() : undefined);
+  const facts = isMainThread && keepFacts(!hasFlags, isFull ? watchEventLoop() : undefined);
   // V8's flags hold for the whole process, whatever a worker's own arguments are.
   const usesInspector = isMainThread ? !hasFlags : JSON.parse(readFileSync(FACTS, "utf8")).uses_inspector;
   const helper = plan.helper;
@@ -351,7 +399,7 @@ function main() {
   // An isolate has one heap sampler, and before V8 11 it forgets the garbage.
   const options = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
   const canSampleHeap = parseInt(process.versions.v8) >= 11 && !/--heap.prof/.test(options);
-  if (isFull && canSampleHeap) sampleHeap();
+  if (facts && isFull && canSampleHeap) sampleHeap(facts);
   if (isFull) keepCompiledTexts();
 }
 

@@ -161,3 +161,31 @@ fn a_jvm_that_node_starts_is_recorded_in_silence() {
     assert!(folder.run("record -o run -- node app.js").stdout.starts_with("\"spinning\\n\"\n"));
     assert_has(&process(&folder, "Spin")["files"].to_string(), ".jfr");
 }
+
+#[test]
+fn the_collection_that_reads_the_heaps_samples_is_the_recorders_and_is_skipped_if_costly() {
+    if !has_program("node") {
+        return;
+    }
+    // Arrays of numbers fill the old heap, and give the collector no work.
+    let program =
+        "globalThis.kept = Array.from({length: process.argv[2]}, () => Array(1e6).fill(0.5));
+        let sum = 0;
+        while (process.cpuUsage().user < 500000) for (const number of kept[0]) sum += number;
+        if (process.argv[3]) process.on('exit', () => {});";
+    let record = |arguments: &str| {
+        let folder = Scratch::new().and("app.js", program);
+        let text = folder.text(&format!("record -o run -- node app.js {arguments}"));
+        (process(&folder, "app.js"), text.contains("There are no samples of allocation"))
+    };
+    let (node, is_skipped) = record("2");
+    assert!(
+        !is_skipped && node["recorder_ending_ns"].as_u64() < node["wall_ns"].as_u64(),
+        "{node}"
+    );
+    let main = node["threads"].as_array().unwrap().iter().find(|it| it["id"] == node["pid"]);
+    assert!(main.unwrap()["recorder_cpu_ns"].as_u64() > Some(0), "{node}");
+    assert!(record("80").1);
+    // What the program does in its own handler must still count.
+    assert!(record("2 handler").0["recorder_ending_ns"].is_null());
+}

@@ -240,7 +240,9 @@ impl<'a> Divider<'a> {
     fn add_background_compiling(&mut self, most: u64) -> u64 {
         let mut helpers = Vec::new();
         for thread in &self.process.threads {
-            if thread.id.unsigned_abs() != self.process.pid && thread.recorder_cpu_ns == 0 {
+            if thread.id.unsigned_abs() != self.process.pid
+                && thread.recorder_cpu_ns < thread.cpu_ns
+            {
                 helpers.push(thread);
             }
         }

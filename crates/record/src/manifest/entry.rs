@@ -5,7 +5,7 @@ use jitlens_model::manifest::{Mode, Process, Thread};
 use jitlens_vm::launch::{HOTSPOT, NODE, OPENJ9, Recipe};
 
 use crate::describe::{jvm_title, options_of, recipe_for, title, tuning_flags};
-use crate::facts::{Counters, NodeFacts, NodeStall};
+use crate::facts::{Counters, NodeEnding, NodeFacts, NodeStall};
 use crate::kit::Kit;
 use crate::watch::{Clock, Jvm, Watched, WatchedThread};
 
@@ -46,13 +46,13 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
         process.wall_ns = Some((watched.last_seen - watched.start).max(0));
     }
     let mut recipe = recipe.or(watched.recipe);
-    if let Some(node) = node {
+    if let Some(node) = &node {
         recipe = Some(&NODE);
         // Polling may have seen it before it was Node, or after it had set its title.
         if !kit.is_named_in(&watched.command) {
             process.command.clone_from(&node.command);
         }
-        add_node_facts(&mut process, &node, start);
+        add_node_facts(&mut process, node, start);
     }
     process.title = title(&process.command);
 
@@ -80,6 +80,9 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
                 thread.recorder_cpu_ns = thread.cpu_ns;
             }
         }
+    }
+    if let Some(ending) = node.and_then(|node| node.ending) {
+        add_nodes_ending(&mut process, &ending);
     }
     shorten(&mut process.command);
     process
@@ -118,6 +121,23 @@ fn add_node_facts(process: &mut Process, node: &NodeFacts, start: Clock) {
     process.cpu_ns = process.cpu_ns.max(node.cpu_us.map(|cpu| cpu * 1_000));
     process.peak_memory_bytes =
         process.peak_memory_bytes.or(node.peak_memory_kb.map(|kb| kb * 1024));
+}
+
+/// The main thread works all through the ending, and the collector's helpers do the rest.
+fn add_nodes_ending(process: &mut Process, ending: &NodeEnding) {
+    let start = (ending.start_ms * 1e6) as Nanos;
+    process.recorder_ending_ns = Some(start);
+    let cpu = ending.cpu_us * 1_000;
+    let of_main = cpu.min(process.wall_ns.unwrap_or(0) - start).max(0);
+    let mut threads =
+        Vec::from_iter(process.threads.iter_mut().filter(|it| it.recorder_cpu_ns == 0));
+    let is_main = |thread: &Thread| thread.id.unsigned_abs() == process.pid;
+    let helpers: Nanos = threads.iter().filter(|it| !is_main(it)).map(|it| it.cpu_ns).sum();
+    let part = (cpu - of_main) as f64 / helpers.max(1) as f64;
+    for thread in &mut threads {
+        let used = if is_main(thread) { of_main } else { (thread.cpu_ns as f64 * part) as Nanos };
+        thread.recorder_cpu_ns = used.min(thread.cpu_ns);
+    }
 }
 
 fn add_jvm_facts(process: &mut Process, jvm: &Jvm, start: Clock) {
