@@ -323,8 +323,11 @@ function redirectSync(jitlens, name) {
  */
 function writeAsToFiles(inodes) {
   const { fstatSync } = require("fs");
-  if (inodes.includes(fstatSync(1).ino)) finishEachWrite(process.stdout);
-  if (inodes.includes(fstatSync(2).ino)) finishEachWrite(process.stderr);
+  // A plain `fstat` of a pipe stays in a buffer that `realpath` reads, and Node would then not follow the link to the
+  // program.
+  const isInPlaceOfFile = (/** @type {number} */ fd) => inodes.includes(Number(fstatSync(fd, { bigint: true }).ino));
+  if (isInPlaceOfFile(1)) finishEachWrite(process.stdout);
+  if (isInPlaceOfFile(2)) finishEachWrite(process.stderr);
 }
 
 /**

@@ -1,7 +1,7 @@
 //! The program behaves as it does without jitlens, and nothing is left behind.
 
 use super::*;
-use crate::support::{assert_has, has_program};
+use crate::support::{assert_has, has_program, has_time_for};
 
 #[test]
 fn a_program_that_does_not_start_leaves_no_folder() {
@@ -21,7 +21,7 @@ fn bad_flags_are_refused_before_the_run() {
 
 #[test]
 fn a_script_gets_the_same_output_from_its_jvms_and_the_users_own_notice_stays() {
-    if !has_program("javac") {
+    if !has_time_for("javac") {
         return;
     }
     let script = r#"#!/bin/sh
@@ -90,4 +90,16 @@ fn a_process_that_outlives_the_command_goes_on_printing_and_is_reported() {
     command.env("TMPDIR", folder.path("."));
     assert_has(&Run::of(command, b"").stdout, "late\n");
     assert_has(&manifest(&folder)["notes"].to_string(), "still running");
+}
+
+#[cfg(unix)]
+#[test]
+fn node_follows_a_link_to_the_program_that_is_beside_jitlenss_own_files() {
+    if !has_program("node") {
+        return;
+    }
+    let folder = Scratch::new().and("lib/tool.js", "console.log(require('./version'))");
+    let folder = folder.and("lib/version.js", "module.exports = 'tool 7'");
+    std::os::unix::fs::symlink("lib/tool.js", folder.path("tool")).unwrap();
+    assert!(folder.text("record -o run -- node tool").starts_with("tool 7\n"));
 }
