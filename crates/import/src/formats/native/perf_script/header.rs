@@ -149,9 +149,8 @@ fn thread(mut text: &[u8]) -> Header<'_> {
     if word.iter().all(|letter| b"KUHGgMESp".contains(letter)) && ends_in_id(rest) {
         text = rest;
     }
-    if let (rest, word) = last_word(text)
-        && is_cpu(word)
-    {
+    let (rest, word) = last_word(text);
+    if is_cpu(word) {
         text = rest;
     }
     let (name, word) = last_word(text);
