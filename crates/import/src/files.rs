@@ -8,7 +8,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use jitlens_link::{Linker, link_one};
-use jitlens_model::{Builder, Error, ErrorKind, LossKind, Note, Profile, Result, Topic, manifest};
+use jitlens_model::{
+    Builder, Error, ErrorKind, LossKind, Note, Profile, Result, Topic, list_some, manifest,
+};
 
 use crate::machine::companions::Companions;
 use crate::read::read_and_tell;
@@ -245,9 +247,5 @@ fn passed_over(why: &str, paths: &[String]) -> Option<Note> {
     if paths.is_empty() {
         return None;
     }
-    let mut text = format!("passed over as {why}: {}", paths[..paths.len().min(SHOWN)].join(", "));
-    if paths.len() > SHOWN {
-        text += &format!(" and {} more", paths.len() - SHOWN);
-    }
-    Some(Note::new(Topic::Inputs, text))
+    Some(Note::new(Topic::Inputs, format!("passed over as {why}: {}", list_some(paths, SHOWN))))
 }

@@ -32,7 +32,7 @@ pub use profile::Profile;
 pub use run::activity::Activity;
 pub use run::amount::Amount;
 pub use run::loss::{Loss, LossKind};
-pub use run::note::{Note, Signal, Topic};
+pub use run::note::{Note, Signal, Topic, list_some};
 pub use run::process::{Pid, Process, Thread, VmId};
 pub use run::samples::{Basis, Metric, Sample, Samples, Stack, Unit, Weights};
 pub use run::series;

@@ -208,9 +208,7 @@ fn note(manifest: &mut Manifest, applies: impl Fn(&Process) -> bool, text: &str)
     if names.is_empty() {
         return;
     }
-    let (shown, rest) = names.split_at(names.len().min(MOST_NAMED));
-    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-    manifest.notes.push(format!("{}{more}: {text}", shown.join(", ")));
+    manifest.notes.push(format!("{}: {text}", jitlens_model::list_some(&names, MOST_NAMED)));
 }
 
 /// Moves into the folder what these processes left in `/tmp`: perf maps and jitdumps, and the

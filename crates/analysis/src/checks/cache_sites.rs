@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use jitlens_model::caches::{CacheSite, CodePlace};
-use jitlens_model::{FunctionId, Signal};
+use jitlens_model::{FunctionId, Signal, list_some};
 use jitlens_vm::labels::base_name;
 
 use super::shared::blame::Culprit;
@@ -43,17 +43,12 @@ impl<'a> Sites<'a> {
 
     /// `.kind at line 7 (at least 32 shapes), .flags at line 9 (…) and 2 more`
     pub(super) fn list(&self) -> Option<String> {
-        let mut shown = Vec::new();
-        for site in self.0.iter().take(PROPERTIES_SHOWN) {
-            // A site that gives up has met five, though the log may have fewer.
-            let shapes = site.shapes.max(5);
-            shown.push(format!("{} (at least {shapes} shapes)", access(site)));
-        }
-        match self.0.len() - shown.len() {
-            _ if shown.is_empty() => None,
-            0 => Some(shown.join(", ")),
-            more => Some(format!("{} and {more} more", shown.join(", "))),
-        }
+        // A site that gives up has met five, though the log may have fewer.
+        let describe = |site: &&CacheSite| {
+            format!("{} (at least {} shapes)", access(site), site.shapes.max(5))
+        };
+        let sites: Vec<String> = self.0.iter().map(describe).collect();
+        (!sites.is_empty()).then(|| list_some(&sites, PROPERTIES_SHOWN))
     }
 }
 

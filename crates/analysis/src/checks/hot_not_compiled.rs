@@ -22,7 +22,7 @@ const INTERPRETED_SAMPLES: f64 = 20.0;
 const FEW_LINES: usize = 3;
 const SAMPLES_ON_FEW_LINES: f64 = 50.0;
 const SAMPLES_ON_FEW_CALLS: f64 = 200.0;
-/// V8 samples each millisecond, and optimises a hot function within a hundred or so.
+/// V8 optimises a hot function within a hundred samples or so.
 const UNOPTIMISED_SAMPLES: f64 = 250.0;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {

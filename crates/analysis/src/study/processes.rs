@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use jitlens_model::manifest::Process;
-use jitlens_model::{Error, Metric, Note, Pid, Profile, Result, Source, Topic, VmId};
+use jitlens_model::{Error, Metric, Note, Pid, Profile, Result, Source, Topic, VmId, list_some};
 use jitlens_vm::user_regex;
 
 use crate::words;
@@ -202,8 +202,5 @@ fn describe(profile: &Profile, pids: &BTreeSet<u64>, most: usize) -> String {
         });
     }
     names.extend(rest.iter().map(u64::to_string));
-    if names.len() > most {
-        return format!("{} and {} more", names[..most].join(", "), names.len() - most);
-    }
-    names.join(", ")
+    list_some(&names, most)
 }

@@ -1,5 +1,7 @@
 //! The limits of an input. Code goes by a note's topic and gap; its text is only for people.
 
+use std::borrow::Borrow;
+
 use serde::Deserialize;
 
 /// A limit of a whole file, with its remedy. Unlike a loss, it is not damage.
@@ -14,6 +16,14 @@ pub struct Note {
 impl Note {
     pub fn new(topic: Topic, text: impl Into<String>) -> Self {
         Self { topic, gap: None, text: text.into() }
+    }
+}
+
+/// `a, b and 3 more`, for a note that names at most `most` things.
+pub fn list_some(names: &[impl Borrow<str>], most: usize) -> String {
+    match names.split_at_checked(most) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
     }
 }
 

@@ -38,11 +38,7 @@ impl Importer for HotSpotGcLog {
             return Confidence::No;
         }
         if !head.contains_str(" Pause ") {
-            // A short run logs only its start.
-            let is_of_gc =
-                |line: &[u8]| Decorators::split(line).0.is_some() && line.contains_str("][gc");
-            let is_start = head.len() < START_BYTES && head.contains_str("] Using ");
-            return Confidence::Likely.when(is_start && lines(head).all(|it| is_of_gc(it.text)));
+            return Confidence::Likely.when(is_only_a_start(head));
         }
         // Such lines also stand among those of a JIT log or a benchmark, which are worth more.
         Confidence::Maybe.when(lines(head).any(|line| is_timed_pause(line.text)))
@@ -75,4 +71,12 @@ impl Importer for HotSpotGcLog {
 fn is_timed_pause(line: &[u8]) -> bool {
     let (decorators, text) = Decorators::split(line);
     decorators.is_some() && pause(text).is_some()
+}
+
+/// The whole log of a run that ended before its first collection.
+fn is_only_a_start(head: &[u8]) -> bool {
+    let is_of_gc = |line: &[u8]| Decorators::split(line).0.is_some() && line.contains_str("][gc");
+    head.len() < START_BYTES
+        && head.contains_str("] Using ")
+        && lines(head).all(|it| is_of_gc(it.text))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use jitlens_model::{Builder, Topic};
+use jitlens_model::{Builder, Topic, list_some};
 use jitlens_vm::labels::base_name;
 
 use super::recording::Recording;
@@ -85,21 +85,19 @@ impl<'a> Modules<'a> {
                 Absence::Changed => ("is not the one that was recorded", copy),
                 Absence::Doubtful => ("ran on another machine, and has no build id to check", ids),
             };
-            let text =
-                format!("code has no names where its binary {state}: {}; {remedy}", list(&paths));
+            let text = format!(
+                "code has no names where its binary {state}: {}; {remedy}",
+                list_some(&paths, NAMED)
+            );
             out.note(Topic::Stacks, &text);
             out.note(Topic::Code, text);
         }
         if !unverified.is_empty() {
-            let text =
-                format!("these are taken to be unchanged since they ran: {}", list(&unverified));
+            let text = format!(
+                "these are taken to be unchanged since they ran: {}",
+                list_some(&unverified, NAMED)
+            );
             out.note(Topic::Code, format!("{text}; {ids}"));
         }
     }
-}
-
-fn list(names: &[&str]) -> String {
-    let (shown, rest) = names.split_at(names.len().min(NAMED));
-    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-    shown.join(", ") + &more
 }

@@ -139,8 +139,7 @@ fn of_scope(
         if caller.is_some() {
             function = like(outer, Symbol::new(name, FunctionKind::Managed), out);
         }
-        let (class, _) = jvm::outline(name);
-        let file = Some(out.text(&format!("{}.java", class.replace('.', "/"))));
+        let file = Some(out.text(&jvm::source_file(name)));
         caller = Some(positions.id(Position { function, file, line: frame.line, caller }, out));
     }
     caller
