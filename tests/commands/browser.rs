@@ -3,11 +3,7 @@
 use std::process::Command;
 
 use crate::formats::{jfr, perf_data};
-use crate::support::{has_program, or_skip, project_path};
-
-fn has_node_modules() -> bool {
-    or_skip(project_path("node_modules/playwright-core").is_dir(), "`npm ci` has not been run")
-}
+use crate::support::{has_node_modules, has_program, project_path};
 
 #[test]
 fn pages_work_in_chromium() {
@@ -20,7 +16,7 @@ fn pages_work_in_firefox() {
 }
 
 fn run_in(browser: &str) {
-    if !(has_program("node") && has_program(browser) && has_node_modules()) {
+    if !(has_program(browser) && has_node_modules()) {
         return;
     }
     let files = std::fs::read_dir(project_path("tests/browser"))

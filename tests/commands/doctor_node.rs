@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Scratch, assert_has, has_program};
+use crate::support::{Scratch, assert_has, has_time_for};
 
 /// `main` is at 0x1000. `work` is at 0x2000 optimised, and at 0x3000 in the baseline tier.
 const START: &str = r"v8-version,11,3,244,8,-node.38,0
@@ -176,7 +176,7 @@ fn findings_with_long_turns(start: &str) -> Vec<String> {
 
 #[test]
 fn long_turns_block_the_event_loop_only_if_something_waits_for_it() {
-    if !has_program("node") {
+    if !has_time_for("node") {
         return;
     }
     let blocked = [r#""blocked-event-loop" in "work" at 3"#];

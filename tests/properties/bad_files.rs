@@ -11,16 +11,20 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-/// `PROPTEST_CASES` raises it for a longer search.
+/// For each file. `PROPTEST_CASES` raises it for a longer search.
 const CASES: u32 = 24;
+const QUICK_CASES: u32 = 2;
 
 /// Runs a property on one file, and describes the first case that breaks it.
 fn counterexample<S: Strategy>(
     strategy: S,
     property: impl Fn(S::Value) -> Result<(), TestCaseError>,
 ) -> Vec<String> {
-    let cases =
-        if std::env::var_os("PROPTEST_CASES").is_some() { Config::default().cases } else { CASES };
+    let cases = match std::env::var_os("PROPTEST_CASES") {
+        Some(_) => Config::default().cases,
+        None if crate::support::is_thorough() => CASES,
+        None => QUICK_CASES,
+    };
     let config = Config {
         cases,
         rng_seed: RngSeed::Fixed(7),

@@ -55,6 +55,9 @@ fn an_endless_line() {
 
 #[test]
 fn nesting_a_million_deep() {
+    if !crate::support::has_time() {
+        return;
+    }
     let documents = [
         format!("{{\"traceEvents\":[{{\"ph\":\"X\",\"args\":{}", "[".repeat(MILLION)),
         format!(
@@ -116,6 +119,9 @@ fn a_length_of_two_to_the_sixty() {
 fn a_perf_data_whose_forks_copy_mappings_without_end() {
     use crate::formats::perf_data::writer::{JIT, PID, PerfData};
 
+    if !crate::support::has_time() {
+        return;
+    }
     let mut data = PerfData::new(false);
     for number in 1..=3000 {
         data.map(3, PID, u64::from(number) << 32, "//anon");
@@ -131,6 +137,9 @@ fn weights_that_overflow_when_files_are_merged() {
 
 #[test]
 fn a_stack_100_000_deep_goes_through_every_command() {
+    if !crate::support::has_time() {
+        return;
+    }
     let stack: Vec<_> = (0..100_000).map(|depth| format!("f{}", depth % 7)).collect();
     let scratch = Scratch::with(format!("{} 3\nf0 1\n", stack.join(";")));
     assert_eq!(scratch.weights("in")["f0"], (1, 4));
@@ -158,7 +167,7 @@ fn a_stack_100_000_deep_goes_through_every_command() {
 
 #[test]
 fn a_tree_takes_no_more_memory_as_csv_than_as_json() {
-    if !crate::support::has_program("time") {
+    if !crate::support::has_time_for("time") {
         return;
     }
     let frames: String = (0..2000).map(|depth| format!("f{depth};")).collect();

@@ -1,10 +1,10 @@
 //! The manual is true: its transcripts run, and the JSON keeps to its schema.
 
-use crate::support::samples::{assert_for_all, sample_files};
-use crate::support::{Scratch, project_path};
+use crate::support::samples::sample_files;
+use crate::support::schema::{assert_keeps_to_schema, departures};
+use crate::support::{Scratch, assert_has, has_node_modules, project_path};
 use jitlens_vm::troubles::{self, Trouble};
 use jitlens_vm::{hotspot, v8};
-use serde_json::{Value, json};
 
 #[test]
 fn transcripts_are_what_the_commands_print() {
@@ -13,34 +13,11 @@ fn transcripts_are_what_the_commands_print() {
     cases.env("COLUMNS", "118").env("NO_COLOR", "1").case("README.md").case("docs/*.md");
 }
 
-/// The schema of one command, made to refuse any field that it does not describe.
-pub(crate) fn strict_schema(command: &str) -> jsonschema::Validator {
-    let mut schema: Value =
-        serde_json::from_slice(&std::fs::read(project_path("docs/schema.json")).unwrap()).unwrap();
-    let mut definitions = schema["$defs"].take();
-    // A command that refers to a result has that result's fields beside its own.
-    if let Some(name) = definitions[command].as_object_mut().unwrap().remove("$ref") {
-        let result = definitions[name.as_str().unwrap().trim_start_matches("#/$defs/")].clone();
-        definitions[command]["properties"]
-            .as_object_mut()
-            .unwrap()
-            .extend(result["properties"].as_object().unwrap().clone());
-        definitions[command]["required"]
-            .as_array_mut()
-            .unwrap()
-            .extend(result["required"].as_array().unwrap().clone());
-    }
-    for definition in definitions.as_object_mut().unwrap().values_mut() {
-        definition["additionalProperties"] = false.into();
-    }
-    jsonschema::validator_for(
-        &json!({ "$ref": format!("#/$defs/{command}"), "$defs": definitions }),
-    )
-    .unwrap()
-}
-
 #[test]
 fn every_answer_on_every_fixture_keeps_to_the_schema() {
+    if !has_node_modules() {
+        return;
+    }
     let commands = [
         ("summary", "in"),
         ("top", "top in"),
@@ -59,12 +36,10 @@ fn every_answer_on_every_fixture_keeps_to_the_schema() {
         ("convert", "convert in --to pprof -o out.pb"),
         ("report", "report in -o out.html"),
     ];
-    let commands =
-        commands.map(|(name, words)| (name, words, strict_schema(name), std::cell::Cell::new(0)));
-    assert_for_all(|file| {
+    let mut answers = Vec::new();
+    for file in sample_files() {
         let scratch = Scratch::with(&file.bytes);
-        let mut faults = Vec::new();
-        for (name, words, schema, answers) in &commands {
+        for (name, words) in commands {
             let run = scratch.run(&format!("--json {words}"));
             // A command may refuse an input that lacks its kind of data, and may do nothing else.
             if run.status == Some(2) && run.stderr.contains("help: ") {
@@ -72,17 +47,25 @@ fn every_answer_on_every_fixture_keeps_to_the_schema() {
             }
             let answer = serde_json::from_str(&run.stdout)
                 .unwrap_or_else(|_| panic!("{}: {words}: {}", file.name, run.stderr));
-            faults.extend(
-                schema
-                    .iter_errors(&answer)
-                    .map(|error| format!("{name}: {}: {error}", error.instance_path())),
-            );
-            answers.set(answers.get() + 1);
+            answers.push((name, answer));
         }
-        faults
-    });
-    for (name, .., answers) in commands {
-        assert!(answers.get() > 0, "no fixture answers `{name}`");
+    }
+    assert_eq!(departures(&answers).unwrap(), "");
+    for (name, _) in commands {
+        assert!(answers.iter().any(|(it, _)| *it == name), "no fixture answers `{name}`");
+    }
+}
+
+#[test]
+fn a_field_that_the_schema_lacks_is_a_departure() {
+    let mut answer = Scratch::with(
+        "main;work 3
+",
+    )
+    .json("top in");
+    answer["functions"][0]["colour"] = "red".into();
+    if let Some(found) = departures(&[("top", answer)]) {
+        assert_has(&found, "colour");
     }
 }
 
@@ -90,10 +73,10 @@ fn every_answer_on_every_fixture_keeps_to_the_schema() {
 fn losses_lists_and_recordings_keep_to_the_schema() {
     let scratch = Scratch::with("main;work 3\nno weight\n");
     for (name, words) in [("top", "top in"), ("formats", "formats"), ("rules", "rules")] {
-        assert!(strict_schema(name).is_valid(&scratch.json(words)), "{name}");
+        assert_keeps_to_schema(name, &scratch.json(words));
     }
     if crate::support::has_program("node") {
-        assert!(strict_schema("record").is_valid(&scratch.json("record -- node -e 0")));
+        assert_keeps_to_schema("record", &scratch.json("record -- node -e 0"));
     }
 }
 

@@ -3,6 +3,6 @@
 mod bad_files;
 mod invariants;
 mod limits;
-pub(crate) mod manual;
+mod manual;
 mod ordinary_files;
 mod stored;

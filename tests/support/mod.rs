@@ -2,10 +2,12 @@
 
 pub(crate) mod questions;
 pub(crate) mod samples;
+pub(crate) mod schema;
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -126,8 +128,15 @@ impl Scratch {
 }
 
 impl Run {
-    pub(crate) fn of(command: Command, stdin: &[u8]) -> Self {
-        let output = assert_cmd::Command::from_std(command).write_stdin(stdin).output().unwrap();
+    pub(crate) fn of(mut command: Command, stdin: &[u8]) -> Self {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let mut pipe = child.stdin.take().unwrap();
+        let output = std::thread::scope(|scope| {
+            // The command need not read it all.
+            scope.spawn(move || pipe.write_all(stdin));
+            child.wait_with_output().unwrap()
+        });
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self {
             status: output.status.code(),
@@ -162,6 +171,26 @@ pub(crate) fn has_program(program: &str) -> bool {
     )
 }
 
+pub(crate) fn has_node_modules() -> bool {
+    has_program("node")
+        && or_skip(project_path("node_modules").is_dir(), "`npm ci` has not been run")
+}
+
+/// Whether the slow tests run too, and the properties with all their cases, as in `.ci/run`.
+pub(crate) fn is_thorough() -> bool {
+    std::env::var_os("JITLENS_NO_SKIP").is_some()
+}
+
+/// Whether a test that takes five CPU-seconds or more is to run.
+pub(crate) fn has_time() -> bool {
+    or_skip(is_thorough(), "it is slow, and runs with JITLENS_NO_SKIP=1")
+}
+
+/// The same, for one that needs `program`.
+pub(crate) fn has_time_for(program: &str) -> bool {
+    has_time() && has_program(program)
+}
+
 /// Many systems have perf and do not let it record.
 pub(crate) fn can_record_with_perf() -> bool {
     let scratch = Scratch::new();
@@ -178,10 +207,8 @@ pub(crate) fn can_record_with_perf() -> bool {
 /// Returns `can_run`. If that is false it says why the test is skipped, or fails where
 /// `JITLENS_NO_SKIP` is set.
 pub(crate) fn or_skip(can_run: bool, why: &str) -> bool {
-    use std::io::Write;
-
     if !can_run {
-        assert!(std::env::var_os("JITLENS_NO_SKIP").is_none(), "{why}, and no test may be skipped");
+        assert!(!is_thorough(), "{why}, and no test may be skipped");
         // Straight to the stream: the harness hides what a passing test prints.
         let message =
             format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or("a test"));

@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use std::time::Duration;
 
 use super::*;
-use crate::support::{assert_has, can_record_with_perf, has_program};
+use crate::support::{assert_has, can_record_with_perf, has_program, has_time_for};
 
 const BUSY_JS: &str = "function work() { let x = 0; for (let i = 0; i < 1e6; i++) x ^= i; }
     setInterval(work, 1); console.log('ready');";
@@ -75,7 +75,7 @@ fn interrupt(folder: &Scratch, program: &Running, is_recording: impl Fn() -> boo
 
 #[test]
 fn a_jvm_is_sampled_and_left_with_no_recording_also_after_an_interrupt() {
-    if !has_program("javac") {
+    if !has_time_for("javac") {
         return;
     }
     let folder = with_spin_class();
@@ -121,7 +121,7 @@ fn node_is_sampled_and_left_with_no_port_also_after_an_interrupt() {
 
 #[test]
 fn the_inspector_that_a_blocked_node_opens_later_is_closed() {
-    if !has_program("node") {
+    if !has_time_for("node") {
         return;
     }
     let program = "const fs = require('fs'); fs.writeSync(1, 'ready\\n'); fs.readFileSync('gate');

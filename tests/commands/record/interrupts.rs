@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 use super::*;
-use crate::support::has_program;
+use crate::support::{has_program, has_time_for};
 
 /// Signals jitlens, or with `-` its whole group as a terminal does, once the program has
 /// printed a line.
@@ -41,7 +41,7 @@ fn an_interrupt_leaves_a_readable_node_recording() {
 
 #[test]
 fn an_interrupt_leaves_a_whole_java_recording() {
-    if !has_program("java") {
+    if !has_time_for("java") {
         return;
     }
     let folder =

@@ -1,7 +1,7 @@
 //! JVMs, however they are started.
 
 use super::*;
-use crate::support::{assert_has, has_program, or_skip};
+use crate::support::{assert_has, has_program, has_time_for, or_skip};
 
 #[test]
 fn java_is_recorded_with_its_options_output_and_status_and_without_its_environment() {
@@ -28,7 +28,7 @@ fn java_is_recorded_with_its_options_output_and_status_and_without_its_environme
 
 #[test]
 fn a_jvm_that_a_script_starts_elsewhere_and_its_child_are_each_recorded() {
-    if !has_program("javac") {
+    if !has_time_for("javac") {
         return;
     }
     let parent = r#"public class Parent { public static void main(String[] args) throws Exception {
@@ -52,7 +52,7 @@ fn a_jvm_that_a_script_starts_elsewhere_and_its_child_are_each_recorded() {
 
 #[test]
 fn ant_and_its_fork_are_recorded_and_the_forks_output_is_its_own() {
-    if !has_program("ant") {
+    if !has_time_for("ant") {
         return;
     }
     let build = r#"<project default="go"><target name="go">
@@ -70,7 +70,7 @@ fn ant_and_its_fork_are_recorded_and_the_forks_output_is_its_own() {
 fn maven_and_its_test_fork_are_recorded() {
     const REPOSITORY: &str = "/usr/share/maven-repo";
     let plugin = format!("{REPOSITORY}/org/apache/maven/plugins/maven-surefire-plugin/2.17");
-    if !has_program("mvn") || !or_skip(std::path::Path::new(&plugin).exists(), "no Surefire") {
+    if !has_time_for("mvn") || !or_skip(std::path::Path::new(&plugin).exists(), "no Surefire") {
         return;
     }
     let pom = "<project><modelVersion>4.0.0</modelVersion>
@@ -99,7 +99,7 @@ fn maven_and_its_test_fork_are_recorded() {
 
 #[test]
 fn gradle_runs_without_its_daemon_and_its_fork_is_recorded() {
-    if !has_program("gradle") {
+    if !has_time_for("gradle") {
         return;
     }
     let build = "task go(type: Exec) { commandLine 'java', 'Spin', '400' }";
@@ -114,7 +114,7 @@ fn gradle_runs_without_its_daemon_and_its_fork_is_recorded() {
 
 #[test]
 fn a_light_recording_has_the_jits_work_and_no_jfr_and_is_advised_after_a_short_run() {
-    if !has_program("javac") {
+    if !has_time_for("javac") {
         return;
     }
     let folder = with_spin_class();
@@ -128,7 +128,7 @@ fn a_light_recording_has_the_jits_work_and_no_jfr_and_is_advised_after_a_short_r
 
 #[test]
 fn a_jvm_without_jfr_runs_also_from_its_own_start_script() {
-    if !has_program("jlink") {
+    if !has_time_for("jlink") {
         return;
     }
     let folder = with_spin_class();
@@ -146,7 +146,7 @@ fn a_jvm_without_jfr_runs_also_from_its_own_start_script() {
 /// An AOT cache needs JDK 25, but every JVM can be told to ignore the flag.
 #[test]
 fn beside_an_aot_cache_jfr_is_started_by_attaching() {
-    if !has_program("javac") {
+    if !has_time_for("javac") {
         return;
     }
     let program = r#"public class App { public static void main(String[] args) throws Exception {

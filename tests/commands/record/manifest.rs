@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::has_program;
+use crate::support::{has_program, has_time_for};
 
 fn sum(list: &Value, field: &str) -> i64 {
     list.as_array().unwrap().iter().map(|item| item[field].as_i64().unwrap_or(0)).sum()
@@ -11,7 +11,7 @@ fn sum(list: &Value, field: &str) -> i64 {
 
 #[test]
 fn a_jvms_time_is_split_by_thread_and_the_recorders_part_is_marked() {
-    if !has_program("javac") {
+    if !has_time_for("javac") {
         return;
     }
     let folder = with_spin_class();
@@ -56,7 +56,7 @@ fn the_total_includes_children_that_nobody_waited_for() {
 
 #[test]
 fn many_short_threads_are_added_up() {
-    if !has_program("java") {
+    if !has_time_for("java") {
         return;
     }
     let program = r#"public class App { public static void main(String[] args) throws Exception {

@@ -1,7 +1,7 @@
 //! Nodes, however they are started.
 
 use super::*;
-use crate::support::{assert_has, has_program};
+use crate::support::{assert_has, has_program, has_time_for};
 
 #[test]
 fn node_keeps_its_streams_and_options_and_its_deoptimisations_stay_out_of_them() {
@@ -32,7 +32,7 @@ fn node_keeps_its_streams_and_options_and_its_deoptimisations_stay_out_of_them()
 
 #[test]
 fn the_manifest_has_the_time_of_background_compiling_and_none_of_the_added_flags() {
-    if !has_program("node") {
+    if !has_time_for("node") {
         return;
     }
     let program = "function work(n) { let x = 0; for (let i = 0; i < n; i++) x ^= i; return x; }
@@ -99,7 +99,7 @@ fn npm_run_and_npx_reach_a_shebang_and_are_not_sampled_themselves() {
 #[cfg(unix)]
 #[test]
 fn every_way_to_start_a_child_is_followed_and_no_child_sees_the_flags() {
-    if !has_program("node") {
+    if !has_time_for("node") {
         return;
     }
     let program = "const child = require('child_process'), node = process.execPath;
@@ -152,7 +152,7 @@ fn the_tick_log_names_the_native_functions_that_were_hit() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_jvm_that_node_starts_is_recorded_in_silence() {
-    if !has_program("node") || !has_program("javac") {
+    if !has_time_for("node") || !has_program("javac") {
         return;
     }
     let program = "const run = require('child_process').spawnSync('java', ['Spin', '300']);
@@ -164,7 +164,7 @@ fn a_jvm_that_node_starts_is_recorded_in_silence() {
 
 #[test]
 fn the_collection_that_reads_the_heaps_samples_is_the_recorders_and_is_skipped_if_costly() {
-    if !has_program("node") {
+    if !has_time_for("node") {
         return;
     }
     // Arrays of numbers fill the old heap, and give the collector no work.

@@ -10,7 +10,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::properties::manual::strict_schema;
+use crate::support::schema::assert_keeps_to_schema;
 use crate::support::{Run, Scratch, assert_has, project_path};
 
 fn with_executable(folder: Scratch, name: &str, text: &str) -> Scratch {
@@ -33,7 +33,7 @@ fn command(folder: &Scratch, words: &str) -> Command {
 fn answer(run: &Run) -> Value {
     assert_eq!(run.status, Some(0), "{}", run.stderr);
     let answer = serde_json::from_str(&run.stdout).unwrap();
-    strict_schema("tune").validate(&answer).unwrap();
+    assert_keeps_to_schema("tune", &answer);
     answer
 }
 

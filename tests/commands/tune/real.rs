@@ -6,7 +6,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::has_program;
+use crate::support::has_time_for;
 
 const APP_JS: &str = "const isLean = process.execArgv.includes('--no-flush-bytecode');
     globalThis.kept = Buffer.alloc(isLean ? 1 : 2e8, 1);
@@ -41,7 +41,7 @@ fn best(tune: Command) -> Value {
 
 #[test]
 fn a_flag_that_node_options_may_not_hold_gets_through_a_script() {
-    if !has_program("node") {
+    if !has_time_for("node") {
         return;
     }
     let rules = rules_with("v8", "flags = ['--no-flush-bytecode']\ncommand_line_only = true");
@@ -64,7 +64,7 @@ fn a_flag_that_node_options_may_not_hold_gets_through_a_script() {
 
 #[test]
 fn an_archive_outlives_tune_and_gets_past_a_script_that_sets_the_variable() {
-    if !has_program("javac") {
+    if !has_time_for("javac") {
         return;
     }
     let setting = "flags = ['-Dlean=true', '-XX:SharedArchiveFile={cache}/a.jsa', '-Xshare:on']\n\

@@ -195,7 +195,7 @@ fn no_cut_or_damaged_byte_of_the_code_panics() {
     let scratch = Scratch::with(samples().file());
     let paths = [scratch.path("in"), scratch.path("code")];
     for whole in [v8_dump(b"/srv/cart.js"), log(PID, EPOCH_MILLIS, MACH_CODE).into_bytes()] {
-        for at in 0..whole.len() {
+        for at in (0..whole.len()).step_by(if crate::support::is_thorough() { 1 } else { 13 }) {
             let mut damaged = whole.clone();
             damaged[at] ^= [0x01, 0x80, 0xff][at % 3];
             for bytes in [&whole[..at], &damaged] {
@@ -219,5 +219,5 @@ fn no_cut_or_damaged_byte_of_the_code_panics() {
 #[test]
 fn the_answer_keeps_to_the_schema() {
     let answer = jvm(&log(PID, EPOCH_MILLIS, MACH_CODE)).json("annotate run");
-    assert!(crate::properties::manual::strict_schema("annotate").is_valid(&answer));
+    crate::support::schema::assert_keeps_to_schema("annotate", &answer);
 }
