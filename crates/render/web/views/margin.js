@@ -9,7 +9,7 @@ import { kindOf, listing } from "#web/widgets/listing";
 import { count, percent, plural } from "#web/words";
 
 /** @import { App } from "#web/app" */
-/** @import { Instruction, Listing } from "#web/model/data" */
+/** @import { Listing } from "#web/model/data" */
 /** @import { JitEvent } from "#web/model/events" */
 /** @import { Heat } from "#web/model/lines" */
 /** @import { Slice } from "#web/model/slice" */
@@ -32,12 +32,10 @@ function addDeopts({ report, eventRange }, row, notes) {
   const lineOf = new Map(
     report.answers.lines?.deopts.filter((its) => its.row === row).map((its) => [its.event, its.line]),
   );
-  /** @type {Map<string, JitEvent[]>} */
-  const alike = new Map();
-  for (const event of report.events.filter((its) => lineOf.has(its.index) && isIn(its, eventRange))) {
-    const key = [lineOf.get(event.index), event.meaning?.term?.word, event.details.reason].join();
-    if (!alike.get(key)?.push(event)) alike.set(key, [event]);
-  }
+  const alike = Map.groupBy(
+    report.events.filter((event) => lineOf.has(event.index) && isIn(event, eventRange)),
+    ({ index, meaning, details }) => [lineOf.get(index), meaning?.term?.word, details.reason].join(),
+  );
   for (const events of [...alike.values()].sort((a, b) => b.length - a.length)) {
     const [{ index, meaning, details }] = events;
     const word = el("span", `badge ${meaning?.term?.tone}`, `${meaning?.term?.word} × ${count(events.length)}`);
@@ -110,14 +108,12 @@ function folded({ report }, code, part, row) {
 /** Each line's instructions, in the code in which they were sampled. @param {App} app @param {number} row @param {ByLine} below */
 function addMachineCode(app, row, below) {
   for (const code of app.report.answers.code?.listings ?? []) {
-    /** @type {Map<number | null, Instruction[]>} */
-    const byLine = new Map();
-    code.positions.forEach((position, index) => {
-      const place = app.report.placesAt(position).find((its) => its.row === row);
-      if (place && !byLine.get(place.line)?.push(code.instructions[index]))
-        byLine.set(place.line, [code.instructions[index]]);
-    });
-    for (const [line, instructions] of byLine) {
+    /** @param {number} index */
+    const lineOf = (index) => app.report.placesAt(code.positions[index]).find((its) => its.row === row)?.line;
+    const byLine = Map.groupBy(code.instructions, (_, index) => lineOf(index));
+    // These instructions are of other functions.
+    byLine.delete(undefined);
+    for (const [line = null, instructions] of byLine) {
       if (!instructions.some((its) => its.count)) continue;
       const stretches = [{ length: instructions.length, is_cold: false }];
       below.add(line, folded(app, code, { ...code, instructions, stretches }, row));
