@@ -37,7 +37,8 @@ fn every_answer_on_every_fixture_keeps_to_the_schema() {
         ("report", "report in -o out.html"),
     ];
     let mut answers = Vec::new();
-    for file in sample_files() {
+    let files = sample_files();
+    for file in &files {
         let scratch = Scratch::with(&file.bytes);
         for (name, words) in commands {
             let run = scratch.run(&format!("--json {words}"));
@@ -47,24 +48,21 @@ fn every_answer_on_every_fixture_keeps_to_the_schema() {
             }
             let answer = serde_json::from_str(&run.stdout)
                 .unwrap_or_else(|_| panic!("{}: {words}: {}", file.name, run.stderr));
-            answers.push((name, answer));
+            answers.push((name, &*file.name, answer));
         }
     }
     assert_eq!(departures(&answers).unwrap(), "");
     for (name, _) in commands {
-        assert!(answers.iter().any(|(it, _)| *it == name), "no fixture answers `{name}`");
+        assert!(answers.iter().any(|(it, ..)| *it == name), "no fixture answers `{name}`");
     }
 }
 
 #[test]
 fn a_field_that_the_schema_lacks_is_a_departure() {
-    let mut answer = Scratch::with(
-        "main;work 3
-",
-    )
-    .json("top in");
+    let mut answer = Scratch::with("main;work 3\n").json("top in");
     answer["functions"][0]["colour"] = "red".into();
-    if let Some(found) = departures(&[("top", answer)]) {
+    if let Some(found) = departures(&[("top", "two frames", answer)]) {
+        assert_has(&found, "top on two frames");
         assert_has(&found, "colour");
     }
 }

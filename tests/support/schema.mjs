@@ -1,4 +1,4 @@
-// Reads a list of [command, answer] from standard input, and prints each way in which an answer departs from
+// Reads a list of [command, input, answer] from standard input, and prints each way in which an answer departs from
 // docs/schema.json. A field that the schema does not describe is such a way.
 
 import { readFileSync } from "node:fs";
@@ -22,10 +22,10 @@ function validatorOf(command) {
 }
 
 const validators = {};
-for (const [command, answer] of JSON.parse(readFileSync(0, "utf8"))) {
+for (const [command, input, answer] of JSON.parse(readFileSync(0, "utf8"))) {
   const validate = (validators[command] ??= validatorOf(command));
   if (validate(answer)) continue;
   for (const { instancePath, message, params } of validate.errors) {
-    console.log(`${command}: ${instancePath} ${message} ${JSON.stringify(params)}`);
+    console.log(`${command} on ${input}: ${instancePath} ${message} ${JSON.stringify(params)}`);
   }
 }

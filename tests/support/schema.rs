@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::{Run, has_node_modules, project_path};
 
-/// Each departure of these answers, each with the name of its command. `None` if the validator is
-/// not installed.
-pub(crate) fn departures(answers: &[(&str, Value)]) -> Option<String> {
+/// Each departure of these answers, each after the names of its command and its input. `None` if
+/// the validator is not installed.
+pub(crate) fn departures(answers: &[(&str, &str, Value)]) -> Option<String> {
     if !has_node_modules() {
         return None;
     }
@@ -21,5 +21,5 @@ pub(crate) fn departures(answers: &[(&str, Value)]) -> Option<String> {
 
 #[track_caller]
 pub(crate) fn assert_keeps_to_schema(command: &str, answer: &Value) {
-    assert_eq!(departures(&[(command, answer.clone())]).unwrap_or_default(), "");
+    assert_eq!(departures(&[(command, "its input", answer.clone())]).unwrap_or_default(), "");
 }

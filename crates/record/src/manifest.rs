@@ -47,17 +47,11 @@ pub(crate) fn of(seen: Seen, kit: &Kit, folder: &Folder) -> Manifest {
         recorder_build: probe::build(),
         ..Manifest::default()
     };
-    let (mut late_nodes, mut large_heaps) = (Vec::new(), Vec::new());
+    let mut listed = HashSet::new();
     // If an id was used twice, the files are those of the later process.
     for process in watched.into_iter().rev() {
         let written = files.remove(&process.pid).unwrap_or_default();
-        let node = facts.nodes.remove(&process.pid);
-        if node.as_ref().is_some_and(|node| node.uses_inspector) && !written.names.is_empty() {
-            late_nodes.push(u64::from(process.pid));
-        }
-        if node.as_ref().is_some_and(|node| node.has_unread_heap) {
-            large_heaps.push(u64::from(process.pid));
-        }
+        let node = facts.nodes.get(&process.pid).filter(|_| listed.insert(process.pid));
         // The command itself got its flags from jitlens, under jitlens's id.
         let is_command = process.parent == Some(std::process::id());
         let mut background_compiling = facts.background_compiling.remove(&process.pid);
@@ -87,15 +81,16 @@ pub(crate) fn of(seen: Seen, kit: &Kit, folder: &Folder) -> Manifest {
             seen.dropped
         ));
     }
+    let node = |process: &Process| facts.nodes.get(&(process.pid as u32));
     note(
         &mut manifest,
-        |process| late_nodes.contains(&process.pid),
+        |process| node(process).is_some_and(|it| it.uses_inspector) && !process.files.is_empty(),
         "Node was started by its full path from a script, so there are samples but no record of \
          the JIT's work. Call it as `node`.",
     );
     note(
         &mut manifest,
-        |process| large_heaps.contains(&process.pid),
+        |process| node(process).is_some_and(|it| it.has_unread_heap),
         "There are no samples of allocation. Reading them takes a full collection of its large \
          heap, and it spent little time collecting. `node --heap-prof` shows what fills the heap.",
     );

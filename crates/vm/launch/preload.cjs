@@ -241,14 +241,20 @@ function oldHeapMb() {
 
 /** @returns {number} the share of this process's ticks so far in which V8 was collecting */
 function shareOfGc() {
-  const { readdirSync, readFileSync } = require("fs");
+  const { closeSync, openSync, readdirSync, readSync } = require("fs");
+  // A log can be too long for one string. A tick that lies across two pieces is not counted.
+  const piece = Buffer.allocUnsafe(1 << 20);
   let [ticks, collecting] = [0, 0];
   for (const name of readdirSync(`${__dirname}/out`).filter((it) => it.includes(`-${process.pid}-v8-`))) {
-    // `tick,PC,TIME,EXTERNAL,TOS,STATE`
-    for (const [, state] of readFileSync(`${__dirname}/out/${name}`, "latin1").matchAll(/\ntick(?:,\w+){4},(\d+)/g)) {
-      ticks++;
-      if (state === "1") collecting++;
+    const log = openSync(`${__dirname}/out/${name}`, "r");
+    for (let length; (length = readSync(log, piece)) > 0; ) {
+      // `tick,PC,TIME,EXTERNAL,TOS,STATE`
+      for (const [, state] of piece.toString("latin1", 0, length).matchAll(/\ntick(?:,\w+){4},(\d+)/g)) {
+        ticks++;
+        if (state === "1") collecting++;
+      }
     }
+    closeSync(log);
   }
   return collecting / ticks;
 }

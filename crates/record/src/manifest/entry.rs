@@ -18,7 +18,7 @@ pub(super) struct Sources<'a> {
     pub(super) kit: &'a Kit,
     pub(super) start: Clock,
     pub(super) saved_counters: Option<Counters>,
-    pub(super) node: Option<NodeFacts>,
+    pub(super) node: Option<&'a NodeFacts>,
     pub(super) background_compiling: Option<Nanos>,
     /// By its files.
     pub(super) recipe: Option<&'static Recipe>,
@@ -46,7 +46,7 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
         process.wall_ns = Some((watched.last_seen - watched.start).max(0));
     }
     let mut recipe = recipe.or(watched.recipe);
-    if let Some(node) = &node {
+    if let Some(node) = node {
         recipe = Some(&NODE);
         // Polling may have seen it before it was Node, or after it had set its title.
         if !kit.is_named_in(&watched.command) {
@@ -81,8 +81,8 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
             }
         }
     }
-    if let Some(ending) = node.and_then(|node| node.ending) {
-        add_nodes_ending(&mut process, &ending);
+    if let Some(ending) = node.and_then(|node| node.ending.as_ref()) {
+        add_nodes_ending(&mut process, ending);
     }
     shorten(&mut process.command);
     process
