@@ -153,6 +153,27 @@ jitlens,symbol,0x800000,0x800020,_ZN2v88internal7Isolate5ThrowEi
     assert_eq!(top["functions"][0]["module"], "/usr/bin/node");
 }
 
+#[test]
+fn a_tick_in_v8s_copy_of_its_builtins_is_in_the_builtin_that_was_copied() {
+    // The builtins take two pages of 256 KiB, at the end of 128 or 512 MiB.
+    let lines = "new,CodeRange,0x7f0000000000,0
+code-creation,BytecodeHandler,0,6,0x450000,64,Add
+tick,0x7f0007f80010,100,0,0x0,0,0x1010
+tick,0x7f001ffc0010,200,0,0x0,0,0x7f001ff80020,0x1010
+tick,0x7f001ffc0040,300,0,0x0,0,0x1010
+";
+    assert_eq!(
+        recorded(lines).stacks("in"),
+        [
+            "main;Builtin:ArrayPush 1",
+            "main;Builtin:ArrayPush;BytecodeHandler:Add 1",
+            "main;[unknown] 1"
+        ]
+    );
+    let plain = log(&format!("script-source,3,/srv/demo/a.js,main()\n{lines}"));
+    assert_eq!(plain.stacks("in"), ["main;[unknown] 3"]);
+}
+
 /// `main` calls `work` at 0x1010, both `work` and `rest` at 0x1020, and `ArrayPush` at 0x1030.
 const CALLS: &str = "code-creation,Builtin,2,5,0x420000,256,LoadIC
 code-creation,JS,10,30,0x3000,256,rest /srv/demo/a.js:9:1,0xcc,~

@@ -1,4 +1,4 @@
-//! Adds to V8's tick logs what only the recording machine knows.
+//! Adds to V8's tick logs what only the recording machine knows, and takes source text out.
 //!
 //! ```text
 //! jitlens,log-deopt                          deoptimisations were logged, even if there are none
@@ -10,7 +10,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use jitlens_model::manifest::Manifest;
@@ -20,6 +20,9 @@ use crate::Folder;
 use crate::kit::Kit;
 use crate::scripts::{CompiledTexts, Maps, Scripts, complete_heap_profile};
 
+/// Node 18 logs the text of every script, whatever its flags.
+const SOURCE_TEXT: &[u8] = b"script-source,";
+
 struct Log {
     path: PathBuf,
     libraries: Vec<Library>,
@@ -28,6 +31,7 @@ struct Log {
     whole: u64,
     /// A last line that has no end.
     cut: Vec<u8>,
+    has_source_text: bool,
     additions: String,
 }
 
@@ -78,6 +82,7 @@ impl Log {
             addresses: BTreeSet::new(),
             whole: 0,
             cut: Vec::new(),
+            has_source_text: false,
             additions: "jitlens,log-deopt\n".to_owned(),
         };
         let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
@@ -88,6 +93,7 @@ impl Log {
             if line.starts_with(b"tick,") || line.starts_with(b"shared-library,") {
                 log.add_line(&String::from_utf8_lossy(&line));
             }
+            log.has_source_text |= line.starts_with(SOURCE_TEXT);
             scripts.add_line(&line);
             line.clear();
         }
@@ -126,9 +132,30 @@ impl Log {
         if self.whole == 0 {
             return Ok(());
         }
+        let ending = [self.additions.as_bytes(), &self.cut].concat();
+        if self.has_source_text {
+            return self.rewrite_without_source_text(&ending);
+        }
         let mut file = File::options().write(true).open(&self.path)?;
         file.seek(SeekFrom::Start(self.whole))?;
-        file.write_all(&[self.additions.as_bytes(), &self.cut].concat())
+        file.write_all(&ending)
+    }
+
+    fn rewrite_without_source_text(&self, ending: &[u8]) -> io::Result<()> {
+        let old = File::open(&self.path)?;
+        let new = tempfile::NamedTempFile::new_in(self.path.with_file_name(""))?;
+        new.as_file().set_permissions(old.metadata()?.permissions())?;
+        let mut out = BufWriter::new(new);
+        for line in BufReader::new(old.take(self.whole)).split(b'\n') {
+            let line = line?;
+            if !line.starts_with(SOURCE_TEXT) {
+                out.write_all(&line)?;
+                out.write_all(b"\n")?;
+            }
+        }
+        out.write_all(ending)?;
+        out.into_inner()?.persist(&self.path)?;
+        Ok(())
     }
 }
 

@@ -31,6 +31,27 @@ fn node_keeps_its_streams_and_options_and_its_deoptimisations_stay_out_of_them()
 }
 
 #[test]
+fn node_18_gets_only_the_flags_that_it_knows_and_leaves_no_source_text() {
+    if !has_program("node18") {
+        return;
+    }
+    let program = "(function spin() { while (process.cpuUsage().user < 3e5); })(); // hunter2";
+    let folder = Scratch::new().and("app.js", program);
+    let mut ask = std::process::Command::new("node18");
+    ask.args(["-p", "process.execPath"]);
+    let node = Run::of(ask, b"").stdout.trim().replace(' ', "␣");
+    for (name, flag) in [("full", ""), ("light", "--light")] {
+        let text = folder.text(&format!("record {flag} -o {name} -- {node} app.js"));
+        assert_has(&text, "Node 18.");
+        assert_has(&folder.text(&format!("top {name} --by own -n 3")), "spin");
+        for file in std::fs::read_dir(folder.path(name)).unwrap() {
+            let bytes = std::fs::read(file.unwrap().path()).unwrap();
+            assert!(!String::from_utf8_lossy(&bytes).contains("hunter2"));
+        }
+    }
+}
+
+#[test]
 fn the_manifest_has_the_time_of_background_compiling_and_none_of_the_added_flags() {
     if !has_time_for("node") {
         return;
@@ -147,6 +168,26 @@ fn the_tick_log_names_the_native_functions_that_were_hit() {
         in_parser += ticks.iter().filter(|pc| range.contains(pc)).count();
     }
     assert!(in_parser * 10 > ticks.len(), "{in_parser} of {}", ticks.len());
+}
+
+#[test]
+fn builtins_that_optimised_code_calls_have_their_names_in_a_worker_too() {
+    if !has_time_for("node") {
+        return;
+    }
+    let program = "const threads = require('worker_threads');
+        const keys = Array.from({length: 1000}, (_, i) => `key${i}`);
+        const seen = new (threads.isMainThread ? Map : Set)();
+        keys.forEach((key) => threads.isMainThread ? seen.set(key, 1) : seen.add(key));
+        const count = () => { let n = 0; for (let i = 0; i < 1e6; i++) n += seen.has(keys[i % 1000]); return n; };
+        for (const start = process.cpuUsage(); process.cpuUsage(start).user < 5e5; ) count();
+        if (threads.isMainThread) new threads.Worker(__filename, {env: {}});";
+    let folder = Scratch::new().and("app.js", program);
+    folder.text("record -o run -- node app.js");
+    let hottest = folder.text("top run -n 4");
+    assert_has(&hottest, "Builtin:FindOrderedHashMapEntry");
+    assert!(hottest.contains("SetPrototypeHas") || hottest.contains("HashSetEntry"), "{hottest}");
+    assert!(!hottest.contains("[unknown]"), "{hottest}");
 }
 
 #[cfg(target_os = "linux")]

@@ -13,6 +13,7 @@
 //! gives lines, inlined functions, the names of C++ functions and the callers that V8 skips. So
 //! does one with `--log-ic`, but for those names.
 
+mod builtins_copy;
 mod caches;
 mod code;
 mod code_map;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::builtins_copy::BuiltinsCopy;
 use super::code::{CodeId, Codes, Kind, Spot};
 
 /// Return addresses whose meaning is remembered. Past this many, all are forgotten.
@@ -46,6 +47,7 @@ pub(super) struct CodeMap {
     generated: Ranges,
     /// Apart from generated code, as builtins lie inside the VM's own library.
     libraries: Ranges,
+    pub(super) builtins_copy: BuiltinsCopy,
     cache: HashMap<u64, Option<Spot>>,
     /// The cache's keys, in order, so that a change forgets only what it touches.
     cached: BTreeSet<u64>,
@@ -114,7 +116,8 @@ impl CodeMap {
     }
 
     pub(super) fn find(&self, address: u64) -> Option<Spot> {
-        self.generated.find(address).or_else(|| self.libraries.find(address))
+        let named = self.generated.find(address).or_else(|| self.libraries.find(address));
+        named.or_else(|| self.generated.find(self.builtins_copy.original(address)?))
     }
 
     /// Like [`Self::find`], but only in the code of JavaScript functions.

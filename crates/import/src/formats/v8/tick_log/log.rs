@@ -75,6 +75,7 @@ impl Log {
             b"code-deopt" => Self::deopt,
             b"code-disable-optimization" => Self::exclusion,
             b"shared-library" => Self::library,
+            b"new" => Self::reservation,
             b"v8-version" => Self::version,
             b"profiler" => Self::profiler,
             b"script-source" => Self::script_source,
@@ -158,6 +159,7 @@ impl Log {
     fn script_source(&mut self, mut fields: &[u8], out: &mut Builder) -> Option<()> {
         out.fact("before sharing", "this file holds the source text of the scripts");
         self.isolate.has_texts = true;
+        self.isolate.code.builtins_copy.code_range = None;
         self.isolate.paths.set_coarse(!self.isolate.has_caches);
         let [_id, script] = next_fields(&mut fields);
         if !script.starts_with(b"node:") && fields.contains_str("sourceMappingURL=") {
@@ -171,6 +173,14 @@ impl Log {
         let (path, mut rest) = fields.split_once_str(",0x")?;
         let [start, end] = next_fields(&mut rest).map(hex);
         self.isolate.code.add_library(start?..end?, unquoted(path));
+        Some(())
+    }
+
+    /// `WHAT,ADDRESS,SIZE`. Only one of these lines is of use.
+    fn reservation(&mut self, mut fields: &[u8], _: &mut Builder) -> Option<()> {
+        if let [b"CodeRange", start] = next_fields(&mut fields) {
+            self.isolate.code.builtins_copy.code_range = hex(start);
+        }
         Some(())
     }
 
@@ -198,6 +208,9 @@ impl Log {
             self.isolate.events.compilation(code, function.mark, size, time, out);
         } else {
             code = codes.add(Kind::Stub, [tag, b":", unquoted(fields)].concat().into());
+        }
+        if matches!(tag, b"Builtin" | b"BytecodeHandler") {
+            self.isolate.code.builtins_copy.add_builtin(start, size);
         }
         self.isolate.code.place(code, start, size);
         self.has_code = true;
