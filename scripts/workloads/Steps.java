@@ -1,7 +1,11 @@
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.gson.Gson;
+import freemarker.template.Configuration;
+import freemarker.template.Template;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.StringReader;
+import java.io.StringWriter;
 import java.math.BigInteger;
 import java.sql.DriverManager;
 import java.util.ArrayList;
@@ -13,10 +17,19 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorOutputStream;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVParser;
+import org.apache.commons.csv.CSVPrinter;
 import org.apache.commons.math3.linear.EigenDecomposition;
 import org.apache.commons.math3.linear.LUDecomposition;
 import org.apache.commons.math3.linear.MatrixUtils;
 import org.apache.commons.math3.stat.correlation.SpearmansCorrelation;
+import org.jdom2.input.SAXBuilder;
+import org.jdom2.output.XMLOutputter;
+import org.joda.time.DateTime;
+import org.joda.time.DateTimeZone;
+import org.joda.time.Period;
+import org.joda.time.format.DateTimeFormat;
 import org.jsoup.Jsoup;
 import org.mozilla.javascript.Context;
 import org.yaml.snakeyaml.Yaml;
@@ -25,8 +38,8 @@ import org.yaml.snakeyaml.Yaml;
  * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|call|repeat].
  *
  * <p>A job is a few steps, done once a round. {@code step} gives the first of them 25% more work. {@code call} adds
- * other work, for 10% of the run. {@code repeat} repeats the first step for 14% of the run, which adds about 10%,
- * since the step is then compiled sooner. With 0 rounds it prints how many fill 4 s.
+ * other work, and {@code repeat} more of the first step, until the run is 10% longer. Those two come after the last
+ * round: any earlier they would warm the rounds up, and add less. With 0 rounds it prints how many fill 10 s.
  */
 public class Steps {
     interface Step {
@@ -162,6 +175,55 @@ public class Steps {
         return List.of(eigen, invert, correlate);
     }
 
+    static String table(int count) throws Exception {
+        var text = new StringBuilder();
+        var printer = new CSVPrinter(text, CSVFormat.DEFAULT);
+        for (int id = 0; id < count; id++) printer.printRecord(id, "row, \"" + id + "\"", id / 7.0);
+        return text.toString();
+    }
+
+    static List<Step> csv() throws Exception {
+        String text = table(2000);
+        return List.of(round -> CSVParser.parse(text, CSVFormat.DEFAULT).getRecords().size(), round -> table(2000).length());
+    }
+
+    static List<Step> freemarker() throws Exception {
+        var settings = new Configuration(Configuration.VERSION_2_3_30);
+        String source = "<#list rows as row><li>${row.name?upper_case} <#if row.id gt 0>${row.id}<#else>none</#if></#list>";
+        var template = new Template("list", source, settings);
+        var model = Map.of("rows", rows(1000));
+        Step render = round -> {
+            var text = new StringWriter();
+            template.process(model, text);
+            return text.getBuffer().length();
+        };
+        return List.of(render, round -> new Template("long", source.repeat(60), settings).getName().length());
+    }
+
+    static List<Step> joda() {
+        var format = DateTimeFormat.forPattern("EEE, dd MMM yyyy HH:mm:ss Z");
+        var first = new DateTime(2020, 1, 1, 12, 0, DateTimeZone.forOffsetHours(2));
+        Step reread = round -> {
+            long sum = 0;
+            for (int day = 0; day < 500; day++) sum += format.parseMillis(format.print(first.plusDays(day)));
+            return sum;
+        };
+        Step age = round -> {
+            long sum = 0;
+            for (int day = 0; day < 1500; day++) sum += new Period(first, first.plusDays(day + round % 9)).getMonths();
+            return sum;
+        };
+        return List.of(reread, age);
+    }
+
+    static List<Step> jdom() throws Exception {
+        String xml = "<shop>" + "<item id='7' kind='tea'><name>Tea &amp; cake</name><size>3</size></item>".repeat(800) + "</shop>";
+        var builder = new SAXBuilder();
+        var page = builder.build(new StringReader(xml));
+        Step parse = round -> builder.build(new StringReader(xml)).getContentSize();
+        return List.of(parse, round -> new XMLOutputter().outputString(page.clone()).length());
+    }
+
     static long audit(int round) {
         return new java.util.Random(round).ints(2000).sorted().findFirst().orElse(0);
     }
@@ -172,17 +234,16 @@ public class Steps {
         List<Step> steps = (List<Step>) Steps.class.getDeclaredMethod(arguments[0]).invoke(null);
         int rounds = Integer.parseInt(arguments[1]);
         String slowdown = arguments.length > 2 ? arguments[2] : "";
-        double part = Map.of("call", 0.1, "repeat", 0.14).getOrDefault(slowdown, 0.0);
         long sink = 0;
-        long extra = 0;
         int round = 0;
-        for (; rounds == 0 ? System.nanoTime() - began < 4e9 : round < rounds; round++) {
+        for (; rounds == 0 ? System.nanoTime() - began < 10e9 : round < rounds; round++) {
             for (Step step : steps) sink += step.run(round);
             if (slowdown.equals("step") && round % 4 == 0) sink += steps.get(0).run(round);
-            while (extra < (System.nanoTime() - began - extra) * part) {
-                long start = System.nanoTime();
-                sink += slowdown.equals("call") ? audit(round) : steps.get(0).run(round);
-                extra += System.nanoTime() - start;
+        }
+        if (slowdown.equals("call") || slowdown.equals("repeat")) {
+            long end = System.nanoTime() + (System.nanoTime() - began) / 10;
+            for (int extra = round; System.nanoTime() < end; extra++) {
+                sink += slowdown.equals("call") ? audit(extra) : steps.get(0).run(extra);
             }
         }
         System.out.println(round + " " + sink);

@@ -1,7 +1,7 @@
 // The Node programs of scripts/false-alarms: node steps.mjs JOB ROUNDS [step|call|repeat].
 //
 // A job is a few steps, done once a round. `step` gives the first of them 25% more work, and Steps.java explains the
-// others. With 0 rounds it prints how many fill 2.5 s. Packages come from the current folder.
+// others. With 0 rounds it prints how many fill 5 s. Packages come from the current folder.
 
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -121,6 +121,36 @@ const JOBS = {
     const copy = () => void (sink += tree.clone().toString().length);
     return [parse, copy];
   },
+  markdown() {
+    const markdown = require("markdown-it")({ linkify: true });
+    const text = packageFile("js-yaml/README.md");
+    const tokens = markdown.parse(packageFile("eslint/README.md").repeat(4), {});
+    const parse = () => void (sink += markdown.parse(text, {}).length);
+    const render = () => void (sink += markdown.renderer.render(tokens, markdown.options, {}).length);
+    return [parse, render];
+  },
+  xml() {
+    const { XMLBuilder, XMLParser } = require("fast-xml-parser");
+    const text = `<shop>${"<item id='7'><name>Tea &amp; cake</name><size>3</size></item>".repeat(300)}</shop>`;
+    const options = { ignoreAttributes: false };
+    const value = new XMLParser(options).parse(text);
+    const parse = () => void (sink += new XMLParser(options).parse(text).shop.item.length);
+    const build = () => void (sink += new XMLBuilder(options).build(value).length);
+    return [parse, build];
+  },
+  decimal() {
+    const Decimal = require("decimal.js").clone({ precision: 60 });
+    const logarithm = (/** @type {number} */ round) => void (sink += new Decimal(2 + (round % 7)).ln().e);
+    const sine = (/** @type {number} */ round) => void (sink += new Decimal(1 + (round % 5)).sin().e);
+    return [logarithm, sine];
+  },
+  katex() {
+    const katex = require("katex");
+    const formula = String.raw`\sum_{k=1}^n \frac{\sqrt{x_k^2 + 1}}{\left(1 + e^{-k}\right)} + `.repeat(6);
+    const html = () => void (sink += katex.renderToString(formula, { output: "html" }).length);
+    const mathml = () => void (sink += katex.renderToString(formula, { output: "mathml" }).length);
+    return [html, mathml];
+  },
 };
 
 /** @param {number} round */
@@ -130,16 +160,13 @@ function audit(round) {
 
 const [job, rounds, slowdown] = process.argv.slice(2);
 const steps = JOBS[job]();
-const part = { call: 0.1, repeat: 0.14 }[slowdown] ?? 0;
-let extra = 0;
 let round = 0;
-for (; rounds === "0" ? performance.now() < 2500 : round < Number(rounds); round++) {
+for (; rounds === "0" ? performance.now() < 5000 : round < Number(rounds); round++) {
   for (const step of steps) step(round);
   if (slowdown === "step" && round % 4 === 0) steps[0](round);
-  while (extra < (performance.now() - extra) * part) {
-    const start = performance.now();
-    (slowdown === "call" ? audit : steps[0])(round);
-    extra += performance.now() - start;
-  }
+}
+if (slowdown === "call" || slowdown === "repeat") {
+  const end = performance.now() * 1.1;
+  for (let extra = round; performance.now() < end; extra++) (slowdown === "call" ? audit : steps[0])(extra);
 }
 console.log(round, sink);

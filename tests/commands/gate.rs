@@ -42,7 +42,7 @@ impl Recording {
         let cpu: f64 = self.stacks.iter().map(|(_, ms)| ms).sum();
         let ns = |ms: f64| (ms * MS) as u64;
         let thread = json!({"id": 7, "name": "main", "cpu_ns": ns(cpu), "queued_ns": ns(self.queued),
-                            "probe_ns": (self.probe * 7000.0) as u64});
+                            "probe_ns": (self.probe * 7000.0) as u64, "quiet_probe_ns": 7000});
         let process = json!({"pid": 7, "title": "Main", "cpu_ns": ns(cpu), "files": ["stacks"], "threads": [thread]});
         let mut manifest = json!({"exit_status": 0, "cpu_ns": ns(cpu), "processes": [process],
                                   "wall_ns": ns(cpu + self.waiting + self.queued)});
@@ -176,6 +176,40 @@ fn a_slower_machine_is_allowed_for_and_a_faster_one_hides_nothing() {
     let slower =
         sides(on_machine(shop(2900.0, 100.0), crowded), on_machine(shop(3700.0, 100.0), quiet));
     assert_eq!(gate(&slower), 1);
+}
+
+#[test]
+fn a_run_with_a_busy_neighbour_counts_for_less() {
+    // The probe accounts for only half of what the neighbour cost.
+    let side = |price: f64| {
+        let mut runs = three(shop(price, 100.0));
+        runs[0] = Recording { probe: 1.2, ..runs[0].clone().times(1.3) };
+        runs
+    };
+    assert_eq!(gate(&sides(three(shop(2900.0, 100.0)), side(2900.0))), 0);
+    assert_eq!(gate(&sides(side(2900.0), three(shop(3200.0, 100.0)))), 1);
+
+    let crowded = three(Recording { probe: 1.1, ..shop(2900.0, 100.0).times(1.16) });
+    assert_eq!(gate(&sides(three(shop(2900.0, 100.0)), crowded)), 0);
+    let crowded = |price| three(Recording { probe: 1.6, ..shop(price, 0.0).times(1.5) });
+    assert_eq!(gate(&sides(crowded(3000.0), crowded(3750.0))), 1);
+}
+
+fn with_collecting(price: f64, collecting: f64) -> Recording {
+    recording(&[("shop/Cart.price_[j]", price), ("G1ParScanThreadState::trim_queue", collecting)])
+}
+
+#[test]
+fn a_collector_that_varies_hides_no_slower_function() {
+    let side = |price| [100.0, 900.0, 300.0].map(|it| with_collecting(price, it)).into();
+    let scratch = sides(side(3000.0), side(3300.0));
+    assert_eq!(changed(&scratch.json("diff old new")["functions"]), ["shop/Cart.price"]);
+}
+
+#[test]
+fn a_few_samples_prove_nothing_though_they_are_all_of_the_functions() {
+    let side = |price| three(with_collecting(price, 3000.0));
+    assert_eq!(gate(&sides(side(150.0), side(170.0))), 0);
 }
 
 #[test]

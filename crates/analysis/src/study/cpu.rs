@@ -35,6 +35,8 @@ pub(super) fn divide(
         let samples = Pid::new(process.pid).and_then(|pid| seen.remove(&pid)).unwrap_or_default();
         let mut divider = Divider::new(profile, process, vm, classifier, rules);
         divider.divide(samples);
+        split.missed_on_helpers =
+            split.missed_on_helpers.saturating_add(divider.split.missed_on_helpers);
         for ((used_for, reason), time) in divider.split.parts {
             split.add(used_for, &reason, time);
         }
@@ -146,6 +148,7 @@ impl<'a> Divider<'a> {
             let sampled = isolates.fold(0, |sum: u64, &cpu| sum.saturating_add(cpu));
             let helpers = rest_cpu - sampled;
             let compiling = self.add_background_compiling(helpers);
+            self.split.missed_on_helpers = helpers - compiling;
             self.missed = self.missed.saturating_add(helpers - compiling);
             rest_cpu = sampled;
         }

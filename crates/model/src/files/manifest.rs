@@ -134,4 +134,7 @@ pub struct Thread {
     /// What a fixed piece of work took on the thread's cores while it ran: more is a slower machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe_ns: Option<Nanos>,
+    /// The lower quartile of those times, which is near that of a core with no neighbour.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quiet_probe_ns: Option<Nanos>,
 }

@@ -168,6 +168,7 @@ fn threads(watched: &Watched) -> Vec<Thread> {
             queued_ns: used.queued,
             recorder_cpu_ns: 0,
             probe_ns: thread.probes.mean(),
+            quiet_probe_ns: thread.probes.lower_quartile(),
         });
     }
     for (name, used) in &watched.folded_threads {

@@ -16,12 +16,14 @@ use crate::os;
 /// About 7 µs of work.
 const STEPS: usize = 4000;
 /// Fewer probes than this are mostly chance.
-const FEWEST: u32 = 5;
+const FEWEST: usize = 5;
+/// Those of a thread's first three minutes or so.
+const MOST_KEPT: usize = 10_000;
 
 /// The probes of one thread's cores.
 #[derive(Default)]
 pub(crate) struct Probes {
-    count: u32,
+    first_times: Vec<Nanos>,
     /// The CPU time that the probes stand for, and how many of them would have fitted into it.
     cpu: f64,
     work: f64,
@@ -35,8 +37,10 @@ impl Probes {
             time_work();
             time_work()
         })?;
+        if self.first_times.len() < MOST_KEPT {
+            self.first_times.push(took);
+        }
         // Speeds are averaged and not times, so a probe that was interrupted counts for little.
-        self.count += 1;
         self.cpu += cpu as f64;
         self.work += cpu as f64 / took.max(1) as f64;
         Some(())
@@ -44,7 +48,13 @@ impl Probes {
 
     /// What a probe took on average.
     pub(crate) fn mean(&self) -> Option<Nanos> {
-        (self.count >= FEWEST).then(|| (self.cpu / self.work) as Nanos)
+        (self.first_times.len() >= FEWEST).then(|| (self.cpu / self.work) as Nanos)
+    }
+
+    pub(crate) fn lower_quartile(&self) -> Option<Nanos> {
+        let mut times = self.first_times.clone();
+        times.sort_unstable();
+        (times.len() >= FEWEST).then(|| times[times.len() / 4])
     }
 }
 

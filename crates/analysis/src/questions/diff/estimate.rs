@@ -1,6 +1,6 @@
 //! A change, and how far it may be off.
 
-use crate::stats::student_p_value;
+use crate::stats::{student_p_value, student_quantile};
 
 #[derive(Clone, Copy)]
 pub(super) struct Estimate {
@@ -18,9 +18,21 @@ impl Estimate {
 
     /// The chance of so strong a change if there is none. `degrees` are those of the runs' spread.
     pub(super) fn p_value(self, degrees: f64) -> f64 {
-        // Satterthwaite's approximation.
-        let degrees = degrees * (self.variance / self.uncertain).powi(2);
-        student_p_value(self.strength(), if self.uncertain > 0.0 { degrees } else { f64::INFINITY })
+        student_p_value(self.strength(), self.degrees(degrees))
+    }
+
+    /// How far the change is off, at most, but for this chance.
+    pub(super) fn reach(self, chance: f64, degrees: f64) -> f64 {
+        student_quantile(chance, self.degrees(degrees)) * self.variance.sqrt()
+    }
+
+    /// Satterthwaite's approximation.
+    fn degrees(self, of_spread: f64) -> f64 {
+        if self.uncertain > 0.0 {
+            of_spread * (self.variance / self.uncertain).powi(2)
+        } else {
+            f64::INFINITY
+        }
     }
 
     pub(super) fn times(self, factor: f64) -> Self {

@@ -7,6 +7,7 @@
 use jitlens_model::Nanos;
 use jitlens_model::manifest::Thread;
 
+use super::estimate::Estimate;
 use crate::Study;
 use crate::stats::mean;
 use crate::study::processes::ranked;
@@ -21,12 +22,20 @@ pub(super) const SENSITIVITY_SPREAD: f64 = 0.3;
 /// What one run's time is taken to vary by, where a side has only one, and at least.
 const DEFAULT_SPREAD: f64 = 0.05;
 pub(super) const SMALLEST_SPREAD: f64 = 0.02;
+/// A probe tells only roughly what neighbours cost a program. A run's time is taken to be off by this
+/// part of what they cost the probe, and by at most that much.
+const ERROR_OF_CROWDING: f64 = 0.25;
+const LARGEST_ERROR_OF_CROWDING: f64 = 0.055;
 
 /// The machine as it was for the runs before and after, in that order.
 pub(super) struct Machine {
     runs_before: usize,
     /// The variance of the difference in the sides' speeds that nothing measures.
     drift: f64,
+    /// The least standard deviation of a run's time, on a quiet machine.
+    least: f64,
+    /// How much each run counts for: 1 if it had its cores to itself, and else less.
+    weights: Vec<f64>,
     /// The logarithm of each run's probe, or all 0: for its busiest thread, and for all its threads.
     pub(super) of_busiest: Vec<f64>,
     pub(super) of_all: Vec<f64>,
@@ -36,12 +45,11 @@ pub(super) struct Machine {
 pub(super) struct Fit {
     /// How long the same work took in each run, relative to the runs before.
     pub(super) scales: Vec<f64>,
-    /// After over before, for a machine of one speed.
-    pub(super) ratio: f64,
-    /// Of the ratio's logarithm, and its degrees of freedom.
-    pub(super) variance: f64,
+    /// The logarithm of after over before, for a machine of one speed.
+    pub(super) growth: Estimate,
+    /// The degrees of freedom of the runs' spread.
     pub(super) degrees: f64,
-    /// The part of that variance which is the machine's.
+    /// The part of the growth's variance which is the machine's.
     pub(super) drift: f64,
     /// The logarithm of the probes after over those before.
     pub(super) gap: f64,
@@ -55,22 +63,24 @@ impl Machine {
         let probes: Option<Vec<_>> =
             runs.iter().map(|run| probes_of(run).filter(|_| is_one_build)).collect();
         let drift = if probes.is_some() { DRIFT_BEYOND_PROBES } else { UNKNOWN_DRIFT };
-        let (of_busiest, of_all) =
+        let (of_busiest, of_all): (Vec<_>, Vec<_>) =
             probes.unwrap_or(vec![(0.0, 0.0); runs.len()]).into_iter().unzip();
         // Where the sides took turns, the drift is in the spread of each side's runs.
         let drift = if took_turns(before, after) { 0.0 } else { drift * drift };
-        Self { runs_before: before.len(), drift, of_busiest, of_all }
+        // One side alone cannot show how much the other varies.
+        let least =
+            if before.len().min(after.len()) > 1 { SMALLEST_SPREAD } else { DEFAULT_SPREAD };
+        let weights = weights(&runs, &of_busiest, least);
+        Self { runs_before: before.len(), drift, least, weights, of_busiest, of_all }
     }
 
-    /// A linear regression of the times' logarithms on `probes`, with a mean for each side.
+    /// A weighted linear regression of the times' logarithms on `probes`, with a mean for each side.
     pub(super) fn fit(&self, times: &[f64], probes: &[f64]) -> Fit {
         let (change, times) = self.within_sides(&Vec::from_iter(times.iter().map(|it| it.ln())));
         let (gap, offsets) = self.within_sides(probes);
-        let counts = [self.runs_before, times.len() - self.runs_before];
-        // One side alone cannot show how much the other varies.
-        let least = if counts[0].min(counts[1]) > 1 { SMALLEST_SPREAD } else { DEFAULT_SPREAD };
-        let squares: f64 = offsets.iter().map(|offset| offset * offset).sum();
-        let products: f64 = offsets.iter().zip(&times).map(|(offset, time)| offset * time).sum();
+        let least = self.least;
+        let squares = self.sum(offsets.iter().map(|offset| offset * offset));
+        let products = self.sum(offsets.iter().zip(&times).map(|(offset, time)| offset * time));
 
         // The sensitivity and the noise that is left depend on each other, and settle quickly.
         let (mut noise, mut sensitivity, mut uncertainty) = (least * least, 0.0, 0.0);
@@ -84,34 +94,53 @@ impl Machine {
                 .zip(&times)
                 .map(|(offset, time)| (time - sensitivity * offset).powi(2));
             degrees = (times.len() as f64 - 2.0 - uncertainty * squares / noise).max(1.0);
-            noise = (left.sum::<f64>() / degrees).max(least * least);
+            noise = (self.sum(left) / degrees).max(least * least);
         }
 
-        let of_means = 1.0 / counts[0] as f64 + 1.0 / counts[1] as f64;
+        let (before, after) = self.weights.split_at(self.runs_before);
+        let of_means = 1.0 / before.iter().sum::<f64>() + 1.0 / after.iter().sum::<f64>();
         let drift = self.drift + gap * gap * uncertainty;
-        let variance = noise * of_means + drift;
-        // Only what exceeds the least rests on the few runs, and is uncertain (Satterthwaite).
-        let uncertain = (noise - least * least) * of_means / variance;
         let usual = mean(&probes[..self.runs_before]);
         Fit {
             scales: probes.iter().map(|probe| (sensitivity * (probe - usual)).exp()).collect(),
-            ratio: (change - sensitivity * gap).exp(),
-            variance,
-            degrees: degrees / (uncertain * uncertain),
+            growth: Estimate {
+                effect: change - sensitivity * gap,
+                variance: noise * of_means + drift,
+                // Only what exceeds the least rests on the few runs.
+                uncertain: (noise - least * least) * of_means,
+            },
+            degrees,
             drift,
             gap,
         }
     }
 
-    /// The mean after less the mean before, and each value less the mean of its side.
-    fn within_sides(&self, values: &[f64]) -> (f64, Vec<f64>) {
-        let (before, after) = values.split_at(self.runs_before);
-        let mut offsets = Vec::new();
-        for side in [before, after] {
-            offsets.extend(side.iter().map(|value| value - mean(side)));
-        }
-        (mean(after) - mean(before), offsets)
+    /// The weighted sum of a value for each run.
+    fn sum(&self, values: impl Iterator<Item = f64>) -> f64 {
+        values.zip(&self.weights).map(|(value, weight)| value * weight).sum()
     }
+
+    /// The weighted mean after less that before, and each value less the mean of its side.
+    fn within_sides(&self, values: &[f64]) -> (f64, Vec<f64>) {
+        let mut offsets = Vec::new();
+        let [before, after] = [0..self.runs_before, self.runs_before..values.len()].map(|side| {
+            let (values, weights) = (&values[side.clone()], &self.weights[side]);
+            let sum: f64 = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();
+            let mean = sum / weights.iter().sum::<f64>();
+            offsets.extend(values.iter().map(|value| value - mean));
+            mean
+        });
+        (after - before, offsets)
+    }
+}
+
+/// How much each run counts for, by how far its probe is above that of a core with no neighbour.
+fn weights(runs: &[&Study], probes: &[f64], least: f64) -> Vec<f64> {
+    let quartiles = runs.iter().filter_map(|run| logarithm(busiest_thread(run)?.quiet_probe_ns));
+    // Where there are no probes, all are 0, and so is this.
+    let quiet = quartiles.chain(probes.iter().copied()).fold(f64::INFINITY, f64::min);
+    let error = |probe: &f64| (ERROR_OF_CROWDING * (probe - quiet)).min(LARGEST_ERROR_OF_CROWDING);
+    probes.iter().map(|probe| 1.0 / (1.0 + (error(probe) / least).powi(2))).collect()
 }
 
 /// The thread that worked most for the program, in the process that the run is about.
@@ -122,16 +151,19 @@ pub(super) fn busiest_thread(run: &Study) -> Option<&Thread> {
 
 /// The logarithms of the probe for the busiest thread, and for all by their CPU time.
 fn probes_of(run: &Study) -> Option<(f64, f64)> {
-    let probe = |thread: &Thread| thread.probe_ns.filter(|&it| it > 0).map(|it| (it as f64).ln());
     let (mut sum, mut cpu) = (0.0, 0.0);
     for thread in run.whole().recorded_processes().flat_map(|process| &process.threads) {
-        if let Some(probe) = probe(thread) {
+        if let Some(probe) = logarithm(thread.probe_ns) {
             let used = thread.cpu_ns.saturating_sub(thread.recorder_cpu_ns).max(1) as f64;
             sum += probe * used;
             cpu += used;
         }
     }
-    Some((probe(busiest_thread(run)?)?, sum / cpu))
+    Some((logarithm(busiest_thread(run)?.probe_ns)?, sum / cpu))
+}
+
+fn logarithm(probe: Option<Nanos>) -> Option<f64> {
+    probe.filter(|&it| it > 0).map(|it| (it as f64).ln())
 }
 
 fn took_turns(before: &[&Study], after: &[&Study]) -> bool {

@@ -15,8 +15,14 @@ use super::work::{Footing, Work, steady_rows};
 
 /// The chance of any false alarm in one table, if the model of the noise holds.
 const LEVEL: f64 = 0.01;
+/// The same for a function that is the whole program, in several recordings a side, where the model
+/// is closest. Half of it is the chance of a false regression.
+const LEVEL_OF_RECORDINGS: f64 = 0.02;
 /// A significant change moves at least this share of the total.
 const SMALLEST_CHANGE: f64 = 0.005;
+/// In recordings, a small function can have no sample in three runs and then some in three more,
+/// by how it was compiled.
+const SMALLEST_CHANGE_IN_RECORDINGS: f64 = 0.01;
 /// A weight is tested with this many samples in all.
 const SAMPLES_TO_TEST: f64 = 20.0;
 /// Two estimates that are this many standard errors apart are not of one change.
@@ -133,7 +139,7 @@ impl Noise {
 
     /// Whether the time of the program's own threads changed, in the direction of `effect`.
     pub(super) fn has_program_followed(&self, runs: &Runs<'_>, effect: f64) -> bool {
-        let estimate = self.of_program(runs);
+        let estimate = self.of_sum(runs, |run| run.weights.program);
         estimate.effect * effect > 0.0 && estimate.p_value(runs.degrees()) <= LEVEL
     }
 
@@ -148,6 +154,7 @@ impl Noise {
         let Footing { work, scales, drift, own_drift, .. } = &self.footing;
         let spread_of = |key: usize| Spread::of(runs, scales, |run| weights[run.index][key]);
         let total = Spread::of(runs, scales, |run| run.total()).level;
+        let charged = Spread::of(runs, scales, |run| run.weights.charged).level;
         let all_tested: f64 = tested.iter().map(|&key| spread_of(key).level).sum();
 
         let mut verdicts = Vec::new();
@@ -165,9 +172,15 @@ impl Noise {
             }
             // The chance of a false alarm is shared out by weight, so that a thousand small
             // functions do not hide the change in a large one.
-            let level = LEVEL * spread.level / all_tested.min(MOST_NESTED_TABLES * total);
+            let mut level = LEVEL * spread.level / all_tested.min(MOST_NESTED_TABLES * total);
+            let mut smallest = SMALLEST_CHANGE;
+            if key < functions && self.measured_growth().is_some() {
+                smallest = SMALLEST_CHANGE_IN_RECORDINGS;
+                // The smaller a function is, the more it owes to the luck of the JIT.
+                level = LEVEL_OF_RECORDINGS * (spread.level / charged).min(1.0).powf(1.5);
+            }
             verdicts[key].strength = estimate.strength();
-            verdicts[key].is_significant = spread.effect.abs() >= SMALLEST_CHANGE * total
+            verdicts[key].is_significant = spread.effect.abs() >= smallest * total
                 && estimate.p_value(runs.degrees()) <= level;
         }
         verdicts
@@ -184,16 +197,20 @@ impl Noise {
         weight: impl Fn(&Run<'_>) -> f64,
         dispersion: f64,
     ) -> Option<Estimate> {
-        if runs.all.iter().any(|run| run.weights.sampled == 0.0) {
+        if runs.all.iter().any(|run| run.weights.charged == 0.0) {
             return None;
         }
-        let by_program = self.of_program(runs);
+        let by_program = self.of_functions(runs);
 
         // Shares are of what was sampled: how much a sampler misses differs from run to run.
-        let sampled = Spread::of(runs, &self.footing.scales, |run| run.weights.sampled).level;
-        let lengths: Vec<f64> = runs.all.iter().map(|run| run.weights.sampled / sampled).collect();
+        let charged = Spread::of(runs, &self.footing.scales, |run| run.weights.charged).level;
+        let lengths: Vec<f64> = runs.all.iter().map(|run| run.weights.charged / charged).collect();
         let part = Spread::of(runs, &lengths, &weight);
-        let rest = 1.0 - part.level / sampled;
+        let rest = 1.0 - part.level / charged;
+        // A picture has the VM's own functions too.
+        if rest < -1e-6 {
+            return None;
+        }
         let mut estimate = by_program;
         if rest > 1e-6 {
             // The samples of a run are as many as its length gives. Chance only divides them.
@@ -209,15 +226,37 @@ impl Noise {
         (self.effect(runs, weight) / estimate.effect >= 0.5).then_some(estimate)
     }
 
-    /// The change in the weight of the program's own threads.
-    fn of_program(&self, runs: &Runs<'_>) -> Estimate {
-        let program = Spread::of(runs, &self.footing.scales, |run| run.weights.program);
+    /// The growth of the time in functions, if there are enough recordings to measure it.
+    fn measured_growth(&self) -> Option<Estimate> {
+        self.footing.growth.filter(|_| self.is_measured)
+    }
+
+    /// The change in a sum over all of the samples, which has no error of sampling.
+    fn of_sum(&self, runs: &Runs<'_>, weight: impl Fn(&Run<'_>) -> f64) -> Estimate {
+        let sum = Spread::of(runs, &self.footing.scales, weight);
         let least = if runs.is_cpu_time && self.is_measured {
             SMALLEST_SPREAD.powi(2)
         } else {
             self.allowance.powi(2) / 2.0
         };
-        self.estimate(runs, &program, least * program.level.powi(2), self.footing.drift)
+        self.estimate(runs, &sum, least * sum.level.powi(2), self.footing.drift)
+    }
+
+    /// The change in the time of all functions.
+    fn of_functions(&self, runs: &Runs<'_>) -> Estimate {
+        let weight = |run: &Run<'_>| run.weights.in_functions;
+        let scales = &self.footing.scales;
+        let mut estimate = match self.measured_growth() {
+            // From a logarithm to a difference, as a fraction of the level between the sides.
+            Some(growth) => Estimate { effect: 2.0 * (growth.effect / 2.0).tanh(), ..growth }
+                .times(Spread::of(runs, scales, weight).level),
+            None => self.of_sum(runs, weight),
+        };
+        // Chance divides the samples between the functions and the VM.
+        let charged = Spread::of(runs, scales, |run| run.weights.charged);
+        let rest = 1.0 - charged.level / Spread::of(runs, scales, |run| run.weights.sampled).level;
+        estimate.variance += runs.variance_of_difference(charged.sampling * rest.max(0.0));
+        estimate
     }
 
     /// The change in a weight by itself. `sampling` is the variance that sampling gives one run.

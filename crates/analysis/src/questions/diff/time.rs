@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::machine::{Fit, Machine, SENSITIVITY_SPREAD, busiest_thread};
 use crate::Study;
-use crate::stats::{mean, student_quantile};
+use crate::stats::mean;
 
 /// The chance that an interval misses the true ratio.
 const LEVEL: f64 = 0.01;
@@ -52,8 +52,8 @@ impl TimeChange {
     }
 
     fn of(before: &[f64], after: &[f64], fit: &Fit) -> Self {
-        let (ratio, scales) = (fit.ratio, fit.scales.split_at(before.len()));
-        let reach = (student_quantile(LEVEL, fit.degrees) * fit.variance.sqrt()).exp();
+        let (ratio, scales) = (fit.growth.effect.exp(), fit.scales.split_at(before.len()));
+        let reach = fit.growth.reach(LEVEL, fit.degrees).exp();
         let (low, high) = (ratio / reach, ratio * reach);
         Self {
             before_ns: mean(before) as Nanos,
@@ -84,7 +84,7 @@ pub(super) fn compare(
         // cost is the program's.
         let unknown = fits[0].gap.powi(2) * SENSITIVITY_SPREAD.powi(2);
         fits[0] = machine.fit(&walls, &vec![0.0; walls.len()]);
-        fits[0].variance += unknown;
+        fits[0].growth.variance += unknown;
     }
     let mut wall = TimeChange::of(&before.wall, &after.wall, &fits[0]);
     let cpu = TimeChange::of(&before.cpu, &after.cpu, &fits[1]);

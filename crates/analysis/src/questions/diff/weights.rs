@@ -23,8 +23,13 @@ pub(super) struct Weights {
     pub(super) by_stack: Column<StackId, f64>,
     /// The sum of those.
     pub(super) sampled: f64,
-    /// That, and what the samples missed of the same threads.
+    /// That, and what the samples missed.
     pub(super) program: f64,
+    /// The part of `sampled` that is charged to a function. What the VM does by itself, such as
+    /// collecting, varies far more between runs.
+    pub(super) charged: f64,
+    /// That, and what the samples missed of the same threads.
+    pub(super) in_functions: f64,
     /// CPU time that has no stack, by activity. A name may recur.
     pub(super) unsampled: Vec<(String, f64)>,
     pub(super) total: f64,
@@ -42,6 +47,8 @@ impl Weights {
             by_stack,
             sampled: total,
             program: total,
+            charged: total,
+            in_functions: total,
             unsampled: Vec::new(),
             total,
         }
@@ -71,9 +78,20 @@ impl Weights {
             unsampled.push((OTHER_PROCESSES.to_owned(), of_command - total));
             total = of_command;
         }
-        let sampled = cpu.sampled() as f64;
-        let program = sampled + cpu.get(Use::Missed) as f64;
-        Some(Self { unit, is_cpu_time: true, by_stack, sampled, program, unsampled, total })
+        let (sampled, missed) = (cpu.sampled() as f64, cpu.get(Use::Missed));
+        let own = by_stack.iter().filter(|&(id, _)| study.ownership().nearest_own(id).is_some());
+        let charged = own.map(|(_, weight)| weight).sum();
+        Some(Self {
+            unit,
+            is_cpu_time: true,
+            by_stack,
+            sampled,
+            program: sampled + missed as f64,
+            charged,
+            in_functions: charged + missed.saturating_sub(cpu.missed_on_helpers) as f64,
+            unsampled,
+            total,
+        })
     }
 
     pub(super) fn of_sample(&self, study: &Study, sample: &Sample, raw: u64) -> f64 {

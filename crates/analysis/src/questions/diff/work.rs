@@ -5,6 +5,7 @@ use jitlens_model::Basis;
 use jitlens_model::manifest::Mode;
 use serde::Serialize;
 
+use super::estimate::Estimate;
 use super::machine::{Machine, SENSITIVITY_SPREAD, UNKNOWN_DRIFT};
 use super::rows::{Charge, Rows};
 use super::runs::{Run, Runs, Side};
@@ -44,6 +45,8 @@ pub(super) struct Footing {
     /// part that all functions share, and the part that each has to itself.
     pub(super) drift: f64,
     pub(super) own_drift: f64,
+    /// For recordings, the logarithm of the time in functions after over that before.
+    pub(super) growth: Option<Estimate>,
 }
 
 impl Footing {
@@ -79,18 +82,20 @@ impl Footing {
             is_scale_robust: true,
             drift: UNKNOWN_DRIFT.powi(2),
             own_drift: 0.0,
+            growth: None,
         }
     }
 
     /// The same work, scaled to one speed of the machine.
     fn by_probes(runs: &Runs<'_>, machine: &Machine) -> Option<Self> {
-        let times: Vec<f64> = runs.all.iter().map(|run| run.weights.program).collect();
+        let times: Vec<f64> = runs.all.iter().map(|run| run.weights.in_functions).collect();
         if !runs.is_cpu_time || times.contains(&0.0) {
             return None;
         }
         let fit = machine.fit(&times, &machine.of_busiest);
         let own_drift = (fit.gap * SENSITIVITY_SPREAD).powi(2);
-        Some(Self { scales: fit.scales, drift: fit.drift, own_drift, ..Self::same(runs) })
+        let (scales, drift, growth) = (fit.scales, fit.drift, Some(fit.growth));
+        Some(Self { scales, drift, own_drift, growth, ..Self::same(runs) })
     }
 
     /// The weight after, for work that weighed 1 before.

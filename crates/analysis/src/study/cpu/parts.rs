@@ -32,6 +32,8 @@ impl From<Activity> for Use {
 pub(crate) struct CpuSplit {
     /// By use, and by what shows that use, in words.
     pub(crate) parts: IndexMap<(Use, String), u64>,
+    /// The part of what was missed that is on helper threads, which the sampler never looks at.
+    pub(crate) missed_on_helpers: u64,
 }
 
 impl CpuSplit {
