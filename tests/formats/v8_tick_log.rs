@@ -170,7 +170,7 @@ tick,0x7f001ffc0040,300,0,0x0,0,0x1010
             "main;[unknown] 1"
         ]
     );
-    let plain = log(&format!("script-source,3,/srv/demo/a.js,main()\n{lines}"));
+    let plain = log(&lines.replacen("tick", "script-source,3,/srv/demo/a.js,main()\ntick", 1));
     assert_eq!(plain.stacks("in"), ["main;[unknown] 3"]);
 }
 

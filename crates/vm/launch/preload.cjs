@@ -247,7 +247,7 @@ function shareOfGc() {
   let [ticks, collecting] = [0, 0];
   for (const name of readdirSync(`${__dirname}/out`).filter((it) => it.includes(`-${process.pid}-v8-`))) {
     const log = openSync(`${__dirname}/out/${name}`, "r");
-    for (let length; (length = readSync(log, piece)) > 0; ) {
+    for (let length; (length = readSync(log, piece)) > 0;) {
       // `tick,PC,TIME,EXTERNAL,TOS,STATE`
       for (const [, state] of piece.toString("latin1", 0, length).matchAll(/\ntick(?:,\w+){4},(\d+)/g)) {
         ticks++;

@@ -1,8 +1,8 @@
 //! Allows for the machine's own speed, which differs from run to run.
 //!
 //! A recording says how long a fixed probe took on the program's cores. How closely a program
-//! follows the probe is its *sensitivity*: near 0 for one long chain of arithmetic, and near 1 for
-//! code that fills the core. It is fitted within the sides, where the work is the same.
+//! follows the probe is its *sensitivity*: near 0 for one long chain of arithmetic, and up to 2 for
+//! code that fills the core and its caches. It is fitted within the sides, where the work is the same.
 
 use jitlens_model::Nanos;
 use jitlens_model::manifest::Thread;
@@ -17,8 +17,8 @@ use crate::study::processes::ranked;
 const DRIFT_BEYOND_PROBES: f64 = 0.01;
 pub(super) const UNKNOWN_DRIFT: f64 = 0.05;
 /// What a sensitivity is taken to be, and its standard deviation, before the runs are seen.
-const USUAL_SENSITIVITY: f64 = 0.75;
-pub(super) const SENSITIVITY_SPREAD: f64 = 0.3;
+const USUAL_SENSITIVITY: f64 = 1.0;
+pub(super) const SENSITIVITY_SPREAD: f64 = 0.45;
 /// What one run's time is taken to vary by, where a side has only one, and at least.
 const DEFAULT_SPREAD: f64 = 0.05;
 pub(super) const SMALLEST_SPREAD: f64 = 0.02;
