@@ -159,6 +159,7 @@ impl Log {
     fn script_source(&mut self, mut fields: &[u8], out: &mut Builder) -> Option<()> {
         out.fact("before sharing", "this file holds the source text of the scripts");
         self.isolate.has_texts = true;
+        // `node --prof-process` does not look into the copy either.
         self.isolate.code.builtins_copy.code_range = None;
         self.isolate.paths.set_coarse(!self.isolate.has_caches);
         let [_id, script] = next_fields(&mut fields);
