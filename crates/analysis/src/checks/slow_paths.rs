@@ -12,7 +12,7 @@ use super::shared::finding::Finding;
 /// No function of eslint or tsc comes near this in any one slow path.
 const COSTLY_SHARE: f64 = 0.15;
 /// Fewer are start-up, whatever their share.
-const COSTLY_SAMPLES: f64 = 100.0;
+const COSTLY_SAMPLES: f64 = 50.0;
 
 pub(super) const GUESSED_LINE: &str =
     "the line is the function's hottest, as the samples do not show the very place";
