@@ -195,6 +195,15 @@ fn a_run_with_a_busy_neighbour_counts_for_less() {
     assert_eq!(gate(&sides(crowded(3000.0), crowded(3750.0))), 1);
 }
 
+#[test]
+fn neighbours_hide_nothing_in_a_program_that_does_not_feel_them() {
+    let side = |price: f64, probes: [f64; 3]| {
+        probes.map(|probe| Recording { probe, ..shop(price, 0.0) }).into()
+    };
+    let scratch = sides(side(2600.0, [1.8, 1.15, 1.12]), side(2860.0, [1.25, 1.31, 1.34]));
+    assert_eq!(gate(&scratch), 1);
+}
+
 fn with_collecting(price: f64, collecting: f64) -> Recording {
     recording(&[("shop/Cart.price_[j]", price), ("G1ParScanThreadState::trim_queue", collecting)])
 }

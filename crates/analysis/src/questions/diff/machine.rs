@@ -23,7 +23,7 @@ pub(super) const SENSITIVITY_SPREAD: f64 = 0.45;
 const DEFAULT_SPREAD: f64 = 0.05;
 pub(super) const SMALLEST_SPREAD: f64 = 0.02;
 /// A probe tells only roughly what neighbours cost a program. A run's time is taken to be off by this
-/// part of what they cost the probe, and by at most that much.
+/// part of that cost, and by at most that much.
 const ERROR_OF_CROWDING: f64 = 0.25;
 const LARGEST_ERROR_OF_CROWDING: f64 = 0.055;
 
@@ -34,8 +34,8 @@ pub(super) struct Machine {
     drift: f64,
     /// The least standard deviation of a run's time, on a quiet machine.
     least: f64,
-    /// How much each run counts for: 1 if it had its cores to itself, and else less.
-    weights: Vec<f64>,
+    /// The logarithm of each run's probe over that of a core with no neighbour.
+    crowding: Vec<f64>,
     /// The logarithm of each run's probe, or all 0: for its busiest thread, and for all its threads.
     pub(super) of_busiest: Vec<f64>,
     pub(super) of_all: Vec<f64>,
@@ -70,34 +70,36 @@ impl Machine {
         // One side alone cannot show how much the other varies.
         let least =
             if before.len().min(after.len()) > 1 { SMALLEST_SPREAD } else { DEFAULT_SPREAD };
-        let weights = weights(&runs, &of_busiest, least);
-        Self { runs_before: before.len(), drift, least, weights, of_busiest, of_all }
+        let crowding = crowding(&runs, &of_busiest);
+        Self { runs_before: before.len(), drift, least, crowding, of_busiest, of_all }
     }
 
     /// A weighted linear regression of the times' logarithms on `probes`, with a mean for each side.
     pub(super) fn fit(&self, times: &[f64], probes: &[f64]) -> Fit {
-        let (change, times) = self.within_sides(&Vec::from_iter(times.iter().map(|it| it.ln())));
-        let (gap, offsets) = self.within_sides(probes);
-        let least = self.least;
-        let squares = self.sum(offsets.iter().map(|offset| offset * offset));
-        let products = self.sum(offsets.iter().zip(&times).map(|(offset, time)| offset * time));
+        let times = Vec::from_iter(times.iter().map(|it| it.ln()));
+        let (least, prior) = (self.least, SENSITIVITY_SPREAD.powi(-2));
+        let (mut change, mut gap, mut degrees, mut weights) = (0.0, 0.0, 1.0, Vec::new());
+        let (mut noise, mut sensitivity, mut uncertainty) = (least * least, 0.0_f64, 1.0 / prior);
 
-        // The sensitivity and the noise that is left depend on each other, and settle quickly.
-        let (mut noise, mut sensitivity, mut uncertainty) = (least * least, 0.0, 0.0);
-        let mut degrees = 1.0;
-        for _ in 0..5 {
-            let prior = SENSITIVITY_SPREAD.powi(-2);
+        // The sensitivity, the runs' weights and the noise that is left depend on each other, and
+        // settle quickly.
+        for _ in 0..10 {
+            weights = self.weights((sensitivity * sensitivity + uncertainty).sqrt());
+            let (within, offsets);
+            (change, within) = self.within_sides(&times, &weights);
+            (gap, offsets) = self.within_sides(probes, &weights);
+            let squares = sum_of_products(&offsets, &offsets, &weights);
+            let products = sum_of_products(&offsets, &within, &weights);
             uncertainty = 1.0 / (squares / noise + prior);
             sensitivity = ((products / noise + USUAL_SENSITIVITY * prior) * uncertainty).max(0.0);
-            let left = offsets
-                .iter()
-                .zip(&times)
-                .map(|(offset, time)| (time - sensitivity * offset).powi(2));
             degrees = (times.len() as f64 - 2.0 - uncertainty * squares / noise).max(1.0);
-            noise = (self.sum(left) / degrees).max(least * least);
+            let left =
+                within.iter().zip(&offsets).map(|(time, offset)| time - sensitivity * offset);
+            let left = Vec::from_iter(left);
+            noise = (sum_of_products(&left, &left, &weights) / degrees).max(least * least);
         }
 
-        let (before, after) = self.weights.split_at(self.runs_before);
+        let (before, after) = weights.split_at(self.runs_before);
         let of_means = 1.0 / before.iter().sum::<f64>() + 1.0 / after.iter().sum::<f64>();
         let drift = self.drift + gap * gap * uncertainty;
         let usual = mean(&probes[..self.runs_before]);
@@ -115,16 +117,20 @@ impl Machine {
         }
     }
 
-    /// The weighted sum of a value for each run.
-    fn sum(&self, values: impl Iterator<Item = f64>) -> f64 {
-        values.zip(&self.weights).map(|(value, weight)| value * weight).sum()
+    /// How much each run counts for: 1 if its neighbours cost it nothing, and else less.
+    fn weights(&self, sensitivity: f64) -> Vec<f64> {
+        let weight = |crowding: &f64| {
+            let error = (ERROR_OF_CROWDING * sensitivity * crowding).min(LARGEST_ERROR_OF_CROWDING);
+            1.0 / (1.0 + (error / self.least).powi(2))
+        };
+        self.crowding.iter().map(weight).collect()
     }
 
     /// The weighted mean after less that before, and each value less the mean of its side.
-    fn within_sides(&self, values: &[f64]) -> (f64, Vec<f64>) {
+    fn within_sides(&self, values: &[f64], weights: &[f64]) -> (f64, Vec<f64>) {
         let mut offsets = Vec::new();
         let [before, after] = [0..self.runs_before, self.runs_before..values.len()].map(|side| {
-            let (values, weights) = (&values[side.clone()], &self.weights[side]);
+            let (values, weights) = (&values[side.clone()], &weights[side]);
             let sum: f64 = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();
             let mean = sum / weights.iter().sum::<f64>();
             offsets.extend(values.iter().map(|value| value - mean));
@@ -134,13 +140,15 @@ impl Machine {
     }
 }
 
-/// How much each run counts for, by how far its probe is above that of a core with no neighbour.
-fn weights(runs: &[&Study], probes: &[f64], least: f64) -> Vec<f64> {
+fn sum_of_products(one: &[f64], other: &[f64], weights: &[f64]) -> f64 {
+    (0..weights.len()).map(|run| one[run] * other[run] * weights[run]).sum()
+}
+
+fn crowding(runs: &[&Study], probes: &[f64]) -> Vec<f64> {
     let quartiles = runs.iter().filter_map(|run| logarithm(busiest_thread(run)?.quiet_probe_ns));
     // Where there are no probes, all are 0, and so is this.
     let quiet = quartiles.chain(probes.iter().copied()).fold(f64::INFINITY, f64::min);
-    let error = |probe: &f64| (ERROR_OF_CROWDING * (probe - quiet)).min(LARGEST_ERROR_OF_CROWDING);
-    probes.iter().map(|probe| 1.0 / (1.0 + (error(probe) / least).powi(2))).collect()
+    probes.iter().map(|probe| probe - quiet).collect()
 }
 
 /// The thread that worked most for the program, in the process that the run is about.
