@@ -29,7 +29,8 @@ export async function texts(page, selector) {
 export const rows = (page) => texts(page, ".rows .row");
 export const tableOf = (page, title) => texts(page, `section[aria-label^="${title}"] tbody tr`);
 export const textOf = async (page, selector) => (await texts(page, selector)).join(" ");
-export const stateOf = (page) => Object.fromEntries(new URLSearchParams(new URL(page.url()).hash.slice(1)));
+/** The fields of the URL's fragment. It asks the page, since `page.url()` hears of a change only some time later. */
+export const stateOf = (page) => page.evaluate(() => Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 export const goTo = (page, name) => page.getByRole("tab", { name }).click();
 

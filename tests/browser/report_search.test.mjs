@@ -99,7 +99,7 @@ test("the flame graph scrolls to a match, and zooms to the next if that is too n
     assertHas(await tipInSight(page, 0.5, 2), "needle Total <0.1% 10");
     await type(page, "N");
     assertHas(await tipInSight(page, 0.85, 101), "needle Total 30.0%");
-    assert.equal(stateOf(page).zoom, undefined);
+    assert.equal((await stateOf(page)).zoom, undefined);
   }));
 
 test("it scrolls to a function that is selected elsewhere", () =>

@@ -54,7 +54,7 @@ test("one click leads there from a finding, and from a box", () =>
     const box = await boxAt(page, 0.3, 3);
     await page.keyboard.down("Control");
     await page.mouse.click(...box);
-    assert.equal(stateOf(page).view, "source");
+    assert.equal((await stateOf(page)).view, "source");
     assert.equal(await textOf(page, ".pane h2"), "Shop.taxRate");
   }));
 

@@ -39,7 +39,7 @@ test("a click zooms, and Back and a reload keep to the URL", () =>
     assertHas(await tipAt(page, 0.05, 2), "print");
     await page.goBack();
     assertHas(await tipAt(page, 0.05, 2), "walk");
-    assert.deepEqual(stateOf(page), { view: "flame" });
+    assert.deepEqual(await stateOf(page), { view: "flame" });
   }));
 
 test("bottom up, a function carries its callers", () =>
@@ -77,7 +77,7 @@ test("the keys alone reach a box, a row and the help", () =>
     await type(page, "2 ArrowDown ArrowDown ArrowRight Enter");
     assert.equal(await textOf(page, "aside h2"), "print");
     await type(page, "Escape Escape");
-    assert.deepEqual(stateOf(page), { view: "flame" });
+    assert.deepEqual(await stateOf(page), { view: "flame" });
     await type(page, "3 Home ArrowLeft");
     assert.deepEqual(await rows(page), ["100 100.0% 10 10.0% main"]);
     await type(page, "ArrowRight ArrowRight");
@@ -102,7 +102,7 @@ test("the table sorts, and recursion counts once for a function and for its call
     await press(page, "Function");
     assert.deepEqual(await texts(page, ".rows .name"), ["add", "main", "print", "walk"]);
     await page.getByRole("columnheader", { name: "Function" }).getByRole("button").click();
-    assert.equal(stateOf(page).sort, "-name");
+    assert.equal((await stateOf(page)).sort, "-name");
     await page.locator(".rows .row").first().click();
     assert.deepEqual(await tableOf(page, "Callers"), ["main 60 60.0%", "walk 50 50.0%"]);
     assert.deepEqual(await tableOf(page, "Callees"), ["add 50 50.0%", "walk 50 50.0%"]);

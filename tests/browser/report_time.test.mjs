@@ -45,10 +45,10 @@ test("the flame chart keeps the order of time, with a lane for each thread", () 
 test("a click or Enter on a box makes its time the range", () =>
   two("view=order", async (page) => {
     await page.mouse.click(...(await pointAt(page, 0.4, 2)));
-    const { since, until } = stateOf(page);
+    const { since, until } = await stateOf(page);
     assert.deepEqual([await textOf(page, "aside h2"), since, until], ["save", "270000000", "630000000"]);
     await type(page, "ArrowRight Enter");
-    assert.deepEqual([await textOf(page, "aside h2"), stateOf(page).since], ["load", "560000000"]);
+    assert.deepEqual([await textOf(page, "aside h2"), (await stateOf(page)).since], ["load", "560000000"]);
   }));
 
 test("a lane shows its thread's waits, under the tracks of the VM", { skip: !written }, () =>

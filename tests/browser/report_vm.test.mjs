@@ -61,7 +61,7 @@ test("it opens on the split, with the intervals of `split`", () =>
 test("a dragged range filters every view, and has no interval", () =>
   jvm("", async (page) => {
     await drag(page, 0.145, 0.495);
-    const { since, until } = stateOf(page);
+    const { since, until } = await stateOf(page);
     const { total } = json("top", "jvm.perf", "--metric", "samples", "--since", `${since}ns`, "--until", `${until}ns`);
     assert.equal(total, 35);
     assert.deepEqual(await tableOf(page, "Where 35 samples went"), ["application 57.1% 20", "compile 42.9% 15"]);
