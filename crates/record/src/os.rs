@@ -3,9 +3,12 @@
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jitlens_model::Nanos;
+
+/// How often to look for something that the system does not announce.
+pub(crate) const TICK: Duration = Duration::from_millis(5);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Signal {
@@ -146,12 +149,14 @@ pub(crate) use linux::*;
 
 #[cfg(target_os = "linux")]
 mod linux {
-    use std::time::Duration;
+    use std::os::fd::AsFd;
 
+    use nix::poll::{PollFd, PollFlags, poll};
     use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
     use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
     use nix::time::{ClockId, clock_getcpuclockid};
     use nix::unistd::Pid;
+    use rustix::process::{PidfdFlags, pidfd_open};
 
     use super::*;
 
@@ -176,6 +181,17 @@ mod linux {
     pub(crate) fn has_ended(child: &mut Child) -> bool {
         let flags = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
         waitid(Id::Pid(Pid::from_raw(child.id() as i32)), flags) != Ok(WaitStatus::StillAlive)
+    }
+
+    /// Sleeps until the child ends, for `longest` at most. It may return sooner.
+    pub(crate) fn wait_for_end(child: &Child, longest: Duration) {
+        // Linux has had these descriptors since 5.3.
+        let Ok(end) = pidfd_open(rustix::process::Pid::from_child(child), PidfdFlags::empty())
+        else {
+            return std::thread::sleep(TICK);
+        };
+        let milliseconds = u16::try_from(longest.as_millis() + 1).unwrap_or(u16::MAX);
+        let _ = poll(&mut [PollFd::new(end.as_fd(), PollFlags::POLLIN)], milliseconds);
     }
 
     /// Exact, and with the threads that have ended.
@@ -212,6 +228,10 @@ mod not_linux {
 
     pub(crate) fn has_ended(child: &mut Child) -> bool {
         !matches!(child.try_wait(), Ok(None))
+    }
+
+    pub(crate) fn wait_for_end(_child: &Child, _longest: Duration) {
+        std::thread::sleep(TICK);
     }
 
     pub(crate) fn process_cpu(_pid: u32) -> Option<Nanos> {

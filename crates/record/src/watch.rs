@@ -21,6 +21,10 @@ const SHORTEST_INTERVAL: Duration = Duration::from_millis(20);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(500);
 /// The interval is this many times the CPU time of a poll, so that polling takes 1.5% of a core.
 const REST: u32 = 64;
+/// A program that fills the cores loses the time of each poll. Its interval grows with its age, to
+/// this part of that, and to this length at most.
+const AGE_TO_INTERVAL: u32 = 50;
+const LONGEST_INTERVAL_BY_AGE: Duration = Duration::from_millis(80);
 /// Beyond this many, the ended processes that used least are only counted.
 const MOST_PROCESSES: usize = 500;
 
@@ -34,6 +38,9 @@ pub(crate) struct Tree {
     strangers: Option<HashSet<u32>>,
     newest_id: Option<u32>,
     next_poll: Instant,
+    cores: usize,
+    /// When the last poll was, and the CPU time of the processes that lived then.
+    last_poll: (Nanos, Nanos),
 }
 
 /// One moment, by three clocks.
@@ -86,6 +93,8 @@ impl Tree {
             strangers,
             newest_id: None,
             next_poll: Instant::now(),
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            last_poll: (0, 0),
         }
     }
 
@@ -107,6 +116,10 @@ impl Tree {
         self.clock.instant.elapsed().as_nanos() as Nanos
     }
 
+    pub(crate) fn time_to_next_poll(&self) -> Duration {
+        self.next_poll.saturating_duration_since(Instant::now())
+    }
+
     pub(crate) fn poll_if_due(&mut self) {
         if Instant::now() >= self.next_poll {
             self.poll();
@@ -120,7 +133,16 @@ impl Tree {
             self.poll_one(pid);
         }
         let cost = Duration::from_nanos((os::thread_cpu() - cpu_before) as u64);
-        self.next_poll = Instant::now() + (cost * REST).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
+        let mut interval = (cost * REST).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
+
+        let (now, cpu) = (self.now(), self.cpu_of_living());
+        let (then, cpu_then) = std::mem::replace(&mut self.last_poll, (now, cpu));
+        let busy_cores = (cpu - cpu_then) as f64 / (now - then).max(1) as f64;
+        if busy_cores > self.cores as f64 - 0.5 {
+            let by_age = self.clock.instant.elapsed() / AGE_TO_INTERVAL;
+            interval = interval.max(by_age.min(LONGEST_INTERVAL_BY_AGE));
+        }
+        self.next_poll = Instant::now() + interval;
     }
 
     fn find_new_processes(&mut self) {

@@ -10,10 +10,11 @@ use jitlens_model::{Nanos, Result};
 
 use super::late::LateSampling;
 use crate::Exit;
-use crate::os::{self, Signal};
+use crate::os::{self, Signal, TICK};
 use crate::watch::Tree;
 
-const TICK: Duration = Duration::from_millis(5);
+/// An interrupt is noticed within this time.
+const LONGEST_SLEEP: Duration = Duration::from_millis(100);
 /// `timeout` and its like signal both the process and its group, which is still one interrupt.
 const SAME_INTERRUPT: Duration = Duration::from_millis(30);
 /// Time for a program to end by a signal that reached it too, before it is sent another.
@@ -50,7 +51,14 @@ pub(super) fn supervise(
     while !os::has_ended(&mut child) {
         tree.poll_if_due();
         late.attach_where_due(tree);
-        match escalation.wait(interrupts) {
+        // Each waking takes time from a program that fills the cores. Once there is an interrupt,
+        // it matters when the next one comes.
+        let mut patience = TICK;
+        if escalation.last.is_none() {
+            os::wait_for_end(&child, tree.time_to_next_poll().min(LONGEST_SLEEP));
+            patience = Duration::ZERO;
+        }
+        match escalation.wait(interrupts, patience) {
             Some(Signal::Kill) => {
                 kill_all(tree);
                 child.kill()?;
@@ -85,7 +93,7 @@ fn wait_for_stragglers(tree: &mut Tree, escalation: &mut Escalation, interrupts:
         {
             return;
         }
-        match escalation.wait(interrupts) {
+        match escalation.wait(interrupts, TICK) {
             Some(Signal::Kill) => kill_all(tree),
             Some(signal) => tree.signal_all(signal),
             None => {}
@@ -115,9 +123,9 @@ impl Escalation {
         Self { level: u32::from(!has_terminal), last: None, due: None }
     }
 
-    /// Waits a moment, and returns the signal that is now to be sent.
-    fn wait(&mut self, interrupts: &Receiver<()>) -> Option<Signal> {
-        if interrupts.recv_timeout(TICK).is_ok()
+    /// Waits for an interrupt, and returns the signal that is now to be sent.
+    fn wait(&mut self, interrupts: &Receiver<()>, patience: Duration) -> Option<Signal> {
+        if interrupts.recv_timeout(patience).is_ok()
             && self.last.is_none_or(|last| last.elapsed() > SAME_INTERRUPT)
         {
             self.level += 1;
