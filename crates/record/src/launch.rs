@@ -109,7 +109,7 @@ pub fn record(
     manifest.command = words(request.command);
     manifest.notes.extend(notes);
     complete_files(&kit, folder, perf, &survivors, &mut manifest);
-    manifest::note_gaps(&mut manifest, &survivors, program.recipe().is_none());
+    manifest::note_gaps(&mut manifest, folder, &survivors, program.recipe().is_none());
     if !survivors.is_empty() {
         // Their variables point into it, and a VM that they start later would die without it.
         let kept = kit_folder.keep();

@@ -9,6 +9,7 @@
 #[cfg(target_os = "linux")]
 mod attach;
 mod describe;
+mod elf;
 mod exit;
 mod facts;
 mod folder;

@@ -149,7 +149,12 @@ fn mark_launchers(processes: &mut [Process]) {
 }
 
 /// Says which processes have no samples, and what to do about it.
-pub(crate) fn note_gaps(manifest: &mut Manifest, survivors: &[u32], wanted_perf: bool) {
+pub(crate) fn note_gaps(
+    manifest: &mut Manifest,
+    folder: &Folder,
+    survivors: &[u32],
+    wanted_perf: bool,
+) {
     let is_survivor = |process: &Process| survivors.contains(&(process.pid as u32));
     let is_gap = |process: &Process| {
         !process.is_launcher && !is_survivor(process) && process.cpu_ns >= Some(NOTEWORTHY_CPU)
@@ -187,6 +192,14 @@ pub(crate) fn note_gaps(manifest: &mut Manifest, survivors: &[u32], wanted_perf:
         manifest,
         is_survivor,
         "It was still running when the command ended, so its recording is not whole.",
+    );
+    let has_source = |name: &String| {
+        name.starts_with("isolate-") && crate::symbols::has_source_text(&folder.path().join(name))
+    };
+    note(
+        manifest,
+        |process| is_survivor(process) && process.files.iter().any(has_source),
+        "Its log holds the source of its scripts, which is taken out only of a log that has ended.",
     );
 }
 

@@ -7,16 +7,16 @@
 //! jitlens,source-map,/srv/a.js,{…}           the lines of its sources that a script comes from
 //! ```
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use jitlens_model::manifest::Manifest;
-use object::{Object, ObjectKind, ObjectSegment, ObjectSymbol, ReadCache, SymbolKind};
 
 use crate::Folder;
+use crate::elf::{Function, Place, functions_at};
 use crate::kit::Kit;
 use crate::scripts::{CompiledTexts, Maps, Scripts, complete_heap_profile};
 
@@ -97,6 +97,10 @@ impl Log {
             scripts.add_line(&line);
             line.clear();
         }
+        if line.starts_with(SOURCE_TEXT) {
+            line.truncate(SOURCE_TEXT.len());
+            log.has_source_text = true;
+        }
         log.cut = line;
         log.additions += &scripts.additions(compiled, maps);
         let addresses = &log.addresses;
@@ -125,6 +129,13 @@ impl Log {
             _ => {}
         }
         Some(())
+    }
+
+    fn places_in(&self, path: &str) -> impl Iterator<Item = Place> {
+        self.libraries.iter().filter(move |library| library.path == path).flat_map(|library| {
+            let addresses = self.addresses.range(library.start..library.end);
+            addresses.map(|&address| Place { file_start: library.start, address })
+        })
     }
 
     /// A cut line stays last and cut, to be reported.
@@ -163,59 +174,23 @@ fn address(text: &str) -> Option<u64> {
     u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
 }
 
-struct Function {
-    end: u64,
-    index: object::SymbolIndex,
-}
-
 /// Reads the symbols of one library once, for all logs.
 fn add_symbols(path: &str, logs: &mut [Log]) -> Option<()> {
-    let cache = ReadCache::new(File::open(path).ok()?);
-    let elf = object::File::parse(&cache).ok()?;
-    // `.dynsym` has only what is exported, and is all that a stripped file has.
-    let table = elf.symbol_table().or_else(|| elf.dynamic_symbol_table())?;
-    let mut functions = Vec::new();
-    for symbol in object::ObjectSymbolTable::symbols(&table) {
-        if symbol.kind() == SymbolKind::Text && symbol.size() > 0 {
-            let end = symbol.address().saturating_add(symbol.size());
-            functions.push((symbol.address(), Function { end, index: symbol.index() }));
-        }
-    }
-    let functions = BTreeMap::from_iter(functions);
-
+    let places: Vec<Place> = logs.iter().flat_map(|log| log.places_in(path)).collect();
+    let functions = functions_at(path, &places)?;
     for log in logs {
-        let mut written = BTreeSet::new();
-        for library in log.libraries.iter().filter(|library| library.path == path) {
-            for &pc in log.addresses.range(library.start..library.end) {
-                let Some(linked) = linked_address(&elf, library, pc) else { continue };
-                if let Some((&start, function)) = functions.range(..=linked).next_back()
-                    && linked < function.end
-                    && written.insert(start)
-                    && let Ok(symbol) =
-                        object::ObjectSymbolTable::symbol_by_index(&table, function.index)
-                    && let Ok(name) = symbol.name()
-                    && !name.contains('\n')
-                {
-                    let (start, end) = (pc - (linked - start), pc + (function.end - linked));
-                    let _ = writeln!(log.additions, "jitlens,symbol,{start:#x},{end:#x},{name}");
-                }
-            }
+        let hit: BTreeSet<_> = log.places_in(path).filter_map(|it| functions.get(&it)).collect();
+        for Function { start, end, name } in hit.into_iter().filter(|it| !it.name.contains('\n')) {
+            let _ = writeln!(log.additions, "jitlens,symbol,{start:#x},{end:#x},{name}");
         }
     }
     Some(())
 }
 
-/// The address that the symbol table gives to the code at `pc`.
-fn linked_address<'a>(elf: &impl Object<'a>, library: &Library, pc: u64) -> Option<u64> {
-    if elf.kind() == ObjectKind::Executable {
-        return Some(pc);
-    }
-    let offset = pc - library.start;
-    for segment in elf.segments() {
-        let (start, size) = segment.file_range();
-        if (start..start.saturating_add(size)).contains(&offset) {
-            return segment.address().checked_add(offset - start);
-        }
-    }
-    None
+/// Whether a log that is still being written has the text of scripts.
+pub(crate) fn has_source_text(path: &Path) -> bool {
+    let Ok(file) = File::open(path) else { return false };
+    // Node's own scripts are logged at its start.
+    let start = BufReader::new(file.take(1 << 20));
+    start.split(b'\n').map_while(Result::ok).any(|line| line.starts_with(SOURCE_TEXT))
 }

@@ -49,6 +49,17 @@ fn node_18_gets_only_the_flags_that_it_knows_and_leaves_no_source_text() {
             assert!(!String::from_utf8_lossy(&bytes).contains("hunter2"));
         }
     }
+
+    let late = "const fs = require('fs'); fs.writeFileSync('up', '');
+        setInterval(() => fs.existsSync('late/manifest.json') && process.exit(), 50);";
+    let starter = "require('child_process').spawn(process.execPath, ['late.js']).unref();
+        setInterval(() => require('fs').existsSync('up') && process.exit(), 50);";
+    let folder = folder.and("late.js", late).and("starter.js", starter);
+    let mut command = folder.command(&format!("record -o late -- {node} starter.js"));
+    command.env("TMPDIR", folder.path("."));
+    Run::of(command, b"");
+    let manifest = std::fs::read_to_string(folder.path("late/manifest.json")).unwrap();
+    assert_has(&manifest, "Its log holds the source of its scripts");
 }
 
 #[test]
