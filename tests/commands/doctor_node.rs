@@ -28,11 +28,20 @@ jitlens,symbol,0x502000,0x502100,_ZN2v88internal13Runtime_ThrowEv
 fn ticks(count: usize, stack: &str) -> String {
     let (leaf, callers) = stack.split_once(',').unwrap_or((stack, ""));
     let callers = if callers.is_empty() { String::new() } else { format!(",{callers}") };
-    format!("tick,{leaf},100,0,0x0,0{callers},0x1010\n").repeat(count)
+    format!("tick,{leaf},TIME,0,0x0,0{callers},0x1010\n").repeat(count)
+}
+
+/// Its ticks are a millisecond apart.
+fn log(lines: &[String], end: &str) -> Scratch {
+    let mut log = START.to_owned();
+    for (number, line) in lines.concat().lines().enumerate() {
+        log += &format!("{}\n", line.replace("TIME", &(100 + 1000 * number).to_string()));
+    }
+    Scratch::with(log + end)
 }
 
 fn findings(lines: &[String]) -> Vec<String> {
-    let answer = Scratch::with(format!("{START}{}{END}", lines.concat())).json("doctor in");
+    let answer = log(lines, END).json("doctor in");
     let mut findings = Vec::new();
     for finding in answer["findings"].as_array().unwrap() {
         let [kind, function] = ["kind", "function"].map(|key| finding[key].as_str().unwrap());
@@ -45,6 +54,8 @@ fn findings(lines: &[String]) -> Vec<String> {
 fn megamorphic_reads_are_blamed_on_the_function_that_v8_skipped_if_they_are_costly() {
     assert_eq!(findings(&[ticks(100, "0x2010"), ticks(300, "0x410010")]), ["many-shapes in work"]);
     assert!(findings(&[ticks(900, "0x2010"), ticks(50, "0x410010")]).is_empty());
+    // 80 ms are start-up.
+    assert!(findings(&[ticks(20, "0x2010"), ticks(80, "0x410010")]).is_empty());
 }
 
 #[test]
@@ -93,7 +104,7 @@ fn the_cpp_function_that_javascript_called_shows_a_trouble_of_the_catalogue() {
 
 /// The first finding in a log of the user's own, with none of `record`'s additions.
 fn first_in_plain_log(lines: &[String]) -> Value {
-    Scratch::with(format!("{START}{}", lines.concat())).json("doctor in")["findings"][0].take()
+    log(lines, "").json("doctor in")["findings"][0].take()
 }
 
 #[test]

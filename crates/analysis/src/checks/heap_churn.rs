@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use jitlens_model::runtime::metrics;
-use jitlens_model::{Activity, Frame, FunctionId, Profile, Signal, StackId};
+use jitlens_model::{Activity, Frame, FunctionId, Nanos, Profile, Signal, StackId};
 use jitlens_vm::v8::{BOXED_NUMBERS, Work};
 
 use super::gc_heavy;
@@ -24,6 +24,7 @@ pub(super) const NUMBERS: Check =
 /// What a function's part of collecting and its own allocating must take together.
 const HEAVY_SHARE: f64 = 0.2;
 const LEAST_SAMPLES: f64 = 100.0;
+const LEAST_TIME: Nanos = 200_000_000;
 /// The part of a function's bytes from which the trouble is its numbers.
 const MOSTLY: f64 = 0.8;
 /// How many of the functions that allocate most are looked at.
@@ -85,7 +86,8 @@ fn heavy_allocator(case: &Case<'_>) -> Option<Churn> {
     let collecting = case.study.activities().ok()?.get(Activity::Gc);
     let allocating = paths.weight_in(function, |stack| stack.work.contains(&Work::Allocation));
     let weight = (collecting as f64 * part) as u64 + allocating;
-    if part < 0.5 || !case.is_at_least(weight, HEAVY_SHARE, LEAST_SAMPLES) {
+    let is_heavy = case.is_at_least(weight, HEAVY_SHARE, LEAST_SAMPLES);
+    if part < 0.5 || !is_heavy || !case.lasts_at_least(weight, LEAST_TIME) {
         return None;
     }
     Some(Churn {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jitlens_model::{FunctionId, Signal, StackId, TierClass};
+use jitlens_model::{FunctionId, Nanos, Signal, StackId, TierClass};
 use jitlens_vm::v8::Work;
 
 use super::shared::blame::{Blame, Culprit};
@@ -11,8 +11,9 @@ use super::shared::finding::Finding;
 
 /// No function of eslint or tsc comes near this in any one slow path.
 const COSTLY_SHARE: f64 = 0.15;
-/// Fewer are start-up, whatever their share.
 const COSTLY_SAMPLES: f64 = 50.0;
+/// Less is start-up, whatever its share.
+const COSTLY_TIME: Nanos = 100_000_000;
 
 pub(super) const GUESSED_LINE: &str =
     "the line is the function's hottest, as the samples do not show the very place";
@@ -121,6 +122,7 @@ pub(super) fn is_javascript(case: &Case<'_>) -> Result<bool, Lack> {
 
 pub(super) fn is_costly(case: &Case<'_>, weight: u64) -> bool {
     case.is_at_least(weight, COSTLY_SHARE, COSTLY_SAMPLES)
+        && case.lasts_at_least(weight, COSTLY_TIME)
 }
 
 /// The line of a function that is on the stack in most samples.

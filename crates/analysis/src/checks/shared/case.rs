@@ -231,6 +231,11 @@ impl<'a> Case<'a> {
             && self.samples().is_none_or(|all| (share * all).round() >= least_samples)
     }
 
+    /// Whether a weight's share of the run's length is at least this time, or the length is unknown.
+    pub(crate) fn lasts_at_least(&self, weight: u64, time: Nanos) -> bool {
+        self.share(weight) >= Some(self.share_of_length(time))
+    }
+
     /// From the first sample, or else the first JIT event, to the last of either.
     pub(crate) fn length(&self) -> Option<Nanos> {
         let span = self.study.span()?;
