@@ -1,5 +1,10 @@
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.base.Splitter;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.collect.ImmutableSortedMultiset;
 import com.google.gson.Gson;
+import com.thoughtworks.xstream.XStream;
+import com.thoughtworks.xstream.io.xml.StaxDriver;
 import freemarker.template.Configuration;
 import freemarker.template.Template;
 import java.io.ByteArrayInputStream;
@@ -7,7 +12,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.StringReader;
 import java.io.StringWriter;
 import java.math.BigInteger;
-import java.sql.DriverManager;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -24,14 +28,17 @@ import org.apache.commons.math3.linear.EigenDecomposition;
 import org.apache.commons.math3.linear.LUDecomposition;
 import org.apache.commons.math3.linear.MatrixUtils;
 import org.apache.commons.math3.stat.correlation.SpearmansCorrelation;
+import org.apache.velocity.VelocityContext;
+import org.apache.velocity.app.VelocityEngine;
 import org.jdom2.input.SAXBuilder;
 import org.jdom2.output.XMLOutputter;
 import org.joda.time.DateTime;
 import org.joda.time.DateTimeZone;
 import org.joda.time.Period;
 import org.joda.time.format.DateTimeFormat;
-import org.jsoup.Jsoup;
-import org.mozilla.javascript.Context;
+import org.tukaani.xz.LZMA2Options;
+import org.tukaani.xz.XZInputStream;
+import org.tukaani.xz.XZOutputStream;
 import org.yaml.snakeyaml.Yaml;
 
 /**
@@ -96,43 +103,10 @@ public class Steps {
         return List.of(round -> pattern.matcher(text).results().count(), index, power);
     }
 
-    static List<Step> h2() throws Exception {
-        var sql = DriverManager.getConnection("jdbc:h2:mem:").createStatement();
-        sql.execute("create table sale (id int primary key, shop int, item varchar)");
-        sql.execute("insert into sale select x, mod(x, 50), 'item ' || mod(x, 700) from system_range(1, 3000)");
-        Step query = round -> sql.execute("select shop, count(distinct item) from sale where id <> " + round + " group by shop") ? 1 : 0;
-        Step update = round -> sql.executeUpdate("update sale set item = 'item ' || " + round + " where mod(id, 20) = " + round % 20);
-        return List.of(query, update);
-    }
-
     static List<Object> rows(int count) {
         List<Object> rows = new ArrayList<>();
         for (int id = 0; id < count; id++) rows.add(Map.of("id", id, "name", "row " + id, "sizes", List.of(id / 7.0, id % 5)));
         return rows;
-    }
-
-    static List<Step> jackson() throws Exception {
-        ObjectMapper mapper = new ObjectMapper();
-        List<Object> rows = rows(1000);
-        String text = mapper.writeValueAsString(rows);
-        return List.of(round -> mapper.writeValueAsString(rows).length(), round -> mapper.readTree(text).size());
-    }
-
-    static List<Step> jsoup() {
-        String html = "<div class=item><h2>Tea &amp; cake</h2><p>It is <a href='/a?b=1'>here</a>.<ul><li>one<li>two</ul></div>".repeat(150);
-        var page = Jsoup.parse(html);
-        Step select = round -> page.select("div.item p > a[href*=b], li:nth-child(2)").size();
-        return List.of(round -> page.outerHtml().length(), round -> Jsoup.parse(html).childNodeSize(), select);
-    }
-
-    static List<Step> rhino() {
-        Context context = Context.enter();
-        context.setOptimizationLevel(-1);
-        var scope = context.initStandardObjects();
-        String source = "var all = []; for (var i = 0; i < 500; i++) all.push({ key: 'k' + i * 37 % 101 }); all.length;";
-        var script = context.compileString(source, "a.js", 1, null);
-        Step compile = round -> context.compileString(source.repeat(40), "b.js", 1, null).hashCode();
-        return List.of(compile, round -> script.exec(context, scope).hashCode());
     }
 
     static List<Step> gson() {
@@ -222,6 +196,54 @@ public class Steps {
         var page = builder.build(new StringReader(xml));
         Step parse = round -> builder.build(new StringReader(xml)).getContentSize();
         return List.of(parse, round -> new XMLOutputter().outputString(page.clone()).length());
+    }
+
+    static List<Step> guava() {
+        String text = rows(500).toString();
+        var words = Splitter.on(' ').trimResults().omitEmptyStrings();
+        var cache = CacheBuilder.newBuilder().maximumSize(500).build(CacheLoader.from((Integer key) -> "row " + key));
+        Step lookUp = round -> {
+            long sum = 0;
+            for (int key = 0; key < 4000; key++) sum += cache.getUnchecked((key * key + round) % 900).length();
+            return sum;
+        };
+        return List.of(round -> ImmutableSortedMultiset.copyOf(words.split(text)).size(), lookUp);
+    }
+
+    static List<Step> xstream() {
+        var stream = new XStream(new StaxDriver());
+        List<Object> rows = new ArrayList<>();
+        for (int id = 0; id < 300; id++) rows.add(new HashMap<>(Map.of("id", id, "name", "row " + id)));
+        String xml = stream.toXML(rows);
+        return List.of(round -> stream.toXML(rows).length(), round -> ((List<?>) stream.fromXML(xml)).size());
+    }
+
+    static List<Step> velocity() {
+        var engine = new VelocityEngine();
+        engine.setProperty("runtime.log.logsystem.class", "org.apache.velocity.runtime.log.NullLogChute");
+        List<Object> rows = rows(1000);
+        String source = "#foreach($row in $rows)<li>$row.name #if($row.id > 0)$row.id#else none#end</li>#end";
+        Step render = round -> {
+            var context = new VelocityContext(new HashMap<>(Map.of("rows", rows)));
+            return engine.evaluate(context, new StringWriter(), "list", source) ? 1 : 0;
+        };
+        return List.of(render, round -> engine.evaluate(new VelocityContext(), new StringWriter(), "long", source.repeat(30)) ? 1 : 0);
+    }
+
+    static byte[] squeezed(byte[] plain) throws Exception {
+        var bytes = new ByteArrayOutputStream();
+        var options = new LZMA2Options(1);
+        options.setDictSize(1 << 16);
+        try (var out = new XZOutputStream(bytes, options)) {
+            out.write(plain);
+        }
+        return bytes.toByteArray();
+    }
+
+    static List<Step> xz() throws Exception {
+        byte[] plain = rows(2000).toString().getBytes();
+        byte[] packed = squeezed(plain);
+        return List.of(round -> squeezed(plain).length, round -> new XZInputStream(new ByteArrayInputStream(packed)).readAllBytes().length);
     }
 
     static long audit(int round) {

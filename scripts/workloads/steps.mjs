@@ -47,30 +47,6 @@ const JOBS = {
     }
     return [price, write, parse, sort];
   },
-  lodash() {
-    const _ = require("lodash");
-    const rows = _.times(300, (/** @type {number} */ id) => ({ id, name: `row ${id % 37} of many`, tags: [id % 7, id % 5] }));
-    const copy = () => void (sink += _.cloneDeep(rows).length);
-    const order = () => void (sink += _.orderBy(rows, ["name", "id"]).length + _.size(_.groupBy(rows, "tags[0]")));
-    const rename = () => void (sink += _.map(_.map(rows, "name"), _.camelCase).length);
-    return [copy, order, rename];
-  },
-  marked() {
-    const { marked } = require("marked");
-    const highlighter = require("highlight.js/lib/common");
-    const text = packageFile("js-yaml/README.md");
-    const code = packageFile("express/lib/view.js");
-    const render = () => void (sink += marked.parse(text).length);
-    const highlight = () => void (sink += highlighter.highlight(code, { language: "javascript" }).value.length);
-    return [render, highlight];
-  },
-  terser() {
-    const [acorn, terser] = [require("acorn"), require("terser")];
-    const [large, small] = [packageFile("express/lib/response.js"), packageFile("express/lib/view.js")];
-    const parse = () => void (sink += acorn.parse(large, { ecmaVersion: 2020 }).body.length);
-    const minify = () => void (sink += terser.minify_sync(small).code.length);
-    return [minify, parse];
-  },
   yaml() {
     const yaml = require("js-yaml");
     const value = JSON.parse(packageFile("eslint/package.json"));
@@ -78,15 +54,6 @@ const JOBS = {
     const load = () => void (sink += yaml.load(text).name.length);
     const dump = () => void (sink += yaml.dump(value).length);
     return [load, dump];
-  },
-  typescript() {
-    const ts = require("typescript");
-    const text = packageFile("rxjs/src/internal/Observable.ts");
-    const tree = ts.createSourceFile("a.ts", text, ts.ScriptTarget.Latest, true);
-    const parse = () => void (sink += ts.createSourceFile("a.ts", text, ts.ScriptTarget.Latest).statements.length);
-    const print = () => void (sink += ts.createPrinter().printFile(tree).length);
-    const transpile = () => void (sink += ts.transpile(text).length);
-    return [print, parse, transpile];
   },
   handlebars() {
     const handlebars = require("handlebars");
@@ -150,6 +117,39 @@ const JOBS = {
     const html = () => void (sink += katex.renderToString(formula, { output: "html" }).length);
     const mathml = () => void (sink += katex.renderToString(formula, { output: "mathml" }).length);
     return [html, mathml];
+  },
+  luxon() {
+    const { DateTime } = require("luxon");
+    const first = DateTime.utc(2020, 1, 1, 12);
+    const days = Array.from({ length: 200 }, (_, days) => first.plus({ days }));
+    const reread = () => days.forEach((day) => (sink += DateTime.fromISO(day.toISO(), { zone: "utc" }).day));
+    const age = () => days.forEach((day) => (sink += day.diff(first, ["months", "days"]).months));
+    return [reread, age];
+  },
+  cheerio() {
+    const cheerio = require("cheerio");
+    const html = "<div class=item><h2>Tea &amp; cake</h2><p>It is <a href='/a?b=1'>here</a>.<ul><li>one<li>two</ul></div>";
+    const page = cheerio.load(html.repeat(200));
+    const parse = () => void (sink += cheerio.load(html.repeat(100)).length);
+    const select = () => void (sink += page("div.item p > a[href*=b], li:nth-child(2)").length + page.html().length);
+    return [parse, select];
+  },
+  fflate() {
+    const fflate = require("fflate");
+    const plain = Buffer.from(packageFile("express/lib/response.js").repeat(3));
+    const packed = fflate.gzipSync(plain);
+    const pack = () => void (sink += fflate.gzipSync(plain).length);
+    const unpack = () => void (sink += fflate.gunzipSync(packed).length);
+    return [pack, unpack];
+  },
+  immutable() {
+    const { fromJS } = require("immutable");
+    const plain = Array.from({ length: 500 }, (_, id) => ({ id, name: `row ${id % 37}`, tags: [id % 7, id % 5] }));
+    const rows = fromJS(plain);
+    const nameOf = (/** @type {Map<string, unknown>} */ row) => row.get("name");
+    const convert = () => void (sink += fromJS(plain).size);
+    const group = () => void (sink += rows.sortBy(nameOf).groupBy(nameOf).toJS()["row 1"].length);
+    return [convert, group];
   },
 };
 
