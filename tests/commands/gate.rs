@@ -10,6 +10,8 @@ const MS: f64 = 1e6;
 #[derive(Clone)]
 struct Recording {
     stacks: Vec<(String, f64)>,
+    /// The megabytes that functions under `main` allocate.
+    allocated: Vec<(&'static str, u64)>,
     waiting: f64,
     queued: f64,
     probe: f64,
@@ -18,7 +20,14 @@ struct Recording {
 
 fn recording(stacks: &[(&str, f64)]) -> Recording {
     let stacks = stacks.iter().map(|&(stack, ms)| (stack.to_owned(), ms)).collect();
-    Recording { stacks, waiting: 0.0, queued: 0.0, probe: 1.0, manifest: json!({}) }
+    Recording {
+        stacks,
+        allocated: Vec::new(),
+        waiting: 0.0,
+        queued: 0.0,
+        probe: 1.0,
+        manifest: json!({}),
+    }
 }
 
 fn shop(price: f64, parse: f64) -> Recording {
@@ -38,12 +47,33 @@ impl Recording {
         Self { manifest, ..self }
     }
 
-    fn write(&self, scratch: Scratch, folder: &str) -> Scratch {
+    /// With a sample for each megabyte.
+    fn heap_profile(&self) -> String {
+        let node = |id: usize, name: &str, megabytes: u64, children: Value| {
+            let url = if id == 1 { "" } else { "/a.js" };
+            let frame = json!({"functionName": name, "scriptId": "0", "url": url, "lineNumber": 0, "columnNumber": 0});
+            json!({"callFrame": frame, "selfSize": megabytes << 20, "id": id, "children": children})
+        };
+        let (mut nodes, mut samples) = (Vec::new(), Vec::new());
+        for (id, &(name, megabytes)) in (3..).zip(&self.allocated) {
+            nodes.push(node(id, name, megabytes, json!([])));
+            samples.extend((0..megabytes).map(|_| json!({"size": 1 << 20, "nodeId": id})));
+        }
+        let head = node(1, "(root)", 0, json!([node(2, "main", 0, json!(nodes))]));
+        json!({"head": head, "samples": samples, "includesCollected": 1}).to_string()
+    }
+
+    fn write(&self, mut scratch: Scratch, folder: &str) -> Scratch {
+        let mut files = vec!["stacks"];
+        if !self.allocated.is_empty() {
+            files.push("heap");
+            scratch = scratch.and(&format!("{folder}/heap"), self.heap_profile());
+        }
         let cpu: f64 = self.stacks.iter().map(|(_, ms)| ms).sum();
         let ns = |ms: f64| (ms * MS) as u64;
         let thread = json!({"id": 7, "name": "main", "cpu_ns": ns(cpu), "queued_ns": ns(self.queued),
                             "probe_ns": (self.probe * 7000.0) as u64, "quiet_probe_ns": 7000});
-        let process = json!({"pid": 7, "title": "Main", "cpu_ns": ns(cpu), "files": ["stacks"], "threads": [thread]});
+        let process = json!({"pid": 7, "title": "Main", "cpu_ns": ns(cpu), "files": files, "threads": [thread]});
         let mut manifest = json!({"exit_status": 0, "cpu_ns": ns(cpu), "processes": [process],
                                   "wall_ns": ns(cpu + self.waiting + self.queued)});
         for (key, value) in self.manifest.as_object().unwrap() {
@@ -202,6 +232,45 @@ fn neighbours_hide_nothing_in_a_program_that_does_not_feel_them() {
     };
     let scratch = sides(side(2600.0, [1.8, 1.15, 1.12]), side(2860.0, [1.25, 1.31, 1.34]));
     assert_eq!(gate(&scratch), 1);
+}
+
+/// `parse` allocates, and `price` is arithmetic.
+fn allocating(parse: f64, price: f64, megabytes: u64) -> Recording {
+    let stacks = [("parse", parse), ("price", price), ("print", 1000.0)]
+        .map(|(name, ms)| (format!("JS:*main /a.js:1:1;JS:*{name} /a.js:1:1"), ms));
+    let allocated = vec![("parse", megabytes), ("print", 500)];
+    Recording { stacks: stacks.into(), allocated, ..recording(&[]) }
+}
+
+#[test]
+fn a_function_that_also_allocates_more_needs_less_evidence_of_time() {
+    let with = |parse, megabytes| {
+        sides(three(allocating(2000.0, 1000.0, 2000)), three(allocating(parse, 1000.0, megabytes)))
+    };
+    let more_work = with(2220.0, 2300);
+    assert_has(&more_work.run("check new --baseline old").stdout, "`parse` went from");
+    assert_has(
+        &more_work.text("diff old new"),
+        "`parse` could be noise, but it also allocates more",
+    );
+    assert_has(&more_work.text("diff new old"), "but it also allocates less");
+    // The same times with the same bytes, and the same bytes at no cost.
+    assert_eq!([gate(&with(2220.0, 2000)), gate(&with(2020.0, 2300))], [0, 0]);
+    assert_eq!(gate(&with(2500.0, 2000)), 1);
+}
+
+#[test]
+fn more_arithmetic_fails_while_neighbours_slow_the_rest() {
+    let side = |price: f64, probes: [f64; 3]| {
+        let run =
+            |probe: f64| Recording { probe, ..allocating(2000.0 * probe * probe, price, 2000) };
+        Vec::from(probes.map(run))
+    };
+    let (quiet, crowded) = ([1.0, 1.1, 1.3], [1.05, 1.4, 1.3]);
+    let slower = sides(side(1000.0, quiet), side(1250.0, crowded));
+    assert_eq!(changed(&slower.json("diff old new")["functions"]), ["price"]);
+    let same = sides(side(1000.0, quiet), side(1000.0, crowded));
+    assert_eq!([gate(&same), same.run("check old --baseline new").status.unwrap()], [0, 0]);
 }
 
 fn with_collecting(price: f64, collecting: f64) -> Recording {

@@ -1,16 +1,19 @@
 //! What changed, beyond noise?
 
 mod activities;
+mod allocation;
 mod answer;
 mod estimate;
 pub(crate) mod faults;
 mod findings;
+mod function;
 mod inlining;
 mod jit_counts;
 mod machine;
 mod merged_tree;
 mod noise;
 mod notes;
+mod regression;
 mod rows;
 mod runs;
 mod spread;
@@ -184,6 +187,7 @@ impl Tested<'_> {
         diff.activities = activities::compare(runs, noise)?;
         diff.notes.extend(notes::on_stacks(runs, noise));
         diff.notes.extend(notes::on_rows(&diff.functions, noise));
+        diff.notes.extend(notes::on_bytes(&diff.functions, &diff.totals));
         Ok(())
     }
 
@@ -203,6 +207,7 @@ impl Tested<'_> {
                 change,
                 regression: change.significant && verdict.effect > 0.0 && has_grown,
                 members: function.members,
+                rests_on_bytes: change.significant && verdict.rests_on_bytes,
             });
         }
         changes.sort_by(|a, b| {

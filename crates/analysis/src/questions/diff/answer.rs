@@ -83,6 +83,9 @@ pub struct FunctionChange {
     /// More than 1 if the row lumps together functions that could not be told apart across the
     /// runs.
     pub members: usize,
+    /// Whether it is significant only because the bytes that it allocates changed too.
+    #[serde(skip)]
+    pub(super) rests_on_bytes: bool,
 }
 
 /// An activity's weight on both sides.

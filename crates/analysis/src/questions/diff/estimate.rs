@@ -1,5 +1,6 @@
 //! A change, and how far it may be off.
 
+use super::runs::Runs;
 use crate::stats::{student_p_value, student_quantile};
 
 #[derive(Clone, Copy)]
@@ -11,6 +12,12 @@ pub(super) struct Estimate {
 }
 
 impl Estimate {
+    /// One run's variance is `modelled`, plus the `excess` over that which the runs show.
+    pub(super) fn of(runs: &Runs<'_>, effect: f64, modelled: f64, excess: f64) -> Self {
+        let variance = runs.variance_of_difference(modelled + excess);
+        Self { effect, variance, uncertain: runs.variance_of_difference(excess) }
+    }
+
     /// How many standard errors the change is.
     pub(super) fn strength(self) -> f64 {
         if self.effect == 0.0 { 0.0 } else { self.effect.abs() / self.variance.sqrt() }
@@ -39,6 +46,11 @@ impl Estimate {
         let (variance, uncertain) =
             (self.variance * factor * factor, self.uncertain * factor * factor);
         Self { effect: self.effect * factor, variance, uncertain }
+    }
+
+    /// From the logarithm of a ratio to a difference, for a weight that is `level` midway.
+    pub(super) fn as_difference(self, level: f64) -> Self {
+        Self { effect: 2.0 * (self.effect / 2.0).tanh(), ..self }.times(level)
     }
 
     /// The sum of two independent estimates.

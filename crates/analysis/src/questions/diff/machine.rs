@@ -7,31 +7,34 @@
 use jitlens_model::Nanos;
 use jitlens_model::manifest::Thread;
 
+use super::allocation::allocates_much;
 use super::estimate::Estimate;
+use super::regression::{Fit, Prior, Regression};
 use crate::Study;
-use crate::stats::mean;
 use crate::study::processes::ranked;
 
 /// The standard deviation of the sides' speeds, if one was recorded after the other: beyond what
-/// probes show, and where there are none.
+/// probes show, the same for a program that allocates much, and where there are no probes.
 const DRIFT_BEYOND_PROBES: f64 = 0.01;
+const DRIFT_IN_MEMORY: f64 = 0.025;
 pub(super) const UNKNOWN_DRIFT: f64 = 0.05;
 /// What a sensitivity is taken to be, and its standard deviation, before the runs are seen.
 const USUAL_SENSITIVITY: f64 = 1.0;
 pub(super) const SENSITIVITY_SPREAD: f64 = 0.45;
+/// The same for a function that hardly allocates.
+const SENSITIVITY_OF_ARITHMETIC: f64 = 0.4;
 /// What one run's time is taken to vary by, where a side has only one, and at least.
 const DEFAULT_SPREAD: f64 = 0.05;
 pub(super) const SMALLEST_SPREAD: f64 = 0.02;
-/// A probe tells only roughly what neighbours cost a program. A run's time is taken to be off by this
-/// part of that cost, and by at most that much.
-const ERROR_OF_CROWDING: f64 = 0.25;
-const LARGEST_ERROR_OF_CROWDING: f64 = 0.055;
 
 /// The machine as it was for the runs before and after, in that order.
+#[derive(Clone)]
 pub(super) struct Machine {
     runs_before: usize,
     /// The variance of the difference in the sides' speeds that nothing measures.
     drift: f64,
+    /// The same for code that stays within its core.
+    drift_in_core: f64,
     /// The least standard deviation of a run's time, on a quiet machine.
     least: f64,
     /// The logarithm of each run's probe over that of a core with no neighbour.
@@ -41,20 +44,6 @@ pub(super) struct Machine {
     pub(super) of_all: Vec<f64>,
 }
 
-/// A time of each run, held against the probes.
-pub(super) struct Fit {
-    /// How long the same work took in each run, relative to the runs before.
-    pub(super) scales: Vec<f64>,
-    /// The logarithm of after over before, for a machine of one speed.
-    pub(super) growth: Estimate,
-    /// The degrees of freedom of the runs' spread.
-    pub(super) degrees: f64,
-    /// The part of the growth's variance which is the machine's.
-    pub(super) drift: f64,
-    /// The logarithm of the probes after over those before.
-    pub(super) gap: f64,
-}
-
 impl Machine {
     pub(super) fn new(before: &[&Study], after: &[&Study]) -> Self {
         let runs = [before, after].concat();
@@ -62,86 +51,67 @@ impl Machine {
         let is_one_build = runs.iter().all(|run| build(run) == build(runs[0]));
         let probes: Option<Vec<_>> =
             runs.iter().map(|run| probes_of(run).filter(|_| is_one_build)).collect();
-        let drift = if probes.is_some() { DRIFT_BEYOND_PROBES } else { UNKNOWN_DRIFT };
+        let drift_in_core = if probes.is_some() { DRIFT_BEYOND_PROBES } else { UNKNOWN_DRIFT };
+        let in_memory = runs.iter().all(|run| allocates_much(run));
+        let drift = if in_memory { drift_in_core.max(DRIFT_IN_MEMORY) } else { drift_in_core };
         let (of_busiest, of_all): (Vec<_>, Vec<_>) =
             probes.unwrap_or(vec![(0.0, 0.0); runs.len()]).into_iter().unzip();
         // Where the sides took turns, the drift is in the spread of each side's runs.
-        let drift = if took_turns(before, after) { 0.0 } else { drift * drift };
+        let took_turns = took_turns(before, after);
+        let [drift, drift_in_core] =
+            [drift, drift_in_core].map(|drift| if took_turns { 0.0 } else { drift * drift });
         // One side alone cannot show how much the other varies.
         let least =
             if before.len().min(after.len()) > 1 { SMALLEST_SPREAD } else { DEFAULT_SPREAD };
         let crowding = crowding(&runs, &of_busiest);
-        Self { runs_before: before.len(), drift, least, crowding, of_busiest, of_all }
-    }
-
-    /// A weighted linear regression of the times' logarithms on `probes`, with a mean for each side.
-    pub(super) fn fit(&self, times: &[f64], probes: &[f64]) -> Fit {
-        let times = Vec::from_iter(times.iter().map(|it| it.ln()));
-        let (least, prior) = (self.least, SENSITIVITY_SPREAD.powi(-2));
-        let (mut change, mut gap, mut degrees, mut weights) = (0.0, 0.0, 1.0, Vec::new());
-        let (mut noise, mut sensitivity, mut uncertainty) = (least * least, 0.0_f64, 1.0 / prior);
-
-        // The sensitivity, the runs' weights and the noise that is left depend on each other, and
-        // settle quickly.
-        for _ in 0..10 {
-            weights = self.weights((sensitivity * sensitivity + uncertainty).sqrt());
-            let (within, offsets);
-            (change, within) = self.within_sides(&times, &weights);
-            (gap, offsets) = self.within_sides(probes, &weights);
-            let squares = sum_of_products(&offsets, &offsets, &weights);
-            let products = sum_of_products(&offsets, &within, &weights);
-            uncertainty = 1.0 / (squares / noise + prior);
-            sensitivity = ((products / noise + USUAL_SENSITIVITY * prior) * uncertainty).max(0.0);
-            degrees = (times.len() as f64 - 2.0 - uncertainty * squares / noise).max(1.0);
-            let left =
-                within.iter().zip(&offsets).map(|(time, offset)| time - sensitivity * offset);
-            let left = Vec::from_iter(left);
-            noise = (sum_of_products(&left, &left, &weights) / degrees).max(least * least);
-        }
-
-        let (before, after) = weights.split_at(self.runs_before);
-        let of_means = 1.0 / before.iter().sum::<f64>() + 1.0 / after.iter().sum::<f64>();
-        let drift = self.drift + gap * gap * uncertainty;
-        let usual = mean(&probes[..self.runs_before]);
-        Fit {
-            scales: probes.iter().map(|probe| (sensitivity * (probe - usual)).exp()).collect(),
-            growth: Estimate {
-                effect: change - sensitivity * gap,
-                variance: noise * of_means + drift,
-                // Only what exceeds the least rests on the few runs.
-                uncertain: (noise - least * least) * of_means,
-            },
-            degrees,
+        Self {
+            runs_before: before.len(),
             drift,
-            gap,
+            drift_in_core,
+            least,
+            crowding,
+            of_busiest,
+            of_all,
         }
     }
 
-    /// How much each run counts for: 1 if its neighbours cost it nothing, and else less.
-    fn weights(&self, sensitivity: f64) -> Vec<f64> {
-        let weight = |crowding: &f64| {
-            let error = (ERROR_OF_CROWDING * sensitivity * crowding).min(LARGEST_ERROR_OF_CROWDING);
-            1.0 / (1.0 + (error / self.least).powi(2))
+    /// Holds a time of each run against `probes`.
+    pub(super) fn fit(&self, times: &[f64], probes: &[f64]) -> Fit {
+        let prior = Prior {
+            sensitivity: USUAL_SENSITIVITY,
+            spread: SENSITIVITY_SPREAD,
+            lowest_sensitivity: 0.0,
+            least_noise: self.least,
+            drift: self.drift,
         };
-        self.crowding.iter().map(weight).collect()
+        self.regress(times, probes, prior)
     }
 
-    /// The weighted mean after less that before, and each value less the mean of its side.
-    fn within_sides(&self, values: &[f64], weights: &[f64]) -> (f64, Vec<f64>) {
-        let mut offsets = Vec::new();
-        let [before, after] = [0..self.runs_before, self.runs_before..values.len()].map(|side| {
-            let (values, weights) = (&values[side.clone()], &weights[side]);
-            let sum: f64 = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();
-            let mean = sum / weights.iter().sum::<f64>();
-            offsets.extend(values.iter().map(|value| value - mean));
-            mean
-        });
-        (after - before, offsets)
+    /// The growth of a function's share, which follows the probe only as far as the function feels the
+    /// neighbours more or less than the rest does. `spread` is how far that is expected to be.
+    pub(super) fn fit_share(&self, shares: &[f64], spread: f64, least_noise: f64) -> Estimate {
+        let lowest_sensitivity = f64::NEG_INFINITY;
+        let prior = Prior { sensitivity: 0.0, spread, lowest_sensitivity, least_noise, drift: 0.0 };
+        self.regress(shares, &self.of_busiest, prior).growth
     }
-}
 
-fn sum_of_products(one: &[f64], other: &[f64], weights: &[f64]) -> f64 {
-    (0..weights.len()).map(|run| one[run] * other[run] * weights[run]).sum()
+    /// The growth of the time of a function that hardly allocates.
+    pub(super) fn fit_arithmetic(&self, times: &[f64], least_noise: f64) -> Estimate {
+        let prior = Prior {
+            sensitivity: SENSITIVITY_OF_ARITHMETIC,
+            spread: SENSITIVITY_SPREAD,
+            lowest_sensitivity: 0.0,
+            least_noise,
+            drift: self.drift_in_core,
+        };
+        self.regress(times, &self.of_busiest, prior).growth
+    }
+
+    fn regress(&self, times: &[f64], probes: &[f64], prior: Prior) -> Fit {
+        let (runs_before, crowding) = (self.runs_before, &self.crowding);
+        let times = times.iter().map(|time| time.ln()).collect();
+        Regression { runs_before, times, probes, crowding, prior }.fit()
+    }
 }
 
 fn crowding(runs: &[&Study], probes: &[f64]) -> Vec<f64> {

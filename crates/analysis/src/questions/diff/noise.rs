@@ -6,18 +6,27 @@
 
 use jitlens_model::{Basis, Sample};
 
+use super::allocation::Bytes;
 use super::answer::Change;
 use super::estimate::Estimate;
+use super::function::Functions;
 use super::machine::SMALLEST_SPREAD;
 use super::runs::{Run, Runs, Side};
 use super::spread::Spread;
-use super::work::{Footing, Work, steady_rows};
+use super::work::{Footing, Probed, Work, steady_rows};
 
 /// The chance of any false alarm in one table, if the model of the noise holds.
 const LEVEL: f64 = 0.01;
 /// The same for a function that is the whole program, in several recordings a side, where the model
 /// is closest. Half of it is the chance of a false regression.
 const LEVEL_OF_RECORDINGS: f64 = 0.02;
+/// The same if it allocates much, and as much as before. Its work is then seldom other than it was,
+/// and neighbours cost it most.
+const LEVEL_WITH_SAME_BYTES: f64 = 0.005;
+/// The level for a function of any size whose bytes changed as its time did, if that moved this share
+/// of the total. Its work is known to have changed, and only the cost is in doubt.
+const LEVEL_WITH_OTHER_BYTES: f64 = 0.2;
+const CHANGE_WITH_OTHER_BYTES: f64 = 0.03;
 /// A significant change moves at least this share of the total.
 const SMALLEST_CHANGE: f64 = 0.005;
 /// In recordings, a small function can have no sample in three runs and then some in three more,
@@ -25,8 +34,6 @@ const SMALLEST_CHANGE: f64 = 0.005;
 const SMALLEST_CHANGE_IN_RECORDINGS: f64 = 0.01;
 /// A weight is tested with this many samples in all.
 const SAMPLES_TO_TEST: f64 = 20.0;
-/// Two estimates that are this many standard errors apart are not of one change.
-const DISAGREEMENT: f64 = 2.5;
 /// Nested totals mostly repeat each other, so they count as at most this many tables.
 const MOST_NESTED_TABLES: f64 = 2.0;
 
@@ -34,7 +41,7 @@ const MOST_NESTED_TABLES: f64 = 2.0;
 /// measure it.
 const DEFAULT_ALLOWANCE: f64 = 0.10;
 /// A few runs can agree by luck.
-const SMALLEST_ALLOWANCE: f64 = 0.05;
+pub(super) const SMALLEST_ALLOWANCE: f64 = 0.05;
 
 pub(super) struct Noise {
     pub(super) footing: Footing,
@@ -55,6 +62,8 @@ pub(super) struct Verdict {
     /// How many standard errors the change is.
     pub(super) strength: f64,
     pub(super) is_significant: bool,
+    /// Its time alone would not make it significant.
+    pub(super) rests_on_bytes: bool,
 }
 
 impl Verdict {
@@ -134,7 +143,12 @@ impl Noise {
         let estimate = self.of_weight(runs, &spread, spread.sampling, 0.0);
         let is_large = spread.effect.abs() >= SMALLEST_CHANGE * spread.level;
         let is_significant = is_large && estimate.p_value(runs.degrees()) <= LEVEL;
-        Verdict { effect: spread.effect, strength: estimate.strength(), is_significant }
+        Verdict {
+            effect: spread.effect,
+            strength: estimate.strength(),
+            is_significant,
+            rests_on_bytes: false,
+        }
     }
 
     /// Whether the time of the program's own threads changed, in the direction of `effect`.
@@ -154,8 +168,10 @@ impl Noise {
         let Footing { work, scales, drift, own_drift, .. } = &self.footing;
         let spread_of = |key: usize| Spread::of(runs, scales, |run| weights[run.index][key]);
         let total = Spread::of(runs, scales, |run| run.total()).level;
-        let charged = Spread::of(runs, scales, |run| run.weights.charged).level;
         let all_tested: f64 = tested.iter().map(|&key| spread_of(key).level).sum();
+        let is_timed = *work == Work::Same && !self.is_exact;
+        let drift = if is_timed { drift + own_drift } else { 0.0 };
+        let of_functions = Functions::new(runs, self);
 
         let mut verdicts = Vec::new();
         for key in 0..weights[0].len() {
@@ -163,76 +179,44 @@ impl Noise {
         }
         for (&key, &dispersion) in tested.iter().zip(dispersions) {
             let spread = spread_of(key);
-            let is_timed = *work == Work::Same && !self.is_exact;
-            let drift = if is_timed { drift + own_drift } else { 0.0 };
             let mut estimate = self.of_weight(runs, &spread, dispersion * spread.sampling, drift);
-            if is_timed && key < functions {
-                let weight = |run: &Run<'_>| weights[run.index][key];
-                estimate = self.of_function(runs, weight, dispersion).unwrap_or(estimate);
-            }
             // The chance of a false alarm is shared out by weight, so that a thousand small
             // functions do not hide the change in a large one.
             let mut level = LEVEL * spread.level / all_tested.min(MOST_NESTED_TABLES * total);
-            let mut smallest = SMALLEST_CHANGE;
-            if key < functions && self.measured_growth().is_some() {
+            let (mut smallest, mut bytes) = (SMALLEST_CHANGE, Bytes::Unknown);
+            if let Some(probed) = self.probed().filter(|_| key < functions) {
                 smallest = SMALLEST_CHANGE_IN_RECORDINGS;
-                // The smaller a function is, the more it owes to the luck of the JIT.
-                level = LEVEL_OF_RECORDINGS * (spread.level / charged).min(1.0).powf(1.5);
+                bytes = probed.bytes(runs, key, spread.level);
+                let share = (spread.level / of_functions.charged).min(1.0);
+                level = level_in_recordings(share, bytes);
             }
-            verdicts[key].strength = estimate.strength();
-            verdicts[key].is_significant = spread.effect.abs() >= smallest * total
-                && estimate.p_value(runs.degrees()) <= level;
+            if is_timed && key < functions {
+                let weights = Vec::from_iter(weights.iter().map(|of_run| of_run[key]));
+                estimate = of_functions.estimate(&weights, dispersion, bytes, estimate);
+            }
+            let (effect, chance) = (spread.effect, estimate.p_value(runs.degrees()));
+            let is_shown_by_time = effect.abs() >= smallest * total && chance <= level;
+            let is_shown_with_bytes = bytes
+                == if effect > 0.0 { Bytes::More } else { Bytes::Fewer }
+                && effect.abs() >= CHANGE_WITH_OTHER_BYTES * total
+                && chance <= LEVEL_WITH_OTHER_BYTES;
+            verdicts[key] = Verdict {
+                effect,
+                strength: estimate.strength(),
+                is_significant: is_shown_by_time || is_shown_with_bytes,
+                rests_on_bytes: is_shown_with_bytes && !is_shown_by_time,
+            };
         }
         verdicts
     }
 
-    /// If only one function changes, two things measure that change, with errors of their own: the
-    /// growth of the whole program, and the growth of the function against the rest. The first is
-    /// the better for a function that is most of the program, and the second for a small one.
-    ///
-    /// `None` if they show that something else changed, or the function's own weight did not.
-    fn of_function(
-        &self,
-        runs: &Runs<'_>,
-        weight: impl Fn(&Run<'_>) -> f64,
-        dispersion: f64,
-    ) -> Option<Estimate> {
-        if runs.all.iter().any(|run| run.weights.charged == 0.0) {
-            return None;
-        }
-        let by_program = self.of_functions(runs);
-
-        // Shares are of what was sampled: how much a sampler misses differs from run to run.
-        let charged = Spread::of(runs, &self.footing.scales, |run| run.weights.charged).level;
-        let lengths: Vec<f64> = runs.all.iter().map(|run| run.weights.charged / charged).collect();
-        let part = Spread::of(runs, &lengths, &weight);
-        let rest = 1.0 - part.level / charged;
-        // A picture has the VM's own functions too.
-        if rest < -1e-6 {
-            return None;
-        }
-        let mut estimate = by_program;
-        if rest > 1e-6 {
-            // The samples of a run are as many as its length gives. Chance only divides them.
-            let sampling = dispersion * part.sampling * rest;
-            let modelled = sampling + (self.allowance * part.level * rest).powi(2) / 2.0;
-            let drift = self.footing.own_drift * rest * rest;
-            let by_share = self.estimate(runs, &part, modelled, drift).times(1.0 / rest);
-            if by_program.plus(by_share.times(-1.0)).strength() > DISAGREEMENT {
-                return None;
-            }
-            estimate = by_program.blend(by_share);
-        }
-        (self.effect(runs, weight) / estimate.effect >= 0.5).then_some(estimate)
-    }
-
-    /// The growth of the time in functions, if there are enough recordings to measure it.
-    fn measured_growth(&self) -> Option<Estimate> {
-        self.footing.growth.filter(|_| self.is_measured)
+    /// `None` unless there are enough recordings to measure their spread.
+    pub(super) fn probed(&self) -> Option<&Probed> {
+        self.footing.probed.as_ref().filter(|_| self.is_measured)
     }
 
     /// The change in a sum over all of the samples, which has no error of sampling.
-    fn of_sum(&self, runs: &Runs<'_>, weight: impl Fn(&Run<'_>) -> f64) -> Estimate {
+    pub(super) fn of_sum(&self, runs: &Runs<'_>, weight: impl Fn(&Run<'_>) -> f64) -> Estimate {
         let sum = Spread::of(runs, &self.footing.scales, weight);
         let least = if runs.is_cpu_time && self.is_measured {
             SMALLEST_SPREAD.powi(2)
@@ -242,23 +226,6 @@ impl Noise {
         self.estimate(runs, &sum, least * sum.level.powi(2), self.footing.drift)
     }
 
-    /// The change in the time of all functions.
-    fn of_functions(&self, runs: &Runs<'_>) -> Estimate {
-        let weight = |run: &Run<'_>| run.weights.in_functions;
-        let scales = &self.footing.scales;
-        let mut estimate = match self.measured_growth() {
-            // From a logarithm to a difference, as a fraction of the level between the sides.
-            Some(growth) => Estimate { effect: 2.0 * (growth.effect / 2.0).tanh(), ..growth }
-                .times(Spread::of(runs, scales, weight).level),
-            None => self.of_sum(runs, weight),
-        };
-        // Chance divides the samples between the functions and the VM.
-        let charged = Spread::of(runs, scales, |run| run.weights.charged);
-        let rest = 1.0 - charged.level / Spread::of(runs, scales, |run| run.weights.sampled).level;
-        estimate.variance += runs.variance_of_difference(charged.sampling * rest.max(0.0));
-        estimate
-    }
-
     /// The change in a weight by itself. `sampling` is the variance that sampling gives one run.
     fn of_weight(&self, runs: &Runs<'_>, spread: &Spread, sampling: f64, drift: f64) -> Estimate {
         self.estimate(runs, spread, sampling + (self.allowance * spread.level).powi(2) / 2.0, drift)
@@ -266,15 +233,19 @@ impl Noise {
 
     /// One run's variance is `modelled`, or what the runs show if that is more. `drift` is the
     /// variance of the sides' speeds, as a fraction.
-    fn estimate(&self, runs: &Runs<'_>, spread: &Spread, modelled: f64, drift: f64) -> Estimate {
+    pub(super) fn estimate(
+        &self,
+        runs: &Runs<'_>,
+        spread: &Spread,
+        modelled: f64,
+        drift: f64,
+    ) -> Estimate {
         // A spread grows with the weight, so that of a new function is no reason to doubt it.
         let has_spread = self.is_measured && !spread.are_far_apart;
         let excess = if has_spread { (spread.between_runs - modelled).max(0.0) } else { 0.0 };
-        Estimate {
-            effect: spread.effect,
-            variance: runs.variance_of_difference(modelled + excess) + drift * spread.level.powi(2),
-            uncertain: runs.variance_of_difference(excess),
-        }
+        let mut estimate = Estimate::of(runs, spread.effect, modelled, excess);
+        estimate.variance += drift * spread.level.powi(2);
+        estimate
     }
 
     /// The keys with enough samples to pass a test, in order.
@@ -288,6 +259,16 @@ impl Noise {
                 || runs.all.iter().any(|run| run.has_samples(SAMPLES_TO_TEST, weight(run)))
         });
         keys
+    }
+}
+
+/// The chance of a false alarm for a function with this share of the time in functions. The smaller a
+/// function is, the more it owes to the luck of the JIT. Arithmetic owes least.
+fn level_in_recordings(share: f64, bytes: Bytes) -> f64 {
+    match bytes {
+        Bytes::Few => LEVEL_OF_RECORDINGS * share,
+        Bytes::Same => LEVEL_WITH_SAME_BYTES * share.powf(1.5),
+        Bytes::Unknown | Bytes::More | Bytes::Fewer => LEVEL_OF_RECORDINGS * share.powf(1.5),
     }
 }
 

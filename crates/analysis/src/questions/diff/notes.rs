@@ -112,6 +112,15 @@ pub(super) fn on_rows(rows: &[FunctionChange], noise: &Noise) -> Option<String> 
     ))
 }
 
+pub(super) fn on_bytes(rows: &[FunctionChange], totals: &[FunctionChange]) -> Option<String> {
+    let row = rows.iter().chain(totals).find(|row| row.rests_on_bytes)?;
+    let more = if row.change.effect > 0.0 { "more" } else { "less" };
+    Some(format!(
+        "by its time alone, the change in `{}` could be noise, but it also allocates {more}",
+        row.name.readable()
+    ))
+}
+
 /// What a run says of itself seldom differs from the first of its side, and would fill the screen.
 fn of_side(runs: &Runs<'_>, side: Side) -> Vec<String> {
     let first = &runs.side(side)[0];

@@ -4,7 +4,8 @@ use jitlens_model::Nanos;
 use jitlens_model::manifest::{Manifest, Mode, Process};
 use serde::Serialize;
 
-use super::machine::{Fit, Machine, SENSITIVITY_SPREAD, busiest_thread};
+use super::machine::{Machine, SENSITIVITY_SPREAD, busiest_thread};
+use super::regression::Fit;
 use crate::Study;
 use crate::stats::mean;
 

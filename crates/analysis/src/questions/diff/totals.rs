@@ -56,6 +56,7 @@ pub(super) fn compare(
                 && !is_counted_already
                 && noise.footing.is_scale_robust,
             members: runs.functions[function].members,
+            rests_on_bytes: verdict.rests_on_bytes,
         });
     }
     changes

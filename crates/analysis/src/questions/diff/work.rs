@@ -5,8 +5,9 @@ use jitlens_model::Basis;
 use jitlens_model::manifest::Mode;
 use serde::Serialize;
 
+use super::allocation::{Allocation, Bytes};
 use super::estimate::Estimate;
-use super::machine::{Machine, SENSITIVITY_SPREAD, UNKNOWN_DRIFT};
+use super::machine::{Machine, UNKNOWN_DRIFT};
 use super::rows::{Charge, Rows};
 use super::runs::{Run, Runs, Side};
 use crate::{Selection, Study};
@@ -19,6 +20,9 @@ const SAME: f64 = 1.1;
 const STAYING_PART: f64 = 0.2;
 /// or if one function explains this much of the difference.
 const EXPLAINING_PART: f64 = 0.8;
+
+/// The standard deviation of one function's sensitivity about that of all, as a part of that.
+const OWN_SENSITIVITY_SPREAD: f64 = 0.8;
 
 /// What the runs are, which decides how they are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -45,8 +49,26 @@ pub(super) struct Footing {
     /// part that all functions share, and the part that each has to itself.
     pub(super) drift: f64,
     pub(super) own_drift: f64,
-    /// For recordings, the logarithm of the time in functions after over that before.
-    pub(super) growth: Option<Estimate>,
+    /// Only for recordings.
+    pub(super) probed: Option<Probed>,
+}
+
+/// The time in all functions, held against the probes.
+#[derive(Clone)]
+pub(super) struct Probed {
+    /// The logarithm of after over before.
+    pub(super) growth: Estimate,
+    pub(super) machine: Machine,
+    /// The standard deviation of one function's sensitivity about that of all.
+    pub(super) own_spread: f64,
+    allocation: Option<Allocation>,
+}
+
+impl Probed {
+    /// `time` is the function's, in nanoseconds.
+    pub(super) fn bytes(&self, runs: &Runs<'_>, function: usize, time: f64) -> Bytes {
+        self.allocation.as_ref().map_or(Bytes::Unknown, |it| it.of_function(runs, function, time))
+    }
 }
 
 impl Footing {
@@ -82,7 +104,7 @@ impl Footing {
             is_scale_robust: true,
             drift: UNKNOWN_DRIFT.powi(2),
             own_drift: 0.0,
-            growth: None,
+            probed: None,
         }
     }
 
@@ -93,9 +115,11 @@ impl Footing {
             return None;
         }
         let fit = machine.fit(&times, &machine.of_busiest);
-        let own_drift = (fit.gap * SENSITIVITY_SPREAD).powi(2);
-        let (scales, drift, growth) = (fit.scales, fit.drift, Some(fit.growth));
-        Some(Self { scales, drift, own_drift, growth, ..Self::same(runs) })
+        let own_spread = OWN_SENSITIVITY_SPREAD * fit.sensitivity.max(1.0);
+        let own_drift = (fit.gap * own_spread).powi(2);
+        let (machine, allocation) = (machine.clone(), Allocation::of(runs));
+        let probed = Some(Probed { growth: fit.growth, machine, own_spread, allocation });
+        Some(Self { scales: fit.scales, drift: fit.drift, own_drift, probed, ..Self::same(runs) })
     }
 
     /// The weight after, for work that weighed 1 before.
