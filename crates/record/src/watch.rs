@@ -134,15 +134,18 @@ impl Tree {
         }
         let cost = Duration::from_nanos((os::thread_cpu() - cpu_before) as u64);
         let mut interval = (cost * REST).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
-
-        let (now, cpu) = (self.now(), self.cpu_of_living());
-        let (then, cpu_then) = std::mem::replace(&mut self.last_poll, (now, cpu));
-        let busy_cores = (cpu - cpu_then) as f64 / (now - then).max(1) as f64;
-        if busy_cores > self.cores as f64 - 0.5 {
+        if self.has_filled_cores() {
             let by_age = self.clock.instant.elapsed() / AGE_TO_INTERVAL;
             interval = interval.max(by_age.min(LONGEST_INTERVAL_BY_AGE));
         }
         self.next_poll = Instant::now() + interval;
+    }
+
+    /// Whether less than half a core was free since this was last asked.
+    fn has_filled_cores(&mut self) -> bool {
+        let (now, cpu) = (self.now(), self.cpu_of_living());
+        let (then, cpu_then) = std::mem::replace(&mut self.last_poll, (now, cpu));
+        (cpu - cpu_then) as f64 / (now - then).max(1) as f64 > self.cores as f64 - 0.5
     }
 
     fn find_new_processes(&mut self) {

@@ -34,6 +34,11 @@ impl Bytes {
     pub(super) fn are_many(self) -> bool {
         !matches!(self, Self::Unknown | Self::Few)
     }
+
+    /// Whether they changed in the direction of `effect`.
+    pub(super) fn have_followed(self, effect: f64) -> bool {
+        self == if effect > 0.0 { Self::More } else { Self::Fewer }
+    }
 }
 
 /// Each list has an entry for each run.

@@ -196,8 +196,7 @@ impl Noise {
             }
             let (effect, chance) = (spread.effect, estimate.p_value(runs.degrees()));
             let is_shown_by_time = effect.abs() >= smallest * total && chance <= level;
-            let is_shown_with_bytes = bytes
-                == if effect > 0.0 { Bytes::More } else { Bytes::Fewer }
+            let is_shown_with_bytes = bytes.have_followed(effect)
                 && effect.abs() >= CHANGE_WITH_OTHER_BYTES * total
                 && chance <= LEVEL_WITH_OTHER_BYTES;
             verdicts[key] = Verdict {
