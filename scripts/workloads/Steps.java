@@ -2,7 +2,6 @@ import com.google.common.base.Splitter;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.collect.ImmutableSortedMultiset;
-import com.google.gson.Gson;
 import com.thoughtworks.xstream.XStream;
 import com.thoughtworks.xstream.io.xml.StaxDriver;
 import freemarker.template.Configuration;
@@ -19,17 +18,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
-import org.apache.commons.compress.compressors.bzip2.BZip2CompressorOutputStream;
+import org.apache.commons.codec.binary.Base32;
+import org.apache.commons.codec.language.DoubleMetaphone;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVPrinter;
-import org.apache.commons.math3.linear.EigenDecomposition;
-import org.apache.commons.math3.linear.LUDecomposition;
-import org.apache.commons.math3.linear.MatrixUtils;
-import org.apache.commons.math3.stat.correlation.SpearmansCorrelation;
+import org.apache.commons.jexl2.JexlEngine;
+import org.apache.commons.jexl2.MapContext;
+import org.apache.commons.text.StringEscapeUtils;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.apache.velocity.VelocityContext;
 import org.apache.velocity.app.VelocityEngine;
+import org.dom4j.DocumentHelper;
 import org.jdom2.input.SAXBuilder;
 import org.jdom2.output.XMLOutputter;
 import org.joda.time.DateTime;
@@ -39,14 +39,13 @@ import org.joda.time.format.DateTimeFormat;
 import org.tukaani.xz.LZMA2Options;
 import org.tukaani.xz.XZInputStream;
 import org.tukaani.xz.XZOutputStream;
-import org.yaml.snakeyaml.Yaml;
 
 /**
  * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|call|repeat].
  *
  * <p>A job is a few steps, done once a round. {@code step} gives the first of them 25% more work. {@code call} adds
  * other work, and {@code repeat} more of the first step, until the run is 10% longer. Those two come after the last
- * round: any earlier they would warm the rounds up, and add less. With 0 rounds it prints how many fill 10 s.
+ * round: any earlier they would warm the rounds up, and add less. With 0 rounds it prints how many fill 5 s.
  */
 public class Steps {
     interface Step {
@@ -107,46 +106,6 @@ public class Steps {
         List<Object> rows = new ArrayList<>();
         for (int id = 0; id < count; id++) rows.add(Map.of("id", id, "name", "row " + id, "sizes", List.of(id / 7.0, id % 5)));
         return rows;
-    }
-
-    static List<Step> gson() {
-        Gson gson = new Gson();
-        List<Object> rows = rows(1000);
-        String text = gson.toJson(rows);
-        return List.of(round -> gson.fromJson(text, List.class).size(), round -> gson.toJson(rows).length());
-    }
-
-    static List<Step> snakeyaml() {
-        Yaml yaml = new Yaml();
-        List<Object> rows = rows(200);
-        String text = yaml.dump(rows);
-        return List.of(round -> yaml.dump(rows).length(), round -> yaml.<List<Object>>load(text).size());
-    }
-
-    static byte[] packed(byte[] plain) throws Exception {
-        var bytes = new ByteArrayOutputStream();
-        try (var out = new BZip2CompressorOutputStream(bytes, 1)) {
-            out.write(plain);
-        }
-        return bytes.toByteArray();
-    }
-
-    static List<Step> bzip2() throws Exception {
-        byte[] plain = rows(600).toString().getBytes();
-        byte[] packed = packed(plain);
-        Step unpack = round -> new BZip2CompressorInputStream(new ByteArrayInputStream(packed)).readAllBytes().length;
-        return List.of(round -> packed(plain).length, unpack);
-    }
-
-    static List<Step> math() {
-        var random = new java.util.Random(1);
-        double[][] numbers = new double[60][];
-        for (int row = 0; row < 60; row++) numbers[row] = random.doubles(60).toArray();
-        var matrix = MatrixUtils.createRealMatrix(numbers);
-        Step eigen = round -> new EigenDecomposition(matrix).getRealEigenvalues().length;
-        Step invert = round -> new LUDecomposition(matrix).getSolver().getInverse().getRowDimension();
-        Step correlate = round -> new SpearmansCorrelation().computeCorrelationMatrix(matrix.copy()).getRowDimension();
-        return List.of(eigen, invert, correlate);
     }
 
     static String table(int count) throws Exception {
@@ -246,6 +205,40 @@ public class Steps {
         return List.of(round -> squeezed(plain).length, round -> new XZInputStream(new ByteArrayInputStream(packed)).readAllBytes().length);
     }
 
+    static List<Step> text() {
+        String page = rows(300).toString().replace("row", "<caf\u00e9> & row");
+        String escaped = StringEscapeUtils.escapeHtml4(page);
+        Step escape = round -> StringEscapeUtils.escapeHtml4(page).length() + StringEscapeUtils.unescapeHtml4(escaped).length();
+        return List.of(escape, round -> LevenshteinDistance.getDefaultInstance().apply(page.substring(0, 600), escaped.substring(0, 600)));
+    }
+
+    static List<Step> codec() {
+        byte[] plain = rows(2000).toString().getBytes();
+        String[] names = "Schmidt Thompson Wojciechowski Gallagher McKnight Giuseppe".split(" ");
+        var sounds = new DoubleMetaphone();
+        Step sound = round -> {
+            long sum = 0;
+            for (int name = 0; name < 3000; name++) sum += sounds.doubleMetaphone(names[(name + round) % names.length]).length();
+            return sum;
+        };
+        return List.of(round -> new Base32().decode(new Base32().encode(plain)).length, sound);
+    }
+
+    static List<Step> jexl() {
+        var engine = new JexlEngine();
+        String source = "total = 0; for (row : rows) { if (row.id % 3 == 0 && size(row.name) > 4) total = total + row.id; } total";
+        var script = engine.createScript(source);
+        List<Object> rows = rows(1000);
+        Step run = round -> script.execute(new MapContext(new HashMap<>(Map.of("rows", rows)))).hashCode();
+        return List.of(run, round -> engine.createScript((source + ";").repeat(5)).hashCode() & 1);
+    }
+
+    static List<Step> dom4j() throws Exception {
+        String xml = "<shop>" + "<item id='7' kind='tea'><name>Tea &amp; cake</name><size>3</size></item>".repeat(500) + "</shop>";
+        var page = DocumentHelper.parseText(xml);
+        return List.of(round -> page.selectNodes("//item[@kind='tea' and size > 2]/name").size(), round -> page.asXML().length());
+    }
+
     static long audit(int round) {
         return new java.util.Random(round).ints(2000).sorted().findFirst().orElse(0);
     }
@@ -258,7 +251,7 @@ public class Steps {
         String slowdown = arguments.length > 2 ? arguments[2] : "";
         long sink = 0;
         int round = 0;
-        for (; rounds == 0 ? System.nanoTime() - began < 10e9 : round < rounds; round++) {
+        for (; rounds == 0 ? System.nanoTime() - began < 5e9 : round < rounds; round++) {
             for (Step step : steps) sink += step.run(round);
             if (slowdown.equals("step") && round % 4 == 0) sink += steps.get(0).run(round);
         }

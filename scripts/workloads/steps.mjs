@@ -55,39 +55,6 @@ const JOBS = {
     const dump = () => void (sink += yaml.dump(value).length);
     return [load, dump];
   },
-  handlebars() {
-    const handlebars = require("handlebars");
-    const source = "<ul>{{#each rows}}<li>{{name}} {{#if id}}{{id}}{{else}}none{{/if}}</li>{{/each}}</ul>".repeat(8);
-    const template = handlebars.compile(source);
-    const rows = Array.from({ length: 300 }, (_, id) => ({ id, name: `<row ${id}>` }));
-    const render = () => void (sink += template({ rows }).length);
-    const compile = () => void (sink += handlebars.precompile(source).length);
-    return [render, compile];
-  },
-  csv() {
-    const papa = require("papaparse");
-    const rows = Array.from({ length: 1000 }, (_, id) => ({ id, name: `row, "${id}"`, size: id / 7 }));
-    const text = papa.unparse(rows);
-    const parse = () => void (sink += papa.parse(text, { header: true, dynamicTyping: true }).data.length);
-    const write = () => void (sink += papa.unparse(rows).length);
-    return [parse, write];
-  },
-  pako() {
-    const pako = require("pako");
-    const plain = Buffer.from(packageFile("express/lib/response.js"));
-    const packed = pako.deflate(plain);
-    const pack = () => void (sink += pako.deflate(plain).length);
-    const unpack = () => void (sink += pako.inflate(packed).length);
-    return [pack, unpack];
-  },
-  postcss() {
-    const postcss = require("postcss");
-    const text = packageFile("highlight.js/styles/default.css").repeat(20);
-    const tree = postcss.parse(text);
-    const parse = () => void (sink += postcss.parse(text).nodes.length);
-    const copy = () => void (sink += tree.clone().toString().length);
-    return [parse, copy];
-  },
   markdown() {
     const markdown = require("markdown-it")({ linkify: true });
     const text = packageFile("js-yaml/README.md");
@@ -150,6 +117,37 @@ const JOBS = {
     const convert = () => void (sink += fromJS(plain).size);
     const group = () => void (sink += rows.sortBy(nameOf).groupBy(nameOf).toJS()["row 1"].length);
     return [convert, group];
+  },
+  diff() {
+    const diff = require("diff");
+    const before = packageFile("express/lib/view.js");
+    const after = before.replaceAll("path", "place");
+    const words = () => void (sink += diff.diffWords(before, after).length);
+    const patch = () => void (sink += diff.applyPatch(before, diff.createPatch("view.js", before, after)).length);
+    return [words, patch];
+  },
+  json5() {
+    const json5 = require("json5");
+    const text = packageFile("eslint/package.json");
+    const value = JSON.parse(text);
+    const parse = () => void (sink += json5.parse(text).name.length);
+    const write = () => void (sink += json5.stringify(value, null, 2).length);
+    return [parse, write];
+  },
+  crypto() {
+    const crypto = require("crypto-js");
+    const text = packageFile("express/lib/response.js");
+    const key = crypto.SHA256("key");
+    const encrypt = () => void (sink += crypto.AES.encrypt(text, key, { iv: key }).toString().length);
+    const hash = () => void (sink += crypto.SHA256(text).sigBytes);
+    return [encrypt, hash];
+  },
+  semver() {
+    const semver = require("semver");
+    const versions = Array.from({ length: 300 }, (_, id) => `${id % 7}.${(id * 13) % 20}.${id % 11}-beta.${id % 3}`);
+    const sort = () => void (sink += semver.sort([...versions]).length);
+    const match = () => void (sink += versions.filter((it) => semver.satisfies(it, "^2.3.0-0 || >=5.1 <6")).length);
+    return [sort, match];
   },
 };
 
