@@ -194,6 +194,15 @@ fn time_that_moves_into_an_inlining_caller_is_no_regression() {
 }
 
 #[test]
+fn time_that_moves_into_a_caller_several_calls_away_is_no_regression() {
+    let run = |outer, inner| {
+        let deep = "main;outer;rule;choice;inner";
+        recording(&[("main;outer", outer), (deep, inner), ("main;other", 1500.0)])
+    };
+    assert_eq!(gate(&sides(three(run(1400.0, 100.0)), three(run(300.0, 1200.0)))), 0);
+}
+
+#[test]
 fn a_slower_machine_is_allowed_for_and_a_faster_one_hides_nothing() {
     let on_machine = |run: Recording, probes: [f64; 3]| {
         probes.map(|probe| Recording { probe, ..run.clone().times(probe.powf(0.8)) }).into()

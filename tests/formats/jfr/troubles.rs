@@ -136,6 +136,32 @@ fn strings_are_long_if_their_copying_goes_unsampled_and_arrays_have_most_of_the_
 }
 
 #[test]
+fn more_work_that_the_samples_miss_fails_the_gate_if_it_allocates() {
+    let gate = |megabytes_after: u64| {
+        let mut files = Scratch::new();
+        for (side, ms, megabytes) in [("old", 4000, 2000), ("new", 4300, megabytes_after)] {
+            let mut chunk = run_with(&[]);
+            let (stack, class) = (trace(&mut chunk, &["a/B.work"]), chunk.class("[B"));
+            chunk.event("jdk.ObjectAllocationSample", &[1, stack, megabytes * MEGABYTE, class]);
+            for run in 0..3_u64 {
+                let cpu = (ms + run) * 1_000_000;
+                let threads = json!([{"id": 42, "name": "main", "cpu_ns": cpu, "probe_ns": 7000}]);
+                let process = json!({"pid": 42, "vm": "HotSpot", "cpu_ns": cpu, "files": ["in"], "threads": threads});
+                let manifest = format!(
+                    r#"{{"jitlens_manifest": 1, "exit_status": 0, "cpu_ns": {cpu}, "wall_ns": {cpu},
+                         "processes": [{process}]}}"#
+                );
+                files = files.and(&format!("{side}/run-{run}/in"), chunk.bytes(100 + run));
+                files = files.and(&format!("{side}/run-{run}/manifest.json"), manifest);
+            }
+        }
+        files.run("check new --baseline old").stdout
+    };
+    assert_has(&gate(2200), "`[missed by the samples]` went from");
+    assert_has(&gate(2000), "Passed");
+}
+
+#[test]
 fn a_count_of_threads_is_never_the_default_metric() {
     let mut chunk = Chunk::default();
     let stack = trace(&mut chunk, &["a/B.f"]);

@@ -161,9 +161,8 @@ fn test_rows(runs: &Runs<'_>, rows: &Rows, noise: &Noise) -> Vec<Verdict> {
             verdicts[row].is_significant =
                 is_significant && !inlining::has_only_moved(row, effect, &calls, true, &verdicts);
         }
-        // A starved sampler misses more of the same work.
-        if let Some(missed) = rows.missed().map(|row| &mut verdicts[row]) {
-            missed.is_significant &= noise.has_program_followed(runs, missed.effect);
+        if let Some(missed) = rows.missed() {
+            noise.confirm_missed(runs, &mut verdicts[missed]);
         }
     }
     verdicts

@@ -69,6 +69,11 @@ impl Allocation {
         Some(Self { under, sample_bytes, total: change(runs, &totals, 0.0).0 })
     }
 
+    /// Whether the whole program's bytes changed significantly, in the direction of `effect`.
+    pub(super) fn has_total_followed(&self, runs: &Runs<'_>, effect: f64) -> bool {
+        self.total.effect * effect > 0.0 && self.total.p_value(runs.degrees()) <= LEVEL
+    }
+
     /// `time` is the function's, in nanoseconds.
     pub(super) fn of_function(&self, runs: &Runs<'_>, function: usize, time: f64) -> Bytes {
         let under = Vec::from_iter(self.under.iter().map(|of_run| of_run[function] as f64));

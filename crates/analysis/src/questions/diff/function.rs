@@ -18,7 +18,8 @@ const DISAGREEMENT: f64 = 2.5;
 const CONFIRMING_PART: f64 = 0.5;
 /// A function is held against the probes by itself with this many samples in each run.
 const SAMPLES_TO_FIT: f64 = 20.0;
-/// What the time of a function that allocates differs by between the sides, against the rest.
+/// What the time of a function that allocates differs by between the sides, against the rest, at
+/// least. Where the functions vary more between runs, it is half of that.
 const OWN_DRIFT_IN_MEMORY: f64 = 0.05;
 /// A second estimate is a second chance of a false alarm, so it must be this much less likely.
 const PRICE_OF_SECOND_TRY: f64 = 1.5;
@@ -28,7 +29,7 @@ pub(super) struct Functions<'a> {
     runs: &'a Runs<'a>,
     noise: &'a Noise,
     /// The change in the time of all functions.
-    by_program: Estimate,
+    pub(super) by_program: Estimate,
     /// The part of that time which was sampled, midway between the sides.
     pub(super) charged: f64,
     /// Each run's, relative to that. Shares are of what was sampled, since how much a sampler misses
@@ -102,18 +103,21 @@ impl<'a> Functions<'a> {
         // The samples of a run are as many as its length gives. Chance only divides them.
         let sampling = dispersion * part.sampling * rest;
         let modelled = sampling + (noise.allowance * part.level * rest).powi(2) / 2.0;
-        let mut of_share = match probed.filter(|_| !part.are_far_apart) {
+        let of_share = match probed.filter(|_| !part.are_far_apart) {
             Some(Probed { machine, own_spread, .. }) => {
                 let shares = weights.iter().zip(&self.lengths).map(|(it, length)| it / length);
                 let least = part.relative(modelled).sqrt();
-                let growth = machine.fit_share(&Vec::from_iter(shares), own_spread * rest, least);
+                let drift = if bytes.are_many() {
+                    OWN_DRIFT_IN_MEMORY.max(noise.allowance / 2.0)
+                } else {
+                    0.0
+                };
+                let shares = Vec::from_iter(shares);
+                let growth = machine.fit_share(&shares, own_spread * rest, least, drift * rest);
                 growth.as_difference(part.level)
             }
             None => noise.estimate(runs, &part, modelled, noise.footing.own_drift * rest * rest),
         };
-        if bytes.are_many() {
-            of_share.variance += (OWN_DRIFT_IN_MEMORY * part.level * rest).powi(2);
-        }
         let by_share = of_share.times(1.0 / rest);
         let do_agree = by_program.plus(by_share.times(-1.0)).strength() <= DISAGREEMENT;
         do_agree.then(|| by_program.blend(by_share))

@@ -13,6 +13,8 @@ use super::runs::{Run, Runs};
 
 /// The part of a function's change that must be left, once what may have moved is taken off.
 const CONFIRMING_PART: f64 = 0.5;
+/// A function's samples can move to a caller this many calls away.
+const DEEPEST_INLINING: usize = 5;
 /// A neighbour's change counts if it is this many times its standard error.
 const NOTABLE_STRENGTH: f64 = 1.5;
 
@@ -48,14 +50,14 @@ pub(super) fn has_only_moved(
     callees: bool,
     of_rows: &[Verdict],
 ) -> bool {
-    let mut neighbours = BTreeSet::new();
-    for &(caller, callee) in &calls.0 {
-        if callee == function {
-            neighbours.insert(caller);
-        } else if caller == function && callees {
-            neighbours.insert(callee);
-        }
+    let mut neighbours = BTreeSet::from([function]);
+    for _ in 0..DEEPEST_INLINING {
+        let calls_in = calls.0.iter().filter(|(_, callee)| neighbours.contains(callee));
+        neighbours.extend(Vec::from_iter(calls_in.map(|&(caller, _)| caller)));
     }
+    let calls_out = calls.0.iter().filter(|&&(caller, _)| callees && caller == function);
+    neighbours.extend(calls_out.map(|&(_, callee)| callee));
+    neighbours.remove(&function);
     let mut left = effect;
     for verdict in neighbours.into_iter().map(|neighbour| &of_rows[neighbour]) {
         if verdict.effect * effect < 0.0 && verdict.strength >= NOTABLE_STRENGTH {

@@ -31,7 +31,8 @@ pub(super) const SMALLEST_SPREAD: f64 = 0.02;
 #[derive(Clone)]
 pub(super) struct Machine {
     runs_before: usize,
-    /// The variance of the difference in the sides' speeds that nothing measures.
+    took_turns: bool,
+    /// The standard deviation of the difference in the sides' speeds that nothing measures.
     drift: f64,
     /// The same for code that stays within its core.
     drift_in_core: f64,
@@ -56,16 +57,13 @@ impl Machine {
         let drift = if in_memory { drift_in_core.max(DRIFT_IN_MEMORY) } else { drift_in_core };
         let (of_busiest, of_all): (Vec<_>, Vec<_>) =
             probes.unwrap_or(vec![(0.0, 0.0); runs.len()]).into_iter().unzip();
-        // Where the sides took turns, the drift is in the spread of each side's runs.
-        let took_turns = took_turns(before, after);
-        let [drift, drift_in_core] =
-            [drift, drift_in_core].map(|drift| if took_turns { 0.0 } else { drift * drift });
         // One side alone cannot show how much the other varies.
         let least =
             if before.len().min(after.len()) > 1 { SMALLEST_SPREAD } else { DEFAULT_SPREAD };
         let crowding = crowding(&runs, &of_busiest);
         Self {
             runs_before: before.len(),
+            took_turns: took_turns(before, after),
             drift,
             drift_in_core,
             least,
@@ -88,10 +86,17 @@ impl Machine {
     }
 
     /// The growth of a function's share, which follows the probe only as far as the function feels the
-    /// neighbours more or less than the rest does. `spread` is how far that is expected to be.
-    pub(super) fn fit_share(&self, shares: &[f64], spread: f64, least_noise: f64) -> Estimate {
+    /// neighbours more or less than the rest does. `spread` is how far that is expected to be,
+    /// and `drift` what the share differs by between the sides all the same.
+    pub(super) fn fit_share(
+        &self,
+        shares: &[f64],
+        spread: f64,
+        least_noise: f64,
+        drift: f64,
+    ) -> Estimate {
         let lowest_sensitivity = f64::NEG_INFINITY;
-        let prior = Prior { sensitivity: 0.0, spread, lowest_sensitivity, least_noise, drift: 0.0 };
+        let prior = Prior { sensitivity: 0.0, spread, lowest_sensitivity, least_noise, drift };
         self.regress(shares, &self.of_busiest, prior).growth
     }
 
@@ -108,9 +113,9 @@ impl Machine {
     }
 
     fn regress(&self, times: &[f64], probes: &[f64], prior: Prior) -> Fit {
-        let (runs_before, crowding) = (self.runs_before, &self.crowding);
+        let Self { runs_before, took_turns, ref crowding, .. } = *self;
         let times = times.iter().map(|time| time.ln()).collect();
-        Regression { runs_before, times, probes, crowding, prior }.fit()
+        Regression { runs_before, times, probes, crowding, took_turns, prior }.fit()
     }
 }
 

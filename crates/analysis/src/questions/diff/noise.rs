@@ -30,8 +30,9 @@ const CHANGE_WITH_OTHER_BYTES: f64 = 0.03;
 /// A significant change moves at least this share of the total.
 const SMALLEST_CHANGE: f64 = 0.005;
 /// In recordings, a small function can have no sample in three runs and then some in three more,
-/// by how it was compiled.
-const SMALLEST_CHANGE_IN_RECORDINGS: f64 = 0.01;
+/// by how it was compiled. One that both sides have also gains and loses samples that way.
+const SMALLEST_NEW_IN_RECORDINGS: f64 = 0.01;
+const SMALLEST_CHANGE_IN_RECORDINGS: f64 = 0.025;
 /// A weight is tested with this many samples in all.
 const SAMPLES_TO_TEST: f64 = 20.0;
 /// Nested totals mostly repeat each other, so they count as at most this many tables.
@@ -151,10 +152,24 @@ impl Noise {
         }
     }
 
-    /// Whether the time of the program's own threads changed, in the direction of `effect`.
-    pub(super) fn has_program_followed(&self, runs: &Runs<'_>, effect: f64) -> bool {
-        let estimate = self.of_sum(runs, |run| run.weights.program);
-        estimate.effect * effect > 0.0 && estimate.p_value(runs.degrees()) <= LEVEL
+    /// Corrects the verdict on the CPU time that the samples missed. A starved sampler misses more of
+    /// the same work, so the time of the program's own threads must have changed too.
+    pub(super) fn confirm_missed(&self, runs: &Runs<'_>, missed: &mut Verdict) {
+        let has_followed = |estimate: Estimate, level| {
+            estimate.effect * missed.effect > 0.0 && estimate.p_value(runs.degrees()) <= level
+        };
+        let of_threads = self.of_sum(runs, |run| run.weights.program);
+        let is_shown_by_time = missed.is_significant && has_followed(of_threads, LEVEL);
+
+        let allocation = self.probed().and_then(|probed| probed.allocation.as_ref());
+        let of_functions = Functions::new(runs, self).by_program;
+        let is_shown_with_bytes = allocation
+            .is_some_and(|it| it.has_total_followed(runs, missed.effect))
+            && has_followed(of_functions, LEVEL_WITH_OTHER_BYTES)
+            && missed.effect.abs() >= CHANGE_WITH_OTHER_BYTES * runs.mean(Side::Before, Run::total)
+            && missed.effect / of_functions.effect >= 0.5;
+        missed.is_significant = is_shown_by_time || is_shown_with_bytes;
+        missed.rests_on_bytes = is_shown_with_bytes && !is_shown_by_time;
     }
 
     fn judge(
@@ -185,7 +200,11 @@ impl Noise {
             let mut level = LEVEL * spread.level / all_tested.min(MOST_NESTED_TABLES * total);
             let (mut smallest, mut bytes) = (SMALLEST_CHANGE, Bytes::Unknown);
             if let Some(probed) = self.probed().filter(|_| key < functions) {
-                smallest = SMALLEST_CHANGE_IN_RECORDINGS;
+                smallest = if spread.are_far_apart {
+                    SMALLEST_NEW_IN_RECORDINGS
+                } else {
+                    SMALLEST_CHANGE_IN_RECORDINGS
+                };
                 bytes = probed.bytes(runs, key, spread.level);
                 let share = (spread.level / of_functions.charged).min(1.0);
                 level = level_in_recordings(share, bytes);

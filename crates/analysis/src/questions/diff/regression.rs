@@ -9,6 +9,9 @@ use crate::stats::mean;
 /// part of that cost, and by at most that much.
 const ERROR_OF_CROWDING: f64 = 0.25;
 const LARGEST_ERROR_OF_CROWDING: f64 = 0.055;
+/// What the probes do not show changes slowly, so the runs of a side share it. The sides are taken to
+/// differ by this part of the variance that their runs show beyond the least.
+const SLOW_PART_OF_NOISE: f64 = 0.5;
 /// The sensitivity, the runs' weights and the noise that is left depend on each other, and settle
 /// within this many steps.
 const STEPS: usize = 10;
@@ -20,6 +23,8 @@ pub(super) struct Regression<'a> {
     pub(super) probes: &'a [f64],
     /// Each run's probe over that of a core with no neighbour.
     pub(super) crowding: &'a [f64],
+    /// Whether the sides took turns. All that they differ by is then in the spread of their runs.
+    pub(super) took_turns: bool,
     pub(super) prior: Prior,
 }
 
@@ -32,7 +37,7 @@ pub(super) struct Prior {
     pub(super) lowest_sensitivity: f64,
     /// The least standard deviation of a run's time, on a quiet machine.
     pub(super) least_noise: f64,
-    /// The variance of the difference in the sides' speeds that no probe shows.
+    /// The standard deviation of the difference in the sides' speeds that no probe shows.
     pub(super) drift: f64,
 }
 
@@ -73,7 +78,8 @@ impl Regression<'_> {
         let (gap, _) = self.within_sides(self.probes, &weights);
         let (before, after) = weights.split_at(self.runs_before);
         let of_means = 1.0 / before.iter().sum::<f64>() + 1.0 / after.iter().sum::<f64>();
-        let drift = self.prior.drift + gap * gap * uncertainty;
+        let unseen = self.prior.drift.powi(2).max(SLOW_PART_OF_NOISE * (noise - least));
+        let drift = if self.took_turns { 0.0 } else { unseen } + gap * gap * uncertainty;
         let usual = mean(&self.probes[..self.runs_before]);
         Fit {
             sensitivity,

@@ -61,7 +61,7 @@ pub(super) struct Probed {
     pub(super) machine: Machine,
     /// The standard deviation of one function's sensitivity about that of all.
     pub(super) own_spread: f64,
-    allocation: Option<Allocation>,
+    pub(super) allocation: Option<Allocation>,
 }
 
 impl Probed {
