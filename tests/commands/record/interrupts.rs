@@ -56,6 +56,14 @@ fn an_interrupt_leaves_a_whole_java_recording() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn an_interrupt_is_noted_though_the_program_dies_of_it_at_once() {
+    let folder = with_executable(Scratch::new(), "nap", "#!/bin/sh\necho\nexec sleep 60");
+    interrupted(&folder, "./nap", "INT", "-");
+    let manifest = manifest(&folder);
+    assert_eq!((&manifest["signal"], &manifest["interrupted"]), (&2.into(), &true.into()));
+}
+
+#[test]
 fn repeated_interrupts_kill_a_program_that_ignores_them_with_its_children() {
     let script = "#!/bin/sh\ntrap '' INT TERM\nsleep 60 &\necho $!\nwait";
     let folder = with_executable(Scratch::new(), "stubborn", script);
@@ -64,11 +72,10 @@ fn repeated_interrupts_kill_a_program_that_ignores_them_with_its_children() {
     let mut jitlens = command.spawn().unwrap();
     let (mut output, mut sleeper) = (BufReader::new(jitlens.stdout.take().unwrap()), String::new());
     output.read_line(&mut sleeper).unwrap();
-    for _ in 0..3 {
+    while jitlens.try_wait().unwrap().is_none() {
         Command::new("sh").arg("-c").arg(format!("kill -INT -{}", jitlens.id())).status().unwrap();
         std::thread::sleep(std::time::Duration::from_millis(100));
     }
-    jitlens.wait().unwrap();
     let manifest = manifest(&folder);
     assert_eq!((&manifest["signal"], &manifest["interrupted"]), (&9.into(), &true.into()));
     assert!(!std::path::Path::new("/proc").join(sleeper.trim()).exists());

@@ -71,6 +71,10 @@ pub(super) fn supervise(
     let wall = tree.now();
     tree.poll();
     let exit = Exit::of(child.wait()?);
+    if escalation.last.is_none() {
+        // The end of a program that Ctrl-C has stopped can be known sooner than the Ctrl-C.
+        escalation.wait(interrupts, if exit.signal.is_some() { GRACE } else { TICK });
+    }
     tree.end_root(exit, wall);
     wait_for_stragglers(tree, &mut escalation, interrupts);
 
