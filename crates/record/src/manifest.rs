@@ -15,6 +15,7 @@ use crate::Folder;
 use crate::describe::can_be_launcher;
 use crate::facts::Facts;
 use crate::kit::Kit;
+use crate::symbols::{has_source_text, tick_logs};
 use crate::watch::{Seen, Watched, probe};
 use entry::Sources;
 
@@ -193,12 +194,11 @@ pub(crate) fn note_gaps(
         is_survivor,
         "It was still running when the command ended, so its recording is not whole.",
     );
-    let has_source = |name: &String| {
-        name.starts_with("isolate-") && crate::symbols::has_source_text(&folder.path().join(name))
-    };
     note(
         manifest,
-        |process| is_survivor(process) && process.files.iter().any(has_source),
+        |process| {
+            is_survivor(process) && tick_logs(folder, process).any(|log| has_source_text(&log))
+        },
         "Its log holds the source of its scripts, which is taken out only of a log that has ended.",
     );
 }

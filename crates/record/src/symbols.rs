@@ -13,7 +13,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use jitlens_model::manifest::Manifest;
+use jitlens_model::manifest::{Manifest, Process};
 
 use crate::Folder;
 use crate::elf::{Function, Place, functions_at};
@@ -55,8 +55,8 @@ pub(crate) fn complete_tick_logs(
         let texts = std::fs::read(kit.path(&format!("facts/texts-{}", process.pid)));
         let compiled = serde_json::from_slice(&texts.unwrap_or_default()).unwrap_or_default();
         let mut maps = Maps::new();
-        for name in process.files.iter().filter(|name| name.starts_with("isolate-")) {
-            logs.extend(Log::read(&folder.path().join(name), &compiled, &mut maps));
+        for path in tick_logs(folder, process) {
+            logs.extend(Log::read(&path, &compiled, &mut maps));
         }
         if let Some(name) = process.files.iter().find(|name| name.ends_with(".heapprofile")) {
             complete_heap_profile(&folder.path().join(name), maps);
@@ -72,6 +72,11 @@ pub(crate) fn complete_tick_logs(
     for log in &logs {
         let _ = log.write();
     }
+}
+
+pub(crate) fn tick_logs(folder: &Folder, process: &Process) -> impl Iterator<Item = PathBuf> {
+    let names = process.files.iter().filter(|name| name.starts_with("isolate-"));
+    names.map(|name| folder.path().join(name))
 }
 
 impl Log {

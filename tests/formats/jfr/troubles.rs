@@ -1,6 +1,6 @@
 //! The evidence of trouble in a recording, and what `doctor` makes of it.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::writer::Chunk;
 use crate::support::{Scratch, assert_has, column};
@@ -65,18 +65,22 @@ fn findings(chunk: &Chunk) -> Vec<String> {
     both.map(|(kind, function)| format!("{kind} {function}").trim().to_owned()).collect()
 }
 
+/// Of one JVM, whose recording is the file `in`.
+fn manifest(threads: Value, cpu: u64, wall: u64) -> String {
+    let process = json!({"pid": 42, "title": "B", "vm": "HotSpot", "cpu_ns": cpu, "files": ["in"],
+               "threads": threads});
+    format!(
+        r#"{{"jitlens_manifest": 1, "exit_status": 0, "cpu_ns": {cpu}, "wall_ns": {wall},
+             "processes": [{process}]}}"#
+    )
+}
+
 /// The kinds of finding in a folder of `record`, given the seconds of CPU time of two threads.
 fn recorded_kinds(chunk: &Chunk, program: u64, compiler: u64) -> Vec<String> {
     let [program, compiler] = [program, compiler].map(|seconds| seconds * 1_000_000_000);
-    let cpu = program + compiler;
     let threads = json!([{"id": 42, "name": "main", "cpu_ns": program},
                          {"id": 43, "name": "C2 CompilerThre", "cpu_ns": compiler}]);
-    let process = json!({"pid": 42, "title": "B", "vm": "HotSpot", "cpu_ns": cpu, "files": ["in"],
-               "threads": threads});
-    let manifest = format!(
-        r#"{{"jitlens_manifest": 1, "exit_status": 0, "cpu_ns": {cpu}, "wall_ns": {program},
-             "processes": [{process}]}}"#
-    );
+    let manifest = manifest(threads, program + compiler, program);
     let files = Scratch::new().and("run/in", chunk.bytes(100)).and("run/manifest.json", manifest);
     column(&files.json("doctor run")["findings"], "kind")
 }
@@ -146,11 +150,7 @@ fn more_work_that_the_samples_miss_fails_the_gate_if_it_allocates() {
             for run in 0..3_u64 {
                 let cpu = (ms + run) * 1_000_000;
                 let threads = json!([{"id": 42, "name": "main", "cpu_ns": cpu, "probe_ns": 7000}]);
-                let process = json!({"pid": 42, "vm": "HotSpot", "cpu_ns": cpu, "files": ["in"], "threads": threads});
-                let manifest = format!(
-                    r#"{{"jitlens_manifest": 1, "exit_status": 0, "cpu_ns": {cpu}, "wall_ns": {cpu},
-                         "processes": [{process}]}}"#
-                );
+                let manifest = manifest(threads, cpu, cpu);
                 files = files.and(&format!("{side}/run-{run}/in"), chunk.bytes(100 + run));
                 files = files.and(&format!("{side}/run-{run}/manifest.json"), manifest);
             }

@@ -71,7 +71,7 @@ impl Allocation {
 
     /// Whether the whole program's bytes changed significantly, in the direction of `effect`.
     pub(super) fn has_total_followed(&self, runs: &Runs<'_>, effect: f64) -> bool {
-        self.total.effect * effect > 0.0 && self.total.p_value(runs.degrees()) <= LEVEL
+        self.total.has_followed(effect, LEVEL, runs.degrees())
     }
 
     /// `time` is the function's, in nanoseconds.

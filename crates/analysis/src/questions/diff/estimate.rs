@@ -3,6 +3,9 @@
 use super::runs::Runs;
 use crate::stats::{student_p_value, student_quantile};
 
+/// One measure of a change confirms another if it is this part of it.
+pub(super) const CONFIRMING_PART: f64 = 0.5;
+
 #[derive(Clone, Copy)]
 pub(super) struct Estimate {
     pub(super) effect: f64,
@@ -26,6 +29,11 @@ impl Estimate {
     /// The chance of so strong a change if there is none. `degrees` are those of the runs' spread.
     pub(super) fn p_value(self, degrees: f64) -> f64 {
         student_p_value(self.strength(), self.degrees(degrees))
+    }
+
+    /// Whether it is significant at this level, and in the direction of `effect`.
+    pub(super) fn has_followed(self, effect: f64, level: f64, degrees: f64) -> bool {
+        self.effect * effect > 0.0 && self.p_value(degrees) <= level
     }
 
     /// How far the change is off, at most, but for this chance.

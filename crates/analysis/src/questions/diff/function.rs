@@ -5,7 +5,7 @@
 //! function that is most of the program, and the second for a small one.
 
 use super::allocation::Bytes;
-use super::estimate::Estimate;
+use super::estimate::{CONFIRMING_PART, Estimate};
 use super::machine::SMALLEST_SPREAD;
 use super::noise::{Noise, SMALLEST_ALLOWANCE};
 use super::runs::{Run, Runs};
@@ -14,8 +14,6 @@ use super::work::Probed;
 
 /// Two estimates that are this many standard errors apart are not of one change.
 const DISAGREEMENT: f64 = 2.5;
-/// An estimate bears out another if it is this part of it.
-const CONFIRMING_PART: f64 = 0.5;
 /// A function is held against the probes by itself with this many samples in each run.
 const SAMPLES_TO_FIT: f64 = 20.0;
 /// What the time of a function that allocates differs by between the sides, against the rest, at

@@ -7,12 +7,11 @@ use std::collections::BTreeSet;
 
 use jitlens_model::{Column, StackId};
 
+use super::estimate::CONFIRMING_PART;
 use super::noise::{Noise, Verdict};
 use super::rows::Rows;
 use super::runs::{Run, Runs};
 
-/// The part of a function's change that must be left, once what may have moved is taken off.
-const CONFIRMING_PART: f64 = 0.5;
 /// A function's samples can move to a caller this many calls away.
 const DEEPEST_INLINING: usize = 5;
 /// A neighbour's change counts if it is this many times its standard error.

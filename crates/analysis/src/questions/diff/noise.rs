@@ -8,7 +8,7 @@ use jitlens_model::{Basis, Sample};
 
 use super::allocation::Bytes;
 use super::answer::Change;
-use super::estimate::Estimate;
+use super::estimate::{CONFIRMING_PART, Estimate};
 use super::function::Functions;
 use super::machine::SMALLEST_SPREAD;
 use super::runs::{Run, Runs, Side};
@@ -155,19 +155,17 @@ impl Noise {
     /// Corrects the verdict on the CPU time that the samples missed. A starved sampler misses more of
     /// the same work, so the time of the program's own threads must have changed too.
     pub(super) fn confirm_missed(&self, runs: &Runs<'_>, missed: &mut Verdict) {
-        let has_followed = |estimate: Estimate, level| {
-            estimate.effect * missed.effect > 0.0 && estimate.p_value(runs.degrees()) <= level
-        };
+        let (effect, degrees) = (missed.effect, runs.degrees());
         let of_threads = self.of_sum(runs, |run| run.weights.program);
-        let is_shown_by_time = missed.is_significant && has_followed(of_threads, LEVEL);
+        let is_shown_by_time =
+            missed.is_significant && of_threads.has_followed(effect, LEVEL, degrees);
 
         let allocation = self.probed().and_then(|probed| probed.allocation.as_ref());
         let of_functions = Functions::new(runs, self).by_program;
-        let is_shown_with_bytes = allocation
-            .is_some_and(|it| it.has_total_followed(runs, missed.effect))
-            && has_followed(of_functions, LEVEL_WITH_OTHER_BYTES)
-            && missed.effect.abs() >= CHANGE_WITH_OTHER_BYTES * runs.mean(Side::Before, Run::total)
-            && missed.effect / of_functions.effect >= 0.5;
+        let is_shown_with_bytes = allocation.is_some_and(|it| it.has_total_followed(runs, effect))
+            && of_functions.has_followed(effect, LEVEL_WITH_OTHER_BYTES, degrees)
+            && effect.abs() >= CHANGE_WITH_OTHER_BYTES * runs.mean(Side::Before, Run::total)
+            && effect / of_functions.effect >= CONFIRMING_PART;
         missed.is_significant = is_shown_by_time || is_shown_with_bytes;
         missed.rests_on_bytes = is_shown_with_bytes && !is_shown_by_time;
     }
