@@ -18,7 +18,7 @@ pub(super) const CHECK: Check = Check { id: "class-per-call", needs: &[Signal::S
 
 /// What the generic `new` and the writes must each take.
 const LEAST_SHARE: f64 = 0.02;
-const LEAST_SAMPLES: f64 = 20.0;
+const LEAST_SAMPLES: f64 = 10.0;
 /// The part of the cost that must be under one caller.
 const ONE_CALLER: f64 = 0.9;
 

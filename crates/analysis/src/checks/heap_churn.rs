@@ -23,7 +23,7 @@ pub(super) const NUMBERS: Check =
 
 /// What a function's part of collecting and its own allocating must take together.
 const HEAVY_SHARE: f64 = 0.2;
-const LEAST_SAMPLES: f64 = 100.0;
+const LEAST_SAMPLES: f64 = 50.0;
 const LEAST_TIME: Nanos = 200_000_000;
 /// The part of a function's bytes from which the trouble is its numbers.
 const MOSTLY: f64 = 0.8;

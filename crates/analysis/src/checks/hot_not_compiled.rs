@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use jitlens_model::jit::JitKind;
-use jitlens_model::{LossKind, Profile, Signal, TierClass};
+use jitlens_model::{LossKind, Nanos, Profile, Signal, TierClass};
 use jitlens_vm::Vm;
 
-use super::shared::case::{Case, Lack, remedy, remedy_for_reason};
+use super::shared::case::{Case, Lack, SECOND, remedy, remedy_for_reason};
 use super::shared::check::{Check, Found};
 use super::shared::finding::Finding;
 use super::shared::methods::MethodFacts;
@@ -22,8 +22,9 @@ const INTERPRETED_SAMPLES: f64 = 20.0;
 const FEW_LINES: usize = 3;
 const SAMPLES_ON_FEW_LINES: f64 = 50.0;
 const SAMPLES_ON_FEW_CALLS: f64 = 200.0;
-/// V8 optimises a hot function within a hundred samples or so.
-const UNOPTIMISED_SAMPLES: f64 = 250.0;
+const UNOPTIMISED_SAMPLES: f64 = 125.0;
+/// V8 optimises a hot function within 0.1 s or so.
+const UNOPTIMISED_TIME: Nanos = SECOND / 4;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {
     if has_cut_log(case.profile) {
@@ -60,6 +61,7 @@ fn left_slow(case: &Case<'_>, method: &MethodFacts<'_>) -> Option<Finding> {
     };
     if !case.is_at_least(weight, HOT_SHARE, least_samples)
         || case.share_of_run(weight)? < HOT_SHARE
+        || !is_interpreted && !case.lasts_at_least(weight, UNOPTIMISED_TIME)
         || is_interpreted && only_waits_for_callees(case, method)
     {
         return None;

@@ -19,7 +19,7 @@ pub(super) const CHECK: Check = Check { id: "many-shapes", needs: &[Signal::Samp
 /// the second.
 const NOTED_SHARE: f64 = 0.03;
 const SPREAD_SHARE: f64 = 0.08;
-const LEAST_SAMPLES: f64 = 100.0;
+const LEAST_SAMPLES: f64 = 50.0;
 const FUNCTIONS_SHOWN: usize = 5;
 
 fn run(case: &Case<'_>, found: &mut Found) -> Result<(), Lack> {

@@ -11,7 +11,7 @@ use super::shared::finding::Finding;
 
 /// No function of eslint or tsc comes near this in any one slow path.
 const COSTLY_SHARE: f64 = 0.15;
-const COSTLY_SAMPLES: f64 = 50.0;
+const COSTLY_SAMPLES: f64 = 25.0;
 /// Less is start-up, whatever its share.
 const COSTLY_TIME: Nanos = 100_000_000;
 
