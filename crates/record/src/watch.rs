@@ -38,9 +38,22 @@ pub(crate) struct Tree {
     strangers: Option<HashSet<u32>>,
     newest_id: Option<u32>,
     next_poll: Instant,
+    /// The thread that did most before the last poll.
+    busiest: Option<Busy>,
+    /// When to probe that thread. `None` if that is done at polls alone.
+    next_probe: Option<Instant>,
+    /// Whether less than half a core was free before the last poll.
+    fills_cores: bool,
     cores: usize,
     /// When the last poll was, and the CPU time of the processes that lived then.
     last_poll: (Nanos, Nanos),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Busy {
+    cpu: Nanos,
+    pid: u32,
+    thread: u32,
 }
 
 /// One moment, by three clocks.
@@ -93,6 +106,9 @@ impl Tree {
             strangers,
             newest_id: None,
             next_poll: Instant::now(),
+            busiest: None,
+            next_probe: None,
+            fills_cores: false,
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             last_poll: (0, 0),
         }
@@ -116,29 +132,54 @@ impl Tree {
         self.clock.instant.elapsed().as_nanos() as Nanos
     }
 
-    pub(crate) fn time_to_next_poll(&self) -> Duration {
-        self.next_poll.saturating_duration_since(Instant::now())
+    /// Measures the machine's speed closely, for about 0.5% of the program's time.
+    pub(crate) fn probe_between_polls(&mut self) {
+        self.next_probe = Some(Instant::now());
+    }
+
+    /// The time until a poll or a probe is due.
+    pub(crate) fn time_to_rest(&self) -> Duration {
+        let next_probe = self.busiest.and(self.next_probe).unwrap_or(self.next_poll);
+        next_probe.min(self.next_poll).saturating_duration_since(Instant::now())
     }
 
     pub(crate) fn poll_if_due(&mut self) {
         if Instant::now() >= self.next_poll {
             self.poll();
+        } else if self.next_probe.is_some_and(|next| Instant::now() >= next) {
+            self.probe_busiest();
+        }
+    }
+
+    fn probe_busiest(&mut self) -> Option<()> {
+        self.put_off_probe();
+        let Busy { pid, thread, .. } = self.busiest?;
+        self.living.get_mut(&pid)?.threads.get_mut(&thread)?.probes.take(pid, thread)
+    }
+
+    fn put_off_probe(&mut self) {
+        if let Some(next) = &mut self.next_probe {
+            *next =
+                Instant::now() + probe::interval(self.clock.instant.elapsed(), self.fills_cores);
         }
     }
 
     pub(crate) fn poll(&mut self) {
         let cpu_before = os::thread_cpu();
+        self.busiest = None;
         self.find_new_processes();
         for pid in self.living() {
             self.poll_one(pid);
         }
         let cost = Duration::from_nanos((os::thread_cpu() - cpu_before) as u64);
         let mut interval = (cost * REST).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
-        if self.has_filled_cores() {
+        self.fills_cores = self.has_filled_cores();
+        if self.fills_cores {
             let by_age = self.clock.instant.elapsed() / AGE_TO_INTERVAL;
             interval = interval.max(by_age.min(LONGEST_INTERVAL_BY_AGE));
         }
         self.next_poll = Instant::now() + interval;
+        self.put_off_probe();
     }
 
     /// Whether less than half a core was free since this was last asked.
@@ -185,8 +226,10 @@ impl Tree {
         {
             process.poll(&stat, now);
             // The speed of the machine matters only where runs of a command are compared.
-            if self.strangers.is_some() {
-                process.probe_busy_threads();
+            if self.strangers.is_some()
+                && let Some((cpu, thread)) = process.probe_busy_threads()
+            {
+                self.busiest = self.busiest.max(Some(Busy { cpu, pid, thread }));
             }
             if !stat.has_ended() {
                 return;

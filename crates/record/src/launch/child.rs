@@ -55,7 +55,7 @@ pub(super) fn supervise(
         // it matters when the next one comes.
         let mut patience = TICK;
         if escalation.last.is_none() {
-            os::wait_for_end(&child, tree.time_to_next_poll().min(LONGEST_SLEEP));
+            os::wait_for_end(&child, tree.time_to_rest().min(LONGEST_SLEEP));
             patience = Duration::ZERO;
         }
         match escalation.wait(interrupts, patience) {

@@ -5,45 +5,57 @@
 //! fixed piece of work is timed on the program's own core, again and again. Another core would say
 //! nothing: each has its own neighbours.
 
+use std::fmt::Write;
 use std::hint::black_box;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jitlens_model::Nanos;
 
 use super::procfs;
 use crate::os;
 
-/// About 7 µs of work.
-const STEPS: usize = 4000;
+/// Neighbours come and go within milliseconds, so the mean of 100 probes is still 2% off. The
+/// busiest thread gets 400 at this interval, which from then on is that part of the run's age.
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(8);
+const AGE_TO_INTERVAL: u32 = 400;
+/// A program that fills the cores loses all of a probe's 0.2 ms, so it waits this many times as long.
+const LONGER_WITHOUT_FREE_CORE: u32 = 2;
 /// Fewer probes than this are mostly chance.
 const FEWEST: usize = 5;
-/// Those of a thread's first three minutes or so.
+/// Those of a thread's first three minutes at least.
 const MOST_KEPT: usize = 10_000;
+/// In lines of 64 bytes: most of a core's first cache.
+const TABLE_ROWS: usize = 384;
 
 /// The probes of one thread's cores.
 #[derive(Default)]
 pub(crate) struct Probes {
     first_times: Vec<Nanos>,
+    /// Those that stand for no CPU time yet.
+    recent_times: Vec<Nanos>,
     /// The CPU time that the probes stand for, and how many of them would have fitted into it.
     cpu: f64,
     work: f64,
 }
 
 impl Probes {
-    /// `cpu` is what the thread has used since it was last looked at.
-    pub(super) fn take(&mut self, pid: u32, thread: u32, cpu: Nanos) -> Option<()> {
-        let took = os::on_core(procfs::last_core(pid, thread)?, || {
-            // The first go fills the caches.
-            time_work();
-            time_work()
-        })?;
+    pub(super) fn take(&mut self, pid: u32, thread: u32) -> Option<()> {
+        let took = os::on_core(procfs::last_core(pid, thread)?, time_work)?;
         if self.first_times.len() < MOST_KEPT {
             self.first_times.push(took);
         }
-        // Speeds are averaged and not times, so a probe that was interrupted counts for little.
-        self.cpu += cpu as f64;
-        self.work += cpu as f64 / took.max(1) as f64;
+        self.recent_times.push(took);
         Some(())
+    }
+
+    /// `cpu` is what the thread has used since this was last called.
+    pub(super) fn stand_for(&mut self, cpu: Nanos) {
+        let cpu_of_each = cpu as f64 / self.recent_times.len() as f64;
+        // Speeds are averaged and not times, so a probe that was interrupted counts for little.
+        for took in self.recent_times.drain(..) {
+            self.cpu += cpu_of_each;
+            self.work += cpu_of_each / took.max(1) as f64;
+        }
     }
 
     /// What a probe took on average.
@@ -58,26 +70,44 @@ impl Probes {
     }
 }
 
+/// The time to the next probe of the busiest thread, in a run of this age.
+pub(super) fn interval(age: Duration, fills_cores: bool) -> Duration {
+    let interval = SHORTEST_INTERVAL.max(age / AGE_TO_INTERVAL);
+    if fills_cores { interval * LONGER_WITHOUT_FREE_CORE } else { interval }
+}
+
 /// Another build's probe is other machine code, and takes another time.
 pub(crate) fn build() -> Option<String> {
     let size = std::env::current_exe().ok()?.metadata().ok()?.len();
     Some(format!("{}+{size}", env!("CARGO_PKG_VERSION")))
 }
 
-/// The sums hardly depend on each other, so they fill the core's units as compiled code does. A
-/// chain of dependent steps would not notice a neighbour.
+/// About 6 µs. Programs follow calls, branches and loads far more closely than a loop of arithmetic.
 fn time_work() -> Nanos {
-    let table = black_box([1u8; 256]);
-    let [mut a, mut b, mut c, mut d, mut e, mut f] = black_box([1usize; 6]);
+    // What is timed must be in the caches. Else it would show how much of them the program fills, and
+    // a change to the program would pass for one of the machine.
+    let mut line = String::with_capacity(64);
+    write_and_parse(&mut line);
+    let mut table = black_box([[1; 8]; TABLE_ROWS]);
     let start = Instant::now();
-    for step in 0..black_box(STEPS) {
-        a = a.wrapping_add(step ^ b);
-        b = b.wrapping_add(usize::from(table[step & 255]));
-        c ^= d << 3;
-        d = d.wrapping_add(step >> 2);
-        e = e.wrapping_add(usize::from(table[(step * 3) & 255]));
-        f = f.wrapping_sub(e | 5);
-    }
-    black_box([a, b, c, d, e, f]);
+    write_and_parse(&mut line);
+    copy_between_rows(&mut table);
     start.elapsed().as_nanos() as Nanos
+}
+
+fn write_and_parse(line: &mut String) {
+    for row in 0..black_box(30) {
+        line.clear();
+        let _ = write!(line, "{row} {:?} {:5}", "tea, cake", row * 977);
+        black_box(line.split(' ').filter_map(|word| word.parse::<usize>().ok()).sum::<usize>());
+    }
+}
+
+fn copy_between_rows(table: &mut [[u64; 8]; TABLE_ROWS]) {
+    for round in 0..black_box(8) {
+        for row in 0..TABLE_ROWS {
+            table[row][1] = black_box(table[(row * 29 + round) % TABLE_ROWS][0]);
+        }
+    }
+    black_box(table);
 }

@@ -107,22 +107,26 @@ impl Watched {
         self.last_seen = now;
     }
 
-    /// Probes the cores of the threads that have done most since their last probe.
-    pub(crate) fn probe_busy_threads(&mut self) {
+    /// Probes the cores of the threads that have done most since they were last among those. Gives
+    /// the CPU time of the busiest since then, and its id.
+    pub(crate) fn probe_busy_threads(&mut self) -> Option<(Nanos, u32)> {
         // The time of JFR's start and end is left out of comparisons, so its speed is too.
         let is_recorders = |jvm: &Jvm| jvm.counters.ready_epoch.is_none() || jvm.ending.is_some();
         if self.jvm.as_ref().is_some_and(is_recorders) {
             self.threads.values_mut().for_each(|it| it.cpu_at_probe = it.times.running);
-            return;
+            return None;
         }
         let unprobed = |thread: &WatchedThread| thread.times.running - thread.cpu_at_probe;
         let mut due = Vec::from_iter(&mut self.threads);
         due.retain(|(_, thread)| unprobed(thread) >= CPU_BETWEEN_PROBES);
         due.sort_by_key(|(_, thread)| std::cmp::Reverse(unprobed(thread)));
+        let busiest = due.first().map(|(id, thread)| (unprobed(thread), **id));
         for (&id, thread) in due.into_iter().take(MOST_PROBES_A_POLL) {
-            thread.probes.take(self.pid, id, unprobed(thread));
+            thread.probes.take(self.pid, id);
+            thread.probes.stand_for(unprobed(thread));
             thread.cpu_at_probe = thread.times.running;
         }
+        busiest
     }
 
     /// A program can replace itself. It can also overwrite its command with a title, which is not
