@@ -42,7 +42,6 @@ impl Bytes {
 }
 
 /// Each list has an entry for each run.
-#[derive(Clone)]
 pub(super) struct Allocation {
     /// By function, with all that it calls.
     under: Vec<Vec<u64>>,

@@ -50,12 +50,14 @@ pub(super) fn has_only_moved(
     of_rows: &[Verdict],
 ) -> bool {
     let mut neighbours = BTreeSet::from([function]);
+    let mut furthest = vec![function];
     for _ in 0..DEEPEST_INLINING {
-        let calls_in = calls.0.iter().filter(|(_, callee)| neighbours.contains(callee));
-        neighbours.extend(Vec::from_iter(calls_in.map(|&(caller, _)| caller)));
+        let callers = furthest.iter().flat_map(|&callee| &calls.callers[callee]);
+        furthest = callers.copied().filter(|&caller| neighbours.insert(caller)).collect();
     }
-    let calls_out = calls.0.iter().filter(|&&(caller, _)| callees && caller == function);
-    neighbours.extend(calls_out.map(|&(_, callee)| callee));
+    if callees {
+        neighbours.extend(&calls.callees[function]);
+    }
     neighbours.remove(&function);
     let mut left = effect;
     for verdict in neighbours.into_iter().map(|neighbour| &of_rows[neighbour]) {
@@ -67,7 +69,10 @@ pub(super) fn has_only_moved(
 }
 
 /// Which function calls which other, in any run. Frames that are not charged are passed over.
-pub(super) struct Calls(BTreeSet<(usize, usize)>);
+pub(super) struct Calls {
+    callers: Vec<Vec<usize>>,
+    callees: Vec<Vec<usize>>,
+}
 
 impl Calls {
     pub(super) fn new(runs: &Runs<'_>, rows: &Rows) -> Self {
@@ -81,7 +86,13 @@ impl Calls {
                 }
             }
         }
-        Self(calls.into_iter().filter(|(caller, callee)| caller != callee).collect())
+        let mut callers = vec![Vec::new(); runs.functions.len()];
+        let mut callees = callers.clone();
+        for (caller, callee) in calls {
+            callers[callee].push(caller);
+            callees[caller].push(callee);
+        }
+        Self { callers, callees }
     }
 }
 

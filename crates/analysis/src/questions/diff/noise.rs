@@ -93,9 +93,7 @@ impl Noise {
     ) -> Self {
         let is_exact = runs.all.iter().all(|run| run.measure.metric.basis == Basis::Exact);
         let steady = steady_rows(runs, weights);
-        // One side alone cannot show how much the other varies.
-        let has_several = runs.side(Side::Before).len() > 1 && runs.side(Side::After).len() > 1;
-        let is_measured = has_several && !is_exact;
+        let is_measured = runs.has_several_a_side() && !is_exact;
         let allowance = match given {
             Some(given) => given,
             None if is_exact => 0.0,
@@ -197,12 +195,14 @@ impl Noise {
             // functions do not hide the change in a large one.
             let mut level = LEVEL * spread.level / all_tested.min(MOST_NESTED_TABLES * total);
             let (mut smallest, mut bytes) = (SMALLEST_CHANGE, Bytes::Unknown);
-            if let Some(probed) = self.probed().filter(|_| key < functions) {
+            if self.probed().is_some() {
                 smallest = if spread.are_far_apart {
                     SMALLEST_NEW_IN_RECORDINGS
                 } else {
                     SMALLEST_CHANGE_IN_RECORDINGS
                 };
+            }
+            if let Some(probed) = self.probed().filter(|_| key < functions) {
                 bytes = probed.bytes(runs, key, spread.level);
                 let share = (spread.level / of_functions.charged).min(1.0);
                 level = level_in_recordings(share, bytes);
@@ -226,9 +226,8 @@ impl Noise {
         verdicts
     }
 
-    /// `None` unless there are enough recordings to measure their spread.
     pub(super) fn probed(&self) -> Option<&Probed> {
-        self.footing.probed.as_ref().filter(|_| self.is_measured)
+        self.footing.probed.as_deref()
     }
 
     /// The change in a sum over all of the samples, which has no error of sampling.

@@ -190,6 +190,11 @@ impl<'a> Runs<'a> {
         [self.mean(Side::Before, &value), self.mean(Side::After, &value)]
     }
 
+    /// One side alone cannot show how much the other varies.
+    pub(super) fn has_several_a_side(&self) -> bool {
+        self.side(Side::Before).len() > 1 && self.side(Side::After).len() > 1
+    }
+
     /// The degrees of freedom of a spread about each side's mean.
     pub(super) fn degrees(&self) -> f64 {
         self.all.len() as f64 - 2.0

@@ -1,6 +1,8 @@
 //! Did both sides do the same work? If so, time itself is compared. If not, each run is first
 //! brought to a common scale, which the functions that did not change set.
 
+use std::sync::Arc;
+
 use jitlens_model::Basis;
 use jitlens_model::manifest::Mode;
 use serde::Serialize;
@@ -49,12 +51,11 @@ pub(super) struct Footing {
     /// part that all functions share, and the part that each has to itself.
     pub(super) drift: f64,
     pub(super) own_drift: f64,
-    /// Only for recordings.
-    pub(super) probed: Option<Probed>,
+    /// Only for several recordings a side.
+    pub(super) probed: Option<Arc<Probed>>,
 }
 
 /// The time in all functions, held against the probes.
-#[derive(Clone)]
 pub(super) struct Probed {
     /// The logarithm of after over before.
     pub(super) growth: Estimate,
@@ -117,8 +118,10 @@ impl Footing {
         let fit = machine.fit(&times, &machine.of_busiest);
         let own_spread = OWN_SENSITIVITY_SPREAD * fit.sensitivity.max(1.0);
         let own_drift = (fit.gap * own_spread).powi(2);
-        let (machine, allocation) = (machine.clone(), Allocation::of(runs));
-        let probed = Some(Probed { growth: fit.growth, machine, own_spread, allocation });
+        let probed = runs.has_several_a_side().then(|| {
+            let (machine, allocation) = (machine.clone(), Allocation::of(runs));
+            Arc::new(Probed { growth: fit.growth, machine, own_spread, allocation })
+        });
         Some(Self { scales: fit.scales, drift: fit.drift, own_drift, probed, ..Self::same(runs) })
     }
 
