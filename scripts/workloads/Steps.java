@@ -1,16 +1,17 @@
-import com.google.common.base.Splitter;
-import com.google.common.cache.CacheBuilder;
-import com.google.common.cache.CacheLoader;
-import com.google.common.collect.ImmutableSortedMultiset;
-import com.thoughtworks.xstream.XStream;
-import com.thoughtworks.xstream.io.xml.StaxDriver;
-import freemarker.template.Configuration;
-import freemarker.template.Template;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
+import com.github.mustachejava.DefaultMustacheFactory;
+import com.google.protobuf.ListValue;
+import com.google.protobuf.Struct;
+import com.google.protobuf.Value;
+import com.google.zxing.BarcodeFormat;
+import com.google.zxing.BinaryBitmap;
+import com.google.zxing.RGBLuminanceSource;
+import com.google.zxing.common.HybridBinarizer;
+import com.google.zxing.qrcode.QRCodeReader;
+import com.google.zxing.qrcode.QRCodeWriter;
 import java.io.StringReader;
 import java.io.StringWriter;
 import java.math.BigInteger;
+import java.sql.DriverManager;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -18,27 +19,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import org.apache.commons.codec.binary.Base32;
-import org.apache.commons.codec.language.DoubleMetaphone;
-import org.apache.commons.csv.CSVFormat;
-import org.apache.commons.csv.CSVParser;
-import org.apache.commons.csv.CSVPrinter;
-import org.apache.commons.jexl2.JexlEngine;
-import org.apache.commons.jexl2.MapContext;
-import org.apache.commons.text.StringEscapeUtils;
-import org.apache.commons.text.similarity.LevenshteinDistance;
-import org.apache.velocity.VelocityContext;
-import org.apache.velocity.app.VelocityEngine;
-import org.dom4j.DocumentHelper;
-import org.jdom2.input.SAXBuilder;
-import org.jdom2.output.XMLOutputter;
-import org.joda.time.DateTime;
-import org.joda.time.DateTimeZone;
-import org.joda.time.Period;
-import org.joda.time.format.DateTimeFormat;
-import org.tukaani.xz.LZMA2Options;
-import org.tukaani.xz.XZInputStream;
-import org.tukaani.xz.XZOutputStream;
+import org.apache.lucene.analysis.standard.StandardAnalyzer;
+import org.apache.lucene.util.automaton.LevenshteinAutomata;
+import org.jgrapht.alg.shortestpath.DijkstraShortestPath;
+import org.jgrapht.alg.spanning.KruskalMinimumSpanningTree;
+import org.jgrapht.graph.DefaultWeightedEdge;
+import org.jgrapht.graph.SimpleWeightedGraph;
+import org.locationtech.jts.geom.Coordinate;
+import org.locationtech.jts.geom.GeometryFactory;
+import org.locationtech.jts.io.WKTReader;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.analysis.Analyzer;
+import org.objectweb.asm.tree.analysis.BasicInterpreter;
 
 /**
  * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|call|repeat].
@@ -102,141 +96,100 @@ public class Steps {
         return List.of(round -> pattern.matcher(text).results().count(), index, power);
     }
 
-    static List<Object> rows(int count) {
+    static List<Step> asm() throws Exception {
+        var reader = new ClassReader("java.util.HashMap");
+        var tree = new ClassNode();
+        reader.accept(tree, 0);
+        Step rewrite = round -> {
+            var writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+            reader.accept(writer, 0);
+            return writer.toByteArray().length;
+        };
+        Step analyse = round -> {
+            long frames = 0;
+            for (var method : tree.methods) frames += new Analyzer<>(new BasicInterpreter()).analyze(tree.name, method).length;
+            return frames;
+        };
+        return List.of(rewrite, analyse);
+    }
+
+    static List<Step> hsqldb() throws Exception {
+        var database = DriverManager.getConnection("jdbc:hsqldb:mem:shop");
+        var statement = database.createStatement();
+        statement.execute("create table item (id int primary key, name varchar(20), size int)");
+        statement.execute("insert into item select n, 'row ' || mod(n, 37), 1 from unnest(sequence_array(1, 3000, 1)) as t(n)");
+        var totals = database.prepareStatement("select name, sum(size) from item group by name order by 2");
+        var update = database.prepareStatement("update item set size = ? where id <= 300");
+        Step change = round -> {
+            update.setInt(1, round % 9);
+            return update.executeUpdate();
+        };
+        return List.of(round -> totals.executeQuery().next() ? 1 : 0, change);
+    }
+
+    static List<Step> jts() {
+        var zigzag = new Coordinate[60];
+        for (int point = 0; point < zigzag.length; point++) zigzag[point] = new Coordinate(point, point * 7 % 11);
+        var line = new GeometryFactory().createLineString(zigzag);
+        var area = line.buffer(0.3);
+        return List.of(round -> line.buffer(0.5).getNumPoints(), round -> new WKTReader().read(area.toText()).getNumPoints());
+    }
+
+    static List<Step> zxing() throws Exception {
+        String text = "Tea and cake for two, at four. ".repeat(5);
+        int side = 400;
+        var code = new QRCodeWriter().encode(text, BarcodeFormat.QR_CODE, side, side);
+        int[] pixels = new int[side * side];
+        for (int pixel = 0; pixel < pixels.length; pixel++) pixels[pixel] = code.get(pixel % side, pixel / side) ? 0 : -1;
+        var picture = new RGBLuminanceSource(side, side, pixels);
+        Step write = round -> new QRCodeWriter().encode(text + round % 10, BarcodeFormat.QR_CODE, side, side).getWidth();
+        return List.of(write, round -> new QRCodeReader().decode(new BinaryBitmap(new HybridBinarizer(picture))).getText().length());
+    }
+
+    static List<Step> mustache() {
+        String source = "{{#rows}}<li>{{name}} {{#first}}none{{/first}}{{^first}}{{id}}{{/first}}</li>{{/rows}}";
+        var factory = new DefaultMustacheFactory();
+        var template = factory.compile(new StringReader(source), "list");
         List<Object> rows = new ArrayList<>();
-        for (int id = 0; id < count; id++) rows.add(Map.of("id", id, "name", "row " + id, "sizes", List.of(id / 7.0, id % 5)));
-        return rows;
+        for (int id = 0; id < 1000; id++) rows.add(Map.of("id", id, "name", "<row> " + id, "first", id == 0));
+        Step render = round -> template.execute(new StringWriter(), Map.of("rows", rows)).toString().length();
+        return List.of(render, round -> factory.compile(new StringReader(source.repeat(40)), "long").getCodes().length);
     }
 
-    static String table(int count) throws Exception {
-        var text = new StringBuilder();
-        var printer = new CSVPrinter(text, CSVFormat.DEFAULT);
-        for (int id = 0; id < count; id++) printer.printRecord(id, "row, \"" + id + "\"", id / 7.0);
-        return text.toString();
-    }
-
-    static List<Step> csv() throws Exception {
-        String text = table(2000);
-        return List.of(round -> CSVParser.parse(text, CSVFormat.DEFAULT).getRecords().size(), round -> table(2000).length());
-    }
-
-    static List<Step> freemarker() throws Exception {
-        var settings = new Configuration(Configuration.VERSION_2_3_30);
-        String source = "<#list rows as row><li>${row.name?upper_case} <#if row.id gt 0>${row.id}<#else>none</#if></#list>";
-        var template = new Template("list", source, settings);
-        var model = Map.of("rows", rows(1000));
-        Step render = round -> {
-            var text = new StringWriter();
-            template.process(model, text);
-            return text.getBuffer().length();
-        };
-        return List.of(render, round -> new Template("long", source.repeat(60), settings).getName().length());
-    }
-
-    static List<Step> joda() {
-        var format = DateTimeFormat.forPattern("EEE, dd MMM yyyy HH:mm:ss Z");
-        var first = new DateTime(2020, 1, 1, 12, 0, DateTimeZone.forOffsetHours(2));
-        Step reread = round -> {
-            long sum = 0;
-            for (int day = 0; day < 500; day++) sum += format.parseMillis(format.print(first.plusDays(day)));
-            return sum;
-        };
-        Step age = round -> {
-            long sum = 0;
-            for (int day = 0; day < 1500; day++) sum += new Period(first, first.plusDays(day + round % 9)).getMonths();
-            return sum;
-        };
-        return List.of(reread, age);
-    }
-
-    static List<Step> jdom() throws Exception {
-        String xml = "<shop>" + "<item id='7' kind='tea'><name>Tea &amp; cake</name><size>3</size></item>".repeat(800) + "</shop>";
-        var builder = new SAXBuilder();
-        var page = builder.build(new StringReader(xml));
-        Step parse = round -> builder.build(new StringReader(xml)).getContentSize();
-        return List.of(parse, round -> new XMLOutputter().outputString(page.clone()).length());
-    }
-
-    static List<Step> guava() {
-        String text = rows(500).toString();
-        var words = Splitter.on(' ').trimResults().omitEmptyStrings();
-        var cache = CacheBuilder.newBuilder().maximumSize(500).build(CacheLoader.from((Integer key) -> "row " + key));
-        Step lookUp = round -> {
-            long sum = 0;
-            for (int key = 0; key < 4000; key++) sum += cache.getUnchecked((key * key + round) % 900).length();
-            return sum;
-        };
-        return List.of(round -> ImmutableSortedMultiset.copyOf(words.split(text)).size(), lookUp);
-    }
-
-    static List<Step> xstream() {
-        var stream = new XStream(new StaxDriver());
-        List<Object> rows = new ArrayList<>();
-        for (int id = 0; id < 300; id++) rows.add(new HashMap<>(Map.of("id", id, "name", "row " + id)));
-        String xml = stream.toXML(rows);
-        return List.of(round -> stream.toXML(rows).length(), round -> ((List<?>) stream.fromXML(xml)).size());
-    }
-
-    static List<Step> velocity() {
-        var engine = new VelocityEngine();
-        engine.setProperty("runtime.log.logsystem.class", "org.apache.velocity.runtime.log.NullLogChute");
-        List<Object> rows = rows(1000);
-        String source = "#foreach($row in $rows)<li>$row.name #if($row.id > 0)$row.id#else none#end</li>#end";
-        Step render = round -> {
-            var context = new VelocityContext(new HashMap<>(Map.of("rows", rows)));
-            return engine.evaluate(context, new StringWriter(), "list", source) ? 1 : 0;
-        };
-        return List.of(render, round -> engine.evaluate(new VelocityContext(), new StringWriter(), "long", source.repeat(30)) ? 1 : 0);
-    }
-
-    static byte[] squeezed(byte[] plain) throws Exception {
-        var bytes = new ByteArrayOutputStream();
-        var options = new LZMA2Options(1);
-        options.setDictSize(1 << 16);
-        try (var out = new XZOutputStream(bytes, options)) {
-            out.write(plain);
+    static List<Step> jgrapht() {
+        var roads = new SimpleWeightedGraph<Integer, DefaultWeightedEdge>(DefaultWeightedEdge.class);
+        for (int town = 0; town < 1600; town++) {
+            roads.addVertex(town);
+            for (int back : new int[] {1, 40}) {
+                if (town >= back) roads.setEdgeWeight(roads.addEdge(town - back, town), 1 + town * back % 13);
+            }
         }
-        return bytes.toByteArray();
+        Step route = round -> DijkstraShortestPath.findPathBetween(roads, round % 40, 1599).getLength();
+        return List.of(route, round -> new KruskalMinimumSpanningTree<>(roads).getSpanningTree().getEdges().size());
     }
 
-    static List<Step> xz() throws Exception {
-        byte[] plain = rows(2000).toString().getBytes();
-        byte[] packed = squeezed(plain);
-        return List.of(round -> squeezed(plain).length, round -> new XZInputStream(new ByteArrayInputStream(packed)).readAllBytes().length);
-    }
-
-    static List<Step> text() {
-        String page = rows(300).toString().replace("row", "<caf\u00e9> & row");
-        String escaped = StringEscapeUtils.escapeHtml4(page);
-        Step escape = round -> StringEscapeUtils.escapeHtml4(page).length() + StringEscapeUtils.unescapeHtml4(escaped).length();
-        return List.of(escape, round -> LevenshteinDistance.getDefaultInstance().apply(page.substring(0, 600), escaped.substring(0, 600)));
-    }
-
-    static List<Step> codec() {
-        byte[] plain = rows(2000).toString().getBytes();
-        String[] names = "Schmidt Thompson Wojciechowski Gallagher McKnight Giuseppe".split(" ");
-        var sounds = new DoubleMetaphone();
-        Step sound = round -> {
-            long sum = 0;
-            for (int name = 0; name < 3000; name++) sum += sounds.doubleMetaphone(names[(name + round) % names.length]).length();
-            return sum;
+    static List<Step> lucene() {
+        String text = "Ann wrote on 2024-05-17 of tea, and then of CAKE for a while. ".repeat(300);
+        var analyser = new StandardAnalyzer();
+        Step split = round -> {
+            long words = 0;
+            try (var tokens = analyser.tokenStream("body", text)) {
+                for (tokens.reset(); tokens.incrementToken(); ) words++;
+            }
+            return words;
         };
-        return List.of(round -> new Base32().decode(new Base32().encode(plain)).length, sound);
+        return List.of(split, round -> new LevenshteinAutomata("teacake" + round % 10, true).toAutomaton(2).getNumStates());
     }
 
-    static List<Step> jexl() {
-        var engine = new JexlEngine();
-        String source = "total = 0; for (row : rows) { if (row.id % 3 == 0 && size(row.name) > 4) total = total + row.id; } total";
-        var script = engine.createScript(source);
-        List<Object> rows = rows(1000);
-        Step run = round -> script.execute(new MapContext(new HashMap<>(Map.of("rows", rows)))).hashCode();
-        return List.of(run, round -> engine.createScript((source + ";").repeat(5)).hashCode() & 1);
-    }
-
-    static List<Step> dom4j() throws Exception {
-        String xml = "<shop>" + "<item id='7' kind='tea'><name>Tea &amp; cake</name><size>3</size></item>".repeat(500) + "</shop>";
-        var page = DocumentHelper.parseText(xml);
-        return List.of(round -> page.selectNodes("//item[@kind='tea' and size > 2]/name").size(), round -> page.asXML().length());
+    static List<Step> protobuf() {
+        var rows = ListValue.newBuilder();
+        for (int id = 0; id < 1000; id++) {
+            var row = Struct.newBuilder().putFields("id", Value.newBuilder().setNumberValue(id).build());
+            rows.addValuesBuilder().setStructValue(row.putFields("name", Value.newBuilder().setStringValue("row " + id).build()));
+        }
+        var message = rows.build();
+        byte[] packed = message.toByteArray();
+        return List.of(round -> ListValue.parseFrom(packed).getValuesCount(), round -> message.toByteArray().length);
     }
 
     static long audit(int round) {
