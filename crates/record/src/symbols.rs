@@ -199,3 +199,17 @@ pub(crate) fn has_source_text(path: &Path) -> bool {
     let start = BufReader::new(file.take(1 << 20));
     start.split(b'\n').map_while(Result::ok).any(|line| line.starts_with(SOURCE_TEXT))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_line_of_source_text_loses_its_text_and_stays_cut() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "v8-version,10,2\nscript-source,7,a.js,// hunter2").unwrap();
+        Log::read(file.path(), &CompiledTexts::new(), &mut Maps::new()).unwrap().write().unwrap();
+        let text = std::fs::read_to_string(&file).unwrap();
+        assert_eq!(text, "v8-version,10,2\njitlens,log-deopt\nscript-source,");
+    }
+}

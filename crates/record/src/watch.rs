@@ -132,7 +132,7 @@ impl Tree {
         self.clock.instant.elapsed().as_nanos() as Nanos
     }
 
-    /// Measures the machine's speed closely, for about 0.5% of the program's time.
+    /// Measures the machine's speed closely, which can take 1% of a core.
     pub(crate) fn probe_between_polls(&mut self) {
         self.next_probe = Some(Instant::now());
     }

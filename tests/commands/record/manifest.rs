@@ -32,6 +32,8 @@ fn a_jvms_time_is_split_by_thread_and_the_recorders_part_is_marked() {
     // The program uses a second by its own clock, and JFR's start far more than a tenth of one.
     assert!((800_000_000..1_500_000_000).contains(&(all - recorder)), "{spin:#}");
     assert!(recorder > 100_000_000, "{spin:#}");
+    let threads = spin["threads"].as_array().unwrap();
+    assert!(threads.iter().any(|thread| thread["probe_ns"].as_i64() > Some(0)), "{spin:#}");
 }
 
 #[test]

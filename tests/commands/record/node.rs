@@ -80,6 +80,18 @@ fn the_manifest_has_the_time_of_background_compiling_and_none_of_the_added_flags
 }
 
 #[test]
+fn the_users_own_sampling_interval_wins() {
+    if !has_program("node") {
+        return;
+    }
+    let folder = Scratch::new().and("app.js", "");
+    folder.text("record -o run -- node --prof-sampling-interval=1000 app.js");
+    let log = process(&folder, "app.js")["files"][0].as_str().unwrap().to_owned();
+    let log = std::fs::read_to_string(folder.path("run").join(log)).unwrap();
+    assert_has(&log, "profiler,begin,1000");
+}
+
+#[test]
 fn workers_and_forked_children_each_have_a_log_and_runs_never_share_a_folder() {
     if !has_program("node") {
         return;

@@ -60,7 +60,7 @@ impl Probes {
 
     /// What a probe took on average.
     pub(crate) fn mean(&self) -> Option<Nanos> {
-        (self.first_times.len() >= FEWEST).then(|| (self.cpu / self.work) as Nanos)
+        (self.first_times.len() >= FEWEST).then(|| (self.cpu / self.work).round() as Nanos)
     }
 
     pub(crate) fn lower_quartile(&self) -> Option<Nanos> {
@@ -110,4 +110,20 @@ fn copy_between_rows(table: &mut [[u64; 8]; TABLE_ROWS]) {
         }
     }
     black_box(table);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn speeds_count_by_the_cpu_time_they_stand_for_and_not_by_their_number() {
+        let mut probes = Probes::default();
+        for (times, cpu) in [(vec![100; 9], 3000), (vec![], 500), (vec![200], 6000)] {
+            probes.first_times.extend(&times);
+            probes.recent_times = times;
+            probes.stand_for(cpu);
+        }
+        assert_eq!(probes.mean(), Some(150));
+    }
 }
