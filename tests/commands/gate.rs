@@ -203,6 +203,32 @@ fn time_that_moves_into_a_caller_several_calls_away_is_no_regression() {
 }
 
 #[test]
+fn time_that_moves_up_from_many_callees_is_no_regression() {
+    let side = |own: f64, each: f64| {
+        let mut run = recording(&[("Main.main;Main.split", own), ("Main.main;Main.sort", 2500.0)]);
+        let callees =
+            (0..20).map(|it| (format!("Main.main;Main.split;Words.next;Words.rule{it}"), each));
+        run.stacks.extend(callees);
+        three(run)
+    };
+    assert_eq!(gate(&sides(side(10.0, 100.0), side(510.0, 75.0))), 0);
+    assert_eq!(gate(&sides(side(10.0, 100.0), side(510.0, 100.0))), 1);
+}
+
+#[test]
+fn a_mean_of_bytes_has_its_unit() {
+    let runs = || {
+        [2000, 2000, 2001]
+            .map(|it| Recording { allocated: vec![("price", it)], ..shop(900.0, 100.0) })
+            .into()
+    };
+    assert_has(
+        &sides(runs(), runs()).text("diff old new --metric alloc"),
+        "from 1.95 GiB to 1.95 GiB",
+    );
+}
+
+#[test]
 fn a_slower_machine_is_allowed_for_and_a_faster_one_hides_nothing() {
     let on_machine = |run: Recording, probes: [f64; 3]| {
         probes.map(|probe| Recording { probe, ..run.clone().times(probe.powf(0.8)) }).into()
@@ -256,7 +282,7 @@ fn a_function_that_also_allocates_more_needs_less_evidence_of_time() {
     let with = |parse, megabytes| {
         sides(three(allocating(2000.0, 1000.0, 2000)), three(allocating(parse, 1000.0, megabytes)))
     };
-    let more_work = with(2220.0, 2300);
+    let more_work = with(2170.0, 2300);
     assert_has(&more_work.run("check new --baseline old").stdout, "`parse` went from");
     assert_has(
         &more_work.text("diff old new"),
@@ -264,7 +290,7 @@ fn a_function_that_also_allocates_more_needs_less_evidence_of_time() {
     );
     assert_has(&more_work.text("diff new old"), "but it also allocates less");
     // The same times with the same bytes, and the same bytes at no cost.
-    assert_eq!([gate(&with(2220.0, 2000)), gate(&with(2020.0, 2300))], [0, 0]);
+    assert_eq!([gate(&with(2170.0, 2000)), gate(&with(2020.0, 2300))], [0, 0]);
     assert_eq!(gate(&with(2500.0, 2000)), 1);
 }
 
@@ -291,6 +317,31 @@ fn a_collector_that_varies_hides_no_slower_function() {
     let side = |price| [100.0, 900.0, 300.0].map(|it| with_collecting(price, it)).into();
     let scratch = sides(side(3000.0), side(3300.0));
     assert_eq!(changed(&scratch.json("diff old new")["functions"]), ["shop/Cart.price"]);
+}
+
+#[test]
+fn a_collector_must_move_as_much_as_a_function() {
+    let status = |collecting| {
+        gate(&sides(
+            three(with_collecting(9000.0, 100.0)),
+            three(with_collecting(9000.0, collecting)),
+        ))
+    };
+    assert_eq!([220.0, 380.0].map(status), [0, 1]);
+}
+
+#[test]
+fn the_compilers_luck_fails_nothing_but_twice_the_compiling_does() {
+    let side = |compiling| {
+        three(recording(&[
+            ("shop/Cart.price_[j]", 3000.0),
+            ("C2Compiler::compile_method", compiling),
+        ]))
+    };
+    assert_eq!(gate(&sides(side(3000.0), side(4300.0))), 0);
+    let twice = sides(side(3000.0), side(6000.0)).run("check new --baseline old");
+    assert_eq!(twice.status, Some(1));
+    assert_has(&twice.stdout, "`[compile, outside your code]` went");
 }
 
 #[test]

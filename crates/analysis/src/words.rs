@@ -46,7 +46,7 @@ pub fn bytes(bytes: u64) -> String {
 pub fn amount(amount: Amount, unit: Unit) -> String {
     match (unit, amount.as_u64()) {
         (Unit::Nanoseconds, _) => duration(amount.as_f64() as Nanos),
-        (Unit::Bytes, Some(whole)) => bytes(whole),
+        (Unit::Bytes, _) => bytes(amount.as_f64().round() as u64),
         (_, Some(whole)) => count(whole),
         (_, None) => amount.to_string(),
     }

@@ -1,7 +1,7 @@
 //! Compares the split of both sides.
 
 use indexmap::IndexSet;
-use jitlens_model::{Result, Sample};
+use jitlens_model::{Activity, Result, Sample};
 
 use super::answer::ActivityChange;
 use super::noise::Noise;
@@ -42,9 +42,12 @@ pub(super) fn compare(runs: &Runs<'_>, noise: &Noise) -> Result<Vec<ActivityChan
     }
 
     let mut rows = Vec::new();
-    for (key, verdict) in
+    for (key, mut verdict) in
         noise.test(runs, &weights, 0, |run, it| Some(key_of(run, it))).into_iter().enumerate()
     {
+        if runs.is_cpu_time && names[key] == Activity::Compile.name() {
+            noise.confirm_compiling(runs, |run| weights[run.index][key], &mut verdict);
+        }
         if is_measured[key] && weights.iter().any(|of_run| of_run[key] > 0.0) {
             let change = verdict.change(runs, |run| weights[run.index][key]);
             rows.push(ActivityChange { name: names[key].to_owned(), change });

@@ -68,6 +68,26 @@ pub(super) fn has_only_moved(
     left / effect < CONFIRMING_PART
 }
 
+/// Withdraws the verdict on each function whose callees, at any depth, lost most of what it gained, or
+/// the reverse. A JIT can label a whole inlined loop as its host, and no one callee then shows that.
+pub(super) fn confirm_by_totals(
+    verdicts: &mut [Verdict],
+    runs: &Runs<'_>,
+    rows: &Rows,
+    totals: &[Vec<f64>],
+    noise: &Noise,
+) {
+    let functions = verdicts.iter_mut().enumerate().take(runs.functions.len());
+    for (function, verdict) in functions.filter(|(_, verdict)| verdict.is_significant) {
+        // A library's function has no total, and so keeps its verdict.
+        let in_callees =
+            |run: &Run<'_>| (totals[run.index][function] - rows.weight(run, function)).max(0.0);
+        let callees = noise.of_part(runs, in_callees);
+        verdict.is_significant = callees.strength() < NOTABLE_STRENGTH
+            || (verdict.effect + callees.effect) / verdict.effect >= CONFIRMING_PART;
+    }
+}
+
 /// Which function calls which other, in any run. Frames that are not charged are passed over.
 pub(super) struct Calls {
     callers: Vec<Vec<usize>>,

@@ -16,11 +16,11 @@ use crate::study::processes::ranked;
 /// The standard deviation of the sides' speeds, if one was recorded after the other: beyond what
 /// probes show, the same for a program that allocates much, and where there are no probes.
 const DRIFT_BEYOND_PROBES: f64 = 0.01;
-const DRIFT_IN_MEMORY: f64 = 0.025;
+const DRIFT_IN_MEMORY: f64 = 0.015;
 pub(super) const UNKNOWN_DRIFT: f64 = 0.05;
 /// What a sensitivity is taken to be, and its standard deviation, before the runs are seen.
-const USUAL_SENSITIVITY: f64 = 1.0;
-pub(super) const SENSITIVITY_SPREAD: f64 = 0.45;
+const USUAL_SENSITIVITY: f64 = 1.15;
+pub(super) const SENSITIVITY_SPREAD: f64 = 0.35;
 /// The same for a function that hardly allocates.
 const SENSITIVITY_OF_ARITHMETIC: f64 = 0.4;
 /// What one run's time is taken to vary by, where a side has only one, and at least.

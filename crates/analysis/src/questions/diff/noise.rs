@@ -15,13 +15,11 @@ use super::runs::{Run, Runs, Side};
 use super::spread::Spread;
 use super::work::{Footing, Probed, Work, steady_rows};
 
-/// The chance of any false alarm in one table, if the model of the noise holds.
+/// The chance of any false alarm in one table, if the model of the noise holds. Half of it is the
+/// chance of a false regression.
 const LEVEL: f64 = 0.01;
-/// The same for a function that is the whole program, in several recordings a side, where the model
-/// is closest. Half of it is the chance of a false regression.
-const LEVEL_OF_RECORDINGS: f64 = 0.02;
-/// The same if it allocates much, and as much as before. Its work is then seldom other than it was,
-/// and neighbours cost it most.
+/// The same for a function that is the whole program, allocates much, and as much as before. Its work
+/// is then seldom other than it was, and neighbours cost it most.
 const LEVEL_WITH_SAME_BYTES: f64 = 0.005;
 /// The level for a function of any size whose bytes changed as its time did, if that moved this share
 /// of the total. Its work is known to have changed, and only the cost is in doubt.
@@ -38,6 +36,9 @@ const SAMPLES_TO_TEST: f64 = 20.0;
 /// Nested totals mostly repeat each other, so they count as at most this many tables.
 const MOST_NESTED_TABLES: f64 = 2.0;
 
+/// What a JIT spends on compiling varies by this much from run to run, with what it happens to inline.
+/// A few runs seldom show that.
+const LUCK_IN_COMPILING: f64 = 0.2;
 /// How much a function's weight is taken to differ between two runs, where there are too few to
 /// measure it.
 const DEFAULT_ALLOWANCE: f64 = 0.10;
@@ -168,6 +169,19 @@ impl Noise {
         missed.rests_on_bytes = is_shown_with_bytes && !is_shown_by_time;
     }
 
+    /// Corrects the verdict on the CPU time of compiling, which each run has as `weight`.
+    pub(super) fn confirm_compiling(
+        &self,
+        runs: &Runs<'_>,
+        weight: impl Fn(&Run<'_>) -> f64,
+        verdict: &mut Verdict,
+    ) {
+        let spread = Spread::of(runs, &self.footing.scales, weight);
+        let by_luck = (LUCK_IN_COMPILING * spread.level).powi(2);
+        let estimate = self.estimate(runs, &spread, by_luck, self.footing.drift);
+        verdict.is_significant &= estimate.p_value(runs.degrees()) <= LEVEL;
+    }
+
     fn judge(
         &self,
         runs: &Runs<'_>,
@@ -241,6 +255,12 @@ impl Noise {
         self.estimate(runs, &sum, least * sum.level.powi(2), self.footing.drift)
     }
 
+    /// The change in a weight that only some of the samples have.
+    pub(super) fn of_part(&self, runs: &Runs<'_>, weight: impl Fn(&Run<'_>) -> f64) -> Estimate {
+        let part = Spread::of(runs, &self.footing.scales, weight);
+        self.of_weight(runs, &part, part.sampling, self.footing.drift)
+    }
+
     /// The change in a weight by itself. `sampling` is the variance that sampling gives one run.
     fn of_weight(&self, runs: &Runs<'_>, spread: &Spread, sampling: f64, drift: f64) -> Estimate {
         self.estimate(runs, spread, sampling + (self.allowance * spread.level).powi(2) / 2.0, drift)
@@ -281,9 +301,9 @@ impl Noise {
 /// function is, the more it owes to the luck of the JIT. Arithmetic owes least.
 fn level_in_recordings(share: f64, bytes: Bytes) -> f64 {
     match bytes {
-        Bytes::Few => LEVEL_OF_RECORDINGS * share,
+        Bytes::Few => LEVEL * share,
         Bytes::Same => LEVEL_WITH_SAME_BYTES * share.powf(1.5),
-        Bytes::Unknown | Bytes::More | Bytes::Fewer => LEVEL_OF_RECORDINGS * share.powf(1.5),
+        Bytes::Unknown | Bytes::More | Bytes::Fewer => LEVEL * share.powf(1.5),
     }
 }
 

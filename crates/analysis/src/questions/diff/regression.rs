@@ -7,11 +7,11 @@ use crate::stats::mean;
 
 /// A probe tells only roughly what neighbours cost a program. A run's time is taken to be off by this
 /// part of that cost, and by at most that much.
-const ERROR_OF_CROWDING: f64 = 0.25;
+const ERROR_OF_CROWDING: f64 = 0.15;
 const LARGEST_ERROR_OF_CROWDING: f64 = 0.055;
 /// What the probes do not show changes slowly, so the runs of a side share it. The sides are taken to
 /// differ by this part of the variance that their runs show beyond the least.
-const SLOW_PART_OF_NOISE: f64 = 0.5;
+const SLOW_PART_OF_NOISE: f64 = 0.2;
 /// The sensitivity, the runs' weights and the noise that is left depend on each other, and settle
 /// within this many steps.
 const STEPS: usize = 10;

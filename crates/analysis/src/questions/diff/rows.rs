@@ -72,10 +72,10 @@ impl Rows {
         }
     }
 
-    /// The row of the CPU time that the samples missed.
-    pub(super) fn missed(&self) -> Option<usize> {
-        let missed = name_of(MISSED).name;
-        self.names.iter().rposition(|row| row.name.name == missed)
+    /// The row of an activity's time outside any function.
+    pub(super) fn of_activity(&self, activity: &str) -> Option<usize> {
+        let name = name_of(activity).name;
+        self.names.iter().rposition(|row| row.name.name == name)
     }
 
     pub(super) fn weight(&self, run: &Run<'_>, row: usize) -> f64 {

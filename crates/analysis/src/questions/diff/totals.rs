@@ -25,11 +25,10 @@ pub(super) fn compare(
     runs: &Runs<'_>,
     rows: &Rows,
     of_rows: &[Verdict],
+    totals: &[Vec<f64>],
     noise: &Noise,
 ) -> Vec<FunctionChange> {
-    let totals: Vec<Vec<f64>> =
-        runs.all.iter().map(|run| totals_of(run, runs.functions.len())).collect();
-    let verdicts = noise.test_nested(runs, &totals);
+    let verdicts = noise.test_nested(runs, totals);
     let mut candidates: Vec<usize> =
         (0..verdicts.len()).filter(|&it| verdicts[it].is_significant).collect();
     if candidates.is_empty() {
@@ -62,7 +61,11 @@ pub(super) fn compare(
     changes
 }
 
-/// The weight under each function that is the user's own, and 0 for the others.
+/// For each run, the weight under each function that is the user's own, and 0 for the others.
+pub(super) fn of_runs(runs: &Runs<'_>) -> Vec<Vec<f64>> {
+    runs.all.iter().map(|run| totals_of(run, runs.functions.len())).collect()
+}
+
 fn totals_of(run: &Run<'_>, functions: usize) -> Vec<f64> {
     let ownership = run.study.ownership();
     // The walk adds integers, so the weights go back to their raw unit.
