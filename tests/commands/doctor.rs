@@ -221,7 +221,7 @@ fn a_hot_javascript_function_that_stays_at_the_baseline_is_found() {
 fn time_in_a_shared_stub_counts_only_for_a_caller_that_cannot_be_hiding_another() {
     let stub = ("code-creation,Builtin,2,3,0x5000,256,Add_Baseline", 1);
     let (whole, skipping_work) =
-        ("tick,0x5010,5,0,0x0,0,0x2010,0x1010", "tick,0x5010,5,0,0x0,0,0x1010");
+        ("tick,0x5010,5,0,0x0,0,0x2010,0x1010", "tick,0x5010,1000000,0,0x0,0,0x1010");
     assert_eq!(
         findings(&ticks(&[stub, (whole, 300), (skipping_work, 700)]), "in"),
         ["hot-not-compiled work"]

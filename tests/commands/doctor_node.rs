@@ -139,8 +139,8 @@ fn a_negative_key_in_the_log_is_proof_of_an_invalid_index() {
 
 #[test]
 fn megamorphic_reads_that_are_spread_thin_are_one_finding_from_a_share_on() {
-    assert_eq!(findings(&[ticks(900, "0x2010"), ticks(100, "0x410010")]), ["many-shapes in work"]);
-    assert!(findings(&[ticks(1900, "0x2010"), ticks(100, "0x410010")]).is_empty());
+    assert_eq!(findings(&[ticks(990, "0x2010"), ticks(110, "0x410010")]), ["many-shapes in work"]);
+    assert!(findings(&[ticks(1900, "0x2010"), ticks(110, "0x410010")]).is_empty());
 }
 
 #[test]

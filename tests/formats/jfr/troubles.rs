@@ -143,7 +143,7 @@ fn strings_are_long_if_their_copying_goes_unsampled_and_arrays_have_most_of_the_
 fn more_work_that_the_samples_miss_fails_the_gate_if_it_allocates() {
     let gate = |megabytes_after: u64| {
         let mut files = Scratch::new();
-        for (side, ms, megabytes) in [("old", 4000, 2000), ("new", 4300, megabytes_after)] {
+        for (side, ms, megabytes) in [("old", 4000, 2000), ("new", 4200, megabytes_after)] {
             let mut chunk = run_with(&[]);
             let (stack, class) = (trace(&mut chunk, &["a/B.work"]), chunk.class("[B"));
             chunk.event("jdk.ObjectAllocationSample", &[1, stack, megabytes * MEGABYTE, class]);

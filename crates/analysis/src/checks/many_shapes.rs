@@ -10,7 +10,7 @@ use super::shared::blame::Culprit;
 use super::shared::case::{Case, Lack};
 use super::shared::check::{Check, Found};
 use super::shared::finding::Finding;
-use super::slow_paths::{SlowPaths, finding};
+use super::slow_paths::{COSTLY_TIME, SlowPaths, finding};
 use crate::words::{percent, plural};
 
 pub(super) const CHECK: Check = Check { id: "many-shapes", needs: &[Signal::Samples], run };
@@ -55,6 +55,9 @@ fn look_for_spread(
     let weight = case.time()?.weight_where(|sample| {
         work_of[profile.leaf(sample.stack).function] == Some(Work::MegamorphicRead)
     });
+    if !case.lasts_at_least(weight, COSTLY_TIME) {
+        return Ok(());
+    }
     let share = case.share(weight).unwrap_or_default();
     let (name, functions) =
         (profile.name(first.function), plural(readers.len() as u64, "function"));

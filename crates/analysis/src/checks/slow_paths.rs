@@ -13,7 +13,7 @@ use super::shared::finding::Finding;
 const COSTLY_SHARE: f64 = 0.15;
 const COSTLY_SAMPLES: f64 = 25.0;
 /// Less is start-up, whatever its share.
-const COSTLY_TIME: Nanos = 100_000_000;
+pub(super) const COSTLY_TIME: Nanos = 100_000_000;
 
 pub(super) const GUESSED_LINE: &str =
     "the line is the function's hottest, as the samples do not show the very place";
