@@ -77,9 +77,6 @@ pub fn record(
 
     os::adopt_orphans();
     let mut tree = Tree::new();
-    if request.mode == Mode::Full {
-        tree.probe_between_polls();
-    }
     let mut child = command.spawn().map_err(|error| program::cannot_start(name, &error))?;
     // It holds the writing ends of the relay.
     drop(command);

@@ -169,12 +169,17 @@ mod linux {
     pub(crate) fn on_core<T>(core: usize, call: impl FnOnce() -> T) -> Option<T> {
         let this_thread = Pid::from_raw(0);
         let allowed = sched_getaffinity(this_thread).ok()?;
-        let mut only = CpuSet::new();
-        only.set(core).ok()?;
-        sched_setaffinity(this_thread, &only).ok()?;
+        keep_to_core(core)?;
         let result = call();
         sched_setaffinity(this_thread, &allowed).ok()?;
         Some(result)
+    }
+
+    /// Moves the calling thread to that core, for good.
+    pub(crate) fn keep_to_core(core: usize) -> Option<()> {
+        let mut only = CpuSet::new();
+        only.set(core).ok()?;
+        sched_setaffinity(Pid::from_raw(0), &only).ok()
     }
 
     /// Leaves the child a zombie, whose last figures can still be read.
@@ -223,6 +228,10 @@ mod not_linux {
     pub(crate) fn adopt_orphans() {}
 
     pub(crate) fn on_core<T>(_core: usize, _call: impl FnOnce() -> T) -> Option<T> {
+        None
+    }
+
+    pub(crate) fn keep_to_core(_core: usize) -> Option<()> {
         None
     }
 

@@ -5,6 +5,7 @@
 
 mod history;
 pub(crate) mod probe;
+mod prober;
 mod process;
 pub(crate) mod procfs;
 
@@ -15,14 +16,16 @@ use jitlens_model::Nanos;
 
 use crate::Exit;
 use crate::os::{self, Signal};
+use prober::Prober;
 pub(crate) use process::{Jvm, Watched, WatchedThread};
 
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(20);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(500);
 /// The interval is this many times the CPU time of a poll, so that polling takes 1.5% of a core.
 const REST: u32 = 64;
-/// A program that fills the cores loses the time of each poll. Its interval grows with its age, to
-/// this part of that, and to this length at most.
+/// The interval also grows to this part of the time since a thread or a process came or went, and to
+/// this length at most. A program that fills the cores loses the time of each poll, so for it the age
+/// of the whole run counts.
 const AGE_TO_INTERVAL: u32 = 50;
 const LONGEST_INTERVAL_BY_AGE: Duration = Duration::from_millis(80);
 /// Beyond this many, the ended processes that used least are only counted.
@@ -38,22 +41,13 @@ pub(crate) struct Tree {
     strangers: Option<HashSet<u32>>,
     newest_id: Option<u32>,
     next_poll: Instant,
-    /// The thread that did most before the last poll.
-    busiest: Option<Busy>,
-    /// When to probe that thread. `None` if that is done at polls alone.
-    next_probe: Option<Instant>,
-    /// Whether less than half a core was free before the last poll.
-    fills_cores: bool,
+    /// `None` where the machine's speed does not matter, as no runs will be compared.
+    prober: Option<Prober>,
+    /// How many processes and threads were known at the last poll, and since when that has been so.
+    population: (usize, Nanos),
     cores: usize,
     /// When the last poll was, and the CPU time of the processes that lived then.
     last_poll: (Nanos, Nanos),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Busy {
-    cpu: Nanos,
-    pid: u32,
-    thread: u32,
 }
 
 /// One moment, by three clocks.
@@ -83,7 +77,8 @@ pub(crate) struct Seen {
 impl Tree {
     /// For a command that is about to start. Whatever runs now is not part of it.
     pub(crate) fn new() -> Self {
-        Self::empty(Some(procfs::processes().into_iter().collect()))
+        let strangers = Some(procfs::processes().into_iter().collect());
+        Self { prober: Some(Prober::default()), ..Self::empty(strangers) }
     }
 
     /// For one process that is running already, from now on.
@@ -106,9 +101,8 @@ impl Tree {
             strangers,
             newest_id: None,
             next_poll: Instant::now(),
-            busiest: None,
-            next_probe: None,
-            fills_cores: false,
+            prober: None,
+            population: (0, 0),
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             last_poll: (0, 0),
         }
@@ -132,54 +126,42 @@ impl Tree {
         self.clock.instant.elapsed().as_nanos() as Nanos
     }
 
-    /// Measures the machine's speed closely, which can take 1% of a core.
-    pub(crate) fn probe_between_polls(&mut self) {
-        self.next_probe = Some(Instant::now());
-    }
-
-    /// The time until a poll or a probe is due.
+    /// The time until a poll is due.
     pub(crate) fn time_to_rest(&self) -> Duration {
-        let next_probe = self.busiest.and(self.next_probe).unwrap_or(self.next_poll);
-        next_probe.min(self.next_poll).saturating_duration_since(Instant::now())
+        self.next_poll.saturating_duration_since(Instant::now())
     }
 
     pub(crate) fn poll_if_due(&mut self) {
         if Instant::now() >= self.next_poll {
             self.poll();
-        } else if self.next_probe.is_some_and(|next| Instant::now() >= next) {
-            self.probe_busiest();
-        }
-    }
-
-    fn probe_busiest(&mut self) -> Option<()> {
-        self.put_off_probe();
-        let Busy { pid, thread, .. } = self.busiest?;
-        self.living.get_mut(&pid)?.threads.get_mut(&thread)?.probes.take(pid, thread)
-    }
-
-    fn put_off_probe(&mut self) {
-        if let Some(next) = &mut self.next_probe {
-            *next =
-                Instant::now() + probe::interval(self.clock.instant.elapsed(), self.fills_cores);
         }
     }
 
     pub(crate) fn poll(&mut self) {
         let cpu_before = os::thread_cpu();
-        self.busiest = None;
         self.find_new_processes();
         for pid in self.living() {
             self.poll_one(pid);
         }
-        let cost = Duration::from_nanos((os::thread_cpu() - cpu_before) as u64);
-        let mut interval = (cost * REST).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
-        self.fills_cores = self.has_filled_cores();
-        if self.fills_cores {
-            let by_age = self.clock.instant.elapsed() / AGE_TO_INTERVAL;
-            interval = interval.max(by_age.min(LONGEST_INTERVAL_BY_AGE));
+        if let Some(prober) = &mut self.prober {
+            prober.catch_up(&mut self.living);
         }
-        self.next_poll = Instant::now() + interval;
-        self.put_off_probe();
+        let cost = Duration::from_nanos((os::thread_cpu() - cpu_before) as u64);
+        let by_cost = (cost * REST).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
+        let settled = self.time_settled();
+        let age = if self.has_filled_cores() { self.now() } else { settled };
+        let by_age = Duration::from_nanos(age as u64) / AGE_TO_INTERVAL;
+        self.next_poll = Instant::now() + by_cost.max(by_age.min(LONGEST_INTERVAL_BY_AGE));
+    }
+
+    /// The time since a poll last found other processes or threads than the one before it.
+    fn time_settled(&mut self) -> Nanos {
+        let threads: usize = self.living.values().map(|process| process.threads.len()).sum();
+        let (count, now) = (self.ended.len() + self.living.len() + threads, self.now());
+        if count != self.population.0 {
+            self.population = (count, now);
+        }
+        now - self.population.1
     }
 
     /// Whether less than half a core was free since this was last asked.
@@ -225,12 +207,6 @@ impl Tree {
             && known_start.is_none_or(|start| start == stat.started_since_boot)
         {
             process.poll(&stat, now);
-            // The speed of the machine matters only where runs of a command are compared.
-            if self.strangers.is_some()
-                && let Some((cpu, thread)) = process.probe_busy_threads()
-            {
-                self.busiest = self.busiest.max(Some(Busy { cpu, pid, thread }));
-            }
             if !stat.has_ended() {
                 return;
             }

@@ -7,19 +7,13 @@
 
 use std::fmt::Write;
 use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use jitlens_model::Nanos;
 
 use super::procfs;
 use crate::os;
 
-/// Neighbours come and go within milliseconds, so the mean of 100 probes is still 2% off. The
-/// busiest thread gets 400 at this interval, which from then on is that part of the run's age.
-const SHORTEST_INTERVAL: Duration = Duration::from_millis(8);
-const AGE_TO_INTERVAL: u32 = 400;
-/// A program that fills the cores loses all of a probe's 0.2 ms, so it waits this many times as long.
-const LONGER_WITHOUT_FREE_CORE: u32 = 2;
 /// Fewer probes than this are mostly chance.
 const FEWEST: usize = 5;
 /// Those of a thread's first three minutes at least.
@@ -39,13 +33,20 @@ pub(crate) struct Probes {
 }
 
 impl Probes {
-    pub(super) fn take(&mut self, pid: u32, thread: u32) -> Option<()> {
-        let took = os::on_core(procfs::last_core(pid, thread)?, time_work)?;
+    pub(super) fn add(&mut self, took: Nanos) {
         if self.first_times.len() < MOST_KEPT {
             self.first_times.push(took);
         }
         self.recent_times.push(took);
-        Some(())
+    }
+
+    pub(super) fn take_if_none_recent(&mut self, pid: u32, thread: u32) {
+        if self.recent_times.is_empty()
+            && let Some(core) = procfs::ThreadStat::open(pid, thread).and_then(|it| it.last_core())
+            && let Some(took) = os::on_core(core, time_work)
+        {
+            self.add(took);
+        }
     }
 
     /// `cpu` is what the thread has used since this was last called.
@@ -70,12 +71,6 @@ impl Probes {
     }
 }
 
-/// The time to the next probe of the busiest thread, in a run of this age.
-pub(super) fn interval(age: Duration, fills_cores: bool) -> Duration {
-    let interval = SHORTEST_INTERVAL.max(age / AGE_TO_INTERVAL);
-    if fills_cores { interval * LONGER_WITHOUT_FREE_CORE } else { interval }
-}
-
 /// Another build's probe is other machine code, and takes another time.
 pub(crate) fn build() -> Option<String> {
     let size = std::env::current_exe().ok()?.metadata().ok()?.len();
@@ -83,7 +78,7 @@ pub(crate) fn build() -> Option<String> {
 }
 
 /// About 6 µs. Programs follow calls, branches and loads far more closely than a loop of arithmetic.
-fn time_work() -> Nanos {
+pub(super) fn time_work() -> Nanos {
     // What is timed must be in the caches. Else it would show how much of them the program fills, and
     // a change to the program would pass for one of the machine.
     let mut line = String::with_capacity(64);
@@ -120,8 +115,7 @@ mod tests {
     fn speeds_count_by_the_cpu_time_they_stand_for_and_not_by_their_number() {
         let mut probes = Probes::default();
         for (times, cpu) in [(vec![100; 9], 3000), (vec![], 500), (vec![200], 6000)] {
-            probes.first_times.extend(&times);
-            probes.recent_times = times;
+            times.into_iter().for_each(|took| probes.add(took));
             probes.stand_for(cpu);
         }
         assert_eq!(probes.mean(), Some(150));

@@ -122,7 +122,7 @@ impl Watched {
         due.sort_by_key(|(_, thread)| std::cmp::Reverse(unprobed(thread)));
         let busiest = due.first().map(|(id, thread)| (unprobed(thread), **id));
         for (&id, thread) in due.into_iter().take(MOST_PROBES_A_POLL) {
-            thread.probes.take(self.pid, id);
+            thread.probes.take_if_none_recent(self.pid, id);
             thread.probes.stand_for(unprobed(thread));
             thread.cpu_at_probe = thread.times.running;
         }

@@ -1,7 +1,7 @@
 //! Reads Linux's `/proc`. A process can vanish at any moment, so every answer is optional.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::PathBuf;
 
 use jitlens_model::Nanos;
@@ -26,10 +26,14 @@ impl Stat {
     }
 }
 
-/// One `read` gets the whole of these short files, where the library would make four calls.
 fn short(path: &str) -> Option<String> {
+    read_once(&File::open(path).ok()?)
+}
+
+/// One `read` gets the whole of these short files, where the library would make four calls.
+fn read_once(mut file: &File) -> Option<String> {
     let mut buffer = [0; 4096];
-    let length = File::open(path).ok()?.read(&mut buffer).ok()?;
+    let length = file.read(&mut buffer).ok()?;
     Some(String::from_utf8_lossy(&buffer[..length]).into_owned())
 }
 
@@ -48,10 +52,19 @@ pub(crate) fn stat(pid: u32) -> Option<Stat> {
     })
 }
 
-/// The core that a thread runs on, or ran on last.
-pub(crate) fn last_core(pid: u32, thread: u32) -> Option<usize> {
-    let text = short(&format!("/proc/{pid}/task/{thread}/stat"))?;
-    text.rsplit_once(") ")?.1.split_ascii_whitespace().nth(36)?.parse().ok()
+/// A thread's `stat`, kept open to be read often.
+pub(crate) struct ThreadStat(File);
+
+impl ThreadStat {
+    pub(crate) fn open(pid: u32, thread: u32) -> Option<Self> {
+        File::open(format!("/proc/{pid}/task/{thread}/stat")).ok().map(Self)
+    }
+
+    /// The core that it runs on, or ran on last.
+    pub(crate) fn last_core(&self) -> Option<usize> {
+        (&self.0).rewind().ok()?;
+        read_once(&self.0)?.rsplit_once(") ")?.1.split_ascii_whitespace().nth(36)?.parse().ok()
+    }
 }
 
 /// The value of a line of `status`, such as `SigCgt`.
