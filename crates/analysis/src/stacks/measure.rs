@@ -9,6 +9,8 @@ use jitlens_model::{
     TableId, Topic, Unit, Weights,
 };
 
+use super::walk::with_callees;
+
 /// One metric of a profile, over all the tables that have it.
 pub struct Measure {
     profile: Arc<Profile>,
@@ -97,15 +99,7 @@ impl Measure {
 
     /// The weight of the samples at or under each stack.
     pub fn total_by_stack(&self) -> &Column<StackId, u64> {
-        self.total_by_stack.get_or_init(|| {
-            let mut weights = self.sum_by_stack();
-            for (id, stack) in self.profile.stacks.iter().rev() {
-                if let Some(parent) = stack.parent {
-                    weights[parent] += weights[id];
-                }
-            }
-            weights
-        })
+        self.total_by_stack.get_or_init(|| with_callees(&self.profile, self.sum_by_stack()))
     }
 
     fn sum_by_stack(&self) -> Column<StackId, u64> {

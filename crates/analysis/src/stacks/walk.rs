@@ -1,8 +1,23 @@
 //! Walks the tree of stacks from the roots, without recursion.
 
 use std::iter::successors;
+use std::ops::AddAssign;
 
 use jitlens_model::{Column, Profile, StackId};
+
+/// From the weight that ends at each stack to the weight at or under it.
+pub(crate) fn with_callees<T: AddAssign + Copy>(
+    profile: &Profile,
+    mut weights: Column<StackId, T>,
+) -> Column<StackId, T> {
+    for (id, stack) in profile.stacks.iter().rev() {
+        if let Some(parent) = stack.parent {
+            let weight = weights[id];
+            weights[parent] += weight;
+        }
+    }
+    weights
+}
 
 /// The callees of each stack, leaving out those with no weight.
 pub(crate) struct Children<'a> {

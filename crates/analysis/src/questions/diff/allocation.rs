@@ -2,13 +2,15 @@
 //! work changed where its time is too noisy to.
 
 use jitlens_model::runtime::metrics;
+use jitlens_model::{Column, Sample, StackId};
 
 use super::estimate::Estimate;
 use super::runs::Runs;
 use super::spread::Spread;
 use super::time::cpu_time;
 use crate::Study;
-use crate::stacks::walk::Children;
+use crate::stacks::measure::Measure;
+use crate::stacks::walk::{Children, with_callees};
 use crate::stats::Sampling;
 
 /// What bytes are taken to vary by at least between runs, through escape analysis and the like.
@@ -18,6 +20,9 @@ const LEVEL: f64 = 0.02;
 /// Code that allocates this much for each nanosecond, or 50 MB a second, keeps the caches and the
 /// memory busy. Neighbours share those too, and the probe does not see it.
 const MANY_BYTES: f64 = 0.05;
+
+/// A third of a second of JFR's samples.
+const SAMPLES_TO_EVEN: usize = 100;
 
 /// How the bytes under a function compare.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,12 +62,12 @@ impl Allocation {
         let (mut totals, mut under, mut sample_bytes) = (Vec::new(), Vec::new(), 0.0);
         for run in &runs.all {
             let measure = run.study.measure_named(Some(metrics::ALLOC)).ok()?;
-            let (total, by_stack) = (measure.total as f64, measure.total_by_stack());
-            sample_bytes += total / Sampling::of(&measure)?.samples / runs.all.len() as f64;
-            totals.push(total);
+            let (by_stack, each) = bytes_by_stack(&measure)?;
+            sample_bytes += each / runs.all.len() as f64;
+            totals.push(measure.total as f64);
             let key_of = |stack| Some(run.function_of_stack(stack));
-            let children = Children::new(measure.profile(), by_stack);
-            under.push(children.once_a_stack(by_stack, runs.functions.len(), key_of));
+            let children = Children::new(measure.profile(), &by_stack);
+            under.push(children.once_a_stack(&by_stack, runs.functions.len(), key_of));
         }
         // JFR's sum is exact, however few its samples are.
         Some(Self { under, sample_bytes, total: change(runs, &totals, 0.0).0 })
@@ -87,6 +92,34 @@ impl Allocation {
     }
 }
 
+/// The bytes at or under each stack, and what one sample stands for.
+fn bytes_by_stack(measure: &Measure) -> Option<(Column<StackId, u64>, f64)> {
+    let (total, sampling) = (measure.total as f64, Sampling::of(measure)?);
+    let mut samples = Vec::from_iter(measure.samples().filter(|&(_, bytes)| bytes > 0));
+    if samples.iter().any(|(sample, _)| sample.time.is_none()) {
+        return Some((measure.total_by_stack().clone(), total / sampling.samples));
+    }
+    even_out(&mut samples);
+    let (mut by_stack, mut squares) = (measure.profile().stacks.map(|_| 0), 0.0);
+    for (sample, bytes) in samples {
+        by_stack[sample.stack] += bytes;
+        squares += (bytes as f64).powi(2);
+    }
+    Some((with_callees(measure.profile(), by_stack), squares / total))
+}
+
+/// JFR's throttle pauses now and then, and the next sample is given all the bytes of the pause. That
+/// can make 1,500 samples worth 50. So a thread's successive samples share their bytes equally.
+fn even_out(samples: &mut [(&Sample, u64)]) {
+    samples.sort_by_key(|(sample, _)| (sample.thread, sample.time));
+    for of_thread in samples.chunk_by_mut(|a, b| a.0.thread == b.0.thread) {
+        for group in of_thread.chunks_mut(SAMPLES_TO_EVEN) {
+            let mean = group.iter().map(|(_, bytes)| bytes).sum::<u64>() / group.len() as u64;
+            group.iter_mut().for_each(|(_, bytes)| *bytes = mean);
+        }
+    }
+}
+
 pub(super) fn allocates_much(run: &Study) -> bool {
     let bytes = run.measure_named(Some(metrics::ALLOC)).map_or(0, |measure| measure.total);
     cpu_time(run).is_some_and(|time| bytes as f64 >= MANY_BYTES * time)
@@ -98,4 +131,28 @@ fn change(runs: &Runs<'_>, bytes: &[f64], sample_bytes: f64) -> (Estimate, f64) 
     let least = sample_bytes * spread.level + (SMALLEST_SPREAD * spread.level).powi(2);
     let excess = (spread.between_runs - least).max(0.0);
     (Estimate::of(runs, spread.effect, least, excess), spread.level)
+}
+
+#[cfg(test)]
+mod tests {
+    use jitlens_model::{Id, ThreadId};
+
+    use super::*;
+
+    #[test]
+    fn the_bytes_of_a_pause_are_shared_by_its_neighbours_on_the_same_thread() {
+        let sample = |time: usize| Sample {
+            thread: Some(ThreadId::new(time % 2)),
+            time: Some(time as i64),
+            ..Sample::of(StackId::new(0))
+        };
+        let all = Vec::from_iter((0..400).map(sample));
+        let mut samples = Vec::from_iter(all.iter().map(|it| (it, 10)));
+        samples[50].1 += 3000;
+        even_out(&mut samples);
+        for (sample, bytes) in samples {
+            let time = sample.time.unwrap();
+            assert_eq!(bytes, if time % 2 == 0 && time < 200 { 40 } else { 10 }, "{time}");
+        }
+    }
 }

@@ -13,6 +13,7 @@ use super::weights::Weights;
 use crate::Study;
 use crate::stacks::groups::Name;
 use crate::stacks::measure::{Measure, common_metrics};
+use crate::stacks::walk::with_callees;
 use crate::stats::Sampling;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,13 +79,7 @@ impl Run<'_> {
 
     /// The weight at or under each stack.
     pub(super) fn total_by_stack(&self) -> Column<StackId, f64> {
-        let mut totals = self.weights.by_stack.clone();
-        for (id, stack) in self.measure.profile().stacks.iter().rev() {
-            if let Some(parent) = stack.parent {
-                totals[parent] += totals[id];
-            }
-        }
-        totals
+        with_callees(self.measure.profile(), self.weights.by_stack.clone())
     }
 
     pub(super) fn function_of_stack(&self, stack: StackId) -> usize {
