@@ -338,7 +338,10 @@ fn the_compilers_luck_fails_nothing_but_twice_the_compiling_does() {
             ("C2Compiler::compile_method", compiling),
         ]))
     };
-    assert_eq!(gate(&sides(side(3000.0), side(4300.0))), 0);
+    let lucky = sides(side(3000.0), side(4300.0));
+    assert_eq!(gate(&lucky), 0);
+    let cpu = &lucky.json("diff old new")["time"]["cpu"];
+    assert!(cpu["low"].as_f64() > Some(1.0) && cpu["significant"] == false, "{cpu}");
     let twice = sides(side(3000.0), side(6000.0)).run("check new --baseline old");
     assert_eq!(twice.status, Some(1));
     assert_has(&twice.stdout, "`[compile, outside your code]` went");

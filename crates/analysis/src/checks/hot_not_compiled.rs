@@ -54,14 +54,14 @@ fn left_slow(case: &Case<'_>, method: &MethodFacts<'_>) -> Option<Finding> {
         return None;
     }
     let is_interpreted = slow_tier == TierClass::Interpreted;
-    let (weight, least_samples) = if is_interpreted {
-        (method.interpreted, INTERPRETED_SAMPLES)
+    let (weight, least_samples, least_time) = if is_interpreted {
+        (method.interpreted, INTERPRETED_SAMPLES, 0)
     } else {
-        (method.own - method.inlined, UNOPTIMISED_SAMPLES)
+        (method.own - method.inlined, UNOPTIMISED_SAMPLES, UNOPTIMISED_TIME)
     };
     if !case.is_at_least(weight, HOT_SHARE, least_samples)
         || case.share_of_run(weight)? < HOT_SHARE
-        || !is_interpreted && !case.lasts_at_least(weight, UNOPTIMISED_TIME)
+        || !case.lasts_at_least(weight, least_time)
         || is_interpreted && only_waits_for_callees(case, method)
     {
         return None;

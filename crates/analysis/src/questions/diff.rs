@@ -32,7 +32,7 @@ use inlining::Calls;
 pub use jit_counts::CountChange;
 use machine::Machine;
 pub use merged_tree::{DiffNode, DiffTree};
-use noise::{Noise, Verdict};
+use noise::{Keys, Noise, Verdict};
 use rows::{Charge, Rows};
 use runs::{Run, Runs};
 pub use time::{TimeChange, Times};
@@ -70,8 +70,6 @@ struct Tested<'a> {
     noise: Noise,
     /// For each row.
     verdicts: Vec<Verdict>,
-    /// For each run, the weight under each of the user's functions.
-    totals: Vec<Vec<f64>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -93,9 +91,8 @@ impl<'a> Comparison<'a> {
         let rows = Rows::new(&runs, if runs.is_cpu_time { Charge::Own } else { Charge::Running });
         let footing = Footing::new(&runs, &machine, options.work);
         let noise = Noise::new(&runs, &rows.weights, footing, options.allowance);
-        let totals = totals::of_runs(&runs);
-        let verdicts = test_rows(&runs, &rows, &totals, &noise);
-        comparison.stacks = Some(Tested { runs, rows, noise, verdicts, totals });
+        let verdicts = test_rows(&runs, &rows, &noise);
+        comparison.stacks = Some(Tested { runs, rows, noise, verdicts });
         Ok(comparison)
     }
 
@@ -133,14 +130,14 @@ impl<'a> Comparison<'a> {
 
     /// Fails if a run has no stacks.
     pub fn tree(&self) -> Result<DiffTree> {
-        let Some(Tested { runs, rows, noise, verdicts, totals }) = &self.stacks else {
+        let Some(Tested { runs, rows, noise, verdicts }) = &self.stacks else {
             let mut studies = self.before.iter().chain(self.after);
             return Err(studies.find_map(|it| it.measure().err()).expect("a run has no stacks"));
         };
         // The graph has every frame, so it needs a verdict on the library's too.
         let verdicts = match rows.charge {
             Charge::Running => verdicts.clone(),
-            Charge::Own => test_rows(runs, &Rows::new(runs, Charge::Running), totals, noise),
+            Charge::Own => test_rows(runs, &Rows::new(runs, Charge::Running), noise),
         };
         let names = runs.functions.iter().map(|function| function.name.clone());
         Ok(DiffTree {
@@ -153,9 +150,11 @@ impl<'a> Comparison<'a> {
     }
 }
 
-fn test_rows(runs: &Runs<'_>, rows: &Rows, totals: &[Vec<f64>], noise: &Noise) -> Vec<Verdict> {
-    let mut verdicts = noise
-        .test(runs, &rows.weights, runs.functions.len(), |run, it| Some(rows.of_sample(run, it)));
+fn test_rows(runs: &Runs<'_>, rows: &Rows, noise: &Noise) -> Vec<Verdict> {
+    let compiling = rows.of_activity(Activity::Compile.name());
+    let keys = Keys { functions: runs.functions.len(), compiling };
+    let mut verdicts =
+        noise.test(runs, &rows.weights, keys, |run, it| Some(rows.of_sample(run, it)));
     inlining::confirm_by_hosts(&mut verdicts, runs, rows, noise);
     if runs.is_cpu_time {
         let calls = Calls::new(runs, rows);
@@ -164,12 +163,9 @@ fn test_rows(runs: &Runs<'_>, rows: &Rows, totals: &[Vec<f64>], noise: &Noise) -
             verdicts[row].is_significant =
                 is_significant && !inlining::has_only_moved(row, effect, &calls, true, &verdicts);
         }
-        inlining::confirm_by_totals(&mut verdicts, runs, rows, totals, noise);
+        inlining::confirm_by_totals(&mut verdicts, runs, rows, noise);
         if let Some(row) = rows.of_activity(weights::MISSED) {
             noise.confirm_missed(runs, &mut verdicts[row]);
-        }
-        if let Some(row) = rows.of_activity(Activity::Compile.name()) {
-            noise.confirm_compiling(runs, |run| rows.weight(run, row), &mut verdicts[row]);
         }
     }
     verdicts
@@ -177,10 +173,14 @@ fn test_rows(runs: &Runs<'_>, rows: &Rows, totals: &[Vec<f64>], noise: &Noise) -
 
 impl Tested<'_> {
     fn fill(&self, diff: &mut Diff) -> Result<()> {
-        let Self { runs, rows, noise, verdicts, totals } = self;
+        let Self { runs, rows, noise, verdicts } = self;
+        diff.activities = activities::compare(runs, noise)?;
+        let luck = diff.luck_in_compiling();
         let mut total = noise.test_total(runs);
-        if let Some(times) = diff.time.filter(|_| runs.is_cpu_time) {
-            total.is_significant = times.cpu.significant;
+        if let Some(Times { cpu, .. }) = diff.time.as_mut().filter(|_| runs.is_cpu_time) {
+            cpu.significant &=
+                if cpu.ratio > 1.0 { cpu.low - luck > 1.0 } else { cpu.high - luck < 1.0 };
+            total.is_significant = cpu.significant;
         }
         diff.work = Some(noise.footing.work);
         diff.total = Some(total.change(runs, Run::total));
@@ -189,8 +189,7 @@ impl Tested<'_> {
         diff.allowance = noise.allowance;
         diff.functions = self.functions();
         diff.by_own = rows.charge == Charge::Own;
-        diff.totals = totals::compare(runs, rows, verdicts, totals, noise);
-        diff.activities = activities::compare(runs, noise)?;
+        diff.totals = totals::compare(runs, rows, verdicts, noise);
         diff.notes.extend(notes::on_stacks(runs, noise));
         diff.notes.extend(notes::on_rows(&diff.functions, noise));
         diff.notes.extend(notes::on_bytes(&diff.functions, &diff.totals));
@@ -198,7 +197,7 @@ impl Tested<'_> {
     }
 
     fn functions(&self) -> Vec<FunctionChange> {
-        let Self { runs, rows, noise, verdicts, .. } = self;
+        let Self { runs, rows, noise, verdicts } = self;
         let mut changes = Vec::new();
         for (row, (function, verdict)) in rows.names.iter().zip(verdicts).enumerate() {
             if runs.all.iter().all(|run| rows.weight(run, row) == 0.0) {

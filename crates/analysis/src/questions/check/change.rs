@@ -1,6 +1,6 @@
 //! The limits on a change against the baseline.
 
-use jitlens_model::{Activity, Error, Result, Unit};
+use jitlens_model::{Error, Result, Unit};
 
 use crate::questions::diff::{Change, Diff, FunctionChange, TimeChange};
 use crate::words::{amount, factor, percent};
@@ -90,7 +90,7 @@ impl Baseline {
             let counts = self.is_same_work && !self.limits_growth;
             return counts.then(|| format!("the total grew by {}", percent(total.effect)));
         };
-        if times.cpu.has_grown() && times.cpu.low - self.luck_in_compiling() > 1.0 {
+        if times.cpu.has_grown() {
             let sentence = format!("the run takes {}", times_as_long(times.cpu, "CPU time"));
             return (!self.limits_growth).then_some(sentence);
         }
@@ -102,15 +102,9 @@ impl Baseline {
         Some(format!("the run {how} {}", times_as_long(times.wall, "wall time")))
     }
 
-    /// What the compiler added to the CPU time, as a fraction, if that is within its noise.
-    fn luck_in_compiling(&self) -> f64 {
-        let row = self.diff.activities.iter().find(|it| it.name == Activity::Compile.name());
-        row.filter(|it| !it.change.significant).map_or(0.0, |it| it.change.effect.max(0.0))
-    }
-
     fn refuse_pass_if_suspect(&self) -> Result<()> {
         let Some(times) = self.diff.time else { return Ok(()) };
-        let suspect_cpu = SUSPECT_CPU + self.luck_in_compiling();
+        let suspect_cpu = SUSPECT_CPU + self.diff.luck_in_compiling().max(0.0);
         for (time, kind, suspect) in
             [(times.cpu, "CPU time", suspect_cpu), (times.wall, "wall time", SUSPECT_WALL)]
         {

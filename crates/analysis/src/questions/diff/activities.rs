@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use jitlens_model::{Activity, Result, Sample};
 
 use super::answer::ActivityChange;
-use super::noise::Noise;
+use super::noise::{Keys, Noise};
 use super::runs::{Run, Runs};
 
 /// Empty unless two activities at least can be compared.
@@ -42,12 +42,9 @@ pub(super) fn compare(runs: &Runs<'_>, noise: &Noise) -> Result<Vec<ActivityChan
     }
 
     let mut rows = Vec::new();
-    for (key, mut verdict) in
-        noise.test(runs, &weights, 0, |run, it| Some(key_of(run, it))).into_iter().enumerate()
-    {
-        if runs.is_cpu_time && names[key] == Activity::Compile.name() {
-            noise.confirm_compiling(runs, |run| weights[run.index][key], &mut verdict);
-        }
+    let keys = Keys { functions: 0, compiling: names.get_index_of(Activity::Compile.name()) };
+    let verdicts = noise.test(runs, &weights, keys, |run, it| Some(key_of(run, it)));
+    for (key, verdict) in verdicts.into_iter().enumerate() {
         if is_measured[key] && weights.iter().any(|of_run| of_run[key] > 0.0) {
             let change = verdict.change(runs, |run| weights[run.index][key]);
             rows.push(ActivityChange { name: names[key].to_owned(), change });

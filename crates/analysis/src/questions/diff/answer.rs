@@ -1,6 +1,6 @@
 //! The answer of `diff`.
 
-use jitlens_model::{Amount, Metric};
+use jitlens_model::{Activity, Amount, Metric};
 use serde::Serialize;
 
 use super::faults::Fault;
@@ -47,6 +47,14 @@ pub struct Diff {
     pub faults: Vec<Fault>,
     /// The limits of this answer.
     pub notes: Vec<String>,
+}
+
+impl Diff {
+    /// The effect of compiling, if that is within its noise, and else 0.
+    pub(crate) fn luck_in_compiling(&self) -> f64 {
+        let row = self.activities.iter().find(|it| it.name == Activity::Compile.name());
+        row.filter(|it| !it.change.significant).map_or(0.0, |it| it.change.effect)
+    }
 }
 
 /// One weight on both sides.

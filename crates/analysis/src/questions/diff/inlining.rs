@@ -59,10 +59,16 @@ pub(super) fn has_only_moved(
         neighbours.extend(&calls.callees[function]);
     }
     neighbours.remove(&function);
+    let changes = neighbours.into_iter().map(|it| (of_rows[it].effect, of_rows[it].strength));
+    is_made_up_for(effect, changes)
+}
+
+/// Whether the notable ones of other changes, each an effect and its strength, undo most of `effect`.
+fn is_made_up_for(effect: f64, others: impl IntoIterator<Item = (f64, f64)>) -> bool {
     let mut left = effect;
-    for verdict in neighbours.into_iter().map(|neighbour| &of_rows[neighbour]) {
-        if verdict.effect * effect < 0.0 && verdict.strength >= NOTABLE_STRENGTH {
-            left += verdict.effect;
+    for (other, strength) in others {
+        if other * effect < 0.0 && strength >= NOTABLE_STRENGTH {
+            left += other;
         }
     }
     left / effect < CONFIRMING_PART
@@ -74,17 +80,17 @@ pub(super) fn confirm_by_totals(
     verdicts: &mut [Verdict],
     runs: &Runs<'_>,
     rows: &Rows,
-    totals: &[Vec<f64>],
     noise: &Noise,
 ) {
     let functions = verdicts.iter_mut().enumerate().take(runs.functions.len());
     for (function, verdict) in functions.filter(|(_, verdict)| verdict.is_significant) {
         // A library's function has no total, and so keeps its verdict.
-        let in_callees =
-            |run: &Run<'_>| (totals[run.index][function] - rows.weight(run, function)).max(0.0);
+        let in_callees = |run: &Run<'_>| {
+            (runs.totals()[run.index][function] - rows.weight(run, function)).max(0.0)
+        };
         let callees = noise.of_part(runs, in_callees);
-        verdict.is_significant = callees.strength() < NOTABLE_STRENGTH
-            || (verdict.effect + callees.effect) / verdict.effect >= CONFIRMING_PART;
+        verdict.is_significant =
+            !is_made_up_for(verdict.effect, [(callees.effect, callees.strength())]);
     }
 }
 

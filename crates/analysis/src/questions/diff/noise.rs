@@ -11,7 +11,7 @@ use super::answer::Change;
 use super::estimate::{CONFIRMING_PART, Estimate};
 use super::function::Functions;
 use super::machine::SMALLEST_SPREAD;
-use super::runs::{Run, Runs, Side};
+use super::runs::{Run, Runs};
 use super::spread::Spread;
 use super::work::{Footing, Probed, Work, steady_rows};
 
@@ -57,6 +57,15 @@ pub(super) struct Noise {
     pub(super) is_measured: bool,
 }
 
+/// What the keys of a table are.
+#[derive(Clone, Copy)]
+pub(super) struct Keys {
+    /// This many come first, and are parts of the program's own time.
+    pub(super) functions: usize,
+    /// The JIT's work.
+    pub(super) compiling: Option<usize>,
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Verdict {
     /// After less before, on the scale of the runs before.
@@ -69,6 +78,11 @@ pub(super) struct Verdict {
 }
 
 impl Verdict {
+    fn decide(&mut self, is_shown_by_time: bool, is_shown_with_bytes: bool) {
+        self.is_significant = is_shown_by_time || is_shown_with_bytes;
+        self.rests_on_bytes = is_shown_with_bytes && !is_shown_by_time;
+    }
+
     /// The verdict on a weight that each run has, with that weight's means.
     pub(super) fn change<'a>(self, runs: &Runs<'a>, weight: impl Fn(&Run<'a>) -> f64) -> Change {
         let [before, after] = runs.means(weight);
@@ -109,13 +123,12 @@ impl Noise {
         Spread::of(runs, &self.footing.scales, weight).effect
     }
 
-    /// Tests the keys that divide the total among them. `weights` has one list for each run, and
-    /// its first `functions` keys are parts of the program's own time.
+    /// Tests the keys that divide the total among them. `weights` has one list for each run.
     pub(super) fn test(
         &self,
         runs: &Runs<'_>,
         weights: &[Vec<f64>],
-        functions: usize,
+        keys: Keys,
         key_of: impl Fn(&Run<'_>, &Sample) -> Option<usize>,
     ) -> Vec<Verdict> {
         let tested = self.testable(runs, weights);
@@ -125,7 +138,7 @@ impl Noise {
             let place = |run: &Run<'_>, it: &Sample| tested.binary_search(&key_of(run, it)?).ok();
             dispersions = mean_dispersions(runs, tested.len(), place);
         }
-        self.judge(runs, weights, functions, &tested, &dispersions)
+        self.judge(runs, weights, keys, &tested, &dispersions)
     }
 
     /// Tests functions of which one sample can count for many.
@@ -134,7 +147,8 @@ impl Noise {
         // So these vary less, and have an allowance of their own.
         let noise = Self::new(runs, weights, self.footing.clone(), self.given);
         let tested = self.testable(runs, weights);
-        noise.judge(runs, weights, weights[0].len(), &tested, &vec![1.0; tested.len()])
+        let keys = Keys { functions: weights[0].len(), compiling: None };
+        noise.judge(runs, weights, keys, &tested, &vec![1.0; tested.len()])
     }
 
     /// The totals as they are, with no scaling.
@@ -161,32 +175,18 @@ impl Noise {
 
         let allocation = self.probed().and_then(|probed| probed.allocation.as_ref());
         let of_functions = Functions::new(runs, self).by_program;
+        let total = Spread::of(runs, &self.footing.scales, |run| run.total()).level;
         let is_shown_with_bytes = allocation.is_some_and(|it| it.has_total_followed(runs, effect))
-            && of_functions.has_followed(effect, LEVEL_WITH_OTHER_BYTES, degrees)
-            && effect.abs() >= CHANGE_WITH_OTHER_BYTES * runs.mean(Side::Before, Run::total)
-            && effect / of_functions.effect >= CONFIRMING_PART;
-        missed.is_significant = is_shown_by_time || is_shown_with_bytes;
-        missed.rests_on_bytes = is_shown_with_bytes && !is_shown_by_time;
-    }
-
-    /// Corrects the verdict on the CPU time of compiling, which each run has as `weight`.
-    pub(super) fn confirm_compiling(
-        &self,
-        runs: &Runs<'_>,
-        weight: impl Fn(&Run<'_>) -> f64,
-        verdict: &mut Verdict,
-    ) {
-        let spread = Spread::of(runs, &self.footing.scales, weight);
-        let by_luck = (LUCK_IN_COMPILING * spread.level).powi(2);
-        let estimate = self.estimate(runs, &spread, by_luck, self.footing.drift);
-        verdict.is_significant &= estimate.p_value(runs.degrees()) <= LEVEL;
+            && effect / of_functions.effect >= CONFIRMING_PART
+            && is_enough_with_bytes(effect, of_functions.p_value(degrees), total);
+        missed.decide(is_shown_by_time, is_shown_with_bytes);
     }
 
     fn judge(
         &self,
         runs: &Runs<'_>,
         weights: &[Vec<f64>],
-        functions: usize,
+        Keys { functions, compiling }: Keys,
         tested: &[usize],
         dispersions: &[f64],
     ) -> Vec<Verdict> {
@@ -205,6 +205,10 @@ impl Noise {
         for (&key, &dispersion) in tested.iter().zip(dispersions) {
             let spread = spread_of(key);
             let mut estimate = self.of_weight(runs, &spread, dispersion * spread.sampling, drift);
+            if runs.is_cpu_time && compiling == Some(key) {
+                let by_luck = (LUCK_IN_COMPILING * spread.level).powi(2);
+                estimate = self.estimate(runs, &spread, spread.sampling + by_luck, drift);
+            }
             // The chance of a false alarm is shared out by weight, so that a thousand small
             // functions do not hide the change in a large one.
             let mut level = LEVEL * spread.level / all_tested.min(MOST_NESTED_TABLES * total);
@@ -227,15 +231,10 @@ impl Noise {
             }
             let (effect, chance) = (spread.effect, estimate.p_value(runs.degrees()));
             let is_shown_by_time = effect.abs() >= smallest * total && chance <= level;
-            let is_shown_with_bytes = bytes.have_followed(effect)
-                && effect.abs() >= CHANGE_WITH_OTHER_BYTES * total
-                && chance <= LEVEL_WITH_OTHER_BYTES;
-            verdicts[key] = Verdict {
-                effect,
-                strength: estimate.strength(),
-                is_significant: is_shown_by_time || is_shown_with_bytes,
-                rests_on_bytes: is_shown_with_bytes && !is_shown_by_time,
-            };
+            let is_shown_with_bytes =
+                bytes.have_followed(effect) && is_enough_with_bytes(effect, chance, total);
+            verdicts[key].strength = estimate.strength();
+            verdicts[key].decide(is_shown_by_time, is_shown_with_bytes);
         }
         verdicts
     }
@@ -295,6 +294,11 @@ impl Noise {
         });
         keys
     }
+}
+
+/// Whether a change in time, which has this chance, counts if the bytes changed with it.
+fn is_enough_with_bytes(effect: f64, chance: f64, total: f64) -> bool {
+    effect.abs() >= CHANGE_WITH_OTHER_BYTES * total && chance <= LEVEL_WITH_OTHER_BYTES
 }
 
 /// The chance of a false alarm for a function with this share of the time in functions. The smaller a

@@ -1,5 +1,7 @@
 //! Puts several runs on one footing: one metric, and one numbering of their functions.
 
+use std::sync::OnceLock;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use jitlens_link::match_functions;
@@ -13,7 +15,7 @@ use super::weights::Weights;
 use crate::Study;
 use crate::stacks::groups::Name;
 use crate::stacks::measure::{Measure, common_metrics};
-use crate::stacks::walk::with_callees;
+use crate::stacks::walk::{Children, with_callees};
 use crate::stats::Sampling;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +53,7 @@ pub(super) struct Runs<'a> {
     /// Whether that is the CPU time that was really used.
     pub(super) is_cpu_time: bool,
     pub(super) notes: Vec<String>,
+    totals: OnceLock<Vec<Vec<f64>>>,
 }
 
 impl Run<'_> {
@@ -82,6 +85,18 @@ impl Run<'_> {
         with_callees(self.measure.profile(), self.weights.by_stack.clone())
     }
 
+    fn total_by_own_function(&self, functions: usize) -> Vec<f64> {
+        let (ownership, unit) = (self.study.ownership(), self.weights.unit);
+        // The walk adds integers, so the weights go back to their raw unit.
+        let raw = self.total_by_stack().map(|weight| (weight / unit).round() as u64);
+        let key_of = |stack| {
+            (ownership.nearest_own(stack) == Some(stack)).then(|| self.function_of_stack(stack))
+        };
+        let children = Children::new(self.measure.profile(), &raw);
+        let totals = children.once_a_stack(&raw, functions, key_of);
+        totals.into_iter().map(|total| total as f64 * unit).collect()
+    }
+
     pub(super) fn function_of_stack(&self, stack: StackId) -> usize {
         self.function_of[self.measure.profile().stacks[stack].frame] as usize
     }
@@ -102,7 +117,8 @@ impl<'a> Runs<'a> {
         };
         let (left, right) = (Keys::of(before), Keys::of(after));
         let notes = Vec::from_iter(note);
-        let mut runs = Self { all: Vec::new(), functions: Vec::new(), metric, is_cpu_time, notes };
+        let (all, functions, totals) = Default::default();
+        let mut runs = Self { all, functions, metric, is_cpu_time, notes, totals };
 
         let mut function_of_left = vec![0; left.keys.len()];
         let mut function_of_right = vec![0; right.keys.len()];
@@ -164,6 +180,12 @@ impl<'a> Runs<'a> {
         }
         let (index, sampling) = (self.all.len(), Sampling::of(&measure));
         self.all.push(Run { index, side, study, measure, sampling, function_of, weights });
+    }
+
+    /// For each run, the weight under each function that is the user's own, and 0 for the others.
+    pub(super) fn totals(&self) -> &[Vec<f64>] {
+        let of_run = |run: &Run<'_>| run.total_by_own_function(self.functions.len());
+        self.totals.get_or_init(|| self.all.iter().map(of_run).collect())
     }
 
     pub(super) fn side(&self, side: Side) -> &[Run<'a>] {

@@ -42,7 +42,8 @@ pub struct TimeChange {
     pub low: f64,
     /// Its upper end.
     pub high: f64,
-    /// Whether the interval leaves out 1, and the change is not that of a busy machine.
+    /// Whether the interval leaves out 1, and the change is not that of a busy machine or of the
+    /// compiler's luck.
     pub significant: bool,
 }
 

@@ -10,7 +10,6 @@ use super::inlining::{Calls, has_only_moved};
 use super::noise::{Noise, Verdict};
 use super::rows::{Charge, Rows};
 use super::runs::{Run, Runs};
-use crate::stacks::walk::Children;
 
 /// More significant totals than this are the callers and callees of the first.
 const MOST_CANDIDATES: usize = 200;
@@ -25,9 +24,9 @@ pub(super) fn compare(
     runs: &Runs<'_>,
     rows: &Rows,
     of_rows: &[Verdict],
-    totals: &[Vec<f64>],
     noise: &Noise,
 ) -> Vec<FunctionChange> {
+    let totals = runs.totals();
     let verdicts = noise.test_nested(runs, totals);
     let mut candidates: Vec<usize> =
         (0..verdicts.len()).filter(|&it| verdicts[it].is_significant).collect();
@@ -59,21 +58,6 @@ pub(super) fn compare(
         });
     }
     changes
-}
-
-/// For each run, the weight under each function that is the user's own, and 0 for the others.
-pub(super) fn of_runs(runs: &Runs<'_>) -> Vec<Vec<f64>> {
-    runs.all.iter().map(|run| totals_of(run, runs.functions.len())).collect()
-}
-
-fn totals_of(run: &Run<'_>, functions: usize) -> Vec<f64> {
-    let ownership = run.study.ownership();
-    // The walk adds integers, so the weights go back to their raw unit.
-    let raw = run.total_by_stack().map(|weight| (weight / run.weights.unit).round() as u64);
-    let key_of =
-        |stack| (ownership.nearest_own(stack) == Some(stack)).then(|| run.function_of_stack(stack));
-    let totals = Children::new(run.measure.profile(), &raw).once_a_stack(&raw, functions, key_of);
-    totals.into_iter().map(|total| total as f64 * run.weights.unit).collect()
 }
 
 /// The stacks that have a function on them.
