@@ -23,7 +23,7 @@ const LEVEL: f64 = 0.01;
 const LEVEL_WITH_SAME_BYTES: f64 = 0.005;
 /// The level for a function of any size whose bytes changed as its time did, if that moved this share
 /// of the total. Its work is known to have changed, and only the cost is in doubt.
-const LEVEL_WITH_OTHER_BYTES: f64 = 0.2;
+const LEVEL_WITH_OTHER_BYTES: f64 = 0.4;
 const CHANGE_WITH_OTHER_BYTES: f64 = 0.03;
 /// A significant change moves at least this share of the total.
 const SMALLEST_CHANGE: f64 = 0.005;
