@@ -1,38 +1,33 @@
-import com.github.mustachejava.DefaultMustacheFactory;
-import com.google.protobuf.ListValue;
-import com.google.protobuf.Struct;
-import com.google.protobuf.Value;
-import com.google.zxing.BarcodeFormat;
-import com.google.zxing.BinaryBitmap;
-import com.google.zxing.RGBLuminanceSource;
-import com.google.zxing.common.HybridBinarizer;
-import com.google.zxing.qrcode.QRCodeReader;
-import com.google.zxing.qrcode.QRCodeWriter;
+import com.ctc.wstx.stax.WstxInputFactory;
+import com.ctc.wstx.stax.WstxOutputFactory;
+import com.google.i18n.phonenumbers.PhoneNumberUtil;
+import com.ibm.icu.text.Collator;
+import com.ibm.icu.text.RuleBasedNumberFormat;
+import com.univocity.parsers.csv.CsvParser;
+import com.univocity.parsers.csv.CsvParserSettings;
+import com.univocity.parsers.csv.CsvWriter;
+import com.univocity.parsers.csv.CsvWriterSettings;
 import java.io.StringReader;
 import java.io.StringWriter;
 import java.math.BigInteger;
-import java.sql.DriverManager;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Random;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import org.apache.lucene.analysis.standard.StandardAnalyzer;
-import org.apache.lucene.util.automaton.LevenshteinAutomata;
-import org.jgrapht.alg.shortestpath.DijkstraShortestPath;
-import org.jgrapht.alg.spanning.KruskalMinimumSpanningTree;
-import org.jgrapht.graph.DefaultWeightedEdge;
-import org.jgrapht.graph.SimpleWeightedGraph;
-import org.locationtech.jts.geom.Coordinate;
-import org.locationtech.jts.geom.GeometryFactory;
-import org.locationtech.jts.io.WKTReader;
-import org.objectweb.asm.ClassReader;
-import org.objectweb.asm.ClassWriter;
-import org.objectweb.asm.tree.ClassNode;
-import org.objectweb.asm.tree.analysis.Analyzer;
-import org.objectweb.asm.tree.analysis.BasicInterpreter;
+import java.util.stream.IntStream;
+import javassist.ClassPool;
+import javassist.CtNewMethod;
+import javax.xml.transform.stream.StreamSource;
+import net.sf.saxon.s9api.Processor;
+import org.bouncycastle.crypto.digests.SHA3Digest;
+import org.bouncycastle.crypto.ec.CustomNamedCurves;
+import org.ejml.simple.SimpleMatrix;
+import org.stringtemplate.v4.ST;
 
 /**
  * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|call|repeat].
@@ -47,6 +42,11 @@ public class Steps {
     }
 
     record Line(String name, int count) {}
+
+    static final String TEXT = "ann@example.org wrote on 2024-05-17, and then nothing for a while. ".repeat(100);
+    static final String ADDRESS_OR_MONTH = "(\\w+)@([\\w.]+)|\\d{4}-\\d\\d";
+    static final String XML = "<rows>" + "<row id='7' size='3'><name>tea &amp; cake</name></row>".repeat(500) + "</rows>";
+    static final List<String> NAMES = IntStream.range(0, 500).mapToObj(id -> "Row " + id * 7919 % 977).toList();
 
     static long scramble(long seed, int steps) {
         for (int step = 0; step < steps; step++) seed = (seed * 31 + step) % 1000003;
@@ -85,115 +85,113 @@ public class Steps {
     }
 
     static List<Step> library() {
-        String text = "ann@example.org wrote on 2024-05-17, and then nothing for a while. ".repeat(100);
-        Pattern pattern = Pattern.compile("(\\w+)@([\\w.]+)|\\d{4}-\\d\\d");
+        Pattern pattern = Pattern.compile(ADDRESS_OR_MONTH);
         Step index = round -> {
             Map<String, Integer> sorted = new TreeMap<>();
             for (int key = 0; key < 500; key++) sorted.put(String.format("%x", key * 7919), key);
             return sorted.size();
         };
         Step power = round -> BigInteger.valueOf(round | 1 << 20).pow(500).toString().length();
-        return List.of(round -> pattern.matcher(text).results().count(), index, power);
+        return List.of(round -> pattern.matcher(TEXT).results().count(), index, power);
     }
 
-    static List<Step> asm() throws Exception {
-        var reader = new ClassReader("java.util.HashMap");
-        var tree = new ClassNode();
-        reader.accept(tree, 0);
-        Step rewrite = round -> {
-            var writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
-            reader.accept(writer, 0);
-            return writer.toByteArray().length;
+    static List<Step> bouncycastle() {
+        var point = CustomNamedCurves.getByName("secp256r1").getG();
+        byte[] bytes = TEXT.repeat(10).getBytes();
+        Step hash = round -> {
+            var digest = new SHA3Digest();
+            digest.update(bytes, 0, bytes.length);
+            return digest.doFinal(new byte[32], 0);
         };
-        Step analyse = round -> {
-            long frames = 0;
-            for (var method : tree.methods) frames += new Analyzer<>(new BasicInterpreter()).analyze(tree.name, method).length;
-            return frames;
+        return List.of(round -> point.multiply(new BigInteger(255, new Random(round))).getEncoded(true).length, hash);
+    }
+
+    static List<Step> ejml() {
+        var matrix = SimpleMatrix.random_DDRM(60, 60, -1, 1, new Random(1));
+        return List.of(round -> matrix.svd().rank(), round -> (long) matrix.invert().mult(matrix).trace());
+    }
+
+    static List<Step> icu() {
+        var speller = new RuleBasedNumberFormat(Locale.GERMAN, RuleBasedNumberFormat.SPELLOUT);
+        var collator = Collator.getInstance(Locale.FRENCH);
+        Step spell = round -> IntStream.range(0, 300).map(number -> speller.format(number * 7919).length()).sum();
+        return List.of(spell, round -> NAMES.stream().sorted(collator).toList().size());
+    }
+
+    static List<Step> javassist() {
+        String source = "public int sum(int[] all) { int sum = 0; for (int i = 0; i < all.length; i++) sum += Math.abs(all[i]); return sum; }";
+        var pool = new ClassPool(true);
+        Step compile = round -> {
+            var made = pool.makeClass("Made");
+            for (int method = 0; method < 10; method++) made.addMethod(CtNewMethod.make(source.replace("sum", "sum" + method), made));
+            made.detach();
+            return made.toBytecode().length;
         };
-        return List.of(rewrite, analyse);
+        return List.of(compile, round -> new ClassPool(true).get("java.util.HashMap").getRefClasses().size());
     }
 
-    static List<Step> hsqldb() throws Exception {
-        var database = DriverManager.getConnection("jdbc:hsqldb:mem:shop");
-        var statement = database.createStatement();
-        statement.execute("create table item (id int primary key, name varchar(20), size int)");
-        statement.execute("insert into item select n, 'row ' || mod(n, 37), 1 from unnest(sequence_array(1, 3000, 1)) as t(n)");
-        var totals = database.prepareStatement("select name, sum(size) from item group by name order by 2");
-        var update = database.prepareStatement("update item set size = ? where id <= 300");
-        Step change = round -> {
-            update.setInt(1, round % 9);
-            return update.executeUpdate();
+    static List<Step> phonenumber() throws Exception {
+        var phones = PhoneNumberUtil.getInstance();
+        Step check = round -> {
+            long valid = 0;
+            for (int line = 100; line < 200; line++) valid += phones.isValidNumber(phones.parse("020 7946 0" + line, "GB")) ? 1 : 0;
+            return valid;
         };
-        return List.of(round -> totals.executeQuery().next() ? 1 : 0, change);
+        var number = phones.parse("+1 202 555 0143", "US");
+        return List.of(check, round -> IntStream.range(0, 200).map(line -> phones.formatOutOfCountryCallingNumber(number, "DE").length()).sum());
     }
 
-    static List<Step> jts() {
-        var zigzag = new Coordinate[60];
-        for (int point = 0; point < zigzag.length; point++) zigzag[point] = new Coordinate(point, point * 7 % 11);
-        var line = new GeometryFactory().createLineString(zigzag);
-        var area = line.buffer(0.3);
-        return List.of(round -> line.buffer(0.5).getNumPoints(), round -> new WKTReader().read(area.toText()).getNumPoints());
+    static List<Step> re2j() {
+        var pattern = com.google.re2j.Pattern.compile(ADDRESS_OR_MONTH);
+        Step compile = round -> NAMES.stream().limit(200).mapToInt(name -> com.google.re2j.Pattern.compile(name + "(s|es)?").groupCount()).sum();
+        return List.of(round -> pattern.matcher(TEXT).replaceAll("$1").length(), compile);
     }
 
-    static List<Step> zxing() throws Exception {
-        String text = "Tea and cake for two, at four. ".repeat(5);
-        int side = 400;
-        var code = new QRCodeWriter().encode(text, BarcodeFormat.QR_CODE, side, side);
-        int[] pixels = new int[side * side];
-        for (int pixel = 0; pixel < pixels.length; pixel++) pixels[pixel] = code.get(pixel % side, pixel / side) ? 0 : -1;
-        var picture = new RGBLuminanceSource(side, side, pixels);
-        Step write = round -> new QRCodeWriter().encode(text + round % 10, BarcodeFormat.QR_CODE, side, side).getWidth();
-        return List.of(write, round -> new QRCodeReader().decode(new BinaryBitmap(new HybridBinarizer(picture))).getText().length());
+    static List<Step> saxon() throws Exception {
+        var saxon = new Processor(false);
+        var tree = saxon.newDocumentBuilder().build(new StreamSource(new StringReader(XML)));
+        var query = saxon.newXPathCompiler().compile("for $row in //row[@size > 2] return upper-case(concat($row/name, $row/@id))").load();
+        query.setContextItem(tree);
+        return List.of(round -> query.evaluate().size(), round -> tree.toString().length());
     }
 
-    static List<Step> mustache() {
-        String source = "{{#rows}}<li>{{name}} {{#first}}none{{/first}}{{^first}}{{id}}{{/first}}</li>{{/rows}}";
-        var factory = new DefaultMustacheFactory();
-        var template = factory.compile(new StringReader(source), "list");
-        List<Object> rows = new ArrayList<>();
-        for (int id = 0; id < 1000; id++) rows.add(Map.of("id", id, "name", "<row> " + id, "first", id == 0));
-        Step render = round -> template.execute(new StringWriter(), Map.of("rows", rows)).toString().length();
-        return List.of(render, round -> factory.compile(new StringReader(source.repeat(40)), "long").getCodes().length);
+    static List<Step> stringtemplate() {
+        String source = "<names:{name | <i>. <if(name)><name><else>none<endif>}; separator=\", \">";
+        var template = new ST(source).add("names", NAMES);
+        return List.of(round -> template.render().length(), round -> new ST(source.repeat(5)).add("names", "one").render().length());
     }
 
-    static List<Step> jgrapht() {
-        var roads = new SimpleWeightedGraph<Integer, DefaultWeightedEdge>(DefaultWeightedEdge.class);
-        for (int town = 0; town < 1600; town++) {
-            roads.addVertex(town);
-            for (int back : new int[] {1, 40}) {
-                if (town >= back) roads.setEdgeWeight(roads.addEdge(town - back, town), 1 + town * back % 13);
+    static List<Step> univocity() {
+        String text = "7,\"tea, cake\",2024-05-17,3.50\n".repeat(2000);
+        var parser = new CsvParser(new CsvParserSettings());
+        var rows = parser.parseAll(new StringReader(text));
+        Step write = round -> new CsvWriter(new CsvWriterSettings()).writeStringRowsToString(rows).size();
+        return List.of(write, round -> parser.parseAll(new StringReader(text)).size());
+    }
+
+    static List<Step> woodstox() {
+        var input = new WstxInputFactory();
+        var output = new WstxOutputFactory();
+        Step read = round -> {
+            long events = 0;
+            for (var reader = input.createXMLEventReader(new StringReader(XML)); reader.hasNext(); reader.nextEvent()) events++;
+            return events;
+        };
+        Step write = round -> {
+            var text = new StringWriter();
+            var writer = output.createXMLStreamWriter(text);
+            for (String name : NAMES) {
+                writer.writeStartElement("row");
+                writer.writeAttribute("name", name);
             }
-        }
-        Step route = round -> DijkstraShortestPath.findPathBetween(roads, round % 40, 1599).getLength();
-        return List.of(route, round -> new KruskalMinimumSpanningTree<>(roads).getSpanningTree().getEdges().size());
-    }
-
-    static List<Step> lucene() {
-        String text = "Ann wrote on 2024-05-17 of tea, and then of CAKE for a while. ".repeat(300);
-        var analyser = new StandardAnalyzer();
-        Step split = round -> {
-            long words = 0;
-            try (var tokens = analyser.tokenStream("body", text)) {
-                for (tokens.reset(); tokens.incrementToken(); ) words++;
-            }
-            return words;
+            writer.close();
+            return text.getBuffer().length();
         };
-        return List.of(split, round -> new LevenshteinAutomata("teacake" + round % 10, true).toAutomaton(2).getNumStates());
-    }
-
-    static List<Step> protobuf() {
-        var rows = ListValue.newBuilder();
-        for (int id = 0; id < 1000; id++) {
-            var row = Struct.newBuilder().putFields("id", Value.newBuilder().setNumberValue(id).build());
-            rows.addValuesBuilder().setStructValue(row.putFields("name", Value.newBuilder().setStringValue("row " + id).build()));
-        }
-        var message = rows.build();
-        byte[] packed = message.toByteArray();
-        return List.of(round -> ListValue.parseFrom(packed).getValuesCount(), round -> message.toByteArray().length);
+        return List.of(read, write);
     }
 
     static long audit(int round) {
-        return new java.util.Random(round).ints(2000).sorted().findFirst().orElse(0);
+        return new Random(round).ints(2000).sorted().findFirst().orElse(0);
     }
 
     public static void main(String[] arguments) throws Exception {

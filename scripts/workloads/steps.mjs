@@ -46,39 +46,50 @@ const JOBS = {
     }
     return [price, write, parse, sort];
   },
-  ajv() {
-    const Ajv = require("ajv");
-    const item = { type: "object", required: ["id"], properties: { id: { type: "integer" }, name: { type: "string", pattern: "^row" } } };
-    const schema = { type: "array", uniqueItems: true, items: item };
-    const validate = new Ajv().compile(schema);
-    const list = rows(150);
-    const compile = () => void (sink += new Ajv({ meta: false, validateSchema: false }).compile(schema).length);
-    const check = () => void (sink += Number(validate(list)));
-    return [compile, check];
+  csstree() {
+    const css = require("css-tree");
+    const text = ".row > a:hover, #list li { color: #123456; margin: 0 calc(1px + 2em) }\n".repeat(200);
+    const tree = css.parse(text);
+    const parse = () => void (sink += css.parse(text).children.size);
+    const print = () => void (sink += css.generate(tree).length);
+    return [parse, print];
   },
-  moment() {
-    const moment = require("moment");
-    const pattern = "ddd, D MMM YYYY HH:mm";
-    const days = Array.from({ length: 200 }, (_, day) => moment.utc("2020-01-01").add(day, "days"));
-    const reread = () => days.forEach((day) => (sink += moment.utc(day.format(pattern), pattern).date()));
-    const age = () => days.forEach((day) => (sink += day.clone().endOf("month").from(days[0]).length));
-    return [reread, age];
+  datefns() {
+    const dates = require("date-fns");
+    const days = Array.from({ length: 200 }, (_, day) => new Date(2020, 0, day));
+    const print = () => days.forEach((day) => (sink += dates.format(day, "EEE, do MMMM yyyy").length));
+    const age = () => days.forEach((day) => (sink += dates.formatDistance(day, days[0]).length));
+    return [print, age];
   },
-  nunjucks() {
-    const nunjucks = require("nunjucks");
-    const source = "{% for row in rows %}<li>{{ row.name | title }} {{ row.id if row.id > 0 else 'none' }}{% endfor %}";
-    const [template, list] = [nunjucks.compile(source), rows(1000)];
-    const render = () => void (sink += template.render({ rows: list }).length);
-    const compile = () => void (sink += nunjucks.compile(source.repeat(10)).render({ rows: [] }).length);
-    return [render, compile];
+  mathjs() {
+    const math = require("mathjs");
+    const derive = () => void (sink += math.derivative("x^2 * sin(x)", "x").toString().length);
+    const solve = () => void (sink += math.evaluate("sum(inv([4, 1; 2, 3]) * [1; 2]) + sum(1:2000)"));
+    return [derive, solve];
   },
-  fuse() {
-    const Fuse = require("fuse.js");
-    const list = rows(2000);
-    const finder = new Fuse(list, { keys: ["name"] });
-    const search = (/** @type {number} */ round) => void (sink += finder.search(`rwo ${round % 37}`).length);
-    const index = () => void (sink += Fuse.createIndex(["name", "id", "tags"], list).size());
-    return [search, index];
+  showdown() {
+    const converter = new (require("showdown").Converter)({ tables: true });
+    const prose = "## Tea\n\nSome *tea*, and [cake](cake.html) for `two`.\n\n- one\n- two\n\n".repeat(20);
+    const table = `| a | b |\n| --- | --- |\n${"| tea | **3** |\n".repeat(30)}`;
+    const convertProse = () => void (sink += converter.makeHtml(prose).length);
+    const convertTable = () => void (sink += converter.makeHtml(table).length);
+    return [convertProse, convertTable];
+  },
+  yaml() {
+    const yaml = require("yaml");
+    const list = rows(100);
+    const text = yaml.stringify(list);
+    const parse = () => void (sink += yaml.parse(text).length);
+    const print = () => void (sink += yaml.stringify(list).length);
+    return [parse, print];
+  },
+  zod() {
+    const { z } = require("zod");
+    const schema = z.array(z.object({ id: z.number().int(), name: z.string().min(3), tags: z.array(z.string()) }));
+    const [good, bad] = [rows(1000), Array(100).fill({ id: "seven" })];
+    const accept = () => void (sink += schema.parse(good).length);
+    const refuse = () => void (sink += schema.safeParse(bad).error.issues.length);
+    return [accept, refuse];
   },
 };
 
