@@ -9,6 +9,7 @@ mod timings;
 mod v8;
 
 use crate::Importer;
+pub use jvm::jfr::end as jfr_end;
 pub use native::perf_data::{Mentions, is_perf_data, mentioned_in, why_perf_is_needed};
 pub use v8::tick_log::unescape as unescape_tick_log;
 

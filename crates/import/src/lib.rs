@@ -24,7 +24,7 @@ mod stacks;
 
 pub use files::{Opener, Reader, expand_folders, is_data, open_file, read_files, read_text};
 pub use formats::{
-    IMPORTERS, Mentions, is_perf_data, mentioned_in, unescape_tick_log, why_perf_is_needed,
+    IMPORTERS, Mentions, is_perf_data, jfr_end, mentioned_in, unescape_tick_log, why_perf_is_needed,
 };
 pub use importer::{Confidence, Importer};
 pub use input::Input;

@@ -61,6 +61,7 @@ pub(crate) fn of(seen: Seen, kit: &Kit, folder: &Folder) -> Manifest {
         }
         let sources = Sources {
             kit,
+            folder,
             start: seen.start,
             saved_counters: facts.jvms.remove(&process.pid),
             node,

@@ -37,6 +37,24 @@ fn a_jvms_time_is_split_by_thread_and_the_recorders_part_is_marked() {
 }
 
 #[test]
+fn jfrs_ending_is_known_from_its_file() {
+    if !has_time_for("javac") {
+        return;
+    }
+    let folder = with_spin_class();
+    // On a starved machine the ending can be so long that it is taken for the program's.
+    let spin = (0..3).find_map(|_| {
+        let _ = std::fs::remove_dir_all(folder.path("run"));
+        folder.run("record -o run -- java Spin 300");
+        Some(process(&folder, "Spin")).filter(|spin| spin["recorder_ending_ns"].is_i64())
+    });
+    let spin = spin.unwrap();
+    let [ready, ending, wall] =
+        ["recorder_ready_ns", "recorder_ending_ns", "wall_ns"].map(|it| spin[it].as_i64().unwrap());
+    assert!((ready + 250_000_000..wall).contains(&ending), "{spin:#}");
+}
+
+#[test]
 fn the_total_includes_children_that_nobody_waited_for() {
     if !has_program("node") {
         return;

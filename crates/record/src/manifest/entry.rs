@@ -1,9 +1,13 @@
 //! One process of the manifest.
 
+use std::fs::File;
+
+use jitlens_import::jfr_end;
 use jitlens_model::Nanos;
 use jitlens_model::manifest::{Mode, Process, Thread};
 use jitlens_vm::launch::{HOTSPOT, NODE, OPENJ9, Recipe};
 
+use crate::Folder;
 use crate::describe::{jvm_title, options_of, recipe_for, title, tuning_flags};
 use crate::facts::{Counters, NodeEnding, NodeFacts, NodeStall};
 use crate::kit::Kit;
@@ -12,10 +16,14 @@ use crate::watch::{Clock, Jvm, Watched, WatchedThread};
 /// A class path can be megabytes long.
 const LONGEST_WORD: usize = 2_000;
 const MOST_WORDS: usize = 200;
+/// JFR ends in a shutdown hook, within this time, or half that of its start. A JVM that goes on for
+/// longer is in a hook of the program's.
+const LONGEST_JFR_ENDING: Nanos = 300_000_000;
 
 /// What is known of a process besides what polling saw.
 pub(super) struct Sources<'a> {
     pub(super) kit: &'a Kit,
+    pub(super) folder: &'a Folder,
     pub(super) start: Clock,
     pub(super) saved_counters: Option<Counters>,
     pub(super) node: Option<&'a NodeFacts>,
@@ -26,7 +34,8 @@ pub(super) struct Sources<'a> {
 }
 
 pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
-    let Sources { kit, start, saved_counters, node, background_compiling, recipe, files } = sources;
+    let Sources { kit, folder, start, saved_counters, node, background_compiling, recipe, files } =
+        sources;
     watched.fold_threads(&[]);
     let was_seen = !watched.command.is_empty();
     let mut process = Process {
@@ -68,6 +77,7 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
         add_jvm_facts(&mut process, jvm, start);
         if kit.plan.mode == Mode::Full && process.files.iter().any(|name| name.ends_with(".jfr")) {
             add_recorders_part(&mut process, &watched, jvm, start);
+            process.recorder_ending_ns = jfrs_ending(&process, folder, start);
         }
     }
     if let Some(recipe) = recipe {
@@ -184,7 +194,6 @@ fn add_recorders_part(process: &mut Process, watched: &Watched, jvm: &Jvm, start
     let ready_epoch = if jvm.attached_epoch.is_some() { None } else { jvm.counters.ready_epoch };
     let ready = ready_epoch.map(|epoch| (epoch - start.epoch).max(0));
     process.recorder_ready_ns = ready.map(|ready| (ready - process_start).max(0));
-    process.recorder_ending_ns = jvm.ending.map(|ending| (ending - process_start).max(0));
 
     let start_up_end = ready.unwrap_or(0);
     let main = watched.threads.values().max_by_key(|thread| thread.history.at(start_up_end));
@@ -200,6 +209,16 @@ fn add_recorders_part(process: &mut Process, watched: &Watched, jvm: &Jvm, start
         // The recorder's classes cannot be told from the program's.
         _ => None,
     };
+}
+
+/// When JFR stopped, counted from the process's start. Its thread for that is too brief for polling.
+fn jfrs_ending(process: &Process, folder: &Folder, start: Clock) -> Option<Nanos> {
+    // The chunks that a killed VM leaves are in a folder.
+    let name = process.files.iter().find(|name| name.ends_with(".jfr") && !name.contains('/'))?;
+    let end = jfr_end(File::open(folder.path().join(name)).ok()?)?;
+    let ending = end - start.epoch - process.start_ns?;
+    let longest = LONGEST_JFR_ENDING.max(process.recorder_ready_ns.unwrap_or(0) / 2);
+    (process.wall_ns? - ending <= longest).then_some(ending)
 }
 
 /// What a thread did for the recorder while that wrote its file.

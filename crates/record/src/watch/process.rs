@@ -72,8 +72,8 @@ pub(crate) struct Jvm {
     pub(crate) loading_at_ready: Option<Nanos>,
     /// The same when it was last seen before JFR's ending.
     pub(crate) loading_before_ending: Option<Nanos>,
-    /// When JFR began to write its file.
-    pub(crate) ending: Option<Nanos>,
+    /// Whether JFR was seen to write its file.
+    is_ending: bool,
     /// When JFR was running, if jitlens started it by attaching.
     pub(crate) attached_epoch: Option<Nanos>,
     pub(crate) is_considered_for_attach: bool,
@@ -111,7 +111,7 @@ impl Watched {
     /// the CPU time of the busiest since then, and its id.
     pub(crate) fn probe_busy_threads(&mut self) -> Option<(Nanos, u32)> {
         // The time of JFR's start and end is left out of comparisons, so its speed is too.
-        let is_recorders = |jvm: &Jvm| jvm.counters.ready_epoch.is_none() || jvm.ending.is_some();
+        let is_recorders = |jvm: &Jvm| jvm.counters.ready_epoch.is_none() || jvm.is_ending;
         if self.jvm.as_ref().is_some_and(is_recorders) {
             self.threads.values_mut().for_each(|it| it.cpu_at_probe = it.times.running);
             return None;
@@ -170,7 +170,7 @@ impl Watched {
     fn read_counters(&mut self) -> Option<()> {
         let jvm = self.jvm.as_mut()?;
         jvm.counters = Counters::read(jvm.counters_file.as_ref()?)?;
-        if jvm.counters.ready_epoch.is_some() && jvm.ending.is_none() {
+        if jvm.counters.ready_epoch.is_some() && !jvm.is_ending {
             jvm.loading_at_ready = jvm.loading_at_ready.or(jvm.counters.class_loading);
             jvm.loading_before_ending = jvm.counters.class_loading;
         }
@@ -217,10 +217,10 @@ impl Watched {
             self.options_in_variables = procfs::options_in(self.pid, &HOTSPOT.option_variables);
         }
         if let Some(jvm) = &mut self.jvm
-            && jvm.ending.is_none()
+            && !jvm.is_ending
             && HOTSPOT.threads.ending_recorder.iter().any(|start| name.starts_with(start))
         {
-            jvm.ending = Some(self.last_seen);
+            jvm.is_ending = true;
             for thread in self.threads.values_mut() {
                 thread.cpu_at_ending = Some(thread.times.running);
             }

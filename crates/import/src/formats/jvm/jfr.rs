@@ -26,14 +26,26 @@ mod traces;
 mod unsampled;
 mod value;
 
-use std::io::Read;
+use std::io::{Read, Seek};
 
-use jitlens_model::{Builder, Error, Place, Result, limits};
+use jitlens_model::{Builder, Error, Nanos, Place, Result, limits};
 
 use crate::scan::ordered;
 use crate::{Confidence, Importer, Input};
 use chunk::{Chunk, Fault, HEADER_BYTES, Header, MAGIC};
 use recording::Recording;
+
+/// When a recording was stopped, since 1970, by its headers alone. `None` if it was not.
+pub fn end(mut file: impl Read + Seek) -> Option<Nanos> {
+    let (mut bytes, mut end) = ([0; HEADER_BYTES], None);
+    while file.read_exact(&mut bytes).is_ok() {
+        let header = Header::read(&bytes).ok().filter(|header| header.is_finished)?;
+        end = header.start.checked_add(header.duration);
+        let rest = header.size.checked_sub(HEADER_BYTES as u64)?;
+        file.seek_relative(rest.try_into().ok()?).ok()?;
+    }
+    end
+}
 
 pub(crate) struct Jfr;
 
