@@ -319,15 +319,18 @@ fn a_collector_that_varies_hides_no_slower_function() {
     assert_eq!(changed(&scratch.json("diff old new")["functions"]), ["shop/Cart.price"]);
 }
 
+fn gate_on_collecting(before: f64, after: f64) -> i32 {
+    gate(&sides(three(with_collecting(9000.0, before)), three(with_collecting(9000.0, after))))
+}
+
 #[test]
 fn a_collector_must_move_as_much_as_a_function() {
-    let status = |collecting| {
-        gate(&sides(
-            three(with_collecting(9000.0, 100.0)),
-            three(with_collecting(9000.0, collecting)),
-        ))
-    };
-    assert_eq!([220.0, 380.0].map(status), [0, 1]);
+    assert_eq!([220.0, 380.0].map(|after| gate_on_collecting(100.0, after)), [0, 1]);
+}
+
+#[test]
+fn the_collectors_luck_fails_nothing_but_twice_the_collecting_does() {
+    assert_eq!([1250.0, 1700.0].map(|after| gate_on_collecting(850.0, after)), [0, 1]);
 }
 
 #[test]
@@ -342,6 +345,8 @@ fn the_compilers_luck_fails_nothing_but_twice_the_compiling_does() {
     assert_eq!(gate(&lucky), 0);
     let cpu = &lucky.json("diff old new")["time"]["cpu"];
     assert!(cpu["low"].as_f64() > Some(1.0) && cpu["significant"] == false, "{cpu}");
+    let held_up = side(4000.0).into_iter().map(|run| Recording { waiting: 250.0, ..run });
+    assert_eq!(gate(&sides(side(3000.0), held_up.collect())), 0);
     let twice = sides(side(3000.0), side(6000.0)).run("check new --baseline old");
     assert_eq!(twice.status, Some(1));
     assert_has(&twice.stdout, "`[compile, outside your code]` went");

@@ -22,7 +22,7 @@ mod totals;
 mod weights;
 mod work;
 
-use jitlens_model::{Activity, Error, Result};
+use jitlens_model::{Error, Result};
 
 use crate::Study;
 pub use answer::{ActivityChange, Change, Diff, FunctionChange};
@@ -151,8 +151,7 @@ impl<'a> Comparison<'a> {
 }
 
 fn test_rows(runs: &Runs<'_>, rows: &Rows, noise: &Noise) -> Vec<Verdict> {
-    let compiling = rows.of_activity(Activity::Compile.name());
-    let keys = Keys { functions: runs.functions.len(), compiling };
+    let keys = Keys::new(runs.functions.len(), |activity| rows.of_activity(activity));
     let mut verdicts =
         noise.test(runs, &rows.weights, keys, |run, it| Some(rows.of_sample(run, it)));
     inlining::confirm_by_hosts(&mut verdicts, runs, rows, noise);

@@ -95,7 +95,11 @@ impl Baseline {
             return (!self.limits_growth).then_some(sentence);
         }
         // Where the two grew alike, the wall time is only a second try at the same test.
-        if !times.wall.has_grown() || times.wall.ratio < times.cpu.ratio * ALIKE {
+        // A program that fills the cores also waits for an unlucky compiler.
+        if !times.wall.has_grown()
+            || times.wall.ratio < times.cpu.ratio * ALIKE
+            || times.wall.low - self.diff.luck_in_compiling() <= 1.0
+        {
             return None;
         }
         let how = if times.wall.low > times.cpu.high { "waits more: it takes" } else { "takes" };

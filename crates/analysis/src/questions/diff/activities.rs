@@ -1,7 +1,7 @@
 //! Compares the split of both sides.
 
 use indexmap::IndexSet;
-use jitlens_model::{Activity, Result, Sample};
+use jitlens_model::{Result, Sample};
 
 use super::answer::ActivityChange;
 use super::noise::{Keys, Noise};
@@ -42,7 +42,7 @@ pub(super) fn compare(runs: &Runs<'_>, noise: &Noise) -> Result<Vec<ActivityChan
     }
 
     let mut rows = Vec::new();
-    let keys = Keys { functions: 0, compiling: names.get_index_of(Activity::Compile.name()) };
+    let keys = Keys::new(0, |activity| names.get_index_of(activity));
     let verdicts = noise.test(runs, &weights, keys, |run, it| Some(key_of(run, it)));
     for (key, verdict) in verdicts.into_iter().enumerate() {
         if is_measured[key] && weights.iter().any(|of_run| of_run[key] > 0.0) {

@@ -4,7 +4,7 @@
 //! varies between runs, and one for the machine's own speed. `docs/compare.md` has the formulas and
 //! the measured rates of error.
 
-use jitlens_model::{Basis, Sample};
+use jitlens_model::{Activity, Basis, Sample};
 
 use super::allocation::Bytes;
 use super::answer::Change;
@@ -20,7 +20,7 @@ use super::work::{Footing, Probed, Work, steady_rows};
 const LEVEL: f64 = 0.01;
 /// The same for a function that is the whole program, allocates much, and as much as before. Its work
 /// is then seldom other than it was, and neighbours cost it most.
-const LEVEL_WITH_SAME_BYTES: f64 = 0.005;
+const LEVEL_WITH_SAME_BYTES: f64 = 0.001;
 /// The level for a function of any size whose bytes changed as its time did, if that moved this share
 /// of the total. Its work is known to have changed, and only the cost is in doubt.
 const LEVEL_WITH_OTHER_BYTES: f64 = 0.4;
@@ -36,9 +36,10 @@ const SAMPLES_TO_TEST: f64 = 20.0;
 /// Nested totals mostly repeat each other, so they count as at most this many tables.
 const MOST_NESTED_TABLES: f64 = 2.0;
 
-/// What a JIT spends on compiling varies by this much from run to run, with what it happens to inline.
-/// A few runs seldom show that.
-const LUCK_IN_COMPILING: f64 = 0.2;
+/// What a VM spends on these varies by this much from run to run, with what the JIT happens to inline
+/// and how the heap happens to grow. A few runs seldom show that.
+const LUCKY_WORK: [Activity; 2] = [Activity::Compile, Activity::Gc];
+const LUCK: f64 = 0.2;
 /// How much a function's weight is taken to differ between two runs, where there are too few to
 /// measure it.
 const DEFAULT_ALLOWANCE: f64 = 0.10;
@@ -61,9 +62,15 @@ pub(super) struct Noise {
 #[derive(Clone, Copy)]
 pub(super) struct Keys {
     /// This many come first, and are parts of the program's own time.
-    pub(super) functions: usize,
-    /// The JIT's work.
-    pub(super) compiling: Option<usize>,
+    functions: usize,
+    /// Those of [`LUCKY_WORK`].
+    lucky: [Option<usize>; 2],
+}
+
+impl Keys {
+    pub(super) fn new(functions: usize, of_activity: impl Fn(&str) -> Option<usize>) -> Self {
+        Self { functions, lucky: LUCKY_WORK.map(|activity| of_activity(activity.name())) }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -147,7 +154,7 @@ impl Noise {
         // So these vary less, and have an allowance of their own.
         let noise = Self::new(runs, weights, self.footing.clone(), self.given);
         let tested = self.testable(runs, weights);
-        let keys = Keys { functions: weights[0].len(), compiling: None };
+        let keys = Keys::new(weights[0].len(), |_| None);
         noise.judge(runs, weights, keys, &tested, &vec![1.0; tested.len()])
     }
 
@@ -186,7 +193,7 @@ impl Noise {
         &self,
         runs: &Runs<'_>,
         weights: &[Vec<f64>],
-        Keys { functions, compiling }: Keys,
+        Keys { functions, lucky }: Keys,
         tested: &[usize],
         dispersions: &[f64],
     ) -> Vec<Verdict> {
@@ -205,8 +212,8 @@ impl Noise {
         for (&key, &dispersion) in tested.iter().zip(dispersions) {
             let spread = spread_of(key);
             let mut estimate = self.of_weight(runs, &spread, dispersion * spread.sampling, drift);
-            if runs.is_cpu_time && compiling == Some(key) {
-                let by_luck = (LUCK_IN_COMPILING * spread.level).powi(2);
+            if runs.is_cpu_time && lucky.contains(&Some(key)) {
+                let by_luck = (LUCK * spread.level).powi(2);
                 estimate = self.estimate(runs, &spread, spread.sampling + by_luck, drift);
             }
             // The chance of a false alarm is shared out by weight, so that a thousand small
