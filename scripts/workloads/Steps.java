@@ -1,33 +1,31 @@
-import com.ctc.wstx.stax.WstxInputFactory;
-import com.ctc.wstx.stax.WstxOutputFactory;
-import com.google.i18n.phonenumbers.PhoneNumberUtil;
-import com.ibm.icu.text.Collator;
-import com.ibm.icu.text.RuleBasedNumberFormat;
-import com.univocity.parsers.csv.CsvParser;
-import com.univocity.parsers.csv.CsvParserSettings;
-import com.univocity.parsers.csv.CsvWriter;
-import com.univocity.parsers.csv.CsvWriterSettings;
-import java.io.StringReader;
-import java.io.StringWriter;
+import bsh.Interpreter;
+import com.esotericsoftware.kryo.Kryo;
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
+import com.github.javaparser.JavaParser;
+import com.jcraft.jzlib.DeflaterOutputStream;
+import com.jcraft.jzlib.InflaterInputStream;
+import dk.brics.automaton.RegExp;
+import dk.brics.automaton.RunAutomaton;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import javassist.ClassPool;
-import javassist.CtNewMethod;
-import javax.xml.transform.stream.StreamSource;
-import net.sf.saxon.s9api.Processor;
-import org.bouncycastle.crypto.digests.SHA3Digest;
-import org.bouncycastle.crypto.ec.CustomNamedCurves;
-import org.ejml.simple.SimpleMatrix;
-import org.stringtemplate.v4.ST;
+import net.minidev.json.JSONValue;
+import ognl.Ognl;
+import org.apache.pdfbox.pdmodel.PDDocument;
+import org.apache.pdfbox.pdmodel.PDPage;
+import org.codehaus.janino.ExpressionEvaluator;
+import org.htmlcleaner.HtmlCleaner;
+import org.htmlcleaner.PrettyXmlSerializer;
 
 /**
  * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|call|repeat].
@@ -44,8 +42,6 @@ public class Steps {
     record Line(String name, int count) {}
 
     static final String TEXT = "ann@example.org wrote on 2024-05-17, and then nothing for a while. ".repeat(100);
-    static final String ADDRESS_OR_MONTH = "(\\w+)@([\\w.]+)|\\d{4}-\\d\\d";
-    static final String XML = "<rows>" + "<row id='7' size='3'><name>tea &amp; cake</name></row>".repeat(500) + "</rows>";
     static final List<String> NAMES = IntStream.range(0, 500).mapToObj(id -> "Row " + id * 7919 % 977).toList();
 
     static long scramble(long seed, int steps) {
@@ -85,7 +81,7 @@ public class Steps {
     }
 
     static List<Step> library() {
-        Pattern pattern = Pattern.compile(ADDRESS_OR_MONTH);
+        Pattern pattern = Pattern.compile("(\\w+)@([\\w.]+)|\\d{4}-\\d\\d");
         Step index = round -> {
             Map<String, Integer> sorted = new TreeMap<>();
             for (int key = 0; key < 500; key++) sorted.put(String.format("%x", key * 7919), key);
@@ -95,99 +91,108 @@ public class Steps {
         return List.of(round -> pattern.matcher(TEXT).results().count(), index, power);
     }
 
-    static List<Step> bouncycastle() {
-        var point = CustomNamedCurves.getByName("secp256r1").getG();
-        byte[] bytes = TEXT.repeat(10).getBytes();
-        Step hash = round -> {
-            var digest = new SHA3Digest();
-            digest.update(bytes, 0, bytes.length);
-            return digest.doFinal(new byte[32], 0);
+    static List<Step> automaton() {
+        var words = new RunAutomaton(new RegExp("[a-z]+\\@[a-z.]+|[0-9]{4}").toAutomaton());
+        String text = TEXT.repeat(10);
+        Step find = round -> {
+            long found = 0;
+            for (var matcher = words.newMatcher(text); matcher.find(); ) found++;
+            return found;
         };
-        return List.of(round -> point.multiply(new BigInteger(255, new Random(round))).getEncoded(true).length, hash);
+        return List.of(round -> new RegExp("(a|b)*a(a|b){6}").toAutomaton().getNumberOfStates(), find);
     }
 
-    static List<Step> ejml() {
-        var matrix = SimpleMatrix.random_DDRM(60, 60, -1, 1, new Random(1));
-        return List.of(round -> matrix.svd().rank(), round -> (long) matrix.invert().mult(matrix).trace());
+    static List<Step> beanshell() throws Exception {
+        var shell = new Interpreter();
+        shell.eval("int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }");
+        String source = "name = \"row \" + Math.max(3, 7);".repeat(30) + "name.length();";
+        return List.of(round -> (int) shell.eval("fib(12)"), round -> (int) shell.eval(source));
     }
 
-    static List<Step> icu() {
-        var speller = new RuleBasedNumberFormat(Locale.GERMAN, RuleBasedNumberFormat.SPELLOUT);
-        var collator = Collator.getInstance(Locale.FRENCH);
-        Step spell = round -> IntStream.range(0, 300).map(number -> speller.format(number * 7919).length()).sum();
-        return List.of(spell, round -> NAMES.stream().sorted(collator).toList().size());
+    static List<Step> htmlcleaner() {
+        String page = "<div class=row><p>tea &amp; <b>cake<li>for two</div>".repeat(100);
+        var cleaner = new HtmlCleaner();
+        var tree = cleaner.clean(page);
+        var printer = new PrettyXmlSerializer(cleaner.getProperties());
+        return List.of(round -> cleaner.clean(page).getAllElements(true).length, round -> printer.getAsString(tree).length());
     }
 
-    static List<Step> javassist() {
-        String source = "public int sum(int[] all) { int sum = 0; for (int i = 0; i < all.length; i++) sum += Math.abs(all[i]); return sum; }";
-        var pool = new ClassPool(true);
+    static List<Step> janino() {
         Step compile = round -> {
-            var made = pool.makeClass("Made");
-            for (int method = 0; method < 10; method++) made.addMethod(CtNewMethod.make(source.replace("sum", "sum" + method), made));
-            made.detach();
-            return made.toBytecode().length;
+            var evaluator = new ExpressionEvaluator();
+            evaluator.cook("Math.max(" + round + ", 7) * String.valueOf(3.5).length()");
+            return (int) evaluator.evaluate(new Object[0]);
         };
-        return List.of(compile, round -> new ClassPool(true).get("java.util.HashMap").getRefClasses().size());
-    }
-
-    static List<Step> phonenumber() throws Exception {
-        var phones = PhoneNumberUtil.getInstance();
-        Step check = round -> {
-            long valid = 0;
-            for (int line = 100; line < 200; line++) valid += phones.isValidNumber(phones.parse("020 7946 0" + line, "GB")) ? 1 : 0;
-            return valid;
+        Step parse = round -> {
+            var scanner = new org.codehaus.janino.Scanner(null, new java.io.StringReader("price * count + ".repeat(100) + "1"));
+            return ExpressionEvaluator.guessParameterNames(scanner).length;
         };
-        var number = phones.parse("+1 202 555 0143", "US");
-        return List.of(check, round -> IntStream.range(0, 200).map(line -> phones.formatOutOfCountryCallingNumber(number, "DE").length()).sum());
+        return List.of(compile, parse);
     }
 
-    static List<Step> re2j() {
-        var pattern = com.google.re2j.Pattern.compile(ADDRESS_OR_MONTH);
-        Step compile = round -> NAMES.stream().limit(200).mapToInt(name -> com.google.re2j.Pattern.compile(name + "(s|es)?").groupCount()).sum();
-        return List.of(round -> pattern.matcher(TEXT).replaceAll("$1").length(), compile);
+    static List<Step> javaparser() {
+        String source = "class Shop {" + "int sum(int[] all) { int sum = 0; for (int one : all) sum += Math.abs(one); return sum; }".repeat(20) + "}";
+        var tree = new JavaParser().parse(source).getResult().get();
+        return List.of(round -> new JavaParser().parse(source).getProblems().size(), round -> tree.toString().length());
     }
 
-    static List<Step> saxon() throws Exception {
-        var saxon = new Processor(false);
-        var tree = saxon.newDocumentBuilder().build(new StreamSource(new StringReader(XML)));
-        var query = saxon.newXPathCompiler().compile("for $row in //row[@size > 2] return upper-case(concat($row/name, $row/@id))").load();
-        query.setContextItem(tree);
-        return List.of(round -> query.evaluate().size(), round -> tree.toString().length());
+    static List<Step> jsonsmart() throws Exception {
+        String text = "[" + "{\"id\": 7, \"name\": \"tea, cake\", \"sizes\": [1.5, 3]},".repeat(100) + "null]";
+        Object tree = JSONValue.parseWithException(text);
+        return List.of(round -> ((List<?>) JSONValue.parse(text)).size(), round -> JSONValue.toJSONString(tree).length());
     }
 
-    static List<Step> stringtemplate() {
-        String source = "<names:{name | <i>. <if(name)><name><else>none<endif>}; separator=\", \">";
-        var template = new ST(source).add("names", NAMES);
-        return List.of(round -> template.render().length(), round -> new ST(source.repeat(5)).add("names", "one").render().length());
+    static byte[] deflate(byte[] bytes) throws Exception {
+        var packed = new ByteArrayOutputStream();
+        try (var stream = new DeflaterOutputStream(packed)) {
+            stream.write(bytes);
+        }
+        return packed.toByteArray();
     }
 
-    static List<Step> univocity() {
-        String text = "7,\"tea, cake\",2024-05-17,3.50\n".repeat(2000);
-        var parser = new CsvParser(new CsvParserSettings());
-        var rows = parser.parseAll(new StringReader(text));
-        Step write = round -> new CsvWriter(new CsvWriterSettings()).writeStringRowsToString(rows).size();
-        return List.of(write, round -> parser.parseAll(new StringReader(text)).size());
+    static List<Step> jzlib() throws Exception {
+        byte[] bytes = new Random(1).ints(8000, 0, 500).mapToObj(NAMES::get).toList().toString().getBytes();
+        byte[] packed = deflate(bytes);
+        Step inflate = round -> new InflaterInputStream(new ByteArrayInputStream(packed)).readAllBytes().length;
+        return List.of(round -> deflate(bytes).length, inflate);
     }
 
-    static List<Step> woodstox() {
-        var input = new WstxInputFactory();
-        var output = new WstxOutputFactory();
-        Step read = round -> {
-            long events = 0;
-            for (var reader = input.createXMLEventReader(new StringReader(XML)); reader.hasNext(); reader.nextEvent()) events++;
-            return events;
-        };
+    static List<Step> kryo() {
+        var kryo = new Kryo();
+        List<Object> rows = new ArrayList<>();
+        for (String name : NAMES) rows.add(new HashMap<>(Map.of("name", name, "size", name.length())));
+        var packed = new Output(1 << 16);
         Step write = round -> {
-            var text = new StringWriter();
-            var writer = output.createXMLStreamWriter(text);
-            for (String name : NAMES) {
-                writer.writeStartElement("row");
-                writer.writeAttribute("name", name);
-            }
-            writer.close();
-            return text.getBuffer().length();
+            packed.clear();
+            kryo.writeClassAndObject(packed, rows);
+            return packed.position();
         };
-        return List.of(read, write);
+        return List.of(write, round -> ((List<?>) kryo.readClassAndObject(new Input(packed.toBytes()))).size());
+    }
+
+    static List<Step> ognl() throws Exception {
+        String source = "names.{? #this.length() > 6}.{#this.toUpperCase()}.size()";
+        Object expression = Ognl.parseExpression(source);
+        Step parse = round -> Ognl.parseExpression((source + " + ").repeat(20) + "1").toString().length();
+        return List.of(round -> (int) Ognl.getValue(expression, Map.of("names", NAMES)), parse);
+    }
+
+    static List<Step> pdfbox() {
+        var file = new ByteArrayOutputStream();
+        Step write = round -> {
+            file.reset();
+            try (var book = new PDDocument()) {
+                for (int page = 0; page < 200; page++) book.addPage(new PDPage());
+                book.save(file);
+            }
+            return file.size();
+        };
+        Step read = round -> {
+            try (var book = PDDocument.load(file.toByteArray())) {
+                return book.getNumberOfPages();
+            }
+        };
+        return List.of(write, read);
     }
 
     static long audit(int round) {
