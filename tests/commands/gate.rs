@@ -295,6 +295,17 @@ fn a_function_that_also_allocates_more_needs_less_evidence_of_time() {
 }
 
 #[test]
+fn much_compiling_hides_no_function_that_does_more_work() {
+    let side = |parse, megabytes| {
+        let mut run = allocating(parse, 1000.0, megabytes);
+        run.stacks.push(("v8::internal::compiler::PipelineImpl::OptimizeGraph".into(), 6000.0));
+        three(run)
+    };
+    let scratch = sides(side(2000.0, 2000), side(2200.0, 2300));
+    assert_has(&scratch.run("check new --baseline old").stdout, "`parse` went from");
+}
+
+#[test]
 fn more_arithmetic_fails_while_neighbours_slow_the_rest() {
     let side = |price: f64, probes: [f64; 3]| {
         let run =

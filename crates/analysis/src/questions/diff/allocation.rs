@@ -16,7 +16,7 @@ use crate::stats::Sampling;
 /// What bytes are taken to vary by at least between runs, through escape analysis and the like.
 const SMALLEST_SPREAD: f64 = 0.02;
 /// The chance of seeing a change where there is none.
-const LEVEL: f64 = 0.05;
+const LEVEL: f64 = 0.01;
 /// Code that allocates this much for each nanosecond, or 50 MB a second, keeps the caches and the
 /// memory busy. Neighbours share those too, and the probe does not see it.
 const MANY_BYTES: f64 = 0.05;

@@ -22,7 +22,8 @@ const LEVEL: f64 = 0.01;
 /// is then seldom other than it was, and neighbours cost it most.
 const LEVEL_WITH_SAME_BYTES: f64 = 0.001;
 /// The level for a function of any size whose bytes changed as its time did, if that moved this share
-/// of the total. Its work is known to have changed, and only the cost is in doubt.
+/// of the time in functions. Its work is known to have changed, and only the cost is in doubt. The
+/// total would be no measure: in a run of seconds, half of it can be compiling.
 const LEVEL_WITH_OTHER_BYTES: f64 = 0.4;
 const CHANGE_WITH_OTHER_BYTES: f64 = 0.03;
 /// A significant change moves at least this share of the total.
@@ -181,11 +182,10 @@ impl Noise {
             missed.is_significant && of_threads.has_followed(effect, LEVEL, degrees);
 
         let allocation = self.probed().and_then(|probed| probed.allocation.as_ref());
-        let of_functions = Functions::new(runs, self).by_program;
-        let total = Spread::of(runs, &self.footing.scales, |run| run.total()).level;
+        let Functions { by_program, charged, .. } = Functions::new(runs, self);
         let is_shown_with_bytes = allocation.is_some_and(|it| it.has_total_followed(runs, effect))
-            && effect / of_functions.effect >= CONFIRMING_PART
-            && is_enough_with_bytes(effect, of_functions.p_value(degrees), total);
+            && effect / by_program.effect >= CONFIRMING_PART
+            && is_enough_with_bytes(effect, by_program.p_value(degrees), charged);
         missed.decide(is_shown_by_time, is_shown_with_bytes);
     }
 
@@ -238,8 +238,8 @@ impl Noise {
             }
             let (effect, chance) = (spread.effect, estimate.p_value(runs.degrees()));
             let is_shown_by_time = effect.abs() >= smallest * total && chance <= level;
-            let is_shown_with_bytes =
-                bytes.have_followed(effect) && is_enough_with_bytes(effect, chance, total);
+            let is_shown_with_bytes = bytes.have_followed(effect)
+                && is_enough_with_bytes(effect, chance, of_functions.charged);
             verdicts[key].strength = estimate.strength();
             verdicts[key].decide(is_shown_by_time, is_shown_with_bytes);
         }
@@ -304,8 +304,8 @@ impl Noise {
 }
 
 /// Whether a change in time, which has this chance, counts if the bytes changed with it.
-fn is_enough_with_bytes(effect: f64, chance: f64, total: f64) -> bool {
-    effect.abs() >= CHANGE_WITH_OTHER_BYTES * total && chance <= LEVEL_WITH_OTHER_BYTES
+fn is_enough_with_bytes(effect: f64, chance: f64, in_functions: f64) -> bool {
+    effect.abs() >= CHANGE_WITH_OTHER_BYTES * in_functions && chance <= LEVEL_WITH_OTHER_BYTES
 }
 
 /// The chance of a false alarm for a function with this share of the time in functions. The smaller a
