@@ -67,6 +67,10 @@ pub(crate) fn title(command: &[String]) -> String {
     subject.map_or(name, |subject| base_name(subject)).to_owned()
 }
 
+pub(crate) fn starts_with_any(name: &str, beginnings: &[String]) -> bool {
+    beginnings.iter().any(|beginning| name.starts_with(beginning))
+}
+
 fn is_file_name(word: &str) -> bool {
     !word.starts_with('-') && word.contains(['.', '/']) && !word.contains(['(', ';', '\n'])
 }

@@ -17,7 +17,7 @@ use jitlens_model::Nanos;
 use crate::Exit;
 use crate::os::{self, Signal};
 use prober::Prober;
-pub(crate) use process::{Jvm, Watched, WatchedThread};
+pub(crate) use process::{Jvm, Watched};
 
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(20);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(500);

@@ -113,9 +113,7 @@ pub struct Threads {
     pub only_in_this_vm: Vec<String>,
     /// All their work is the recorder's.
     pub recorder: Vec<String>,
-    /// One of these starts when the recorder begins to write its file.
-    pub ending_recorder: Vec<String>,
-    /// From then on, their work is the recorder's too.
+    /// Their work is the recorder's too once that begins to write its file.
     pub helping_recorder_end: Vec<String>,
     /// What the main thread needs to start the VM with no recorder.
     pub bare_start_ms: i64,

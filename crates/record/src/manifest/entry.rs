@@ -8,10 +8,10 @@ use jitlens_model::manifest::{Mode, Process, Thread};
 use jitlens_vm::launch::{HOTSPOT, NODE, OPENJ9, Recipe};
 
 use crate::Folder;
-use crate::describe::{jvm_title, options_of, recipe_for, title, tuning_flags};
+use crate::describe::{jvm_title, options_of, recipe_for, starts_with_any, title, tuning_flags};
 use crate::facts::{Counters, NodeEnding, NodeFacts, NodeStall};
 use crate::kit::Kit;
-use crate::watch::{Clock, Jvm, Watched, WatchedThread};
+use crate::watch::{Clock, Jvm, Watched};
 
 /// A class path can be megabytes long.
 const LONGEST_WORD: usize = 2_000;
@@ -76,8 +76,7 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
         options.extend(without_own_flags(kit, &jvm.counters.options));
         add_jvm_facts(&mut process, jvm, start);
         if kit.plan.mode == Mode::Full && process.files.iter().any(|name| name.ends_with(".jfr")) {
-            add_recorders_part(&mut process, &watched, jvm, start);
-            process.recorder_ending_ns = jfrs_ending(&process, folder, start);
+            add_recorders_part(&mut process, &watched, jvm, folder, start);
         }
     }
     if let Some(recipe) = recipe {
@@ -188,12 +187,20 @@ fn threads(watched: &Watched) -> Vec<Thread> {
     threads
 }
 
-fn add_recorders_part(process: &mut Process, watched: &Watched, jvm: &Jvm, start: Clock) {
+fn add_recorders_part(
+    process: &mut Process,
+    watched: &Watched,
+    jvm: &Jvm,
+    folder: &Folder,
+    start: Clock,
+) {
     let process_start = process.start_ns.unwrap_or(0);
     // Where JFR was started by attaching, the program ran meanwhile, and that time is its own.
     let ready_epoch = if jvm.attached_epoch.is_some() { None } else { jvm.counters.ready_epoch };
     let ready = ready_epoch.map(|epoch| (epoch - start.epoch).max(0));
     process.recorder_ready_ns = ready.map(|ready| (ready - process_start).max(0));
+    process.recorder_ending_ns = jfrs_ending(process, folder, start);
+    let ending = process.recorder_ending_ns.map_or(Nanos::MAX, |ending| process_start + ending);
 
     let start_up_end = ready.unwrap_or(0);
     let main = watched.threads.values().max_by_key(|thread| thread.history.at(start_up_end));
@@ -202,10 +209,14 @@ fn add_recorders_part(process: &mut Process, watched: &Watched, jvm: &Jvm, start
         if main.is_some_and(|main| std::ptr::eq(main, thread)) {
             start_up = (start_up - HOTSPOT.threads.bare_start_ms * 1_000_000).max(0);
         }
-        listed.recorder_cpu_ns = (start_up + cpu_for_ending(thread)).min(listed.cpu_ns);
+        let for_ending =
+            thread.recent.as_ref().map_or(0, |it| thread.times.running - it.at(ending));
+        listed.recorder_cpu_ns = (start_up + for_ending).min(listed.cpu_ns);
     }
-    process.class_loading_ns = match (jvm.loading_at_ready, jvm.loading_before_ending) {
-        (Some(first), Some(last)) if jvm.attached_epoch.is_none() => Some(last - first),
+    process.class_loading_ns = match jvm.loading_at_ready {
+        Some(first) if jvm.attached_epoch.is_none() => {
+            Some((jvm.recent_loading.at(ending) - first).max(0))
+        }
         // The recorder's classes cannot be told from the program's.
         _ => None,
     };
@@ -219,18 +230,4 @@ fn jfrs_ending(process: &Process, folder: &Folder, start: Clock) -> Option<Nanos
     let ending = end - start.epoch - process.start_ns?;
     let longest = LONGEST_JFR_ENDING.max(process.recorder_ready_ns.unwrap_or(0) / 2);
     (process.wall_ns? - ending <= longest).then_some(ending)
-}
-
-/// What a thread did for the recorder while that wrote its file.
-fn cpu_for_ending(thread: &WatchedThread) -> Nanos {
-    match thread.cpu_at_ending {
-        Some(before) if starts_with_any(&thread.name, &HOTSPOT.threads.helping_recorder_end) => {
-            thread.times.running - before
-        }
-        _ => 0,
-    }
-}
-
-fn starts_with_any(name: &str, beginnings: &[String]) -> bool {
-    beginnings.iter().any(|beginning| name.starts_with(beginning))
 }

@@ -82,3 +82,23 @@ fn probe_until_dropped(task: &Weak<Mutex<Task>>) -> Option<()> {
         }
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn its_thread_probes_the_one_that_it_follows_and_ends_with_its_task() {
+        let stat = ThreadStat::open(std::process::id(), std::process::id());
+        let task = Arc::new(Mutex::new(Task { stat, times: Vec::new() }));
+        let weak = Arc::downgrade(&task);
+        let thread = thread::spawn(move || probe_until_dropped(&weak));
+        let has_probes = (0..5_000).any(|_| {
+            thread::sleep(SHORTEST_INTERVAL);
+            task.lock().unwrap().times.len() >= 3
+        });
+        assert!(has_probes);
+        drop(task);
+        thread.join().unwrap();
+    }
+}

@@ -9,7 +9,7 @@ use jitlens_vm::launch::{HOTSPOT, Recipe};
 use super::history::History;
 use super::probe::Probes;
 use super::procfs::{self, Stat, Times};
-use crate::describe::recipe_for;
+use crate::describe::{recipe_for, starts_with_any};
 use crate::facts::Counters;
 use crate::{Exit, os};
 
@@ -20,6 +20,8 @@ const SELDOM: u32 = 32;
 /// A process that has not shown itself to be a JVM by this age gets no history.
 const JVM_SHOWS_BY: Nanos = 1_000_000_000;
 const LONGEST_JVM_START: Nanos = 60_000_000_000;
+/// JFR ends within half the time of its start, so what came before that need not be kept.
+const RECENT: Nanos = LONGEST_JVM_START / 2;
 /// Beyond this many, threads that have ended are added up by name.
 const MOST_THREADS: usize = 256;
 /// A thread's core is probed each time that it has used this much CPU time.
@@ -58,7 +60,8 @@ pub(crate) struct WatchedThread {
     pub(crate) before: Times,
     /// Of its CPU time, while the JVM starts.
     pub(crate) history: History,
-    pub(crate) cpu_at_ending: Option<Nanos>,
+    /// The same of late, if it is one of those that work for JFR when that ends.
+    pub(crate) recent: Option<History>,
     pub(crate) probes: Probes,
     cpu_at_probe: Nanos,
     polls: u32,
@@ -70,10 +73,8 @@ pub(crate) struct Jvm {
     pub(crate) counters: Counters,
     /// The time spent loading classes when the VM was first seen to be ready.
     pub(crate) loading_at_ready: Option<Nanos>,
-    /// The same when it was last seen before JFR's ending.
-    pub(crate) loading_before_ending: Option<Nanos>,
-    /// Whether JFR was seen to write its file.
-    is_ending: bool,
+    /// The same of late.
+    pub(crate) recent_loading: History,
     /// When JFR was running, if jitlens started it by attaching.
     pub(crate) attached_epoch: Option<Nanos>,
     pub(crate) is_considered_for_attach: bool,
@@ -101,7 +102,7 @@ impl Watched {
             self.peak_memory = procfs::peak_memory(self.pid).or(self.peak_memory);
             self.read_command(stat);
             self.read_threads(self.is_starting(now), now);
-            self.read_counters();
+            self.read_counters(now);
             self.polls += 1;
         }
         self.last_seen = now;
@@ -110,9 +111,8 @@ impl Watched {
     /// Probes the cores of the threads that have done most since they were last among those. Gives
     /// the CPU time of the busiest since then, and its id.
     pub(crate) fn probe_busy_threads(&mut self) -> Option<(Nanos, u32)> {
-        // The time of JFR's start and end is left out of comparisons, so its speed is too.
-        let is_recorders = |jvm: &Jvm| jvm.counters.ready_epoch.is_none() || jvm.is_ending;
-        if self.jvm.as_ref().is_some_and(is_recorders) {
+        // The time of JFR's start is left out of comparisons, so its speed is too.
+        if self.jvm.as_ref().is_some_and(|jvm| jvm.counters.ready_epoch.is_none()) {
             self.threads.values_mut().for_each(|it| it.cpu_at_probe = it.times.running);
             return None;
         }
@@ -167,12 +167,14 @@ impl Watched {
     }
 
     /// A JVM that is killed saves no counters, so they are also read while it runs.
-    fn read_counters(&mut self) -> Option<()> {
+    fn read_counters(&mut self, now: Nanos) -> Option<()> {
         let jvm = self.jvm.as_mut()?;
+        let before = jvm.counters.class_loading.unwrap_or(0);
         jvm.counters = Counters::read(jvm.counters_file.as_ref()?)?;
-        if jvm.counters.ready_epoch.is_some() && !jvm.is_ending {
+        jvm.recent_loading.add(self.last_seen..now, before, jvm.counters.class_loading?);
+        jvm.recent_loading.forget_before(now - RECENT);
+        if jvm.counters.ready_epoch.is_some() {
             jvm.loading_at_ready = jvm.loading_at_ready.or(jvm.counters.class_loading);
-            jvm.loading_before_ending = jvm.counters.class_loading;
         }
         Some(())
     }
@@ -187,6 +189,8 @@ impl Watched {
                 && let Some(name) = procfs::thread_name(self.pid, id)
                 && name != thread.name
             {
+                let helpers = &HOTSPOT.threads.helping_recorder_end;
+                thread.recent = starts_with_any(&name, helpers).then(History::default);
                 thread.name.clone_from(&name);
                 new_names.push(name);
             }
@@ -200,6 +204,10 @@ impl Watched {
             {
                 if is_starting {
                     thread.history.add(self.last_seen..now, thread.times.running, times.running);
+                }
+                if let Some(recent) = &mut thread.recent {
+                    recent.add(self.last_seen..now, thread.times.running, times.running);
+                    recent.forget_before(now - RECENT);
                 }
                 thread.times = times;
             }
@@ -215,15 +223,6 @@ impl Watched {
                 Some(Jvm { counters_file: procfs::counters_file(self.pid), ..Jvm::default() });
             self.recipe = Some(&HOTSPOT);
             self.options_in_variables = procfs::options_in(self.pid, &HOTSPOT.option_variables);
-        }
-        if let Some(jvm) = &mut self.jvm
-            && !jvm.is_ending
-            && HOTSPOT.threads.ending_recorder.iter().any(|start| name.starts_with(start))
-        {
-            jvm.is_ending = true;
-            for thread in self.threads.values_mut() {
-                thread.cpu_at_ending = Some(thread.times.running);
-            }
         }
     }
 

@@ -167,3 +167,27 @@ impl Chunks<'_, '_> {
         Ok(true)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+
+    use super::*;
+
+    fn chunk(start: Nanos, duration: Nanos, is_finished: bool) -> Vec<u8> {
+        let numbers = [200, 100, 150, start, duration, 0, 1_000].map(i64::to_be_bytes);
+        let mut bytes = [MAGIC, &[0, 2, 0, 1], numbers.as_flattened()].concat();
+        bytes.push(u8::from(!is_finished));
+        bytes.resize(200, 0);
+        bytes
+    }
+
+    #[test]
+    fn a_recording_ends_with_its_last_chunk_if_that_was_finished() {
+        let end_of = |chunks: &[Vec<u8>]| end(Cursor::new(chunks.concat()));
+        assert_eq!(end_of(&[chunk(10, 5, true)]), Some(15));
+        assert_eq!(end_of(&[chunk(10, 5, true), chunk(15, 7, true)]), Some(22));
+        assert_eq!(end_of(&[chunk(10, 5, true), chunk(15, 7, false)]), None);
+        assert_eq!(end_of(&[]), None);
+    }
+}
