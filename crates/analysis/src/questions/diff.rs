@@ -177,8 +177,7 @@ impl Tested<'_> {
         let luck = diff.luck_in_compiling();
         let mut total = noise.test_total(runs);
         if let Some(Times { cpu, .. }) = diff.time.as_mut().filter(|_| runs.is_cpu_time) {
-            cpu.significant &=
-                if cpu.ratio > 1.0 { cpu.low - luck > 1.0 } else { cpu.high - luck < 1.0 };
+            cpu.significant = cpu.is_significant_beyond(luck);
             total.is_significant = cpu.significant;
         }
         diff.work = Some(noise.footing.work);

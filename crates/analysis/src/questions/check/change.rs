@@ -98,7 +98,7 @@ impl Baseline {
         // A program that fills the cores also waits for an unlucky compiler.
         if !times.wall.has_grown()
             || times.wall.ratio < times.cpu.ratio * ALIKE
-            || times.wall.low - self.diff.luck_in_compiling() <= 1.0
+            || !times.wall.is_significant_beyond(self.diff.luck_in_compiling())
         {
             return None;
         }

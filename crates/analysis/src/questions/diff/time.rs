@@ -53,6 +53,13 @@ impl TimeChange {
         self.significant && self.ratio > 1.0
     }
 
+    /// Whether it is significant also without `luck`, which is a part of the time before.
+    pub(crate) fn is_significant_beyond(&self, luck: f64) -> bool {
+        let is_beyond =
+            if self.ratio > 1.0 { self.low - luck > 1.0 } else { self.high - luck < 1.0 };
+        self.significant && is_beyond
+    }
+
     fn of(before: &[f64], after: &[f64], fit: &Fit) -> Self {
         let (ratio, scales) = (fit.growth.effect.exp(), fit.scales.split_at(before.len()));
         let reach = fit.growth.reach(LEVEL, fit.degrees).exp();
