@@ -295,6 +295,17 @@ fn a_function_that_also_allocates_more_needs_less_evidence_of_time() {
 }
 
 #[test]
+fn bytes_count_also_beside_a_function_that_allocates_far_more() {
+    let side = |parse, megabytes, of_print| {
+        // The smallest weight tells what a sample stands for.
+        let allocated = vec![("parse", megabytes), ("price", 1), ("print", of_print)];
+        three(Recording { allocated, ..allocating(parse, 1000.0, 0) })
+    };
+    let with = |megabytes| sides(side(2000.0, 400, 9000), side(2170.0, megabytes, 8920));
+    assert_eq!([gate(&with(500)), gate(&with(400))], [1, 0]);
+}
+
+#[test]
 fn much_compiling_hides_no_function_that_does_more_work() {
     let side = |parse, megabytes| {
         let mut run = allocating(parse, 1000.0, megabytes);

@@ -17,6 +17,8 @@ use crate::stats::Sampling;
 const SMALLEST_SPREAD: f64 = 0.02;
 /// The chance of seeing a change where there is none.
 const LEVEL: f64 = 0.01;
+/// A change of fewer standard errors than this is lost in the whole program's bytes.
+const SHOWS_IN_TOTAL: f64 = 2.0;
 /// Code that allocates this much for each nanosecond, or 50 MB a second, keeps the caches and the
 /// memory busy. Neighbours share those too, and the probe does not see it.
 const MANY_BYTES: f64 = 0.05;
@@ -84,8 +86,12 @@ impl Allocation {
         let (own, level) = change(runs, &under, self.sample_bytes);
         // What a JIT inlines can move bytes between functions, but leaves their sum.
         let is_one_change = (0.5..=2.0).contains(&(own.effect / self.total.effect));
-        let is_significant = [own, self.total].iter().any(|it| it.p_value(runs.degrees()) <= LEVEL);
-        if is_one_change && is_significant {
+        let [has_own_changed, has_total_changed] =
+            [own, self.total].map(|it| it.p_value(runs.degrees()) <= LEVEL);
+        let is_lost_in_total = own.effect.abs() < SHOWS_IN_TOTAL * self.total.variance.sqrt();
+        if is_one_change && (has_own_changed || has_total_changed)
+            || is_lost_in_total && has_own_changed
+        {
             return if own.effect > 0.0 { Bytes::More } else { Bytes::Fewer };
         }
         if level < MANY_BYTES * time { Bytes::Few } else { Bytes::Same }
