@@ -1,31 +1,40 @@
-import bsh.Interpreter;
-import com.esotericsoftware.kryo.Kryo;
-import com.esotericsoftware.kryo.io.Input;
-import com.esotericsoftware.kryo.io.Output;
-import com.github.javaparser.JavaParser;
-import com.jcraft.jzlib.DeflaterOutputStream;
-import com.jcraft.jzlib.InflaterInputStream;
-import dk.brics.automaton.RegExp;
-import dk.brics.automaton.RunAutomaton;
-import java.io.ByteArrayInputStream;
+import cern.colt.matrix.DoubleFactory2D;
+import cern.colt.matrix.linalg.Algebra;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.geometry.S2Cap;
+import com.google.common.geometry.S2CellId;
+import com.google.common.geometry.S2LatLng;
+import com.google.common.geometry.S2RegionCoverer;
+import com.itextpdf.text.Document;
+import com.itextpdf.text.Paragraph;
+import com.itextpdf.text.pdf.PdfReader;
+import com.itextpdf.text.pdf.PdfWriter;
+import com.itextpdf.text.pdf.parser.PdfTextExtractor;
+import com.opencsv.CSVReader;
+import com.opencsv.CSVWriter;
 import java.io.ByteArrayOutputStream;
+import java.io.StringReader;
+import java.io.StringWriter;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import net.minidev.json.JSONValue;
-import ognl.Ognl;
-import org.apache.pdfbox.pdmodel.PDDocument;
-import org.apache.pdfbox.pdmodel.PDPage;
-import org.codehaus.janino.ExpressionEvaluator;
-import org.htmlcleaner.HtmlCleaner;
-import org.htmlcleaner.PrettyXmlSerializer;
+import javax.xml.transform.stream.StreamResult;
+import javax.xml.transform.stream.StreamSource;
+import org.ccil.cowan.tagsoup.XMLWriter;
+import org.eclipse.jgit.diff.HistogramDiff;
+import org.eclipse.jgit.diff.RawText;
+import org.eclipse.jgit.diff.RawTextComparator;
+import org.eclipse.jgit.merge.MergeAlgorithm;
+import org.mvel2.MVEL;
+import org.xml.sax.InputSource;
 
 /**
  * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|call|repeat].
@@ -91,108 +100,107 @@ public class Steps {
         return List.of(round -> pattern.matcher(TEXT).results().count(), index, power);
     }
 
-    static List<Step> automaton() {
-        var words = new RunAutomaton(new RegExp("[a-z]+\\@[a-z.]+|[0-9]{4}").toAutomaton());
-        String text = TEXT.repeat(10);
-        Step find = round -> {
-            long found = 0;
-            for (var matcher = words.newMatcher(text); matcher.find(); ) found++;
-            return found;
+    static List<Step> caffeine() {
+        var cache = Caffeine.newBuilder().maximumSize(200).executor(Runnable::run).<String, Integer>build();
+        Step load = round -> NAMES.stream().mapToLong(name -> cache.get(name, String::length)).sum();
+        Step look = round -> cache.getAllPresent(NAMES).size();
+        return List.of(load, look);
+    }
+
+    static List<Step> colt() {
+        var matrix = DoubleFactory2D.dense.random(60, 60);
+        var sparse = DoubleFactory2D.sparse.identity(30);
+        Step invert = round -> Algebra.DEFAULT.inverse(matrix).cardinality();
+        return List.of(invert, round -> Algebra.DEFAULT.mult(sparse, sparse).cardinality());
+    }
+
+    static List<Step> h2() throws Exception {
+        var sql = new org.h2.Driver().connect("jdbc:h2:mem:", new Properties()).createStatement();
+        sql.execute("create table orders(id int primary key, name varchar, size int) as select x, 'row ' || mod(x, 37), x from system_range(1, 1000)");
+        Step report = round -> {
+            var rows = sql.executeQuery("select name, sum(size) from orders where size > " + round % 50 + " group by name order by 2");
+            return rows.next() ? rows.getLong(2) : 0;
         };
-        return List.of(round -> new RegExp("(a|b)*a(a|b){6}").toAutomaton().getNumberOfStates(), find);
+        return List.of(report, round -> sql.executeUpdate("update orders set size = size + 1 where id < 50"));
     }
 
-    static List<Step> beanshell() throws Exception {
-        var shell = new Interpreter();
-        shell.eval("int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }");
-        String source = "name = \"row \" + Math.max(3, 7);".repeat(30) + "name.length();";
-        return List.of(round -> (int) shell.eval("fib(12)"), round -> (int) shell.eval(source));
-    }
-
-    static List<Step> htmlcleaner() {
-        String page = "<div class=row><p>tea &amp; <b>cake<li>for two</div>".repeat(100);
-        var cleaner = new HtmlCleaner();
-        var tree = cleaner.clean(page);
-        var printer = new PrettyXmlSerializer(cleaner.getProperties());
-        return List.of(round -> cleaner.clean(page).getAllElements(true).length, round -> printer.getAsString(tree).length());
-    }
-
-    static List<Step> janino() {
-        Step compile = round -> {
-            var evaluator = new ExpressionEvaluator();
-            evaluator.cook("Math.max(" + round + ", 7) * String.valueOf(3.5).length()");
-            return (int) evaluator.evaluate(new Object[0]);
-        };
-        Step parse = round -> {
-            var scanner = new org.codehaus.janino.Scanner(null, new java.io.StringReader("price * count + ".repeat(100) + "1"));
-            return ExpressionEvaluator.guessParameterNames(scanner).length;
-        };
-        return List.of(compile, parse);
-    }
-
-    static List<Step> javaparser() {
-        String source = "class Shop {" + "int sum(int[] all) { int sum = 0; for (int one : all) sum += Math.abs(one); return sum; }".repeat(20) + "}";
-        var tree = new JavaParser().parse(source).getResult().get();
-        return List.of(round -> new JavaParser().parse(source).getProblems().size(), round -> tree.toString().length());
-    }
-
-    static List<Step> jsonsmart() throws Exception {
-        String text = "[" + "{\"id\": 7, \"name\": \"tea, cake\", \"sizes\": [1.5, 3]},".repeat(100) + "null]";
-        Object tree = JSONValue.parseWithException(text);
-        return List.of(round -> ((List<?>) JSONValue.parse(text)).size(), round -> JSONValue.toJSONString(tree).length());
-    }
-
-    static byte[] deflate(byte[] bytes) throws Exception {
-        var packed = new ByteArrayOutputStream();
-        try (var stream = new DeflaterOutputStream(packed)) {
-            stream.write(bytes);
-        }
-        return packed.toByteArray();
-    }
-
-    static List<Step> jzlib() throws Exception {
-        byte[] bytes = new Random(1).ints(8000, 0, 500).mapToObj(NAMES::get).toList().toString().getBytes();
-        byte[] packed = deflate(bytes);
-        Step inflate = round -> new InflaterInputStream(new ByteArrayInputStream(packed)).readAllBytes().length;
-        return List.of(round -> deflate(bytes).length, inflate);
-    }
-
-    static List<Step> kryo() {
-        var kryo = new Kryo();
-        List<Object> rows = new ArrayList<>();
-        for (String name : NAMES) rows.add(new HashMap<>(Map.of("name", name, "size", name.length())));
-        var packed = new Output(1 << 16);
-        Step write = round -> {
-            packed.clear();
-            kryo.writeClassAndObject(packed, rows);
-            return packed.position();
-        };
-        return List.of(write, round -> ((List<?>) kryo.readClassAndObject(new Input(packed.toBytes()))).size());
-    }
-
-    static List<Step> ognl() throws Exception {
-        String source = "names.{? #this.length() > 6}.{#this.toUpperCase()}.size()";
-        Object expression = Ognl.parseExpression(source);
-        Step parse = round -> Ognl.parseExpression((source + " + ").repeat(20) + "1").toString().length();
-        return List.of(round -> (int) Ognl.getValue(expression, Map.of("names", NAMES)), parse);
-    }
-
-    static List<Step> pdfbox() {
+    static List<Step> itext() {
         var file = new ByteArrayOutputStream();
         Step write = round -> {
             file.reset();
-            try (var book = new PDDocument()) {
-                for (int page = 0; page < 200; page++) book.addPage(new PDPage());
-                book.save(file);
-            }
+            var book = new Document();
+            PdfWriter.getInstance(book, file);
+            book.open();
+            for (String name : NAMES) book.add(new Paragraph(name));
+            book.close();
             return file.size();
         };
-        Step read = round -> {
-            try (var book = PDDocument.load(file.toByteArray())) {
-                return book.getNumberOfPages();
-            }
+        return List.of(write, round -> PdfTextExtractor.getTextFromPage(new PdfReader(file.toByteArray()), 1).length());
+    }
+
+    static List<Step> jgit() {
+        String text = String.join("\n", NAMES);
+        var base = new RawText(text.getBytes());
+        var ours = new RawText(text.replace("Row 1", "Line 1").getBytes());
+        var theirs = new RawText(text.replace("77", "78").getBytes());
+        Step merge = round -> new MergeAlgorithm().merge(RawTextComparator.DEFAULT, base, ours, theirs).getSequences().size();
+        return List.of(merge, round -> new HistogramDiff().diff(RawTextComparator.WS_IGNORE_ALL, base, ours).size());
+    }
+
+    static List<Step> mvel() {
+        String source = "sum = 0; foreach (name : names) { if (name.length() > 6) sum += name.length(); } sum";
+        Object compiled = MVEL.compileExpression(source);
+        Step interpret = round -> (int) MVEL.eval(source, new HashMap<>(Map.of("names", NAMES)));
+        return List.of(interpret, round -> (int) MVEL.executeExpression(compiled, new HashMap<>(Map.of("names", NAMES))));
+    }
+
+    static List<Step> opencsv() {
+        String text = "7,\"tea, cake\",1.5,for two\n".repeat(500);
+        List<String[]> rows = NAMES.stream().map(name -> new String[] {name, "a \"large\" one", "3"}).toList();
+        Step write = round -> {
+            var out = new StringWriter();
+            new CSVWriter(out).writeAll(rows);
+            return out.getBuffer().length();
         };
-        return List.of(write, read);
+        return List.of(round -> new CSVReader(new StringReader(text)).readAll().size(), write);
+    }
+
+    static List<Step> s2() {
+        var area = S2Cap.fromAxisHeight(S2LatLng.fromDegrees(48, 11).toPoint(), 1e-4);
+        var coverer = new S2RegionCoverer();
+        coverer.setMaxCells(100);
+        Step locate = round -> IntStream.range(0, 500).mapToLong(id -> S2CellId.fromLatLng(S2LatLng.fromDegrees(id % 80, id % 170)).id()).sum();
+        return List.of(round -> coverer.getCovering(area).size(), locate);
+    }
+
+    static List<Step> tagsoup() {
+        String page = "<div class=row><p>tea &amp; <b>cake<li>for two</div>".repeat(100);
+        Step tidy = round -> {
+            var out = new StringWriter();
+            var parser = new org.ccil.cowan.tagsoup.Parser();
+            parser.setContentHandler(new XMLWriter(out));
+            parser.parse(new InputSource(new StringReader(page)));
+            return out.getBuffer().length();
+        };
+        Step check = round -> {
+            new org.ccil.cowan.tagsoup.Parser().parse(new InputSource(new StringReader(TEXT)));
+            return 1;
+        };
+        return List.of(tidy, check);
+    }
+
+    static List<Step> xalan() throws Exception {
+        String sheet = "<out xmlns:x='http://www.w3.org/1999/XSL/Transform' x:version='1.0'><x:for-each select='//row[@size > 2]'>"
+                + "<x:sort select='.'/><p><x:value-of select='concat(., @size)'/></p></x:for-each></out>";
+        String rows = "<rows>" + "<row size='3'>tea</row><row size='1'>cake</row>".repeat(100) + "</rows>";
+        var factory = new org.apache.xalan.processor.TransformerFactoryImpl();
+        var templates = factory.newTemplates(new StreamSource(new StringReader(sheet)));
+        Step transform = round -> {
+            var out = new StringWriter();
+            templates.newTransformer().transform(new StreamSource(new StringReader(rows)), new StreamResult(out));
+            return out.getBuffer().length();
+        };
+        return List.of(transform, round -> factory.newTemplates(new StreamSource(new StringReader(sheet))).getOutputProperties().size());
     }
 
     static long audit(int round) {

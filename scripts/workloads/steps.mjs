@@ -46,50 +46,50 @@ const JOBS = {
     }
     return [price, write, parse, sort];
   },
-  csstree() {
-    const css = require("css-tree");
-    const text = ".row > a:hover, #list li { color: #123456; margin: 0 calc(1px + 2em) }\n".repeat(200);
-    const tree = css.parse(text);
-    const parse = () => void (sink += css.parse(text).children.size);
-    const print = () => void (sink += css.generate(tree).length);
+  acorn() {
+    const [acorn, astring] = [require("acorn"), require("astring")];
+    const text = "{ let sum = 0; for (const one of all) sum += Math.abs(one.size ?? 3); }\n".repeat(200);
+    const tree = acorn.parse(text, { ecmaVersion: 2022 });
+    const parse = () => void (sink += acorn.parse(text, { ecmaVersion: 2022 }).body.length);
+    const print = () => void (sink += astring.generate(tree).length);
     return [parse, print];
   },
-  datefns() {
-    const dates = require("date-fns");
-    const days = Array.from({ length: 200 }, (_, day) => new Date(2020, 0, day));
-    const print = () => days.forEach((day) => (sink += dates.format(day, "EEE, do MMMM yyyy").length));
-    const age = () => days.forEach((day) => (sink += dates.formatDistance(day, days[0]).length));
-    return [print, age];
+  ejs() {
+    const ejs = require("ejs");
+    const source = "<% for (const row of list) { %><li><%= row.name %>: <%= row.tags.join() %></li><% } %>";
+    const [page, list] = [ejs.compile(source), rows(500)];
+    const render = () => void (sink += page({ list }).length);
+    const compile = () => void (sink += ejs.compile(source.repeat(20)).length);
+    return [render, compile];
   },
-  mathjs() {
-    const math = require("mathjs");
-    const derive = () => void (sink += math.derivative("x^2 * sin(x)", "x").toString().length);
-    const solve = () => void (sink += math.evaluate("sum(inv([4, 1; 2, 3]) * [1; 2]) + sum(1:2000)"));
-    return [derive, solve];
+  graphql() {
+    const graphql = require("graphql");
+    const schema = graphql.buildSchema("type Row { id: Int, name: String, tags: [String] } type Query { rows: [Row] }");
+    const [document, rootValue] = [graphql.parse("{ rows { id name tags } }"), { rows: rows(100) }];
+    const execute = () => void (sink += graphql.executeSync({ schema, document, rootValue }).data.rows.length);
+    const validate = () => void (sink += graphql.validate(schema, document).length);
+    return [execute, validate];
   },
-  showdown() {
-    const converter = new (require("showdown").Converter)({ tables: true });
-    const prose = "## Tea\n\nSome *tea*, and [cake](cake.html) for `two`.\n\n- one\n- two\n\n".repeat(20);
-    const table = `| a | b |\n| --- | --- |\n${"| tea | **3** |\n".repeat(30)}`;
-    const convertProse = () => void (sink += converter.makeHtml(prose).length);
-    const convertTable = () => void (sink += converter.makeHtml(table).length);
-    return [convertProse, convertTable];
+  highlight() {
+    const highlighter = require("highlight.js/lib/common");
+    const java = 'int sum(int[] all) { return all.length + "tea".length(); } // cake\n'.repeat(50);
+    const page = '<li class="row">tea &amp; <b>cake</b></li>\n'.repeat(50);
+    const colourJava = () => void (sink += highlighter.highlight(java, { language: "java" }).value.length);
+    const colourPage = () => void (sink += highlighter.highlight(page, { language: "xml" }).value.length);
+    return [colourJava, colourPage];
   },
-  yaml() {
-    const yaml = require("yaml");
-    const list = rows(100);
-    const text = yaml.stringify(list);
-    const parse = () => void (sink += yaml.parse(text).length);
-    const print = () => void (sink += yaml.stringify(list).length);
-    return [parse, print];
+  qrcode() {
+    const qrcode = require("qrcode");
+    const encode = () => void (sink += qrcode.create("tea and cake for two, 2024".repeat(8)).modules.size);
+    const draw = () => qrcode.toString("12345", { type: "svg" }, () => sink++);
+    return [encode, draw];
   },
-  zod() {
-    const { z } = require("zod");
-    const schema = z.array(z.object({ id: z.number().int(), name: z.string().min(3), tags: z.array(z.string()) }));
-    const [good, bad] = [rows(1000), Array(100).fill({ id: "seven" })];
-    const accept = () => void (sink += schema.parse(good).length);
-    const refuse = () => void (sink += schema.safeParse(bad).error.issues.length);
-    return [accept, refuse];
+  validator() {
+    const validator = require("validator");
+    const names = Array.from({ length: 200 }, (_, id) => `ann${id}`);
+    const mail = () => names.forEach((name) => (sink += Number(validator.isEmail(`${name}@example.org`))));
+    const link = () => names.forEach((name) => (sink += Number(validator.isURL(`https://example.org/${name}`))));
+    return [mail, link];
   },
 };
 
