@@ -141,6 +141,13 @@ fn a_new_function_fails_however_much_it_varies() {
 }
 
 #[test]
+fn a_small_function_that_was_inlined_before_is_no_regression() {
+    let mut called = shop(2930.0, 1000.0);
+    called.stacks.push(("shop/Main.main;shop/Cart.price;shop/Cart.round".to_owned(), 70.0));
+    assert_eq!(gate(&sides(three(shop(3000.0, 1000.0)), three(called))), 0);
+}
+
+#[test]
 fn the_first_line_says_how_much_slower_or_faster() {
     let scratch = sides(three(shop(1000.0, 1000.0)), three(shop(2600.0, 1000.0)));
     assert!(scratch.text("diff old new").starts_with("1.8 times slower (1.7 to 1.9)\n"));

@@ -28,9 +28,8 @@ const LEVEL_WITH_OTHER_BYTES: f64 = 0.4;
 const CHANGE_WITH_OTHER_BYTES: f64 = 0.03;
 /// A significant change moves at least this share of the total.
 const SMALLEST_CHANGE: f64 = 0.005;
-/// In recordings, a small function can have no sample in three runs and then some in three more,
-/// by how it was compiled. One that both sides have also gains and loses samples that way.
-const SMALLEST_NEW_IN_RECORDINGS: f64 = 0.01;
+/// In recordings, a small function gains and loses samples by how it was compiled, down to none where
+/// it was inlined. What its caller gains in turn is lost in that one's noise.
 const SMALLEST_CHANGE_IN_RECORDINGS: f64 = 0.025;
 /// A weight is tested with this many samples in all.
 const SAMPLES_TO_TEST: f64 = 20.0;
@@ -204,6 +203,7 @@ impl Noise {
         let is_timed = *work == Work::Same && !self.is_exact;
         let drift = if is_timed { drift + own_drift } else { 0.0 };
         let of_functions = Functions::new(runs, self);
+        let smallest = self.probed().map_or(SMALLEST_CHANGE, |_| SMALLEST_CHANGE_IN_RECORDINGS);
 
         let mut verdicts = Vec::new();
         for key in 0..weights[0].len() {
@@ -219,14 +219,7 @@ impl Noise {
             // The chance of a false alarm is shared out by weight, so that a thousand small
             // functions do not hide the change in a large one.
             let mut level = LEVEL * spread.level / all_tested.min(MOST_NESTED_TABLES * total);
-            let (mut smallest, mut bytes) = (SMALLEST_CHANGE, Bytes::Unknown);
-            if self.probed().is_some() {
-                smallest = if spread.are_far_apart {
-                    SMALLEST_NEW_IN_RECORDINGS
-                } else {
-                    SMALLEST_CHANGE_IN_RECORDINGS
-                };
-            }
+            let mut bytes = Bytes::Unknown;
             if let Some(probed) = self.probed().filter(|_| key < functions) {
                 bytes = probed.bytes(runs, key, spread.level);
                 let share = (spread.level / of_functions.charged).min(1.0);
