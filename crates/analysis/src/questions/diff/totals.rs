@@ -13,7 +13,7 @@ use super::runs::{Run, Runs};
 
 /// More significant totals than this are the callers and callees of the first.
 const MOST_CANDIDATES: usize = 200;
-/// A change that is this much of another is the same change.
+/// A change, or a weight, that is this much of another is the same one.
 const THE_SAME: f64 = 0.8;
 
 /// For each run, a flag for each stack.
@@ -30,6 +30,12 @@ pub(super) fn compare(
     let verdicts = noise.test_nested(runs, totals);
     let mut candidates: Vec<usize> =
         (0..verdicts.len()).filter(|&it| verdicts[it].is_significant).collect();
+    // The total of a function that calls little is only a second try at the test of its row.
+    let own_part = |function: usize| {
+        let own: f64 = runs.all.iter().map(|run| rows.weight(run, function)).sum();
+        own / totals.iter().map(|of_run| of_run[function]).sum::<f64>()
+    };
+    candidates.retain(|&it| own_part(it) < THE_SAME);
     if candidates.is_empty() {
         return Vec::new();
     }
