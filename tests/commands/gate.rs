@@ -313,6 +313,19 @@ fn bytes_count_also_beside_a_function_that_allocates_far_more() {
 }
 
 #[test]
+fn weak_evidence_of_bytes_needs_more_of_time() {
+    let side = |parse, megabytes| {
+        let allocated = vec![("parse", megabytes), ("price", 1), ("print", 9000)];
+        let run =
+            |off| Recording { allocated: allocated.clone(), ..allocating(parse + off, 1000.0, 0) };
+        [0.0, 120.0, -120.0].map(run).into()
+    };
+    let with = |parse, megabytes| gate(&sides(side(2000.0, 400), side(parse, megabytes)));
+    assert_eq!([with(2140.0, 500), with(2140.0, 437)], [1, 0]);
+    assert_eq!([with(2250.0, 437), with(2250.0, 400)], [1, 0]);
+}
+
+#[test]
 fn much_compiling_hides_no_function_that_does_more_work() {
     let side = |parse, megabytes| {
         let mut run = allocating(parse, 1000.0, megabytes);

@@ -15,8 +15,8 @@ use crate::stats::Sampling;
 
 /// What bytes are taken to vary by at least between runs, through escape analysis and the like.
 const SMALLEST_SPREAD: f64 = 0.02;
-/// The chance of seeing a change where there is none.
-const LEVEL: f64 = 0.01;
+/// The chance of seeing a change where there is none. The time must bear it out.
+const LEVEL: f64 = 0.05;
 /// A change of fewer standard errors than this is lost in the whole program's bytes.
 const SHOWS_IN_TOTAL: f64 = 2.0;
 /// Code that allocates this much for each nanosecond, or 50 MB a second, keeps the caches and the
@@ -33,18 +33,29 @@ pub(super) enum Bytes {
     Few,
     /// Many, and as many as before.
     Same,
-    More,
-    Fewer,
+    /// With the chance of so large a change if there is none.
+    More(f64),
+    Fewer(f64),
 }
 
 impl Bytes {
+    /// `None` unless the change is significant.
+    fn changed(effect: f64, chance: f64) -> Option<Self> {
+        let bytes = if effect > 0.0 { Self::More(chance) } else { Self::Fewer(chance) };
+        (chance <= LEVEL).then_some(bytes)
+    }
+
     pub(super) fn are_many(self) -> bool {
         !matches!(self, Self::Unknown | Self::Few)
     }
 
-    /// Whether they changed in the direction of `effect`.
-    pub(super) fn have_followed(self, effect: f64) -> bool {
-        self == if effect > 0.0 { Self::More } else { Self::Fewer }
+    /// If they changed in the direction of `effect`, how likely that is to be chance.
+    pub(super) fn chance_of_following(self, effect: f64) -> Option<f64> {
+        match self {
+            Self::More(chance) if effect > 0.0 => Some(chance),
+            Self::Fewer(chance) if effect < 0.0 => Some(chance),
+            _ => None,
+        }
     }
 }
 
@@ -75,9 +86,8 @@ impl Allocation {
         Some(Self { under, sample_bytes, total: change(runs, &totals, 0.0).0 })
     }
 
-    /// Whether the whole program's bytes changed significantly, in the direction of `effect`.
-    pub(super) fn has_total_followed(&self, runs: &Runs<'_>, effect: f64) -> bool {
-        self.total.has_followed(effect, LEVEL, runs.degrees())
+    pub(super) fn of_program(&self, runs: &Runs<'_>) -> Bytes {
+        Bytes::changed(self.total.effect, self.total.p_value(runs.degrees())).unwrap_or(Bytes::Same)
     }
 
     /// `time` is the function's, in nanoseconds.
@@ -86,13 +96,13 @@ impl Allocation {
         let (own, level) = change(runs, &under, self.sample_bytes);
         // What a JIT inlines can move bytes between functions, but leaves their sum.
         let is_one_change = (0.5..=2.0).contains(&(own.effect / self.total.effect));
-        let [has_own_changed, has_total_changed] =
-            [own, self.total].map(|it| it.p_value(runs.degrees()) <= LEVEL);
         let is_lost_in_total = own.effect.abs() < SHOWS_IN_TOTAL * self.total.variance.sqrt();
-        if is_one_change && (has_own_changed || has_total_changed)
-            || is_lost_in_total && has_own_changed
+        let [of_own, of_total] = [own, self.total].map(|it| it.p_value(runs.degrees()));
+        let chance = if is_one_change { of_own.min(of_total) } else { of_own };
+        if (is_one_change || is_lost_in_total)
+            && let Some(changed) = Bytes::changed(own.effect, chance)
         {
-            return if own.effect > 0.0 { Bytes::More } else { Bytes::Fewer };
+            return changed;
         }
         if level < MANY_BYTES * time { Bytes::Few } else { Bytes::Same }
     }

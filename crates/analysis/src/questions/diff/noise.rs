@@ -26,6 +26,9 @@ const LEVEL_WITH_SAME_BYTES: f64 = 0.001;
 /// total would be no measure: in a run of seconds, half of it can be compiling.
 const LEVEL_WITH_OTHER_BYTES: f64 = 0.4;
 const CHANGE_WITH_OTHER_BYTES: f64 = 0.03;
+/// The weaker the evidence of the bytes is, the more the time must give: the product of their chances
+/// is at most this.
+const LEVEL_OF_BOTH: f64 = 0.004;
 /// A significant change moves at least this share of the total.
 const SMALLEST_CHANGE: f64 = 0.005;
 /// In recordings, a small function gains and loses samples by how it was compiled, down to none where
@@ -182,9 +185,9 @@ impl Noise {
 
         let allocation = self.probed().and_then(|probed| probed.allocation.as_ref());
         let Functions { by_program, charged, .. } = Functions::new(runs, self);
-        let is_shown_with_bytes = allocation.is_some_and(|it| it.has_total_followed(runs, effect))
-            && effect / by_program.effect >= CONFIRMING_PART
-            && is_enough_with_bytes(effect, by_program.p_value(degrees), charged);
+        let bytes = allocation.map_or(Bytes::Unknown, |it| it.of_program(runs));
+        let is_shown_with_bytes = effect / by_program.effect >= CONFIRMING_PART
+            && is_enough_with(bytes, effect, by_program.p_value(degrees), charged);
         missed.decide(is_shown_by_time, is_shown_with_bytes);
     }
 
@@ -231,8 +234,7 @@ impl Noise {
             }
             let (effect, chance) = (spread.effect, estimate.p_value(runs.degrees()));
             let is_shown_by_time = effect.abs() >= smallest * total && chance <= level;
-            let is_shown_with_bytes = bytes.have_followed(effect)
-                && is_enough_with_bytes(effect, chance, of_functions.charged);
+            let is_shown_with_bytes = is_enough_with(bytes, effect, chance, of_functions.charged);
             verdicts[key].strength = estimate.strength();
             verdicts[key].decide(is_shown_by_time, is_shown_with_bytes);
         }
@@ -296,9 +298,12 @@ impl Noise {
     }
 }
 
-/// Whether a change in time, which has this chance, counts if the bytes changed with it.
-fn is_enough_with_bytes(effect: f64, chance: f64, in_functions: f64) -> bool {
-    effect.abs() >= CHANGE_WITH_OTHER_BYTES * in_functions && chance <= LEVEL_WITH_OTHER_BYTES
+/// Whether a change in time, which has this chance, counts because the bytes changed with it.
+fn is_enough_with(bytes: Bytes, effect: f64, chance: f64, in_functions: f64) -> bool {
+    let Some(of_bytes) = bytes.chance_of_following(effect) else { return false };
+    effect.abs() >= CHANGE_WITH_OTHER_BYTES * in_functions
+        && chance <= LEVEL_WITH_OTHER_BYTES
+        && chance * of_bytes <= LEVEL_OF_BOTH
 }
 
 /// The chance of a false alarm for a function with this share of the time in functions. The smaller a
@@ -307,7 +312,7 @@ fn level_in_recordings(share: f64, bytes: Bytes) -> f64 {
     match bytes {
         Bytes::Few => LEVEL * share,
         Bytes::Same => LEVEL_WITH_SAME_BYTES * share.powf(1.5),
-        Bytes::Unknown | Bytes::More | Bytes::Fewer => LEVEL * share.powf(1.5),
+        Bytes::Unknown | Bytes::More(_) | Bytes::Fewer(_) => LEVEL * share.powf(1.5),
     }
 }
 
