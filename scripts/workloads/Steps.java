@@ -1,18 +1,12 @@
-import cern.colt.matrix.DoubleFactory2D;
-import cern.colt.matrix.linalg.Algebra;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.google.common.geometry.S2Cap;
-import com.google.common.geometry.S2CellId;
-import com.google.common.geometry.S2LatLng;
-import com.google.common.geometry.S2RegionCoverer;
-import com.itextpdf.text.Document;
-import com.itextpdf.text.Paragraph;
-import com.itextpdf.text.pdf.PdfReader;
-import com.itextpdf.text.pdf.PdfWriter;
-import com.itextpdf.text.pdf.parser.PdfTextExtractor;
-import com.opencsv.CSVReader;
-import com.opencsv.CSVWriter;
-import java.io.ByteArrayOutputStream;
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.LoggerContext;
+import ch.qos.logback.classic.PatternLayout;
+import ch.qos.logback.classic.spi.LoggingEvent;
+import com.googlecode.javaewah.EWAHCompressedBitmap;
+import com.jayway.jsonpath.JsonPath;
+import java.io.ByteArrayInputStream;
+import java.io.PrintWriter;
 import java.io.StringReader;
 import java.io.StringWriter;
 import java.math.BigInteger;
@@ -21,20 +15,16 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import javax.xml.transform.stream.StreamResult;
-import javax.xml.transform.stream.StreamSource;
-import org.ccil.cowan.tagsoup.XMLWriter;
-import org.eclipse.jgit.diff.HistogramDiff;
-import org.eclipse.jgit.diff.RawText;
-import org.eclipse.jgit.diff.RawTextComparator;
-import org.eclipse.jgit.merge.MergeAlgorithm;
-import org.mvel2.MVEL;
-import org.xml.sax.InputSource;
+import org.apache.bcel.classfile.ClassParser;
+import org.apache.bcel.generic.InstructionList;
+import org.apache.oro.text.perl.Perl5Util;
+import org.bson.Document;
+import org.slf4j.LoggerFactory;
+import org.w3c.tidy.Tidy;
 
 /**
  * The JVM programs of scripts/false-alarms: java Steps JOB ROUNDS [step|call|repeat].
@@ -51,6 +41,7 @@ public class Steps {
     record Line(String name, int count) {}
 
     static final String TEXT = "ann@example.org wrote on 2024-05-17, and then nothing for a while. ".repeat(100);
+    static final String JSON = "{\"rows\": [" + "{\"id\": 7, \"name\": \"tea, cake\", \"sizes\": [1.5, 3]},".repeat(100) + "{}]}";
     static final List<String> NAMES = IntStream.range(0, 500).mapToObj(id -> "Row " + id * 7919 % 977).toList();
 
     static long scramble(long seed, int steps) {
@@ -100,107 +91,69 @@ public class Steps {
         return List.of(round -> pattern.matcher(TEXT).results().count(), index, power);
     }
 
-    static List<Step> caffeine() {
-        var cache = Caffeine.newBuilder().maximumSize(200).executor(Runnable::run).<String, Integer>build();
-        Step load = round -> NAMES.stream().mapToLong(name -> cache.get(name, String::length)).sum();
-        Step look = round -> cache.getAllPresent(NAMES).size();
-        return List.of(load, look);
-    }
-
-    static List<Step> colt() {
-        var matrix = DoubleFactory2D.dense.random(60, 60);
-        var sparse = DoubleFactory2D.sparse.identity(30);
-        Step invert = round -> Algebra.DEFAULT.inverse(matrix).cardinality();
-        return List.of(invert, round -> Algebra.DEFAULT.mult(sparse, sparse).cardinality());
-    }
-
-    static List<Step> h2() throws Exception {
-        var sql = new org.h2.Driver().connect("jdbc:h2:mem:", new Properties()).createStatement();
-        sql.execute("create table orders(id int primary key, name varchar, size int) as select x, 'row ' || mod(x, 37), x from system_range(1, 1000)");
-        Step report = round -> {
-            var rows = sql.executeQuery("select name, sum(size) from orders where size > " + round % 50 + " group by name order by 2");
-            return rows.next() ? rows.getLong(2) : 0;
+    static List<Step> bcel() throws Exception {
+        byte[] bytes = Tidy.class.getResourceAsStream("Lexer.class").readAllBytes();
+        var methods = new ClassParser(new ByteArrayInputStream(bytes), "Lexer").parse().getMethods();
+        Step decode = round -> {
+            long count = 0;
+            for (var method : methods) count += new InstructionList(method.getCode().getCode()).getLength();
+            return count;
         };
-        return List.of(report, round -> sql.executeUpdate("update orders set size = size + 1 where id < 50"));
+        return List.of(decode, round -> new ClassParser(new ByteArrayInputStream(bytes), "Lexer").parse().getBytes().length);
     }
 
-    static List<Step> itext() {
-        var file = new ByteArrayOutputStream();
-        Step write = round -> {
-            file.reset();
-            var book = new Document();
-            PdfWriter.getInstance(book, file);
-            book.open();
-            for (String name : NAMES) book.add(new Paragraph(name));
-            book.close();
-            return file.size();
-        };
-        return List.of(write, round -> PdfTextExtractor.getTextFromPage(new PdfReader(file.toByteArray()), 1).length());
+    static List<Step> bson() {
+        var tree = Document.parse(JSON);
+        return List.of(round -> Document.parse(JSON).size(), round -> tree.toJson().length());
     }
 
-    static List<Step> jgit() {
-        String text = String.join("\n", NAMES);
-        var base = new RawText(text.getBytes());
-        var ours = new RawText(text.replace("Row 1", "Line 1").getBytes());
-        var theirs = new RawText(text.replace("77", "78").getBytes());
-        Step merge = round -> new MergeAlgorithm().merge(RawTextComparator.DEFAULT, base, ours, theirs).getSequences().size();
-        return List.of(merge, round -> new HistogramDiff().diff(RawTextComparator.WS_IGNORE_ALL, base, ours).size());
+    static List<Step> javaewah() {
+        int[] bits = new Random(1).ints(20000, 0, 4000000).sorted().toArray();
+        var one = EWAHCompressedBitmap.bitmapOf(bits);
+        var other = one.shift(77);
+        return List.of(round -> one.or(other).cardinality(), round -> EWAHCompressedBitmap.bitmapOf(bits).sizeInBytes());
     }
 
-    static List<Step> mvel() {
-        String source = "sum = 0; foreach (name : names) { if (name.length() > 6) sum += name.length(); } sum";
-        Object compiled = MVEL.compileExpression(source);
-        Step interpret = round -> (int) MVEL.eval(source, new HashMap<>(Map.of("names", NAMES)));
-        return List.of(interpret, round -> (int) MVEL.executeExpression(compiled, new HashMap<>(Map.of("names", NAMES))));
+    static List<Step> jsonpath() {
+        ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.OFF);
+        var tree = JsonPath.parse(JSON);
+        Step filter = round -> tree.<List<?>>read("$.rows[?(@.id > 3)].name").size();
+        return List.of(filter, round -> tree.<List<?>>read("$..sizes[0]").size());
     }
 
-    static List<Step> opencsv() {
-        String text = "7,\"tea, cake\",1.5,for two\n".repeat(500);
-        List<String[]> rows = NAMES.stream().map(name -> new String[] {name, "a \"large\" one", "3"}).toList();
-        Step write = round -> {
+    static List<Step> jtidy() {
+        String page = "<div class=row><p>tea &amp; <b>cake<li>for two</div>".repeat(50);
+        var tidy = new Tidy();
+        tidy.setErrout(new PrintWriter(StringWriter.nullWriter()));
+        tidy.setForceOutput(true);
+        Step clean = round -> {
             var out = new StringWriter();
-            new CSVWriter(out).writeAll(rows);
+            tidy.parse(new StringReader(page), out);
             return out.getBuffer().length();
         };
-        return List.of(round -> new CSVReader(new StringReader(text)).readAll().size(), write);
+        return List.of(clean, round -> tidy.parseDOM(new StringReader(TEXT), null).getElementsByTagName("p").getLength());
     }
 
-    static List<Step> s2() {
-        var area = S2Cap.fromAxisHeight(S2LatLng.fromDegrees(48, 11).toPoint(), 1e-4);
-        var coverer = new S2RegionCoverer();
-        coverer.setMaxCells(100);
-        Step locate = round -> IntStream.range(0, 500).mapToLong(id -> S2CellId.fromLatLng(S2LatLng.fromDegrees(id % 80, id % 170)).id()).sum();
-        return List.of(round -> coverer.getCovering(area).size(), locate);
+    static List<Step> logback() {
+        var context = new LoggerContext();
+        var logger = context.getLogger("shop.orders.Cart");
+        var layout = new PatternLayout();
+        layout.setContext(context);
+        layout.setPattern("%d %-5level [%thread] %logger{12} %msg%n");
+        layout.start();
+        Step lines = round -> NAMES.stream()
+                .mapToLong(name -> layout.doLayout(new LoggingEvent("", logger, Level.INFO, "sold {}", null, new Object[] {name})).length())
+                .sum();
+        Step traces = round -> NAMES.stream().limit(20)
+                .mapToLong(name -> layout.doLayout(new LoggingEvent("", logger, Level.WARN, name, new Exception(name), null)).length())
+                .sum();
+        return List.of(lines, traces);
     }
 
-    static List<Step> tagsoup() {
-        String page = "<div class=row><p>tea &amp; <b>cake<li>for two</div>".repeat(100);
-        Step tidy = round -> {
-            var out = new StringWriter();
-            var parser = new org.ccil.cowan.tagsoup.Parser();
-            parser.setContentHandler(new XMLWriter(out));
-            parser.parse(new InputSource(new StringReader(page)));
-            return out.getBuffer().length();
-        };
-        Step check = round -> {
-            new org.ccil.cowan.tagsoup.Parser().parse(new InputSource(new StringReader(TEXT)));
-            return 1;
-        };
-        return List.of(tidy, check);
-    }
-
-    static List<Step> xalan() throws Exception {
-        String sheet = "<out xmlns:x='http://www.w3.org/1999/XSL/Transform' x:version='1.0'><x:for-each select='//row[@size > 2]'>"
-                + "<x:sort select='.'/><p><x:value-of select='concat(., @size)'/></p></x:for-each></out>";
-        String rows = "<rows>" + "<row size='3'>tea</row><row size='1'>cake</row>".repeat(100) + "</rows>";
-        var factory = new org.apache.xalan.processor.TransformerFactoryImpl();
-        var templates = factory.newTemplates(new StreamSource(new StringReader(sheet)));
-        Step transform = round -> {
-            var out = new StringWriter();
-            templates.newTransformer().transform(new StreamSource(new StringReader(rows)), new StreamResult(out));
-            return out.getBuffer().length();
-        };
-        return List.of(transform, round -> factory.newTemplates(new StreamSource(new StringReader(sheet))).getOutputProperties().size());
+    static List<Step> oro() {
+        var perl = new Perl5Util();
+        Step replace = round -> perl.substitute("s/(\\w+)@([\\w.]+)/$2 of $1/g", TEXT).length();
+        return List.of(replace, round -> NAMES.stream().filter(name -> perl.match("/w \\d+7$/", name)).count());
     }
 
     static long audit(int round) {

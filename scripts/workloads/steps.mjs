@@ -46,50 +46,52 @@ const JOBS = {
     }
     return [price, write, parse, sort];
   },
-  acorn() {
-    const [acorn, astring] = [require("acorn"), require("astring")];
-    const text = "{ let sum = 0; for (const one of all) sum += Math.abs(one.size ?? 3); }\n".repeat(200);
-    const tree = acorn.parse(text, { ecmaVersion: 2022 });
-    const parse = () => void (sink += acorn.parse(text, { ecmaVersion: 2022 }).body.length);
-    const print = () => void (sink += astring.generate(tree).length);
-    return [parse, print];
+  jsonata() {
+    const jsonata = require("jsonata");
+    const source = '$sum(list[id > 3 and "tea" in tags].$length(name))';
+    const [query, list] = [jsonata(source), rows(100)];
+    const evaluate = () => void (sink += query.evaluate({ list }));
+    const parse = () => void (sink += jsonata(Array(20).fill(source).join(" + ")).ast().position);
+    return [evaluate, parse];
   },
-  ejs() {
-    const ejs = require("ejs");
-    const source = "<% for (const row of list) { %><li><%= row.name %>: <%= row.tags.join() %></li><% } %>";
-    const [page, list] = [ejs.compile(source), rows(500)];
-    const render = () => void (sink += page({ list }).length);
-    const compile = () => void (sink += ejs.compile(source.repeat(20)).length);
-    return [render, compile];
+  lunr() {
+    const lunr = require("lunr");
+    const list = rows(200);
+    const build = () =>
+      lunr((/** @type {any} */ builder) => {
+        builder.field("name");
+        builder.field("tags");
+        list.forEach((row) => builder.add(row));
+      });
+    const built = build();
+    const index = () => void (sink += build().fields.length);
+    const search = () => void (sink += built.search("tea row~1 siz*").length);
+    return [index, search];
   },
-  graphql() {
-    const graphql = require("graphql");
-    const schema = graphql.buildSchema("type Row { id: Int, name: String, tags: [String] } type Query { rows: [Row] }");
-    const [document, rootValue] = [graphql.parse("{ rows { id name tags } }"), { rows: rows(100) }];
-    const execute = () => void (sink += graphql.executeSync({ schema, document, rootValue }).data.rows.length);
-    const validate = () => void (sink += graphql.validate(schema, document).length);
-    return [execute, validate];
+  peggy() {
+    const peggy = require("peggy");
+    const grammar = 'Sum = Term ("+" Term)*\nTerm = Atom ("*" Atom)*\nAtom = $[0-9]+ / "(" @Sum ")"';
+    const [parser, text] = [peggy.generate(grammar), `${"(12+3)*45+".repeat(1000)}1`];
+    const generate = () => void (sink += peggy.generate(grammar, { output: "source" }).length);
+    const parse = () => void (sink += parser.parse(text).length);
+    return [generate, parse];
   },
-  highlight() {
-    const highlighter = require("highlight.js/lib/common");
-    const java = 'int sum(int[] all) { return all.length + "tea".length(); } // cake\n'.repeat(50);
-    const page = '<li class="row">tea &amp; <b>cake</b></li>\n'.repeat(50);
-    const colourJava = () => void (sink += highlighter.highlight(java, { language: "java" }).value.length);
-    const colourPage = () => void (sink += highlighter.highlight(page, { language: "xml" }).value.length);
-    return [colourJava, colourPage];
+  protobuf() {
+    const schema = "message Row { optional int32 id = 1; optional string name = 2; repeated string tags = 3; }";
+    const { root } = require("protobufjs").parse(`${schema} message Table { repeated Row list = 1; }`);
+    const [table, list] = [root.lookupType("Table"), rows(500)];
+    const bytes = table.encode({ list }).finish();
+    const decode = () => void (sink += table.decode(bytes).list.length);
+    const encode = () => void (sink += table.encode({ list }).finish().length);
+    return [decode, encode];
   },
-  qrcode() {
-    const qrcode = require("qrcode");
-    const encode = () => void (sink += qrcode.create("tea and cake for two, 2024".repeat(8)).modules.size);
-    const draw = () => qrcode.toString("12345", { type: "svg" }, () => sink++);
-    return [encode, draw];
-  },
-  validator() {
-    const validator = require("validator");
-    const names = Array.from({ length: 200 }, (_, id) => `ann${id}`);
-    const mail = () => names.forEach((name) => (sink += Number(validator.isEmail(`${name}@example.org`))));
-    const link = () => names.forEach((name) => (sink += Number(validator.isURL(`https://example.org/${name}`))));
-    return [mail, link];
+  ramda() {
+    const ramda = require("ramda");
+    const list = rows(300);
+    const copy = ramda.clone(list);
+    const compare = () => void (sink += Number(ramda.equals(list, copy)));
+    const group = () => void (sink += ramda.keys(ramda.groupBy(ramda.prop("name"), ramda.clone(list))).length);
+    return [compare, group];
   },
 };
 
