@@ -148,6 +148,18 @@ fn a_small_function_that_was_inlined_before_is_no_regression() {
 }
 
 #[test]
+fn many_small_new_calls_under_a_large_function_fail() {
+    let mut calling = shop(1500.0, 6000.0);
+    let call = |number| (format!("shop/Main.main;shop/Cart.price;shop/Rule.check{number}"), 15.0);
+    calling.stacks.extend((0..40).map(call));
+    let scratch = sides(three(shop(1500.0, 6000.0)), three(calling));
+    assert_has(
+        &scratch.run("check new --baseline old").stdout,
+        "`shop/Cart.price`, with what it calls",
+    );
+}
+
+#[test]
 fn the_first_line_says_how_much_slower_or_faster() {
     let scratch = sides(three(shop(1000.0, 1000.0)), three(shop(2600.0, 1000.0)));
     assert!(scratch.text("diff old new").starts_with("1.8 times slower (1.7 to 1.9)\n"));

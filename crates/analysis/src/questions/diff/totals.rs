@@ -30,12 +30,13 @@ pub(super) fn compare(
     let verdicts = noise.test_nested(runs, totals);
     let mut candidates: Vec<usize> =
         (0..verdicts.len()).filter(|&it| verdicts[it].is_significant).collect();
-    // The total of a function that calls little is only a second try at the test of its row.
-    let own_part = |function: usize| {
+    // A total that is mostly the function's row, and changed with it, is a second try at one test.
+    let repeats_row = |function: usize| {
         let own: f64 = runs.all.iter().map(|run| rows.weight(run, function)).sum();
-        own / totals.iter().map(|of_run| of_run[function]).sum::<f64>()
+        own >= THE_SAME * totals.iter().map(|of_run| of_run[function]).sum::<f64>()
+            && of_rows[function].effect / verdicts[function].effect >= THE_SAME
     };
-    candidates.retain(|&it| own_part(it) < THE_SAME);
+    candidates.retain(|&it| !repeats_row(it));
     if candidates.is_empty() {
         return Vec::new();
     }
