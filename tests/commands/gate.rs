@@ -313,24 +313,24 @@ fn a_function_that_also_allocates_more_needs_less_evidence_of_time() {
     assert_eq!(gate(&with(2500.0, 2000)), 1);
 }
 
+/// `print` allocates far more than `parse`.
+fn beside_many_bytes(parse: f64, megabytes: u64, of_print: u64) -> Recording {
+    // The smallest weight tells what a sample stands for.
+    let allocated = vec![("parse", megabytes), ("price", 1), ("print", of_print)];
+    Recording { allocated, ..allocating(parse, 1000.0, 0) }
+}
+
 #[test]
 fn bytes_count_also_beside_a_function_that_allocates_far_more() {
-    let side = |parse, megabytes, of_print| {
-        // The smallest weight tells what a sample stands for.
-        let allocated = vec![("parse", megabytes), ("price", 1), ("print", of_print)];
-        three(Recording { allocated, ..allocating(parse, 1000.0, 0) })
-    };
+    let side = |parse, megabytes, of_print| three(beside_many_bytes(parse, megabytes, of_print));
     let with = |megabytes| sides(side(2000.0, 400, 9000), side(2170.0, megabytes, 8920));
     assert_eq!([gate(&with(500)), gate(&with(400))], [1, 0]);
 }
 
 #[test]
 fn weak_evidence_of_bytes_needs_more_of_time() {
-    let side = |parse, megabytes| {
-        let allocated = vec![("parse", megabytes), ("price", 1), ("print", 9000)];
-        let run =
-            |off| Recording { allocated: allocated.clone(), ..allocating(parse + off, 1000.0, 0) };
-        [0.0, 120.0, -120.0].map(run).into()
+    let side = |parse: f64, megabytes| {
+        [0.0, 120.0, -120.0].map(|off| beside_many_bytes(parse + off, megabytes, 9000)).into()
     };
     let with = |parse, megabytes| gate(&sides(side(2000.0, 400), side(parse, megabytes)));
     assert_eq!([with(2140.0, 500), with(2140.0, 437)], [1, 0]);

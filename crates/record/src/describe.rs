@@ -98,7 +98,7 @@ pub(crate) fn jvm_title(java_command: &str) -> Option<String> {
 pub(crate) fn tuning_flags(recipe: &Recipe, options: &[String]) -> Vec<String> {
     let mut flags = Vec::new();
     for option in options {
-        if !recipe.tuning_prefixes.iter().any(|prefix| option.starts_with(prefix)) {
+        if !starts_with_any(option, &recipe.tuning_prefixes) {
             continue;
         }
         let flag = match option.split_once('=') {

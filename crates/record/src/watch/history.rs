@@ -4,6 +4,11 @@ use std::collections::VecDeque;
 
 use jitlens_model::Nanos;
 
+use super::process::LONGEST_JVM_START;
+
+/// JFR ends within half the time of its start, so what came before that need not be kept.
+const RECENT: Nanos = LONGEST_JVM_START / 2;
+
 #[derive(Default)]
 pub(crate) struct History(VecDeque<Reading>);
 
@@ -20,10 +25,11 @@ impl History {
             self.0.push_back(Reading { time: times.start, value: before });
             self.0.push_back(Reading { time: times.end, value: after });
         }
+        self.forget_before(times.end - RECENT);
     }
 
     /// From then on, it knows only that moment and later ones.
-    pub(crate) fn forget_before(&mut self, time: Nanos) {
+    fn forget_before(&mut self, time: Nanos) {
         while self.0.get(1).is_some_and(|next| next.time <= time) {
             self.0.pop_front();
         }

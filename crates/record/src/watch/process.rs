@@ -19,9 +19,7 @@ const POLLS_WHILE_NEW: u32 = 3;
 const SELDOM: u32 = 32;
 /// A process that has not shown itself to be a JVM by this age gets no history.
 const JVM_SHOWS_BY: Nanos = 1_000_000_000;
-const LONGEST_JVM_START: Nanos = 60_000_000_000;
-/// JFR ends within half the time of its start, so what came before that need not be kept.
-const RECENT: Nanos = LONGEST_JVM_START / 2;
+pub(super) const LONGEST_JVM_START: Nanos = 60_000_000_000;
 /// Beyond this many, threads that have ended are added up by name.
 const MOST_THREADS: usize = 256;
 /// A thread's core is probed each time that it has used this much CPU time.
@@ -172,7 +170,6 @@ impl Watched {
         let before = jvm.counters.class_loading.unwrap_or(0);
         jvm.counters = Counters::read(jvm.counters_file.as_ref()?)?;
         jvm.recent_loading.add(self.last_seen..now, before, jvm.counters.class_loading?);
-        jvm.recent_loading.forget_before(now - RECENT);
         if jvm.counters.ready_epoch.is_some() {
             jvm.loading_at_ready = jvm.loading_at_ready.or(jvm.counters.class_loading);
         }
@@ -207,7 +204,6 @@ impl Watched {
                 }
                 if let Some(recent) = &mut thread.recent {
                     recent.add(self.last_seen..now, thread.times.running, times.running);
-                    recent.forget_before(now - RECENT);
                 }
                 thread.times = times;
             }
