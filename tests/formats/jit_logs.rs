@@ -277,6 +277,29 @@ mod log_compilation {
     }
 
     #[test]
+    fn without_c2_a_request_or_a_task_with_no_level_is_c1s() {
+        let log = whole().replacen("<nmethod ", "<nmethod level='1' ", 1).replace("l='4'", "l='1'");
+        let levels = |function| column(&events(&log, function), "level")[..2].to_vec();
+        assert_eq!([levels("B::<init>"), levels("B::wide")], [["tier 1"; 2]; 2]);
+        let history = Scratch::with(log).json("compiles in --function C.e");
+        assert_eq!(history["functions"][0]["callers"][0]["level"], "tier 1");
+    }
+
+    #[test]
+    fn inlining_that_a_directive_kept_out_of_the_log_is_noted() {
+        let notes = |inside: &str, done: &str| {
+            let task = format!(
+                "<task compile_id='7' method='a/B f ()V' level='3'>\n{inside}\
+                 <task_done success='1'{done}/>\n</task>\n<fragment>"
+            );
+            compiles(whole().replacen("<fragment>", &task, 1))["notes"].to_string()
+        };
+        let (parse, inlined) = ("<parse method='9'>\n</parse>\n", " inlined_bytes='19'");
+        let all = [notes("", inlined), notes(parse, inlined), notes("", "")];
+        assert_eq!(all.map(|notes| notes.contains("tiers 1 to 3 inlined")), [true, false, false]);
+    }
+
+    #[test]
     fn an_inlined_method_has_its_descriptor_and_its_callers() {
         let history =
             Scratch::with(whole()).json("compiles in --function C.e")["functions"][0].take();

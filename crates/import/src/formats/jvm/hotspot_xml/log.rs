@@ -6,7 +6,9 @@
 
 use foldhash::HashMap;
 use jitlens_model::jit::{Compilation, JitCoverage, JitEvent, JitKind};
-use jitlens_model::{Builder, Error, FunctionId, LossKind, Nanos, Result, Signal, TierId, limits};
+use jitlens_model::{
+    Builder, Error, FunctionId, LossKind, Nanos, Result, Signal, TierId, Topic, limits,
+};
 use jitlens_vm::hotspot;
 use jitlens_vm::labels::{KnownTier, Labelling};
 
@@ -27,6 +29,8 @@ const NOT_HOTSPOTS: &str = "HotSpot writes no such file: check where this one ca
 struct Compile {
     function: Option<FunctionId>,
     queued: Option<Nanos>,
+    /// The index of its `Queued` event, if that is taken to be for C2.
+    queued_for_c2: Option<usize>,
     /// When it left the queue.
     started: Option<Nanos>,
     /// The index of its `Compiled` event.
@@ -58,6 +62,10 @@ struct Run {
     last_queued: HashMap<(FunctionId, u8), u32>,
     given_up: Vec<GivenUp>,
     cache: CodeCache,
+    /// The highest level of a VM without C2. Requests and tasks at that level do not name it.
+    last_level_of_c1: Option<u8>,
+    /// Whether C1 inlined calls that are not logged.
+    hides_c1: bool,
     has_end: bool,
 }
 
@@ -161,13 +169,18 @@ impl Run {
         self.compiles.entry(id).or_default()
     }
 
+    fn level(&self, header: &Header) -> u8 {
+        self.last_level_of_c1.filter(|_| header.level == HIGHEST_LEVEL).unwrap_or(header.level)
+    }
+
     fn queue(&mut self, header: &Header, texts: &mut Texts<'_>, out: &mut Builder) {
-        let function = texts.function(header.method, out);
+        let (function, level) = (texts.function(header.method, out), self.level(header));
         let compile = self.compile(header.id);
         compile.function = Some(function);
         compile.queued = header.time;
-        self.last_queued.insert((function, header.level), header.id);
-        let tier = Some(tier(header.level, out));
+        compile.queued_for_c2 = (level == HIGHEST_LEVEL).then_some(out.profile().jit.len());
+        self.last_queued.insert((function, level), header.id);
+        let tier = Some(tier(level, out));
         out.event(event(header.id, header.time, Some(function), JitKind::Queued { tier }));
     }
 
@@ -176,6 +189,13 @@ impl Run {
         let compile = self.compile(header.id);
         compile.function = function;
         compile.installed = Some(out.profile().jit.len());
+        if let Some(queued) = compile.queued_for_c2
+            && (1..HIGHEST_LEVEL).contains(&header.level)
+        {
+            self.last_level_of_c1 = Some(header.level);
+            let tier = Some(tier(header.level, out));
+            out.events_mut()[queued].kind = JitKind::Queued { tier };
+        }
         let compilation = Compilation {
             osr: header.is_osr,
             native: header.is_native,
@@ -241,10 +261,12 @@ impl Run {
         texts: &mut Texts<'_>,
         out: &mut Builder,
     ) {
-        let Header { id, method, level, time: start, .. } = task.header;
+        let Header { id, method, time: start, .. } = task.header;
+        let level = self.level(&task.header);
         let function = Some(texts.function(method, out));
         let tier = Some(tier(level, out));
         self.cache.add_reading(task.end, task.free_cache);
+        self.hides_c1 |= task.hides_inlining && level < HIGHEST_LEVEL;
         let compile = self.compile(id);
         compile.started = start;
         compile.has_task = true;
@@ -288,6 +310,11 @@ impl Run {
                        by itself";
             out.note_gap(Signal::Inlining, gap);
             self.infer_failures(out);
+        }
+        if self.hides_c1 {
+            let text = "the log leaves out some of what tiers 1 to 3 inlined; `record` keeps that \
+                        too if you give the JVM `-XX:+LogCompilation` yourself";
+            out.note(Topic::Jit, text);
         }
         self.cache.write(out);
     }

@@ -7,7 +7,7 @@ use jitlens_model::Nanos;
 use super::names::{Method, Text};
 use crate::scan::numbers::{integer_as, nanos};
 
-/// What a tag with no `level` means.
+/// What a tag with no `level` means, unless the VM runs without C2.
 pub(super) const HIGHEST_LEVEL: u8 = 4;
 
 pub(super) enum Record {
@@ -96,6 +96,8 @@ pub(super) struct Task {
     /// The last of them: C2 tries again inside one task.
     pub(super) failure: Option<Text>,
     pub(super) free_cache: Option<u64>,
+    /// It inlined calls, and a compiler directive kept them out of the log.
+    pub(super) hides_inlining: bool,
     /// A range of the block's decisions.
     pub(super) decisions: Range<usize>,
 }

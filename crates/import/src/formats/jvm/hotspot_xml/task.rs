@@ -18,6 +18,7 @@ pub(super) struct OpenTask {
     task: Task,
     /// The first stands for the time outside any `<parse>`, when late inlining is decided.
     parses: Vec<Parse>,
+    has_parsed: bool,
     has_just_failed: bool,
 }
 
@@ -30,9 +31,10 @@ impl OpenTask {
             succeeded: false,
             failure: None,
             free_cache: None,
+            hides_inlining: false,
             decisions,
         };
-        Self { task, parses: vec![Parse::default()], has_just_failed: false }
+        Self { task, parses: vec![Parse::default()], has_parsed: false, has_just_failed: false }
     }
 
     #[inline]
@@ -53,6 +55,7 @@ impl OpenTask {
             b"method" => symbols.declare(tag.value("id"), Symbol::Method(*tag)),
             b"call" => self.parses[current].call = number(tag.value("method")),
             b"parse" => {
+                self.has_parsed = true;
                 if std::mem::take(&mut self.has_just_failed) {
                     // The compiler starts over, and decides everything again.
                     decisions.truncate(self.task.decisions.start);
@@ -98,8 +101,14 @@ impl OpenTask {
     }
 
     pub(super) fn finish(self, done: &Tag<'_>, decisions: &[Decision]) -> Task {
-        let [success, time] = done.values(["success", "stamp"]);
+        let [success, time, inlined] = done.values(["success", "stamp", "inlined_bytes"]);
         let decisions = self.task.decisions.start..decisions.len();
-        Task { end: stamp(time), succeeded: success != Some(b"0"), decisions, ..self.task }
+        Task {
+            end: stamp(time),
+            succeeded: success != Some(b"0"),
+            hides_inlining: inlined.is_some() && !self.has_parsed,
+            decisions,
+            ..self.task
+        }
     }
 }
