@@ -17,7 +17,7 @@ use jitlens_model::manifest::{Manifest, Mode};
 use crate::kit::{Kit, Plan};
 use crate::perf::{self, Perf, Unwinding};
 use crate::{Folder, manifest};
-pub(crate) use jvm::start_jfr_in_child;
+pub(crate) use jvm::{add_directives_in_child, start_jfr_in_child};
 pub(crate) use node::{CLOSER, close_when_open};
 use target::{Runtime, Target};
 use window::Window;

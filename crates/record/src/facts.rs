@@ -24,6 +24,7 @@ pub(crate) struct Counters {
     /// When the VM was created, JFR's start included, and the launcher went on to the main class.
     pub(crate) ready_epoch: Option<Nanos>,
     pub(crate) class_loading: Option<Nanos>,
+    pub(crate) compilations: i64,
     pub(crate) refuses_attach: bool,
 }
 
@@ -46,6 +47,7 @@ impl Counters {
             started_epoch: epoch(&values, "sun.rt.createVmBeginTime"),
             ready_epoch: epoch(&values, "sun.rt.createVmEndTime"),
             class_loading: ticks.map(|(ticks, rate)| (ticks as f64 * 1e9 / rate as f64) as Nanos),
+            compilations: number(&values, "sun.ci.totalCompiles").unwrap_or(0),
             refuses_attach: text(&values, "sun.rt.jvmCapabilities")
                 .is_some_and(|it| it.starts_with('0')),
         })

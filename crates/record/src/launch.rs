@@ -15,6 +15,8 @@ pub(crate) mod program;
 #[cfg(unix)]
 mod relay;
 pub(crate) mod shim;
+#[cfg(target_os = "linux")]
+mod short_log;
 
 use std::collections::HashSet;
 use std::env;
@@ -96,7 +98,11 @@ pub fn record(
     }
     tree.start(child.id(), words(request.command));
     let mut late = late::LateSampling::new(&kit);
-    let run = child::supervise(child, &mut tree, &mut late, interrupts)?;
+    let run = child::supervise(child, &mut tree, interrupts, |tree| {
+        late.attach_where_due(tree);
+        #[cfg(target_os = "linux")]
+        short_log::shorten_where_due(&kit, tree);
+    })?;
     late.finish(&mut tree, &mut notes);
     #[cfg(unix)]
     if let Some(relay) = prepared.relay {

@@ -4,7 +4,6 @@ mod entry;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::path::Path;
 
 use jitlens_model::manifest::{FILE_NAME, Manifest, Mode, Process, VERSION};
 use jitlens_model::{Error, Nanos, Result};
@@ -223,7 +222,8 @@ fn note(manifest: &mut Manifest, applies: impl Fn(&Process) -> bool, text: &str)
 /// Moves into the folder what these processes left in `/tmp`: perf maps and jitdumps, and the
 /// parts of a killed JVM's compilation log.
 pub(crate) fn collect_leftovers(folder: &Folder, pids: &HashSet<u32>, since_epoch: Nanos) {
-    let pattern = r"^(?:(?:perf|perfinfo|jit)-(\d+)\.(?:map|dump)|hs_c\d+_pid(\d+)\.log)$";
+    let pattern =
+        r"^(?:(?:perf|perfinfo|jit)-(\d+)\.(?:map|dump)|hs_c\d+_pid(\d+)\.log|\.java_pid(\d+))$";
     let pattern = Regex::new(pattern).expect("the pattern is valid");
     // The clock of a file system lags a little.
     let since =
@@ -233,15 +233,17 @@ pub(crate) fn collect_leftovers(folder: &Folder, pids: &HashSet<u32>, since_epoc
         let Some(found) = name.to_str().and_then(|name| pattern.captures(name)) else { continue };
         let (_, [pid]) = found.extract();
         let is_ours = pid.parse().is_ok_and(|pid| pids.contains(&pid));
-        if is_ours && is_file_written_since(&entry.path(), since) {
+        let Ok(metadata) = entry.metadata() else { continue };
+        if !is_ours || !metadata.modified().is_ok_and(|time| time >= since) {
+            continue;
+        }
+        if metadata.is_file() {
             folder.take_in(&entry.path());
+        } else if found[0].starts_with(".java_pid") {
+            // The attach socket of a JVM that was killed.
+            let _ = fs::remove_file(entry.path());
         }
     }
-}
-
-fn is_file_written_since(path: &Path, since: std::time::SystemTime) -> bool {
-    let Ok(metadata) = fs::symlink_metadata(path) else { return false };
-    metadata.is_file() && metadata.modified().is_ok_and(|time| time >= since)
 }
 
 pub(crate) fn write(manifest: &Manifest, folder: &Folder) -> Result<()> {

@@ -19,10 +19,11 @@ pub use perf::{UnderPerf, under_perf};
 pub const JFR_SETTINGS: &str = include_str!("../launch/settings.jfc");
 
 /// The name and content of each file that the flags expect in `{kit}`.
-pub const SUPPORT_FILES: [(&str, &str); 3] = [
+pub const SUPPORT_FILES: [(&str, &str); 4] = [
     ("settings.jfc", JFR_SETTINGS),
     ("preload.cjs", include_str!("../launch/preload.cjs")),
     ("print-c2.directives", include_str!("../launch/print-c2.directives")),
+    ("quiet-c1.directives", include_str!("../launch/quiet-c1.directives")),
 ];
 
 pub static HOTSPOT: LazyLock<Recipe> =

@@ -112,6 +112,56 @@ fn gradle_runs_without_its_daemon_and_its_fork_is_recorded() {
     assert!(!manifest(&folder)["notes"].to_string().contains("still running"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_jvm_that_compiles_much_logs_c1s_inlining_only_if_the_user_asks_for_the_log() {
+    if !has_time_for("javac") {
+        return;
+    }
+    // The compiler is large enough, and the user's own commands to the JIT must still hold.
+    let busy = r#"public class Busy {
+        static int small(int n) { return n + 1; }
+        static int late(int n) { return small(n) + Math.abs(n); }
+        public static void main(String[] args) throws Exception {
+            for (int round = 0; round < 15; round++) {
+                com.sun.tools.javac.Main.compile(new String[] {"-d", "out", "Busy.java"});
+            }
+            for (long end = System.nanoTime() + 500000000; System.nanoTime() < end;) late(7);
+            System.out.println("done");
+        } }"#;
+    for (flag, is_whole) in [("", false), ("-XX:+LogCompilation", true)] {
+        let folder = Scratch::new().and("Busy.java", busy);
+        let run = folder.run(&format!(
+            "record -o run -- java {flag} -XX:TieredStopAtLevel=1 -XX:CompileCommand=quiet \
+             -XX:CompileCommand=exclude,Busy::small Busy.java"
+        ));
+        assert!(run.stdout.starts_with("done\n\nThe program exited"), "{}", run.stdout);
+        let late = folder.text("compiles run --function Busy.late");
+        assert_has(&late, "compiled");
+        let seen = (late.contains("Inlining in"), late.contains("tiers 1 to 3 inlined"));
+        assert_eq!(seen, (is_whole, !is_whole), "{late}");
+        let small = folder.run("compiles run --function Busy.small").stdout;
+        assert!(!small.contains("of code"), "{small}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_jvm_that_is_killed_leaves_no_attach_socket() {
+    if !has_time_for("java") {
+        return;
+    }
+    let source = r#"public class Dies { public static void main(String[] args) throws Exception {
+        long pid = ProcessHandle.current().pid();
+        System.out.println(new java.io.File("/tmp/.java_pid" + pid).exists());
+        new ProcessBuilder("sh", "-c", "kill -KILL " + pid).start().waitFor();
+    } }"#;
+    let folder = Scratch::new().and("Dies.java", source);
+    assert!(folder.run("record -o run -- java Dies.java").stdout.starts_with("true\n"));
+    let socket = format!("/tmp/.java_pid{}", process(&folder, "Dies.java")["pid"]);
+    assert!(!std::path::Path::new(&socket).exists());
+}
+
 #[test]
 fn a_light_recording_has_the_jits_work_and_no_jfr_and_is_advised_after_a_short_run() {
     if !has_time_for("javac") {

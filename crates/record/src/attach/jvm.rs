@@ -109,6 +109,11 @@ pub(crate) fn start_jfr_in_child(pid: u32, options: &str) -> Result<()> {
     start_jfr(&target, options)
 }
 
+/// The same for a file of compiler directives. The socket has long been open, or never will be.
+pub(crate) fn add_directives_in_child(pid: u32, file: &str) -> Result<String> {
+    Ok(run(&Target::find(pid)?, &format!("Compiler.directives_add {file}"))?)
+}
+
 fn start_jfr(target: &Target, options: &str) -> Result<()> {
     let answer = run(target, &format!("JFR.start {options}"));
     let answer = answer.map_err(|error| target.refusal(&error.to_string(), OTHERWISE))?;

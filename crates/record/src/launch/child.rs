@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use jitlens_model::manifest::Manifest;
 use jitlens_model::{Nanos, Result};
 
-use super::late::LateSampling;
 use crate::Exit;
 use crate::os::{self, Signal, TICK};
 use crate::watch::Tree;
@@ -43,14 +42,14 @@ impl Run {
 pub(super) fn supervise(
     mut child: Child,
     tree: &mut Tree,
-    late: &mut LateSampling<'_>,
     interrupts: &Receiver<()>,
+    mut after_poll: impl FnMut(&mut Tree),
 ) -> Result<Run> {
     let cpu_before = os::children_cpu();
     let mut escalation = Escalation::new();
     while !os::has_ended(&mut child) {
         tree.poll_if_due();
-        late.attach_where_due(tree);
+        after_poll(tree);
         // Each waking takes time from a program that fills the cores. Once there is an interrupt,
         // it matters when the next one comes.
         let mut patience = TICK;

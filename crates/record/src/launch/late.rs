@@ -2,14 +2,13 @@
 
 use std::thread::{self, JoinHandle};
 
+use jitlens_model::manifest::Mode;
 use jitlens_model::{Nanos, Result};
 
 use crate::kit::Kit;
 use crate::os;
 use crate::watch::{Tree, Watched};
 
-/// Of the flags for late sampling, the one that no other way of sampling has.
-const MARK: &str = "-XX:+StartAttachListener";
 /// A JVM that ends sooner would be over before JFR had started.
 const YOUNGEST: Nanos = 150_000_000;
 /// For a JVM with no counters, which would say when it is ready.
@@ -55,11 +54,8 @@ impl<'a> LateSampling<'a> {
     }
 
     fn is_waiting(&self, process: &Watched) -> bool {
-        let options = [&process.options_in_variables[..], &process.command].concat();
-        self.kit.plan.mode == jitlens_model::manifest::Mode::Full
-            && self.kit.is_named_in(&options)
-            && options.iter().any(|option| option.ends_with(MARK))
-            && !options.iter().any(|option| option.contains("name=jitlens"))
+        has_open_socket(self.kit, process)
+            && !process.options().iter().any(|option| option.contains("name=jitlens"))
     }
 
     pub(super) fn finish(self, tree: &mut Tree, notes: &mut Vec<String>) {
@@ -76,6 +72,15 @@ impl<'a> LateSampling<'a> {
             }
         }
     }
+}
+
+/// Whether jitlens's flags made this JVM open its attach socket, so that no signal is needed.
+pub(super) fn has_open_socket(kit: &Kit, process: &Watched) -> bool {
+    let options = process.options();
+    kit.plan.mode == Mode::Full
+        && !kit.plan.machine_code
+        && kit.is_named_in(&options)
+        && options.iter().any(|option| option.ends_with("-XX:+StartAttachListener"))
 }
 
 fn start(pid: u32, options: &str) -> Result<Nanos> {

@@ -76,11 +76,17 @@ pub(crate) struct Jvm {
     /// When JFR was running, if jitlens started it by attaching.
     pub(crate) attached_epoch: Option<Nanos>,
     pub(crate) is_considered_for_attach: bool,
+    pub(crate) is_considered_for_short_log: bool,
 }
 
 impl Watched {
     pub(crate) fn new(pid: u32, start: Nanos) -> Self {
         Self { pid, start, last_seen: start, ..Self::default() }
+    }
+
+    /// The words of its variables for options, and of its command.
+    pub(crate) fn options(&self) -> Vec<String> {
+        [&self.options_in_variables[..], &self.command].concat()
     }
 
     /// From here on, only what it uses from now counts.
