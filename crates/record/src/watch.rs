@@ -25,7 +25,7 @@ const LONGEST_INTERVAL: Duration = Duration::from_millis(500);
 const REST: u32 = 64;
 /// The interval also grows to this part of the time since a thread or a process came or went, and to
 /// this length at most. A program that fills the cores loses the time of each poll, so for it the age
-/// of the whole run counts.
+/// of the whole run counts, up to twice that length.
 const AGE_TO_INTERVAL: u32 = 50;
 const LONGEST_INTERVAL_BY_AGE: Duration = Duration::from_millis(80);
 /// Beyond this many, the ended processes that used least are only counted.
@@ -143,15 +143,20 @@ impl Tree {
         for pid in self.living() {
             self.poll_one(pid);
         }
+        let has_filled_cores = self.has_filled_cores();
         if let Some(prober) = &mut self.prober {
-            prober.catch_up(&mut self.living);
+            prober.catch_up(&mut self.living, has_filled_cores);
         }
         let cost = Duration::from_nanos((os::thread_cpu() - cpu_before) as u64);
         let by_cost = (cost * REST).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
         let settled = self.time_settled();
-        let age = if self.has_filled_cores() { self.now() } else { settled };
+        let (age, longest) = if has_filled_cores {
+            (self.now(), 2 * LONGEST_INTERVAL_BY_AGE)
+        } else {
+            (settled, LONGEST_INTERVAL_BY_AGE)
+        };
         let by_age = Duration::from_nanos(age as u64) / AGE_TO_INTERVAL;
-        self.next_poll = Instant::now() + by_cost.max(by_age.min(LONGEST_INTERVAL_BY_AGE));
+        self.next_poll = Instant::now() + by_cost.max(by_age.min(longest));
     }
 
     /// The time since a poll last found other processes or threads than the one before it.

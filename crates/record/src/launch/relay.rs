@@ -23,8 +23,9 @@ use crate::kit::Kit;
 use crate::os;
 
 const CHUNK: usize = 64 * 1024;
-/// How often a quiet relay looks at the terminal, and at whether the program has ended.
+/// How often a quiet relay looks at the terminal, or only at whether the program has ended.
 const IDLE_MS: u16 = 25;
+const IDLE_MS_WITH_NO_TERMINAL: u16 = 250;
 /// How long it waits for the rest of a notice.
 const CUT_NOTICE_MS: u16 = 100;
 const LONGEST_HOLD: Duration = Duration::from_millis(300);
@@ -101,7 +102,8 @@ impl Stream {
         let mut drained = 0;
         loop {
             let was_over = is_over.load(Ordering::Relaxed);
-            let is_ready = self.is_ready(IDLE_MS);
+            let is_brisk = was_over || self.modes.is_some();
+            let is_ready = self.is_ready(if is_brisk { IDLE_MS } else { IDLE_MS_WITH_NO_TERMINAL });
             self.match_terminals();
             if is_ready {
                 let mut length = self.read(&mut buffer[..CHUNK]);

@@ -19,6 +19,8 @@ use crate::os;
 /// busiest thread gets 400 at this interval, which from then on is that part of the run's age.
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(8);
 const AGE_TO_INTERVAL: u32 = 400;
+/// A program that fills the cores loses the time of each probe.
+const AGE_TO_INTERVAL_ON_FULL_CORES: u32 = 100;
 
 /// Its thread starts once there is something to probe, and ends once this is dropped.
 #[derive(Default)]
@@ -34,12 +36,16 @@ struct Task {
     stat: Option<ThreadStat>,
     /// What each probe took since the last poll.
     times: Vec<Nanos>,
+    are_cores_full: bool,
 }
 
 impl Prober {
     /// After a poll, gives the busy threads their probes, and turns to the busiest.
-    pub(super) fn catch_up(&mut self, living: &mut BTreeMap<u32, Watched>) {
-        let times = self.with_task(|task| std::mem::take(&mut task.times));
+    pub(super) fn catch_up(&mut self, living: &mut BTreeMap<u32, Watched>, are_cores_full: bool) {
+        let times = self.with_task(|task| {
+            task.are_cores_full = are_cores_full;
+            std::mem::take(&mut task.times)
+        });
         let followed =
             self.busiest.and_then(|(pid, id)| living.get_mut(&pid)?.threads.get_mut(&id));
         if let Some(thread) = followed {
@@ -52,7 +58,7 @@ impl Prober {
             self.busiest = busiest;
             self.task.get_or_insert_with(start);
             let stat = busiest.and_then(|(pid, id)| ThreadStat::open(pid, id));
-            self.with_task(|task| *task = Task { stat, times: Vec::new() });
+            self.with_task(|task| *task = Task { stat, times: Vec::new(), are_cores_full });
         }
     }
 
@@ -70,11 +76,12 @@ fn start() -> Arc<Mutex<Task>> {
 }
 
 fn probe_until_dropped(task: &Weak<Mutex<Task>>) -> Option<()> {
-    let (began, mut own_core) = (Instant::now(), None);
+    let (began, mut own_core, mut part) = (Instant::now(), None, AGE_TO_INTERVAL);
     loop {
-        thread::sleep(SHORTEST_INTERVAL.max(began.elapsed() / AGE_TO_INTERVAL));
+        thread::sleep(SHORTEST_INTERVAL.max(began.elapsed() / part));
         let task = task.upgrade()?;
         let mut task = task.lock().ok()?;
+        part = if task.are_cores_full { AGE_TO_INTERVAL_ON_FULL_CORES } else { AGE_TO_INTERVAL };
         let Some(core) = task.stat.as_ref().and_then(ThreadStat::last_core) else { continue };
         if own_core == Some(core) || os::keep_to_core(core).is_some() {
             own_core = Some(core);
@@ -90,7 +97,7 @@ mod tests {
     #[test]
     fn its_thread_probes_the_one_that_it_follows_and_ends_with_its_task() {
         let stat = ThreadStat::open(std::process::id(), std::process::id());
-        let task = Arc::new(Mutex::new(Task { stat, times: Vec::new() }));
+        let task = Arc::new(Mutex::new(Task { stat, ..Task::default() }));
         let weak = Arc::downgrade(&task);
         let thread = thread::spawn(move || probe_until_dropped(&weak));
         let has_probes = (0..5_000).any(|_| {
