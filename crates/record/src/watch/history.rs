@@ -6,9 +6,6 @@ use jitlens_model::Nanos;
 
 use super::process::LONGEST_JVM_START;
 
-/// JFR ends within half the time of its start, so what came before that need not be kept.
-const RECENT: Nanos = LONGEST_JVM_START / 2;
-
 #[derive(Default)]
 pub(crate) struct History(VecDeque<Reading>);
 
@@ -25,7 +22,8 @@ impl History {
             self.0.push_back(Reading { time: times.start, value: before });
             self.0.push_back(Reading { time: times.end, value: after });
         }
-        self.forget_before(times.end - RECENT);
+        // Neither a JVM's start nor JFR's end reaches further back.
+        self.forget_before(times.end - LONGEST_JVM_START);
     }
 
     /// From then on, it knows only that moment and later ones.
