@@ -260,6 +260,7 @@ fn a_slower_machine_is_allowed_for_and_a_faster_one_hides_nothing() {
     let slower =
         sides(on_machine(shop(2900.0, 100.0), crowded), on_machine(shop(3700.0, 100.0), quiet));
     assert_eq!(gate(&slower), 1);
+    assert_has(&slower.run("check new --baseline old").stdout, "on a faster machine, which adds");
 }
 
 #[test]

@@ -70,8 +70,7 @@ pub(crate) fn about_runs(diff: &Diff) -> Vec<String> {
         from_to(cpu),
         of_runs(diff)
     ));
-    if (wall.machine - 1.0).abs() >= 0.02 {
-        let speed = if wall.machine > 1.0 { "slower" } else { "faster" };
+    if let Some(speed) = wall.machines_speed() {
         let part = relative(1.0, wall.machine);
         sentences.push(format!(
             "The machine was {speed} after, which explains {part} and is allowed for."

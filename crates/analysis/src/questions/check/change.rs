@@ -78,7 +78,9 @@ impl Baseline {
         let weights =
             format!("from {} to {}", amount(change.before, unit), amount(change.after, unit));
         if self.diff.by_own {
-            return format!("{weights}, which adds {} to the run", percent(change.effect));
+            let machine = self.diff.time.and_then(|times| times.cpu.machines_speed());
+            let machine = machine.map_or(String::new(), |speed| format!(" on a {speed} machine"));
+            return format!("{weights}{machine}, which adds {} to the run", percent(change.effect));
         }
         let (before, after) = (percent(change.before_share), percent(change.after_share));
         format!("from {before} to {after} of the total ({weights})")

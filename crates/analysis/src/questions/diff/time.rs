@@ -53,6 +53,13 @@ impl TimeChange {
         self.significant && self.ratio > 1.0
     }
 
+    /// `slower` or `faster`, if the machine was so after by enough to mention.
+    #[doc(hidden)]
+    pub fn machines_speed(&self) -> Option<&'static str> {
+        let speed = if self.machine > 1.0 { "slower" } else { "faster" };
+        ((self.machine - 1.0).abs() >= 0.02).then_some(speed)
+    }
+
     /// Whether it is significant also without `luck`, which is a part of the time before.
     pub(crate) fn is_significant_beyond(&self, luck: f64) -> bool {
         let is_beyond =
