@@ -19,7 +19,7 @@ use std::{env, fs};
 
 use jitlens_model::manifest::Mode;
 use jitlens_model::{Error, Result};
-use jitlens_vm::launch::{SUPPORT_FILES, recipes};
+use jitlens_vm::launch::{SUPPORT_FILES, Sampling, recipes};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
@@ -49,9 +49,9 @@ pub(crate) struct Kit {
     out: String,
     #[serde(flatten)]
     pub(crate) plan: Plan,
-    /// Every flag that jitlens may add.
+    /// Every run of flags that jitlens may add.
     #[serde(skip)]
-    own_flags: Vec<String>,
+    own_flags: Vec<Vec<String>>,
     /// Then the variables of this process hold our flags already.
     #[serde(skip)]
     is_in_shim: bool,
@@ -103,14 +103,13 @@ impl Kit {
 
     fn list_own_flags(&mut self) {
         for recipe in recipes() {
-            let options = recipe.options.iter().flat_map(|options| &options.flags);
-            for flag in
-                options.chain(recipe.variables.values()).chain(recipe.variables_under_perf.values())
-            {
-                let flag = self.fill(flag);
-                if !self.own_flags.contains(&flag) {
-                    self.own_flags.push(flag);
+            for options in &recipe.options {
+                if self.plan.machine_code || options.sampling != Some(Sampling::Perf) {
+                    self.own_flags.push(options.flags.iter().map(|flag| self.fill(flag)).collect());
                 }
+            }
+            for value in recipe.variables.values().chain(recipe.variables_under_perf.values()) {
+                self.own_flags.push(vec![self.fill(value)]);
             }
         }
     }
@@ -133,14 +132,19 @@ impl Kit {
         words.iter().any(|word| word.contains(&self.root))
     }
 
-    /// Takes out one of each of our flags, so that the user's own copy of one stays.
+    /// Takes out one of each of our runs of flags, and only whole. A flag that the user gives too, or
+    /// that we give only to another kind of VM, so stays.
     pub(crate) fn without_own_flags(&self, words: &[String]) -> Vec<String> {
         let mut words = words.to_vec();
         // These can hold another process's id.
-        words.retain(|word| !word.contains(&format!("={}/facts/", self.root)));
-        for flag in &self.own_flags {
-            if let Some(at) = words.iter().position(|word| word.trim_start_matches("-J") == flag) {
-                words.remove(at);
+        let facts = format!("={}/facts/", self.root);
+        let is_same = |(word, flag): (&String, &String)| {
+            word.trim_start_matches("-J") == flag || word.contains(&facts) && flag.contains(&facts)
+        };
+        for flags in &self.own_flags {
+            let is_ours = |run: &[String]| run.iter().zip(flags).all(is_same);
+            if let Some(at) = words.windows(flags.len()).position(is_ours) {
+                words.drain(at..at + flags.len());
             }
         }
         words

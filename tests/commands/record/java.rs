@@ -51,6 +51,28 @@ fn a_jvm_that_a_script_starts_elsewhere_and_its_child_are_each_recorded() {
 }
 
 #[test]
+fn a_users_flag_that_jitlens_gives_in_other_cases_reaches_the_jvm() {
+    if !has_time_for("java") {
+        return;
+    }
+    let source = r#"public class Flags { public static void main(String[] args) {
+        System.out.println(java.lang.management.ManagementFactory.getRuntimeMXBean().getInputArguments());
+    } }"#;
+    let flags = "-XX:+PreserveFramePointer -XX:+DisplayVMOutputToStderr -XX:+StartAttachListener";
+    for mode in ["", "--light"] {
+        let folder = Scratch::new().and("Flags.java", source);
+        let folder = with_executable(folder, "go", "#!/bin/sh\njava Flags.java");
+        let mut command = folder.command(&format!("record {mode} -o run -- ./go"));
+        command.env("JAVA_TOOL_OPTIONS", flags);
+        let run = Run::of(command, b"");
+        assert_has(&run.stdout, &flags.replace(' ', ", "));
+        assert_eq!(run.stderr, format!("Picked up JAVA_TOOL_OPTIONS: {flags}\n"));
+        let listed = Vec::from_iter(flags.split(' '));
+        assert_eq!(process(&folder, "Flags.java")["flags"], serde_json::json!(listed));
+    }
+}
+
+#[test]
 fn ant_and_its_fork_are_recorded_and_the_forks_output_is_its_own() {
     if !has_time_for("ant") {
         return;
