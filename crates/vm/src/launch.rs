@@ -135,6 +135,8 @@ pub struct Options {
     pub variable: Option<String>,
     /// They go on a command line that is in reach, even if the variable is set.
     pub also_on_command_line: bool,
+    /// They are for the tool that reads the variable, and for no other VM.
+    pub only_in_variable: bool,
     /// The first major version that knows them. An older one must not read their variable.
     pub since: Option<u32>,
     /// The first major version that has no need of them.

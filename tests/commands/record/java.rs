@@ -117,6 +117,11 @@ fn maven_and_its_test_fork_are_recorded() {
     assert_sampled(&folder, "Spin.spin");
     let maven = process(&folder, "org.codehaus.plexus.classworlds.launcher.Launcher");
     assert_eq!(maven["is_launcher"], true);
+    // Only the fork has a compilation log beside its JFR file.
+    let has_log = |name: &&String| name.ends_with(".xml");
+    assert_eq!(files(&folder, "run").iter().filter(has_log).count(), 1);
+    assert_eq!(maven["files"].as_array().unwrap().len(), 1);
+    assert!(!maven["flags"].to_string().contains("Log"), "{maven}");
 }
 
 #[test]

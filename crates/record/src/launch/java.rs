@@ -204,7 +204,7 @@ pub(super) fn prepare(
         set_variables(kit, command, recipe, Some(&situation));
     }
     let prefix = if is_tool { "-J" } else { "" };
-    for options in &recipe.options {
+    for options in recipe.options.iter().filter(|options| !options.only_in_variable) {
         // A tool does not read the variable of the newer options.
         let is_needed = route == Route::CommandLine
             || options.also_on_command_line

@@ -41,7 +41,7 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
     let mut process = Process {
         pid: watched.pid.into(),
         parent_pid: watched.parent.filter(|&parent| parent != std::process::id()).map(u64::from),
-        command: without_own_flags(kit, &watched.command),
+        command: users_command(kit, &watched),
         exit_status: watched.exit.exit_status,
         signal: watched.exit.signal,
         cpu_ns: watched.cpu.map(|cpu| cpu - watched.cpu_before),
@@ -98,8 +98,16 @@ pub(super) fn of(mut watched: Watched, sources: Sources<'_>) -> Process {
 }
 
 fn without_own_flags(kit: &Kit, words: &[String]) -> Vec<String> {
-    let has_own = kit.is_named_in(words) || words.iter().any(|word| word.starts_with("-J-Xlog"));
-    if has_own { kit.without_own_flags(words) } else { words.to_vec() }
+    if kit.is_named_in(words) { kit.without_own_flags(words) } else { words.to_vec() }
+}
+
+/// Beside its variables, a JVM can have flags of ours on its command line that do not name the kit.
+fn users_command(kit: &Kit, watched: &Watched) -> Vec<String> {
+    let command = &watched.command;
+    let has_own = kit.is_named_in(command)
+        || command.iter().any(|word| word.starts_with("-J-Xlog"))
+        || watched.jvm.is_some() && kit.is_named_in(&watched.options_in_variables);
+    if has_own { kit.without_own_flags(command) } else { command.clone() }
 }
 
 fn shorten(command: &mut Vec<String>) {
